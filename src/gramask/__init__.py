@@ -1,0 +1,1 @@
+"""Exact, fast constrained decoding for language models."""

@@ -1,0 +1,133 @@
+"""The native core. Front ends build nodes with these functions.
+
+Nodes are interned: equal structure gives equal nodes, across grammars. A node denotes a set of
+Unicode texts (no surrogates), written as UTF-8. A `str` given as a part is a literal. Every
+constructor simplifies, and one whose result matches no text returns `NOTHING`. Misuse raises
+`GrammarError`; a question too costly to decide raises `LimitError`.
+"""
+
+from collections.abc import Sequence
+from typing import Final, TypeAlias, final
+
+@final
+class Node:
+    @property
+    def is_regular(self) -> bool:
+        """Made of the regular constructors alone. Such a node runs as a lazy DFA."""
+    @property
+    def is_nothing(self) -> bool: ...
+    @property
+    def is_nullable(self) -> bool: ...
+    @property
+    def is_open(self) -> bool:
+        """Holds a `ref` that `rules` has yet to resolve; the two flags above may then change."""
+    def matches(self, text: str) -> bool:
+        """Whether a regular node matches the whole text."""
+
+Part: TypeAlias = Node | str
+
+EMPTY: Final[Node]  # the empty text
+NOTHING: Final[Node]  # no text
+ANY_CHAR: Final[Node]
+ANY_TEXT: Final[Node]
+
+# Regular, if their parts are.
+
+def literal(text: str) -> Node: ...
+def words(texts: Sequence[str]) -> Node:
+    """Any one of these texts; far cheaper than a choice of literals."""
+
+def chars(ranges: Sequence[tuple[int, int]]) -> Node:
+    """One code point from inclusive ranges, in any order. Surrogates are left out."""
+
+def sequence(parts: Sequence[Part]) -> Node: ...
+def choice(parts: Sequence[Part]) -> Node: ...
+def repeat(part: Part, at_least: int = 0, at_most: int | None = None) -> Node:
+    """Counted, never unrolled. No output reaches 2**31 repeats, so a larger `at_most` is none."""
+
+# Regular, and of regular parts only.
+
+def intersection(parts: Sequence[Part]) -> Node:
+    """Texts that all parts match. A part `repeat(ANY_CHAR, m, n)` is a cheap length bound."""
+
+def complement(part: Part) -> Node: ...
+def lookahead(part: Part) -> Node:
+    """The empty text, where all that follows matches `part`.
+
+    What follows ends with the nearest enclosing `intersection`, `complement` or `lookahead`, so
+    finish such an expression with `intersection([node])`. `(?=a)` is
+    `lookahead(sequence([a, ANY_TEXT]))`, and `$` is `lookahead(EMPTY)`.
+    """
+
+def automaton(edges: Sequence[Sequence[tuple[int, int, int]]], finals: Sequence[int]) -> Node:
+    """A DFA that starts in state 0. `edges[s]` holds disjoint (first, last, target) ranges."""
+
+# Not regular.
+
+@final
+class Quoting:
+    """How characters are spelled between quotes.
+
+    A character stands as itself unless it is among the ASCII characters of `forbidden`. It may
+    also be `escape` and a key of `short`, or `escape`, `hex_marker` and four hex digits (twice,
+    for a surrogate pair). If `minimal`, an ASCII character that may stand as itself has no hex
+    spelling. `closer` and `escape` must be forbidden.
+    """
+
+    def __init__(
+        self,
+        *,
+        closer: str,
+        escape: str,
+        forbidden: str,
+        short: dict[str, str],
+        hex_marker: str,
+        minimal: bool,
+    ) -> None: ...
+
+def quoted(part: Part, quoting: Quoting) -> Node:
+    """Every spelling of a regular node's texts, then the closing quote. No opening quote."""
+
+def call(part: Part) -> Node:
+    """The same texts, as a rule: its masks are cached apart from its callers, for all grammars."""
+
+def ref(index: int) -> Node:
+    """A stand-in for `bodies[index]` of the `rules` call that resolves it."""
+
+def rules(bodies: Sequence[Part]) -> list[Node]:
+    """Resolves the refs of any context-free rules; returns a node for each.
+
+    Recursive groups are interned whatever their order. A rule that never ends is `NOTHING`. A
+    small regular rule stays regular, and any other becomes a call.
+    """
+
+OPTIONAL: Final[int]  # at most once
+REQUIRED: Final[int]  # exactly once
+REPEATED: Final[int]  # any number of times
+
+def members(
+    items: Sequence[Part],
+    modes: Sequence[int],
+    separator: Part,
+    ordered: int,
+    at_least: int = 0,
+    at_most: int | None = None,
+) -> Node:
+    """A separated list of items, none nullable, each as often as its mode says.
+
+    The first `ordered` items keep their order, are not `REPEATED`, and come before the others,
+    which come in any order. `at_least` counts different items; `at_most` counts every occurrence.
+    """
+
+def marker(text: str) -> Node:
+    """A literal that special tokens may spell too, in whole or in part, also across markers."""
+
+def tokens(ids: Sequence[int], spellings: Sequence[str] = (), negate: bool = False) -> Node:
+    """One whole token, special or not, among these or (if `negate`) not among them.
+
+    Each engine resolves the spellings, and refuses a matcher if its vocabulary lacks a token
+    that a set without `negate` names.
+    """
+
+def metered(part: Part, max_tokens: int) -> Node:
+    """A regular node that must end at its first chance once `max_tokens` tokens ended in it."""

@@ -1,0 +1,58 @@
+"""Every exception that gramask raises."""
+
+from __future__ import annotations
+
+_EXCERPT_WIDTH = 100
+
+
+class GramaskError(Exception):
+    """The base of all errors of this package."""
+
+
+class GrammarError(GramaskError, ValueError):
+    """A constraint is malformed, matches nothing or cannot be enforced.
+
+    Its place is `line` and `column` (from 1) in a source text, or a JSON `pointer`.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        pointer: str | None = None,
+        source: str | None = None,
+        offset: int = 0,
+    ) -> None:
+        self.reason = message
+        self.pointer = pointer
+        self.line: int | None = None
+        self.column: int | None = None
+        if source is not None:
+            self.line, self.column, excerpt = locate(source, offset)
+            message = f"line {self.line}, column {self.column}: {message}\n{excerpt}"
+        if pointer is not None:
+            message = f"at #{pointer}: {message}"
+        super().__init__(message)
+
+
+class VocabularyError(GramaskError, ValueError):
+    """A tokenizer cannot be read, or a vocabulary does not fit its use."""
+
+
+class UsageError(GramaskError, ValueError):
+    """An argument is out of range or of the wrong shape."""
+
+
+class LimitError(GramaskError, RuntimeError):
+    """One request passed a limit on work or depth. The engine and other matchers carry on."""
+
+
+def locate(source: str, offset: int) -> tuple[int, int, str]:
+    """The line and column of `source[offset]`, and that line with a caret under it."""
+    start = source.rfind("\n", 0, offset) + 1
+    end = source.find("\n", offset)
+    first = max(start, offset - _EXCERPT_WIDTH // 2)
+    last = min(len(source) if end < 0 else end, first + _EXCERPT_WIDTH)
+    shown = "".join(c if c.isprintable() else " " for c in source[first:last]).rstrip()
+    caret = " " * (offset - first) + "^"
+    return source.count("\n", 0, offset) + 1, offset - start + 1, f"    {shown}\n    {caret}"

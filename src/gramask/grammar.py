@@ -1,0 +1,80 @@
+"""Grammars, and the ways to combine them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from gramask import _core
+from gramask.errors import GrammarError
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Grammar:
+    """A set of texts. Immutable, and independent of any vocabulary.
+
+    `a + b` is a sequence and `a | b` a choice; either side may be a literal string.
+    """
+
+    node: _core.Node
+    warnings: tuple[str, ...] = ()
+    reader: Callable[[str], Any] | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        if self.node.is_nothing:
+            raise GrammarError("no text satisfies this constraint; loosen it")
+
+    def parse(self, text: str) -> Any:
+        """The value that a finished output stands for; the text itself, for a plain grammar."""
+        return text if self.reader is None else self.reader(text)
+
+    def __add__(self, other: Grammar | str) -> Grammar:
+        return sequence(self, other)
+
+    def __radd__(self, other: str) -> Grammar:
+        return sequence(other, self)
+
+    def __or__(self, other: Grammar | str) -> Grammar:
+        return choice([self, other])
+
+    def __ror__(self, other: str) -> Grammar:
+        return choice([other, self])
+
+
+def sequence(*parts: Grammar | str) -> Grammar:
+    """The parts one after another. A string is literal text."""
+    return Grammar(_core.sequence([_node(part) for part in parts]), _warnings(parts))
+
+
+def choice(options: Iterable[Grammar | str]) -> Grammar:
+    """Any one of the options. A string is literal text."""
+    if isinstance(options, str):
+        raise GrammarError("choice takes a list of options, not one string")
+    options = list(options)
+    if not options:
+        raise GrammarError("choice needs at least one option")
+    words = _core.words([option for option in options if isinstance(option, str)])
+    others = [_node(option) for option in options if not isinstance(option, str)]
+    return Grammar(_core.choice([words, *others]), _warnings(options))
+
+
+def repeat(part: Grammar | str, at_least: int = 0, at_most: int | None = None) -> Grammar:
+    """`part` between `at_least` and `at_most` times; without `at_most`, any number of times."""
+    if at_least < 0 or (at_most is not None and at_most < at_least):
+        raise GrammarError(f"repeat needs 0 <= at_least <= at_most, not {at_least} and {at_most}")
+    return Grammar(_core.repeat(_node(part), at_least, at_most), _warnings([part]))
+
+
+def _node(part: Grammar | str) -> _core.Node:
+    if isinstance(part, str):
+        return _core.literal(part)
+    if not isinstance(part, Grammar):
+        raise GrammarError(f"expected a Grammar or a string, not {type(part).__name__} {part!r}")
+    # A call keeps the part's cached masks independent of what surrounds it.
+    return part.node if part.node.is_regular else _core.call(part.node)
+
+
+def _warnings(parts: Iterable[Grammar | str]) -> tuple[str, ...]:
+    found = (w for part in parts if isinstance(part, Grammar) for w in part.warnings)
+    return tuple(dict.fromkeys(found))
