@@ -1,0 +1,1 @@
+"""Front ends that turn grammar text into core nodes."""

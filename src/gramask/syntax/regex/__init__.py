@@ -1,0 +1,54 @@
+"""Regular expressions: the syntax of ECMA-262, and Python's usual spellings."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from gramask import _core
+from gramask.errors import GrammarError
+from gramask.grammar import Grammar
+from gramask.syntax.regex.lowering import lower
+from gramask.syntax.regex.parser import FLAGS, changed_flags, parse
+from gramask.syntax.source import depth_guarded
+
+__all__ = ["full_match", "regex", "search"]
+
+_LONGEST_MEMOISED = 4096
+
+
+def regex(text: str) -> Grammar:
+    """The texts that a regular expression matches from first character to last."""
+    node = full_match(text.removeprefix("\ufeff") if isinstance(text, str) else text)
+    if node.is_nothing:
+        raise GrammarError("no text matches this pattern; loosen it", source=text)
+    return Grammar(node)
+
+
+def full_match(text: str, flags: str = "") -> _core.Node:
+    """The closed regular node of the texts that match as a whole. `flags` are among `aimsux`."""
+    if unknown := flags.strip(FLAGS):
+        raise GrammarError(f"unknown flag {unknown[0]!r}; the flags are {', '.join(FLAGS)}")
+    return _node(text, flags and changed_flags("", flags), False)
+
+
+def search(text: str) -> _core.Node:
+    """The closed regular node of the texts that hold a match, as JSON Schema's `pattern` asks."""
+    return _node(text, "", True)
+
+
+def _node(text: str, flags: str, anywhere: bool) -> _core.Node:
+    if not isinstance(text, str):
+        raise GrammarError(f"a regular expression must be a string, not {type(text).__name__}")
+    return (_memoised if len(text) <= _LONGEST_MEMOISED else _compile)(text, flags, anywhere)
+
+
+@depth_guarded
+def _compile(text: str, flags: str, anywhere: bool) -> _core.Node:
+    parsed = parse(text, flags)
+    try:
+        return lower(parsed, anywhere, anywhere)
+    except GrammarError as error:
+        raise GrammarError(error.reason, source=text) from None
+
+
+_memoised = lru_cache(maxsize=1024)(_compile)

@@ -1,0 +1,34 @@
+"""Lowering of trees that never look behind: one node for each part."""
+
+from __future__ import annotations
+
+from gramask import _core
+from gramask.syntax.regex import tree
+from gramask.syntax.regex.tree import Tree
+
+
+def lower(item: Tree) -> _core.Node:
+    """The node of a tree. Its lookaheads are left open."""
+    if type(item) is tree.Chars:
+        return _core.chars(item.ranges)
+    if type(item) is tree.Text:
+        return _core.literal(item.text)
+    if type(item) is tree.Repeat:
+        return _core.repeat(lower(item.item), item.at_least, item.at_most)
+    if type(item) is tree.Sequence:
+        return _core.sequence(list(map(lower, item.items)))
+    if type(item) is tree.Choice:
+        texts = [option.text for option in item.items if type(option) is tree.Text]
+        if len(texts) == len(item.items):
+            return _core.words(texts)
+        return _core.choice(list(map(lower, item.items)))
+    if type(item) is tree.Lowered:
+        return item.node
+    if item is tree.END:
+        return _core.lookahead(_core.EMPTY)
+    assert type(item) is tree.Ahead
+    return lookahead(_core.sequence([lower(item.item), _core.ANY_TEXT]), item.negated)
+
+
+def lookahead(following: _core.Node, negated: bool) -> _core.Node:
+    return _core.lookahead(_core.complement(following) if negated else following)

@@ -1,0 +1,50 @@
+"""What the text front ends share: clean source text, and a bound on nesting."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+from gramask.errors import GrammarError
+
+MAX_DEPTH = 100
+MAX_COUNT = 2**31 - 1
+TOO_DEEP = f"groups are nested more than {MAX_DEPTH} deep; flatten them"
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+
+def clean(text: str, what: str) -> str:
+    """The text of a grammar file, without a byte order mark and with plain line ends."""
+    if not isinstance(text, str):
+        raise GrammarError(f"{what} must be a string, not {type(text).__name__}")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def count(digits: str) -> int:
+    """A repetition count, capped at one more than any output can reach."""
+    return min(int(digits.lstrip("0")[:11] or "0"), MAX_COUNT + 1)
+
+
+def count_fault(at_least: int, at_most: int | None) -> str | None:
+    """What is wrong with the bounds of a repetition, if anything."""
+    if at_least > MAX_COUNT:
+        return f"no output can repeat something more than {MAX_COUNT} times; lower the count"
+    if at_most is not None and at_most < at_least:
+        return f"the minimum {at_least} is above the maximum {at_most}; swap them"
+    return None
+
+
+def depth_guarded(function: Callable[_P, _T]) -> Callable[_P, _T]:
+    """Nesting within `MAX_DEPTH` may still exhaust a stack that the caller has nearly filled."""
+
+    @wraps(function)
+    def guarded(*args: _P.args, **kwargs: _P.kwargs) -> _T:
+        try:
+            return function(*args, **kwargs)
+        except RecursionError:
+            raise GrammarError("this constraint is nested too deeply; flatten it") from None
+
+    return guarded
