@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import operator
+import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from typing import Any
 
 from gramask.errors import UsageError, VocabularyError
+from gramask.vocabulary.objects import read_object
+from gramask.vocabulary.pretrained import read_pretrained
 from gramask.vocabulary.speller import Speller
+from gramask.vocabulary.table import TokenTable
 
 
 class Vocabulary:
@@ -33,7 +38,7 @@ class Vocabulary:
             raise VocabularyError(f"size must be a positive integer, not {size!r}")
         self._eos_ids = _ids("eos_ids", eos_ids, size)
         special = _ids("special_ids", special_ids, max(size, len(spellings)))
-        if not set(special).issuperset(range(size, len(spellings))):
+        if not set(special).issuperset(i for i in range(size, len(spellings)) if spellings[i]):
             raise VocabularyError(
                 f"size is {size}, but there are {len(spellings)} tokens, and only special ones may "
                 "lie past the logits; check that the tokenizer is this model's"
@@ -41,6 +46,47 @@ class Vocabulary:
         self._tokens = spellings[:size] + (b"",) * (size - len(spellings))
         self._special_ids = frozenset(i for i in special + self._eos_ids if i < size)
         self._encoder = encoder
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        source: str | os.PathLike[str],
+        *,
+        revision: str | None = None,
+        eos_ids: Iterable[int] | int | None = None,
+        size: int | None = None,
+    ) -> Vocabulary:
+        """The vocabulary of a hub id, a model's folder or a tokenizer file. Needs no torch.
+
+        `eos_ids` and `size` override those in the model's settings.
+        """
+        return cls._from_table(read_pretrained(source, revision), eos_ids, size)
+
+    @classmethod
+    def from_tokenizer(
+        cls, tokenizer: Any, *, eos_ids: Iterable[int] | int | None = None, size: int | None = None
+    ) -> Vocabulary:
+        """The vocabulary of a transformers, tokenizers, SentencePiece or tiktoken object.
+
+        A tokenizer knows neither the model's logit width nor all of its stop tokens.
+        """
+        return cls._from_table(read_object(tokenizer), eos_ids, size)
+
+    @classmethod
+    def _from_table(
+        cls, table: TokenTable, eos_ids: Iterable[int] | int | None, size: int | None
+    ) -> Vocabulary:
+        if eos_ids is None and not table.eos_ids:
+            raise VocabularyError(
+                "this tokenizer does not say which token ends an output; pass eos_ids=[...]"
+            )
+        return cls(
+            table.tokens,
+            table.eos_ids if eos_ids is None else eos_ids,
+            table.special_ids,
+            table.size if size is None else size,
+            encoder=table.encoder,
+        )
 
     @property
     def size(self) -> int:
@@ -111,5 +157,8 @@ def _ids(name: str, given: Iterable[int] | int, size: int) -> tuple[int, ...]:
         raise VocabularyError(f"{name} must be token ids, not {given!r}") from None
     for token in ids:
         if not 0 <= token < size:
-            raise VocabularyError(f"{name} holds {token}, outside a vocabulary of {size}")
+            raise VocabularyError(
+                f"{name} holds {token}, outside a vocabulary of {size}; if the model has more "
+                "logits than that, pass size="
+            )
     return tuple(dict.fromkeys(ids))

@@ -1,0 +1,5 @@
+"""Masks in other people's decoding loops. Each module imports its host only when it is imported."""
+
+from gramask.integrations.logits import apply_mask
+
+__all__ = ["apply_mask"]

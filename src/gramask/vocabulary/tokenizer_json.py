@@ -1,0 +1,110 @@
+"""Reads a tokenizer of the `tokenizers` library, by following its decoder's steps."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+from gramask.vocabulary.table import TokenTable, unreadable
+
+_BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f]{2})>")
+# Byte-level BPE writes a printable byte as itself, and numbers the others from U+0100.
+_PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+_BYTE_OF = {chr(byte): byte for byte in _PRINTABLE} | {
+    chr(0x100 + index): byte for index, byte in enumerate(sorted({*range(256)} - {*_PRINTABLE}))
+}
+
+
+def read_tokenizers(tokenizer: Any) -> TokenTable:
+    try:
+        source = tokenizer.to_str()
+    except Exception as error:  # the library raises no narrower type
+        raise unreadable(f"it has custom parts ({error})") from error
+    spec = json.loads(source)
+    model = spec["model"]
+    spell = _piece_reader(spec["decoder"], model)
+    vocab = model["vocab"]
+    if isinstance(vocab, dict):
+        pieces = {token: piece for piece, token in vocab.items()}
+        unknown = vocab.get(model.get("unk_token"))
+    else:
+        pieces = {token: piece for token, (piece, _) in enumerate(vocab)}
+        unknown = model.get("unk_id")
+    pieces |= {added["id"]: added["content"] for added in spec["added_tokens"]}
+    special = {added["id"] for added in spec["added_tokens"] if added["special"]}
+    if unknown is not None:
+        special.add(unknown)
+    for added in spec["added_tokens"]:
+        if added["id"] not in special:  # the decoder may see it normalised
+            pieces[added["id"]] = tokenizer.id_to_token(added["id"])
+    tokens = [b""] * (max(pieces, default=-1) + 1)
+    for token, piece in pieces.items():
+        tokens[token] = piece.encode() if token in special else spell(piece)
+    table = TokenTable(tokens, special, _continuation_encoder(type(tokenizer), source))
+    table.verify(lambda ids: tokenizer.decode(ids, skip_special_tokens=False))
+    return table
+
+
+def _piece_reader(decoder: Any, model: dict[str, Any]) -> Callable[[str], bytes]:
+    if decoder is None:
+        raise unreadable("it has no decoder")
+    replacements: list[tuple[str, str]] = []
+    kinds: set[str] = set()
+    for step in _steps(decoder, "decoders"):
+        kind = step["type"]
+        if kind == "Metaspace":
+            replacements.append((step["replacement"], " "))
+        elif kind == "Replace" and "String" in step["pattern"]:
+            replacements.append((step["pattern"]["String"], step["content"]))
+        elif kind not in ("ByteLevel", "ByteFallback", "Fuse", "Strip"):
+            raise unreadable(f"its {kind} decoder does not give each token a fixed spelling")
+        kinds.add(kind)
+    if model.get("byte_fallback") and not kinds & {"ByteFallback", "ByteLevel"}:
+        raise unreadable("it encodes with byte fallback, but does not decode with it")
+
+    def spell(piece: str) -> bytes:
+        for old, new in replacements:
+            piece = piece.replace(old, new)
+        if "ByteFallback" in kinds and (byte := _BYTE_PIECE.fullmatch(piece)):
+            return bytes.fromhex(byte[1])
+        if "ByteLevel" in kinds:
+            try:
+                return bytes([_BYTE_OF[char] for char in piece])
+            except KeyError:  # an added token, written as plain text
+                pass
+        return piece.encode()
+
+    return spell
+
+
+def _continuation_encoder(tokenizer_type: Any, source: str) -> Callable[[str], list[int]]:
+    @cache
+    def tokenizer() -> Any:
+        spec = json.loads(source) | {"truncation": None, "padding": None, "post_processor": None}
+        kept = [s for s in _steps(spec["normalizer"], "normalizers") if s["type"] != "Prepend"]
+        spec["normalizer"] = {"type": "Sequence", "normalizers": kept}
+        for step in _steps(spec["pre_tokenizer"], "pretokenizers"):
+            if step["type"] == "ByteLevel":
+                step["add_prefix_space"] = False
+            elif step["type"] == "Metaspace":
+                step["prepend_scheme"] = "never"
+        if spec["model"].get("dropout"):
+            spec["model"]["dropout"] = None
+        copy = tokenizer_type.from_str(json.dumps(spec))
+        copy.encode_special_tokens = True  # that is, as the text that they look like
+        return copy
+
+    return lambda text: list(tokenizer().encode(text, add_special_tokens=False).ids)
+
+
+def _steps(stage: Any, key: str) -> Iterator[dict[str, Any]]:
+    if stage is None:
+        return
+    if stage["type"] == "Sequence":
+        for part in stage[key]:
+            yield from _steps(part, key)
+    else:
+        yield stage
