@@ -52,7 +52,7 @@ class TokenTable:
             suspects = suspects[half:] if ours == theirs else suspects[:half]
         ours, theirs = outputs(suspects)
         raise unreadable(
-            f"tokens {[guard, *suspects, guard]} read as {ours!r}, but it decodes them to {theirs!r}"
+            f"tokens {[guard, *suspects, guard]} spell {ours!r}, but it decodes them to {theirs!r}"
         )
 
 

@@ -1,0 +1,1 @@
+"""Benchmarks of gramask and its peers. Run `python -m benchmarks --help`."""
