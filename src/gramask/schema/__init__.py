@@ -1,0 +1,86 @@
+"""JSON Schema: resolve references, normalise (and, or, not), lower to nodes.
+
+Users call `json_schema`. Other front ends call `schema_node` with `Options`, and with a `Notation`
+to spell values other than as JSON; `type_schema` gives them the schema of a Python type.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from gramask.errors import GrammarError
+from gramask.grammar import Grammar
+from gramask.schema.compiler import schema_node
+from gramask.schema.documents import load, unwrap
+from gramask.schema.notation import MAX_WHITESPACE, JsonNotation, Notation, json_notation
+from gramask.schema.options import MAX_DIGITS, Options
+from gramask.schema.python_types import type_schema
+
+__all__ = [
+    "JsonNotation",
+    "Notation",
+    "Options",
+    "json_notation",
+    "json_schema",
+    "schema_node",
+    "type_schema",
+]
+
+_DOCUMENTS = (str, dict, bool, bytes, bytearray, os.PathLike, list, int, float)
+_DIGITS_LIMIT = 400
+
+
+def json_schema(
+    schema: Any,
+    *,
+    any_order: bool = False,
+    extra_keys: bool | None = None,
+    lenient: bool = False,
+    registry: Mapping[str, Any] | None = None,
+    indent: int | str | None = None,
+    separators: Sequence[str] | None = None,
+    max_whitespace: int = MAX_WHITESPACE,
+    max_digits: int = MAX_DIGITS,
+) -> Grammar:
+    """The JSON texts that satisfy a schema.
+
+    Args:
+        schema: A dict or boolean; JSON or YAML as text, bytes or a path object; an OpenAI wrapper
+            around a schema; or a Python type, such as a Pydantic model, dataclass or TypedDict.
+        any_order: Admit properties in any order, not only as declared.
+        extra_keys: If false, an object that lists properties admits other keys only where its
+            schema asks for them. False by default for Python types, true for schemas.
+        lenient: Drop a keyword that cannot be enforced, and list it in `warnings`.
+        registry: Other documents that `$ref` may name, by URI. Nothing is ever fetched.
+        indent: Fix the layout to that of `json.dumps` with this indentation.
+        separators: Fix the layout to that of `json.dumps` with these separators.
+        max_whitespace: The longest run of white space when the layout is not fixed.
+        max_digits: The most digits on each side of a decimal point.
+
+    Raises:
+        GrammarError: The schema is malformed, matches nothing or cannot be enforced.
+    """
+    if type(max_digits) is not int or not 1 <= max_digits <= _DIGITS_LIMIT:
+        raise GrammarError(f"max_digits must be from 1 to {_DIGITS_LIMIT}, not {max_digits!r}")
+    if registry is not None and not isinstance(registry, Mapping):
+        raise GrammarError("registry must be a mapping from URIs to schemas")
+    try:
+        pair = None if separators is None else tuple(separators)
+        notation = json_notation(max_whitespace, indent, pair)
+    except TypeError:
+        raise GrammarError(
+            "max_whitespace takes a count, indent a count or a string, separators two strings"
+        ) from None
+
+    reader: Callable[[str], Any] = json.loads
+    is_type = not (isinstance(schema, _DOCUMENTS) or schema is None)
+    if is_type:
+        data, reader = type_schema(schema)
+    else:
+        data = unwrap(load(schema))
+    extra_keys = not is_type if extra_keys is None else bool(extra_keys)
+    options = Options(bool(any_order), extra_keys, bool(lenient), max_digits, is_type)
+    return Grammar(*schema_node(data, options, notation, registry), reader)

@@ -1,0 +1,105 @@
+"""From a schema's data to a node, or to an error that says where and why not."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from gramask._core import Node
+from gramask.errors import GrammarError, LimitError
+from gramask.schema.algebra import CycleError
+from gramask.schema.applicators import Reader
+from gramask.schema.forms import Term
+from gramask.schema.notation import Notation, json_notation
+from gramask.schema.options import Options
+from gramask.schema.places import (
+    Path,
+    TooComplexError,
+    UnenforceableError,
+    describe,
+    error_at,
+)
+from gramask.schema.references import Target
+from gramask.schema.shortcuts import QuickLowering
+
+_DEFAULTS = Options()
+_MAX_RETRIES = 32
+
+
+def schema_node(
+    schema: Any,
+    options: Options = _DEFAULTS,
+    notation: Notation | None = None,
+    registry: Mapping[str, Any] | None = None,
+) -> tuple[Node, tuple[str, ...]]:
+    """The node of a schema given as data, and its warnings. Raises `GrammarError`."""
+    notation = notation or json_notation()
+    dropped: dict[int, set[str]] = {}
+    warnings: list[str] = []
+    while True:
+        try:
+            reader = Reader(schema, registry, options, dropped)
+            lowering = QuickLowering(reader, options)
+            scope = reader.subschemas.resolver.root_scope
+            node = lowering.close(lowering.schema(schema, scope, "", notation))
+            if node.is_nothing:
+                raise _why_nothing(lowering, reader.subschemas.term(schema, scope, ""), notation)
+        except UnenforceableError as error:
+            place = error.path, error.keyword
+            if not options.lenient or len(warnings) == _MAX_RETRIES:
+                remedy = "" if options.lenient else "\nlenient=True drops just this keyword"
+                message = f"cannot enforce {error.keyword}: {error.reason}{remedy}"
+                raise error_at(place, message) from None
+            dropped.setdefault(id(error.schema), set()).add(error.keyword)
+            warnings.append(f"at {describe(place)}: not enforced: {error.reason}")
+        except CycleError as error:
+            path = error.atom.source.path if error.atom.source else ""
+            raise error_at(path, "this schema is defined by itself; break the $ref cycle") from None
+        except (TooComplexError, LimitError) as error:
+            raise error_at("", f"cannot enforce this schema: {error}") from None
+        except RecursionError:
+            raise error_at("", "the schema is nested too deeply; flatten it with $ref") from None
+        else:
+            if not reader.subschemas.warnings:
+                return node, tuple(warnings)
+            return node, tuple(dict.fromkeys(warnings + reader.subschemas.warning_texts()))
+
+
+def _why_nothing(lowering: QuickLowering, term: Term, notation: Notation) -> GrammarError:
+    """Descends to the innermost subschema that is needed and that no value satisfies."""
+    path: Path = ""
+    reason = "it is `false`"
+    seen = set()
+    while term[0].source:
+        if term in seen:
+            reason = "every value would have to contain another, without end"
+            break
+        seen.add(term)
+        source = term[0].source
+        found = lowering.subschemas.keywords(source)
+        path, reason = source.path, f"no value meets its {', '.join(found)}"
+        for part, is_inside in _needed_parts(lowering, source, found):
+            inner = notation.inner if is_inside else notation
+            if part and lowering.close(lowering.node(part, inner)).is_nothing:
+                term, notation = part, inner
+                break
+        else:
+            break
+    return error_at(path, f"nothing satisfies this schema: {reason}")
+
+
+def _needed_parts(
+    lowering: QuickLowering, source: Target, found: dict[str, Any]
+) -> list[tuple[Term, bool]]:
+    """Subschemas that every value needs, and whether each is about a member or an item."""
+    subschemas, parts = lowering.subschemas, []
+    if "$ref" in found:
+        parts.append((subschemas.follow(source, "$ref"), False))
+    if "allOf" in found:
+        parts += [(term, False) for term in subschemas.children(source, "allOf")]
+    for name in found.get("required", ()):
+        if name in found.get("properties", ()):
+            parts.append((subschemas.child(source, "properties", name), True))
+    if found.get("minItems") and isinstance(found.get("items"), dict):
+        parts.append((subschemas.child(source, "items"), True))
+    return parts

@@ -1,0 +1,113 @@
+"""Reads a schema from the forms in which people keep one."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from gramask.errors import GrammarError
+from gramask.schema.keywords import ASSERTIONS, is_schema
+
+_decode = json.JSONDecoder(parse_float=Decimal).decode
+_WRAPPER_TYPES = ("json_schema", "json_object", "function", "custom")
+_WRAPPER_KEYS = (
+    "response_format",
+    "json_schema",
+    "function",
+    "schema",
+    "parameters",
+    "input_schema",
+    "inputSchema",
+)
+
+
+def load(source: Any) -> Any:
+    """The data of a JSON or YAML text, its bytes or its file. Anything else is data already."""
+    if isinstance(source, str):
+        return _parse(source.removeprefix("\ufeff"))
+    if isinstance(source, (bytes, bytearray)):
+        encoding = json.detect_encoding(source)
+        try:
+            return load(source.decode(encoding))
+        except UnicodeDecodeError as error:
+            message = f"the schema is not valid {encoding} at byte {error.start}; save it as UTF-8"
+            raise GrammarError(message) from None
+    if isinstance(source, os.PathLike):
+        try:
+            return load(Path(source).read_bytes())
+        except OSError as error:
+            raise GrammarError(f"cannot read the schema {source}: {error.strerror}") from None
+    return source
+
+
+def unwrap(data: Any) -> Any:
+    """The schema inside an OpenAI `response_format` or a tool definition; else `data` itself."""
+    while isinstance(data, dict):
+        kind = data.get("type")
+        if kind not in _WRAPPER_TYPES and not ASSERTIONS.isdisjoint(data):
+            break
+        inner = next((key for key in _WRAPPER_KEYS if is_schema(data.get(key))), None)
+        if inner is not None:
+            data = data[inner]
+        elif kind == "json_object":
+            return {"type": "object"}
+        elif kind in _WRAPPER_TYPES or "strict" in data:
+            raise GrammarError("this wrapper holds no schema; give it `schema` or `parameters`")
+        else:
+            break
+    return data
+
+
+def _parse(text: str) -> Any:
+    try:
+        return _decode(text)
+    except json.JSONDecodeError as error:
+        # Broken JSON is often valid YAML with another meaning, so it gets no second chance.
+        if re.match(r"\s*([{\[]|//|/\*|```|$)", text):
+            message = f"the schema is not valid JSON: {error.msg}"
+            raise GrammarError(message, source=text, offset=error.pos) from None
+    except (ValueError, ArithmeticError) as error:
+        raise GrammarError(f"the schema holds a number that cannot be read: {error}") from None
+    data = _parse_yaml(text)
+    if not is_schema(data):
+        raise GrammarError(
+            f"{text[:60]!r} is not a schema in JSON or YAML; for a file, pass a pathlib.Path"
+        )
+    return data
+
+
+def _parse_yaml(text: str) -> Any:
+    import yaml
+
+    class Loader(yaml.SafeLoader):
+        """YAML 1.2: `no`, `on` and dates are strings, `1e3` is a number, and keys are strings."""
+
+        yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
+
+        def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+            self.flatten_mapping(node)
+            for key, _ in node.value:
+                if isinstance(key, yaml.ScalarNode):
+                    key.tag = "tag:yaml.org,2002:str"
+            return super().construct_mapping(node, deep)
+
+    scalars = {
+        "null": r"~|null|Null|NULL|",
+        "bool": r"true|True|TRUE|false|False|FALSE",
+        "float": r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?",
+        "merge": r"<<",
+    }
+    for name, pattern in scalars.items():
+        rule = f"tag:yaml.org,2002:{name}", re.compile(f"(?:{pattern})$")
+        Loader.yaml_implicit_resolvers.setdefault(None, []).append(rule)
+    Loader.add_constructor("tag:yaml.org,2002:float", lambda _, node: Decimal(node.value))
+    try:
+        return yaml.load(text, Loader)
+    except (yaml.YAMLError, ValueError, ArithmeticError) as error:
+        mark = getattr(error, "problem_mark", None)
+        message = f"the schema is neither JSON nor YAML: {getattr(error, 'problem', error)}"
+        raise GrammarError(message, source=text, offset=mark.index if mark else 0) from None

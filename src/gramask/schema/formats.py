@@ -1,0 +1,151 @@
+"""The specification's formats, as regular nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+
+from gramask._core import ANY_CHAR, EMPTY, NOTHING, Node, choice, intersection, repeat, sequence
+from gramask.syntax.regex import full_match
+
+_HEX = "[0-9A-Fa-f]"
+_PERCENT = f"%{_HEX}{{2}}"
+
+# RFC 3339, less the year 0000 and leap seconds, which most date libraries reject.
+_YEAR = r"(?:000[1-9]|00[1-9]\d|0[1-9]\d\d|[1-9]\d{3})"
+_FOURTH = r"(?:0[48]|[2468][048]|[13579][26])"
+_DAY = (
+    r"(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])"
+    r"|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)"
+)
+_DATE = rf"(?:{_YEAR}-{_DAY}|(?:\d\d{_FOURTH}|{_FOURTH}00)-02-29)"
+_CLOCK = r"(?:[01]\d|2[0-3]):[0-5]\d"
+_TIME = rf"{_CLOCK}:[0-5]\d(?:\.\d{{1,32}})?(?:[Zz]|[+-]{_CLOCK})"
+_AMOUNT = r"\d{1,32}"
+_MINUTES = f"{_AMOUNT}M(?:{_AMOUNT}S)?"
+_HOURS = f"T(?:{_AMOUNT}H(?:{_MINUTES})?|{_MINUTES}|{_AMOUNT}S)"
+_MONTHS = f"{_AMOUNT}M(?:{_AMOUNT}D)?"
+_DURATION = (
+    f"P(?:(?:{_AMOUNT}Y(?:{_MONTHS})?|{_MONTHS}|{_AMOUNT}D)(?:{_HOURS})?|{_HOURS}|{_AMOUNT}W)"
+)
+
+_OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
+_IPV4 = rf"{_OCTET}(?:\.{_OCTET}){{3}}"
+_LABEL = "[A-Za-z0-9](?:[A-Za-z0-9-]{0,61}[A-Za-z0-9])?"
+_DOMAIN = rf"{_LABEL}(?:\.{_LABEL})*"
+_MAX_HOSTNAME = 253
+
+_NON_ASCII = "\u00a0-\ud7ff\uf900-\ufdcf\ufdf0-\uffef" + "".join(
+    f"{chr(plane << 16 | (0x1000 if plane == 14 else 0))}-{chr(plane << 16 | 0xFFFD)}"
+    for plane in range(1, 15)
+)
+_PRIVATE = "\ue000-\uf8ff\U000f0000-\U000ffffd\U00100000-\U0010fffd"
+_POINTER = "(?:/(?:[^~/]|~[01])*)*"
+_MAX_GROUP_DEPTH = 12
+
+
+def _ipv6() -> str:
+    group = f"{_HEX}{{1,4}}"
+    last_two = f"(?:{group}:{group}|{_IPV4})"
+    forms = [f"(?:{group}:){{6}}{last_two}"]
+    for after in range(8):
+        before = f"(?:(?:{group}:){{0,{6 - after}}}{group})?" if after < 7 else ""
+        tail = f"(?:{group}:){{{after - 2}}}{last_two}" if after >= 2 else group * after
+        forms.append(f"{before}::{tail}")
+    return f"(?:{'|'.join(forms)})"
+
+
+def _uri(may_be_relative: bool, letters: str = "", private: str = "") -> str:
+    """RFC 3986; with more `letters`, RFC 3987."""
+
+    def char(more: str) -> str:
+        return rf"(?:[A-Za-z0-9\-._~!$&'()*+,;={letters}{more}]|{_PERCENT})"
+
+    future = rf"[Vv]{_HEX}+\.[A-Za-z0-9\-._~!$&'()*+,;=:]+"
+    host = rf"(?:\[(?:{_ipv6()}|{future})\]|{char('')}*)"
+    steps = f"(?:/{char(':@/')}*)?"
+    authority = rf"//(?:{char(':')}*@)?{host}(?::\d*)?{steps}"
+    rooted = f"/(?:{char(':@')}{char(':@/')}*)?"
+    start = f"[A-Za-z][A-Za-z0-9+.-]*:(?:{authority}|{rooted}|{char(':@')}{char(':@/')}*|)"
+    if may_be_relative:
+        start += f"|{authority}|{rooted}|{char('@')}+{steps}|"
+    return rf"(?:{start})(?:\?{char(':@/?' + private)}*)?(?:#{char(':@/?')}*)?"
+
+
+def _email(letters: str = "") -> str:
+    """RFC 5321's mailbox; `letters` are also allowed before the @."""
+    atom = rf"[A-Za-z0-9!#$%&'*+/=?^_`{{|}}~{letters}-]+"
+    local = rf'(?:{atom}(?:\.{atom})*|"(?:[ !#-\[\]-~{letters}]|\\[ -~])+")'
+    label = "[A-Za-z0-9]+(?:-+[A-Za-z0-9]+)*"
+    return rf"{local}@(?:{label}(?:\.{label})*|\[(?:{_IPV4}|IPv6:{_ipv6()})\])"
+
+
+def _hostname() -> Node:
+    return intersection([full_match(_DOMAIN), repeat(ANY_CHAR, 1, _MAX_HOSTNAME)])
+
+
+def _uri_template() -> str:
+    """RFC 6570."""
+    text = rf"[!#$&'(-;=?-\[\]_a-z~{_NON_ASCII}{_PRIVATE}]|{_PERCENT}"
+    letter = f"(?:[A-Za-z0-9_]|{_PERCENT})"
+    variable = rf"{letter}(?:\.?{letter})*(?::[1-9]\d{{0,3}}|\*)?"
+    return rf"(?:{text}|\{{[+#./;?&]?{variable}(?:,{variable})*\}})*"
+
+
+def _regex() -> Node:
+    """ECMA-262 patterns, less back-references and look-behind, nested to a fixed depth."""
+    escape = rf"\\(?:[dDsSwWfnrtv]|x{_HEX}{{2}}|u{_HEX}{{4}}|[ -/:-@\[-`{{-~])"
+    # A range ascends, and is between ASCII letters or digits.
+    ranges = "|".join(
+        f"{chr(low)}-[{chr(low)}-{last}]"
+        for first, last in ("09", "AZ", "az")
+        for low in range(ord(first), ord(last) + 1)
+    )
+    member = rf"(?:{escape}|{ranges}|A-z"
+    members = rf"(?:{member}|[^\\\]^-]){member}|[^\\\]-])*-?|-(?:{member}|[^\\\]-])+)?)"
+    atom = full_match(rf"[^\\^$*+?()\[\]{{}}|]|{escape}|\[\^?{members}\]")
+    ascending = "|".join(rf"{d},(?:[{d}-9]|[1-9]\d{{1,3}})" for d in range(10))
+    ascending += "".join(rf"|{d}0,[{d}-9]\d|{d}\d,[{d + 1}-9]\d" for d in range(1, 9))
+    count = rf"\d{{1,4}},?|{ascending}|[1-9]\d,[1-9]\d{{2,3}}"
+    quantifier = full_match(rf"(?:(?:[*+?]|\{{(?:{count})\}})\??)?")
+    mark = full_match(r"[\^$|]|\\[bB]")
+    opening, look = full_match(r"\((?:\?:)?"), full_match(r"\(\?[=!]")
+    pattern = NOTHING
+    for _ in range(_MAX_GROUP_DEPTH + 1):
+        repeated = sequence([choice([atom, sequence([opening, pattern, ")"])]), quantifier])
+        pattern = repeat(choice([mark, repeated, sequence([look, pattern, ")"])]))
+    return choice([EMPTY, pattern])
+
+
+_FORMATS: dict[str, Callable[[], str | Node]] = {
+    "date": lambda: _DATE,
+    "time": lambda: _TIME,
+    "date-time": lambda: f"{_DATE}[Tt]{_TIME}",
+    "duration": lambda: _DURATION,
+    "email": _email,
+    "idn-email": lambda: _email(_NON_ASCII),
+    "hostname": _hostname,
+    "idn-hostname": _hostname,
+    "ipv4": lambda: _IPV4,
+    "ipv6": _ipv6,
+    "uri": lambda: _uri(False),
+    "uri-reference": lambda: _uri(True),
+    "iri": lambda: _uri(False, _NON_ASCII, _PRIVATE),
+    "iri-reference": lambda: _uri(True, _NON_ASCII, _PRIVATE),
+    "uri-template": _uri_template,
+    "uuid": lambda: f"{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}",
+    "json-pointer": lambda: _POINTER,
+    "relative-json-pointer": lambda: rf"(?:0|[1-9]\d*)(?:#|{_POINTER})",
+    "regex": _regex,
+}
+
+
+def format_node(name: str) -> Node | None:
+    """The texts of a format; None if it is unknown."""
+    return _build(name) if name in _FORMATS else None
+
+
+@cache
+def _build(name: str) -> Node:
+    texts = _FORMATS[name]()
+    return full_match(texts) if isinstance(texts, str) else texts

@@ -1,0 +1,196 @@
+"""How values are spelled. The lowering knows structure only; all punctuation is here."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from functools import cached_property, lru_cache
+
+from gramask._core import (
+    ANY_TEXT,
+    EMPTY,
+    NOTHING,
+    Node,
+    Quoting,
+    call,
+    chars,
+    choice,
+    complement,
+    intersection,
+    literal,
+    quoted,
+    repeat,
+    sequence,
+    words,
+)
+from gramask.errors import GrammarError
+
+MAX_WHITESPACE = 100
+# Indentation grows with depth, which no finite grammar follows for ever.
+_MAX_INDENTED_DEPTH = 24
+_BLANKS = " \t\n\r"
+
+
+class Notation(ABC):
+    """A way to write JSON values. Instances key caches by identity, so reuse them.
+
+    Any method may return `NOTHING` for what it cannot spell. Values passed in may hold a `ref`.
+    """
+
+    member_separator: Node | str
+    item_separator: Node | str
+
+    @property
+    def inner(self) -> Notation:
+        """The notation of member values and array items. The chain must end in a cycle."""
+        return self
+
+    @abstractmethod
+    def string(self, text: tuple[str, ...] | Node) -> Node:
+        """A string value: one of some constants, or any text of a regular node."""
+
+    @abstractmethod
+    def member(self, key: str | Node, value: Node) -> Node:
+        """One member, never nullable. `key` is a declared name or a regular node of extra keys."""
+
+    def item(self, value: Node) -> Node:
+        """One array item, never nullable."""
+        return value
+
+    @abstractmethod
+    def object(self, members: Node, may_be_empty: bool) -> Node:
+        """An object, given its separated list of one or more members, which may be `NOTHING`."""
+
+    @abstractmethod
+    def array(self, items: Node, may_be_empty: bool) -> Node:
+        """An array, given its separated list of one or more items, which may be `NOTHING`."""
+
+    def typed(self, kind: str, node: Node) -> Node:
+        """The last step for a null, boolean, number, string, array or object, as `kind` says."""
+        return node
+
+
+def _quoting(minimal: bool) -> Quoting:
+    return Quoting(
+        closer='"',
+        escape="\\",
+        forbidden='"\\' + "".join(map(chr, range(0x20))),
+        short=dict(zip('"\\/bfnrt', '"\\/\b\f\n\r\t', strict=True)),
+        hex_marker="u",
+        minimal=minimal,
+    )
+
+
+_ANY_ESCAPE = _quoting(minimal=False)
+_NEEDED_ESCAPES = _quoting(minimal=True)
+_needs_no_escape = re.compile(r"[ !#-\[\]-~]*").fullmatch
+
+
+class JsonNotation(Notation):
+    """JSON itself; get one from `json_notation`.
+
+    A key's opening quote belongs to the brace or comma before it. Those are calls shared by all
+    schemas, so a token such as `{"` or `, "` is judged once for all of them.
+    """
+
+    def __init__(
+        self,
+        max_whitespace: int,
+        indent: str | None,
+        separators: tuple[str, str] | None,
+        excludes: tuple[str, ...],
+        depth: int = 0,
+    ) -> None:
+        self._layout = max_whitespace, indent, separators, excludes
+        self._depth = depth
+        self._allowed = None
+        if excludes:
+            self._allowed = complement(sequence([ANY_TEXT, words(excludes), ANY_TEXT]))
+
+        if indent is None and separators is None:
+            blank = repeat(chars([(ord(c), ord(c)) for c in _BLANKS]), 0, max_whitespace)
+            first = last = hollow = blank
+            comma, colon = sequence([blank, ",", blank]), sequence([blank, ":", blank])
+        else:
+            between, after_key = separators or (",", ": ")
+            first = last = hollow = EMPTY
+            if indent is not None:
+                first, last = (literal("\n" + indent * level) for level in (depth + 1, depth))
+            comma, colon = sequence([between, first]), literal(after_key)
+
+        self.item_separator = call(comma)
+        self.member_separator = call(sequence([comma, '"']))
+        self._colon = call(colon)
+        self._open_object = call(sequence(["{", first, '"']))
+        self._close_object = call(sequence([last, "}"]))
+        self._empty_object = call(sequence(["{", hollow, "}"]))
+        self._open_array = call(sequence(["[", first]))
+        self._close_array = call(sequence([last, "]"]))
+        self._empty_array = call(sequence(["[", hollow, "]"]))
+
+    @cached_property
+    def inner(self) -> Notation:
+        max_whitespace, indent, _, excludes = self._layout
+        if indent is None:
+            return self
+        if self._depth == _MAX_INDENTED_DEPTH:
+            return json_notation(max_whitespace, excludes=excludes)
+        return JsonNotation(*self._layout, self._depth + 1)
+
+    def string(self, text: tuple[str, ...] | Node) -> Node:
+        if not isinstance(text, tuple):
+            return sequence(['"', self._closed_text(text)])
+        if self._allowed is not None:
+            text = tuple(filter(self._allowed.matches, text))
+        if _needs_no_escape("".join(text)):
+            return sequence(['"', words(text), '"'])
+        return sequence(['"', call(quoted(words(text), _NEEDED_ESCAPES))])
+
+    def member(self, key: str | Node, value: Node) -> Node:
+        if not isinstance(key, str):
+            return sequence([self._closed_text(key), self._colon, value])
+        if self._allowed is not None and not self._allowed.matches(key):
+            return NOTHING
+        if _needs_no_escape(key):
+            return sequence([key + '"', self._colon, value])
+        return sequence([call(quoted(literal(key), _NEEDED_ESCAPES)), self._colon, value])
+
+    def object(self, members: Node, may_be_empty: bool) -> Node:
+        filled = sequence([self._open_object, members, self._close_object])
+        return call(choice([filled, self._empty_object]) if may_be_empty else filled)
+
+    def array(self, items: Node, may_be_empty: bool) -> Node:
+        filled = sequence([self._open_array, items, self._close_array])
+        return call(choice([filled, self._empty_array]) if may_be_empty else filled)
+
+    def _closed_text(self, text: Node) -> Node:
+        if self._allowed is not None:
+            text = intersection([text, self._allowed])
+        return call(quoted(text, _ANY_ESCAPE))
+
+
+has_surrogate = re.compile("[\ud800-\udfff]").search
+
+
+@lru_cache(maxsize=64, typed=True)
+def json_notation(
+    max_whitespace: int = MAX_WHITESPACE,
+    indent: int | str | None = None,
+    separators: tuple[str, str] | None = None,
+    excludes: tuple[str, ...] = (),
+) -> JsonNotation:
+    """JSON with any white space up to a bound, or laid out as `json.dumps` would.
+
+    No string or key, once decoded, contains one of `excludes`.
+    """
+    if type(max_whitespace) is not int or not 0 <= max_whitespace < 2**31:
+        raise GrammarError(f"max_whitespace must be a count of 0 or more, not {max_whitespace!r}")
+    if type(indent) is int and 0 <= indent <= MAX_WHITESPACE:
+        indent = " " * indent
+    if not (indent is None or (isinstance(indent, str) and not indent.strip(_BLANKS))):
+        raise GrammarError(f"indent must be a number of spaces or white space, not {indent!r}")
+    if separators is not None:
+        marks = [s.strip(_BLANKS) if isinstance(s, str) else s for s in separators]
+        if marks != [",", ":"]:
+            raise GrammarError(f'separators must be a pair like (",", ": "), not {separators!r}')
+    return JsonNotation(max_whitespace, indent, separators, excludes)
