@@ -10,6 +10,7 @@ from gramask.errors import GrammarError
 
 MAX_DEPTH = 100
 MAX_COUNT = 2**31 - 1
+SHORT_REPEATS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 TOO_DEEP = f"groups are nested more than {MAX_DEPTH} deep; flatten them"
 
 _P = ParamSpec("_P")

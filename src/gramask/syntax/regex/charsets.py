@@ -47,6 +47,15 @@ def contains(ranges: Ranges, code: int) -> bool:
     return index > 0 and code <= ranges[index - 1][1]
 
 
+def partition(sets: set[Ranges]) -> list[Ranges]:
+    """Blocks of characters that none of the sets tells apart."""
+    blocks = [ANY]
+    for ranges in sorted(sets):
+        sides = (ranges, negate(ranges))
+        blocks = [part for b in blocks for side in sides if (part := intersect(b, side))]
+    return blocks
+
+
 def _spans(*pairs: str) -> Ranges:
     return union((ord(pair[0]), ord(pair[-1])) for pair in pairs)
 

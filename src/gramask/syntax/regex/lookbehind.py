@@ -47,15 +47,6 @@ def _rows_in(item: Tree) -> Iterator[Row]:
             pending.append(item.item)
 
 
-def _partition(sets: set[Ranges]) -> list[Ranges]:
-    """Blocks of characters that none of the sets tells apart."""
-    blocks = [charsets.ANY]
-    for ranges in sorted(sets):
-        sides = (ranges, charsets.negate(ranges))
-        blocks = [part for b in blocks for side in sides if (part := charsets.intersect(b, side))]
-    return blocks
-
-
 def _is_uniform(nodes: ByContext) -> bool:
     return all(node == nodes[0] for node in nodes)
 
@@ -75,7 +66,7 @@ def _grouped(after: ByContext) -> dict[Node, list[int]]:
 class _Lowering:
     def __init__(self, rows: set[Row]) -> None:
         beginnings = {row[:size] for row in rows for size in range(1, len(row) + 1)}
-        self.blocks = _partition({ranges for row in rows for ranges in row})
+        self.blocks = charsets.partition({ranges for row in rows for ranges in row})
         self.contexts: list[Context] = [frozenset([()])]
         self.moves: list[list[int]] = []  # by context, then by block
         self.matrices: dict[Tree, list[ByContext]] = {}

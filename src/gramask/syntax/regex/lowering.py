@@ -9,7 +9,7 @@ from gramask.syntax.regex.tree import Tree
 
 def lower(item: Tree, open_start: bool = False, open_end: bool = False) -> _core.Node:
     """The texts that `item` matches, after any text if `open_start`, and before if `open_end`."""
-    items = _flattened(item)
+    items = flattened(item)
     while items and items[0] is tree.START:
         open_start = False
         del items[0]
@@ -23,13 +23,14 @@ def lower(item: Tree, open_start: bool = False, open_end: bool = False) -> _core
     return _core.intersection([node]) if whole.traits & tree.AHEAD else node
 
 
-def _flattened(item: Tree) -> list[Tree]:
+def flattened(item: Tree) -> list[Tree]:
+    """The items of a sequence, with those of inner ones that are not plain."""
     if type(item) is not tree.Sequence:
         return [item]
     items: list[Tree] = []
     for part in item.items:
-        if part.traits & tree.LOOKS and type(part) is tree.Sequence:
-            items += _flattened(part)
+        if part.traits and type(part) is tree.Sequence:
+            items += flattened(part)
         else:
             items.append(part)
     return items

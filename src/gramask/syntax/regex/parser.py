@@ -14,7 +14,7 @@ from gramask.syntax.regex import charsets, tree
 from gramask.syntax.regex.charsets import Ranges
 from gramask.syntax.regex.escapes import ESCAPE, POSIX_CLASS, Fault, folded, read_class, read_escape
 from gramask.syntax.regex.tree import Chars, Text, Tree
-from gramask.syntax.source import MAX_DEPTH, TOO_DEEP, count, count_fault
+from gramask.syntax.source import MAX_DEPTH, SHORT_REPEATS, TOO_DEEP, count, count_fault
 
 FLAGS = "aimsux"
 PYTHON = "P"
@@ -36,7 +36,6 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_SHORT_REPEATS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 _BACK_REFERENCE = "back-references cannot be enforced; spell out the alternatives"
 _REFUSED_GROUPS = {
     "(?P=": _BACK_REFERENCE,
@@ -160,7 +159,7 @@ class _Parser:
         suffix = token[-1] if len(token) > 1 else ""
         if suffix == "+":
             raise Fault("possessive quantifiers are not supported; drop the last +")
-        at_least, at_most = _SHORT_REPEATS.get(token[0]) or _bounds(token.strip("{}?"))
+        at_least, at_most = SHORT_REPEATS.get(token[0]) or _bounds(token.strip("{}?"))
         self.items[-1] = tree.repeat(self.items[-1], at_least, at_most, suffix == "?")
 
     def set_flags(self, token: str) -> None:

@@ -55,6 +55,7 @@ class Repeat:
     item: Tree
     at_least: int
     at_most: int | None
+    lazy: bool
     traits: int
 
 
@@ -88,7 +89,7 @@ def choice(items: list[Tree]) -> Tree:
 
 
 def repeat(item: Tree, at_least: int, at_most: int | None, lazy: bool = False) -> Tree:
-    return Repeat(item, at_least, at_most, item.traits | LAZY if lazy else item.traits)
+    return Repeat(item, at_least, at_most, lazy, item.traits | LAZY if lazy else item.traits)
 
 
 def ahead(item: Tree, negated: bool) -> Tree:

@@ -1,0 +1,88 @@
+"""Parsed rules to a grammar."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from gramask import _core
+from gramask._core import Node
+from gramask.errors import GrammarError
+from gramask.grammar import Grammar
+from gramask.syntax import expression
+from gramask.syntax.ebnf.macros import Closed, Dispatch
+from gramask.syntax.ebnf.parser import Rule, Rules
+from gramask.syntax.expression import Expression, Name, Words
+from gramask.syntax.linker import Linker, undefined
+from gramask.syntax.reader import placed
+
+
+def lower(rules: Rules, root: str, arguments: Mapping[str, Node]) -> Grammar:
+    """The grammar of `root`. `arguments` are closed nodes for the names that no rule defines."""
+    for name in rules.undefined():
+        if name.text not in arguments:
+            advice = "add a rule for it, or put plain text in double quotes"
+            raise undefined(rules.source, name, rules.by_name, advice)
+    if root not in rules.by_name:
+        message = f"there is no rule {root!r} to start from; add `{root} ::= ...`, or name another"
+        raise GrammarError(message, source=rules.source)
+    lowering = _Lowering(rules, arguments)
+    lowering.refer(Name(root, 0))
+    return Grammar(*lowering.linker.link())
+
+
+class _Lowering:
+    def __init__(self, rules: Rules, arguments: Mapping[str, Node]) -> None:
+        self.source = rules.source
+        self.rules = rules.by_name
+        self.arguments = arguments
+        self.linker = Linker(rules.source)
+        self.inlined: dict[str, Node | None] = dict(arguments)  # None while under way
+
+    def refer(self, name: Name) -> Node:
+        rule = self.rules.get(name.text)
+        if rule is None:
+            return self.arguments[name.text]
+        return self.linker.refer(name.text, rule.name, partial(self.body, rule, self.refer))
+
+    def inline(self, name: Name) -> Node:
+        """The closed node of a rule under one with options, which need a regular body."""
+        if name.text not in self.inlined:
+            self.inlined[name.text] = None
+            self.inlined[name.text] = self.body(self.rules[name.text], self.inline)
+        node = self.inlined[name.text]
+        if node is None:
+            message = (
+                f"{name.text!r} is recursive, so a rule with options cannot use it; use * or +"
+            )
+            raise GrammarError(message, source=self.source, offset=name.offset)
+        return node
+
+    def body(self, rule: Rule, resolve: Callable[[Name], Node]) -> Node:
+        options = rule.options
+        node = expression.lower(rule.body, partial(self.leaf, self.inline if options else resolve))
+        if not options:
+            return node
+        with placed(self.source, rule.name.offset):
+            if not node.is_regular:
+                raise GrammarError(
+                    f"{' and '.join(options)} can only apply to literals, classes and Regex; "
+                    "move tokens, other macros and max_tokens out of this rule"
+                )
+            if "lazy" in options:
+                node = expression.shortest(node)
+            if "max_chars" in options:
+                bound = _core.repeat(_core.ANY_CHAR, 0, options["max_chars"])
+                node = _core.intersection([node, bound])
+            return _core.metered(node, options["max_tokens"]) if "max_tokens" in options else node
+
+    def leaf(self, resolve: Callable[[Name], Node], item: Expression) -> Node:
+        if isinstance(item, Name):
+            return resolve(item)
+        if isinstance(item, Words):
+            return _core.words(item.texts)
+        if isinstance(item, Closed):
+            return item.node
+        assert isinstance(item, Dispatch)
+        with placed(self.source, item.offset):
+            return item.build(list(map(resolve, item.rules)))

@@ -1,0 +1,263 @@
+"""EBNF text to rules. Names are only recorded here; `lowering` looks them up."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from gramask import _core
+from gramask.errors import GrammarError, locate
+from gramask.syntax import dispatch, expression
+from gramask.syntax.ebnf.macros import MACROS, Arguments, Closed, Value
+from gramask.syntax.expression import Expression, Name, Repeat, Words
+from gramask.syntax.reader import COUNTS, Reader, placed
+from gramask.syntax.regex import charsets
+from gramask.syntax.source import MAX_COUNT, count
+
+_NAME = r"[\w-]+ (?: \.[\w-]+ )*"
+_HEAD = rf"{_NAME} (?: \[ [^\]\n]* \] )? \s* ::="
+_TOKEN = re.compile(
+    rf"""
+    (?: \s+ | \#[^\r\n]* )*
+    (?: (?P<text> " [^"\\]* (?: \\. [^"\\]* )* " )
+    | (?P<set> \[ [^\]\\]* (?: \\. [^\]\\]* )* \] )
+    | (?P<head> {_HEAD} )
+    | (?P<name> {_NAME} )
+    | (?P<counts> [*+?] | {COUNTS} )
+    | (?P<token> !? < [^>\s]+ > )
+    | (?P<end> \Z )
+    | (?P<mark> \(= | ::= | . ) )
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_ESCAPE = r"\\(?:x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)"
+_ESCAPES = re.compile(_ESCAPE, re.DOTALL)
+_CLASS_ITEM = re.compile(rf"({_ESCAPE}|.)(?:-({_ESCAPE}|.))?", re.DOTALL)
+_CONTROLS = dict(zip("0abtnvfre", "\0\a\b\t\n\v\f\r\x1b", strict=True))
+_OPTION = re.compile(r'\s*(\w+)\s*(?:=\s*("[^"]*"|[^,\s]+)\s*)?(?:,|$)')
+_HINTS = {
+    '"': "this literal is never closed; add a quote",
+    "[": "this class is never closed; add ]",
+    "'": "literals take double quotes",
+    "{": "expected counts such as {2}, {2,} or {2,5}",
+    ")": "this ) closes no group; remove it",
+    "<": "expected a token such as <think> or <[42]>; put plain text in double quotes",
+}
+
+
+@dataclass(slots=True)
+class Rule:
+    name: Name
+    body: Expression
+    options: dict[str, int]  # lazy, max_chars and max_tokens
+
+
+@dataclass(slots=True)
+class Rules:
+    source: str
+    by_name: dict[str, Rule]
+    uses: list[Name]
+
+    def undefined(self) -> list[Name]:
+        """Every use of a name that no rule defines."""
+        return [name for name in self.uses if name.text not in self.by_name]
+
+
+def parse(source: str) -> Rules:
+    parser = _Parser(source)
+    try:
+        return parser.rules()
+    except GrammarError:
+        if parser.spills is None:
+            raise
+        # llama.cpp lets a literal span lines, but one that precedes an error is its likely cause.
+        raise parser.error(_HINTS[source[parser.spills]], parser.spills) from None
+
+
+class _Parser(Reader):
+    def __init__(self, source: str) -> None:
+        super().__init__(source, _TOKEN)
+        self.uses: list[Name] = []
+        self.spills: int | None = None
+
+    @cached_property
+    def defined(self) -> set[str]:
+        heads = re.findall(rf"^[ \t]*({_HEAD})", self.source, re.VERBOSE | re.MULTILINE)
+        return {_split_head(head)[0] for head in heads}
+
+    def rules(self) -> Rules:
+        rules: dict[str, Rule] = {}
+        while self.kind != "end":
+            if self.kind != "head":
+                if self.token in _HINTS and rules:
+                    raise self.error(_HINTS[self.token])
+                raise self.unexpected("a literal, class, name or group" if rules else "name ::=")
+            text, options = _split_head(self.token)
+            if text in rules:
+                line = locate(self.source, rules[text].name.offset)[0]
+                raise self.error(
+                    f"rule {text!r} is already defined on line {line}; join them with |"
+                )
+            name = Name(text, self.offset)
+            settings = self.options(options, self.offset + len(text) + 1)
+            self.take()
+            rules[text] = Rule(name, self.choice(), settings)
+            if self.token == "(=":  # XGrammar's lookahead assertion is a hint for its own cache
+                self.group()
+        return Rules(self.source, rules, self.uses)
+
+    def options(self, text: str, base: int) -> dict[str, int]:
+        options, position = {}, 0
+        while position < len(text):
+            match = _OPTION.match(text, position)
+            if not match:
+                raise self.error("expected an option such as lazy or max_chars=9", base + position)
+            key, value, offset, position = match[1], match[2], base + match.start(1), match.end()
+            if key in ("max_chars", "max_tokens"):
+                if not re.fullmatch("[0-9]+", value or ""):
+                    raise self.error(f"{key} needs a whole number, as in {key}=9", offset)
+                options[key] = min(count(value), MAX_COUNT)
+            elif key == "lazy" and value is None:
+                options[key] = True
+            elif not key.startswith(("capture", "stop_capture")):  # these never change a mask
+                raise self.error(
+                    f"the option {match[0].strip(' ,')} is not supported; remove it", offset
+                )
+        return options
+
+    def choice(self) -> Expression:
+        options, items = [], []
+        while True:
+            if (item := self.atom()) is not None:
+                while self.kind == "counts":
+                    item = Repeat(item, *self.counts())
+                items.append(item)
+                continue
+            options.append(expression.sequence(items))
+            if not self.skip("|"):
+                return expression.choice(options)
+            items = []
+
+    def group(self) -> Expression:
+        offset = self.open()
+        body = self.choice()
+        if self.token in _HINTS and self.token != ")":
+            raise self.error(_HINTS[self.token])
+        self.close(offset)
+        return body
+
+    def atom(self) -> Expression | None:
+        if self.kind == "text":
+            return Words((self.text(),))
+        if self.kind == "name":
+            if self.token in MACROS and self.token not in self.defined:
+                return self.macro()
+            return self.name()
+        if self.kind == "set":
+            return Closed(_core.chars(self.ranges()))
+        if self.kind == "token":
+            return Closed(self.whole_token())
+        if self.token == "(":
+            return self.group()
+        return Closed(_core.ANY_CHAR) if self.skip(".") else None
+
+    def name(self) -> Name:
+        text = self.token
+        if "." in text and text not in self.defined and text.partition(".")[0] in self.defined:
+            text = text.partition(".")[0]  # GBNF's wildcard, not a part of XGrammar's name
+        self.uses.append(Name(text, self.offset))
+        self.seek(self.offset + len(text))
+        return self.uses[-1]
+
+    def delimited(self) -> tuple[int, str]:
+        """Takes a literal or a class; returns what it holds, and where that starts."""
+        if self.spills is None and "\n" in self.token:
+            self.spills = self.offset
+        return self.offset + 1, self.take()[1:-1]
+
+    def text(self) -> str:
+        base, text = self.delimited()
+        if "\\" in text:
+            text = _ESCAPES.sub(lambda match: self.character(match[0], base + match.start()), text)
+        return text if text.isascii() else self.whole_characters(text, base - 1)
+
+    def ranges(self) -> charsets.Ranges:
+        base, text = self.delimited()
+        negated = text.startswith("^")
+        ranges = []
+        for match in _CLASS_ITEM.finditer(text, negated):
+            first = self.character(match[1], base + match.start())
+            last = self.character(match[2], base + match.start(2)) if match[2] else first
+            if last < first:
+                raise self.error("this range runs backwards; swap its ends", base + match.start())
+            ranges.append((ord(first), ord(last)))
+        return charsets.negate(charsets.union(ranges)) if negated else tuple(ranges)
+
+    def character(self, spelling: str, offset: int) -> str:
+        if len(spelling) > 2:
+            code = int(spelling[2:], 16)
+            if code > charsets.MAX_CODE_POINT:
+                raise self.error("this is past the last code point, U+10FFFF", offset)
+            return chr(code)
+        letter = spelling[-1]
+        if len(spelling) == 1 or not letter.isalnum():
+            return letter
+        if letter in _CONTROLS:
+            return _CONTROLS[letter]
+        if letter in "dDwWsS":
+            raise self.error(f"EBNF has no {spelling}; write a class such as [0-9]", offset)
+        if letter in "xuU":
+            raise self.error("expected \\xHH, \\uHHHH or \\UHHHHHHHH in hex digits", offset)
+        raise self.error(f"unknown escape {spelling}; write \\\\ for a backslash", offset)
+
+    def whole_token(self) -> _core.Node:
+        offset, written = self.offset, self.take()
+        spelling = written.removeprefix("!")
+        by_id = re.fullmatch(r"<\[([0-9]+)\]>", spelling)
+        if not by_id and spelling.startswith("<["):
+            raise self.error("expected one token id, as in <[42]>", offset)
+        token = count(by_id[1]) if by_id else self.whole_characters(spelling, offset)
+        with placed(self.source, offset):
+            return dispatch.token_set([token], negate=written != spelling)
+
+    def macro(self) -> Expression:
+        offset, name = self.offset, self.take()
+        if self.token != "(":
+            raise self.unexpected(f"( and the arguments of {name}")
+        arguments = Arguments(offset)
+        for key, value in self.listed(self.argument):
+            if key is None:
+                arguments.positional.append(value)
+            else:
+                arguments.named[key] = value
+        with placed(self.source, offset, f"{name}: "):
+            result = MACROS[name](arguments)
+            arguments.finish()
+        return result
+
+    def argument(self) -> tuple[str | None, Value]:
+        if self.kind == "name":
+            offset, key = self.offset, self.take()
+            if self.skip("="):
+                return key, self.value()
+            self.seek(offset)
+        return None, self.value()
+
+    def value(self) -> Value:
+        if self.kind == "text":
+            return self.text()
+        if self.token == "(":
+            return tuple(self.listed(self.value))
+        if self.kind != "name":
+            raise self.unexpected("a string, number, boolean, rule or tuple")
+        if self.token in ("true", "false"):
+            return self.take() == "true"
+        if re.fullmatch("-?[0-9]+", self.token):
+            return (-1 if self.token[0] == "-" else 1) * count(self.take().lstrip("-"))
+        return self.name()
+
+
+def _split_head(head: str) -> tuple[str, str]:
+    name, _, options = head.removesuffix("::=").rstrip().removesuffix("]").partition("[")
+    return name, options

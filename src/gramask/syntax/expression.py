@@ -1,0 +1,82 @@
+"""The bodies of rules, as EBNF and Lark both write them. Each front end adds leaves of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from gramask import _core
+from gramask._core import Node
+
+
+class Expression:
+    __slots__ = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Name(Expression):
+    text: str
+    offset: int = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Words(Expression):
+    """Any one of these literals."""
+
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Sequence(Expression):
+    items: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Choice(Expression):
+    items: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Repeat(Expression):
+    item: Expression
+    at_least: int
+    at_most: int | None
+
+
+def sequence(items: list[Expression]) -> Expression:
+    return items[0] if len(items) == 1 else Sequence(tuple(items))
+
+
+def choice(items: list[Expression]) -> Expression:
+    if len(items) == 1:
+        return items[0]
+    texts = tuple(text for item in items if isinstance(item, Words) for text in item.texts)
+    others = tuple(item for item in items if not isinstance(item, Words))
+    if not others:
+        return Words(texts)
+    return Choice((Words(texts), *others) if texts else others)
+
+
+def lower(body: Expression, leaf: Callable[[Expression], Node]) -> Node:
+    """The node of a body, given the nodes of its leaves."""
+
+    def visit(item: Expression) -> Node:
+        if isinstance(item, Sequence):
+            return _core.sequence(list(map(visit, item.items)))
+        if isinstance(item, Choice):
+            return _core.choice(list(map(visit, item.items)))
+        if isinstance(item, Repeat):
+            return _core.repeat(visit(item.item), item.at_least, item.at_most)
+        return leaf(item)
+
+    return visit(body)
+
+
+def shortest(node: Node) -> Node:
+    """The texts of a regular node that have no shorter match as a prefix."""
+    return _core.intersection([node, _core.complement(extended(node))])
+
+
+def extended(node: Node) -> Node:
+    """A match, and at least one character more."""
+    return _core.sequence([node, _core.ANY_CHAR, _core.ANY_TEXT])

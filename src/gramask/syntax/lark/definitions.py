@@ -1,0 +1,73 @@
+"""What a Lark text says: its definitions, and the leaves that their bodies may have."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from gramask._core import Node
+from gramask.syntax.expression import Expression, Name
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern(Expression):
+    """A regular expression, or a literal with flags."""
+
+    text: str
+    flags: str
+    is_literal: bool
+    offset: int = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Range(Expression):
+    first: str
+    last: str
+
+
+@dataclass(frozen=True, slots=True)
+class Both(Expression):
+    items: tuple[Expression, ...]
+    offset: int = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Not(Expression):
+    item: Expression
+    offset: int = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Opaque(Expression):
+    """A special token or a `%json` value: a unit like a terminal, but no regular language."""
+
+    node: Node
+    first_characters: str
+    offset: int = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Instance(Expression):
+    template: Name
+    arguments: tuple[Expression, ...]
+
+
+@dataclass(slots=True)
+class Definition:
+    name: Name
+    body: Expression
+    parameters: tuple[str, ...] = ()
+    is_lexeme: bool = False  # a rule with options, whose body is one terminal
+    is_lazy: bool = False
+    stop: str = ""  # the text of stop=, if it is a literal
+
+
+@dataclass(slots=True)
+class Definitions:
+    source: str
+    by_name: dict[str, Definition] = field(default_factory=dict)
+    ignored: list[tuple[Expression, int]] = field(default_factory=list)  # with its offset
+    uses: list[Name] = field(default_factory=list)
+
+
+def is_terminal(name: str) -> bool:
+    return name.lstrip("_")[:1].isupper()

@@ -1,0 +1,127 @@
+"""`%ignore`: the gaps of ignored text between terminals.
+
+An ignored match is the longest one: it is never followed by text that would extend it. Else the
+end of `// a comment` could be read as code. Inside a gap, that is a lookahead. At the gap's end it
+depends on the first character of the next terminal, so there is one shared gap rule for each kind
+of first character, and most grammars need just one.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from gramask import _core
+from gramask._core import Node
+from gramask.errors import GrammarError
+from gramask.syntax.expression import extended
+from gramask.syntax.lark.terminals import language
+from gramask.syntax.regex import charsets, tree
+from gramask.syntax.regex.charsets import Ranges
+from gramask.syntax.regex.dfa import Dfa, determinise
+from gramask.syntax.regex.tree import Tree
+
+_SOME_TEXT = _core.repeat(_core.ANY_CHAR, 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """Those matches of an ignored terminal that the same texts extend."""
+
+    node: Node
+    extension: Node = _core.NOTHING  # any text that begins with an extension
+    extenders: Ranges = ()  # characters that are an extension on their own
+    undecided: Ranges = ()  # characters of longer extensions
+
+
+def pieces(terminal: Tree) -> Iterator[Piece]:
+    node = language(terminal)
+    if _core.intersection([node, extended(node)]).is_nothing:
+        yield Piece(_core.intersection([node, _SOME_TEXT]))
+    elif not terminal.traits & tree.LAZY:
+        dfa = determinise(terminal)
+        groups = defaultdict(list)
+        for final in dfa.finals:
+            groups[_extensions(dfa, final)].append(final)
+        for extensions, finals in groups.items():
+            matches = _core.automaton(dfa.edges, finals)
+            if matches.is_nullable:
+                matches = _core.intersection([matches, _SOME_TEXT])
+            yield Piece(matches, *extensions)
+    elif isinstance(terminal, tree.Choice):
+        for option in terminal.items:
+            yield from pieces(option)
+    else:
+        raise GrammarError("it is lazy but ends in a greedy repetition; drop that repetition")
+
+
+def _extensions(dfa: Dfa, start: int) -> tuple[Node, Ranges, Ranges]:
+    """What leads from a final state to the next final one, as the last three fields of a piece."""
+    order, numbers = [start], dict.fromkeys(dfa.finals, -1)
+    for state in order:
+        for _, _, target in dfa.edges[state]:
+            if numbers.setdefault(target, len(order)) == len(order):
+                order.append(target)
+    done = len(order)
+    edges = [
+        [
+            (first, last, done if numbers[to] < 0 else numbers[to])
+            for first, last, to in dfa.edges[s]
+        ]
+        for s in order
+    ]
+    extenders = charsets.union((first, last) for first, last, to in edges[0] if to == done)
+    undecided = charsets.union(
+        (first, last) for s, row in enumerate(edges) for first, last, to in row if s or to != done
+    )
+    extension = _core.automaton([*edges, []], [done]) if undecided else _core.chars(extenders)
+    return _core.sequence([extension, _core.ANY_TEXT]), extenders, undecided
+
+
+class Gaps:
+    def __init__(self, ignored: list[Piece]) -> None:
+        self._pieces = ignored
+        self._run = _core.repeat(
+            _core.choice(
+                [
+                    _core.sequence([piece.node, _core.lookahead(_core.complement(piece.extension))])
+                    for piece in ignored
+                ]
+            )
+        )
+        self._undecided = charsets.union(span for piece in ignored for span in piece.undecided)
+        self._kinds = [
+            (_starting_with(block), self.before_any_of(chr(block[0][0])))
+            for block in charsets.partition({piece.extenders for piece in ignored})
+        ]
+
+    def before_any_of(self, characters: str) -> Node:
+        """The gaps that none of these characters extends."""
+        last = [
+            piece.node
+            for piece in self._pieces
+            if not any(charsets.contains(piece.extenders, ord(char)) for char in characters)
+        ]
+        gap = _core.intersection([_core.sequence([self._run, _core.choice(last)])])
+        return _core.repeat(_core.call(gap), 0, 1)
+
+    def then(self, terminal: Node, as_call: bool) -> Node:
+        """A gap and then the terminal. Where the terminal matches no text, there is no gap."""
+        wrap = _core.call if as_call else lambda node: node
+        if not self._pieces:
+            return wrap(terminal)
+        if not _core.intersection([terminal, _starting_with(self._undecided)]).is_nothing:
+            some = _core.intersection([terminal, _SOME_TEXT])
+            options = [_core.call(_core.intersection([_core.sequence([self._run, some])]))]
+        else:
+            parts = [(gap, _core.intersection([terminal, kind])) for kind, gap in self._kinds]
+            parts = [(gap, part) for gap, part in parts if not part.is_nothing]
+            if len(parts) == 1 and not terminal.is_nullable:
+                return _core.sequence([parts[0][0], wrap(terminal)])
+            options = [_core.sequence([gap, wrap(part)]) for gap, part in parts]
+        return _core.choice([*options, _core.EMPTY] if terminal.is_nullable else options)
+
+
+def _starting_with(ranges: Ranges) -> Node:
+    return _core.sequence([_core.chars(ranges), _core.ANY_TEXT])

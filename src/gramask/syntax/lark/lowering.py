@@ -1,0 +1,130 @@
+"""Definitions to a grammar: every terminal of a rule takes the gap in front of it along."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+from gramask import _core
+from gramask._core import Node
+from gramask.errors import GrammarError
+from gramask.grammar import Grammar
+from gramask.syntax import expression
+from gramask.syntax.expression import Expression, Name, Words
+from gramask.syntax.lark import definitions as lark
+from gramask.syntax.lark.ignored import Gaps, Piece, pieces
+from gramask.syntax.lark.library import MODULES
+from gramask.syntax.lark.terminals import Terminals, is_large
+from gramask.syntax.linker import Linker, undefined
+from gramask.syntax.reader import placed
+
+_MAX_TEMPLATE_PARTS = 200  # in the arguments of one instance
+_MAX_INSTANCES = 20_000
+
+
+def lower(definitions: lark.Definitions, start: str) -> Grammar:
+    source, known = definitions.source, definitions.by_name
+    for name in definitions.uses:
+        if name.text in MODULES["common"] and name.text not in known:
+            raise undefined(source, name, (), f"add `%import common.{name.text}`")
+        if name.text not in known:
+            raise undefined(source, name, known, "define it, or put plain text in double quotes")
+    if start not in known or lark.is_terminal(start):
+        message = f"there is no rule {start!r} to start from; add one, or name another"
+        raise GrammarError(message, source=source)
+    lowering = _Lowering(definitions)
+    lowering.refer(known[start].name, ())
+    node, warnings = lowering.linker.link()
+    warnings += tuple(dict.fromkeys(lowering.terminals.warnings))
+    return Grammar(_core.sequence([node, lowering.gaps.before_any_of("")]), warnings)
+
+
+class _Lowering:
+    def __init__(self, definitions: lark.Definitions) -> None:
+        self.source = definitions.source
+        self.definitions = definitions.by_name
+        self.linker = Linker(self.source)
+        self.terminals = Terminals(definitions)
+        self.lexemes: dict[Expression, Node] = {}
+        self.stops = {rule.name: rule.stop for rule in self.definitions.values() if rule.stop}
+        self.instances = 0
+        ignored: list[Piece] = []
+        for body, offset in definitions.ignored:
+            terminal = self.terminals.tree(body, {})
+            with placed(self.source, offset, "the longest match of this cannot be enforced: "):
+                ignored += pieces(terminal)
+        self.gaps = Gaps(ignored)
+
+    def error(self, message: str, offset: int) -> GrammarError:
+        return GrammarError(message, source=self.source, offset=offset)
+
+    def refer(self, name: Name, arguments: tuple[Expression, ...]) -> Node:
+        rule = self.definitions[name.text]
+        if len(arguments) != len(rule.parameters):
+            message = f"{name.text!r} takes {len(rule.parameters)} arguments, not {len(arguments)}"
+            raise self.error(message, name.offset)
+        if arguments:
+            self.instances += 1
+            if self.instances > _MAX_INSTANCES or _size(arguments) > _MAX_TEMPLATE_PARTS:
+                message = f"template {name.text!r} keeps growing; let it recur with fixed arguments"
+                raise self.error(message, name.offset)
+        bound = dict(zip(rule.parameters, arguments, strict=True))
+        return self.linker.refer((name.text, arguments), rule.name, partial(self.body, rule, bound))
+
+    def body(self, rule: lark.Definition, bound: dict[str, Expression]) -> Node:
+        if not rule.is_lexeme:
+            body = self.stopping_once(rule.body) if self.stops else rule.body
+            return expression.lower(body, partial(self.leaf, bound))
+        terminal = self.terminals.tree(rule.body, bound)
+        node = self.terminals.node(terminal, rule.name.offset, rule.is_lazy)
+        return self.gaps.then(node, as_call=True)
+
+    def stopping_once(self, item: Expression) -> Expression:
+        """llguidance hides a stop text, so its grammars repeat it after the rule to keep it."""
+        if isinstance(item, expression.Repeat):
+            return replace(item, item=self.stopping_once(item.item))
+        if not isinstance(item, expression.Sequence | expression.Choice):
+            return item
+        items = list(map(self.stopping_once, item.items))
+        if isinstance(item, expression.Sequence):
+            for index, (first, second) in enumerate(pairwise(item.items), 1):
+                if isinstance(first, Name) and first in self.stops and isinstance(second, Words):
+                    items[index] = Words(
+                        tuple(t.removeprefix(self.stops[first]) for t in second.texts)
+                    )
+        return replace(item, items=tuple(items))
+
+    def leaf(self, bound: dict[str, Expression], item: Expression) -> Node:
+        item = self.substituted(item, bound) if bound else item
+        if isinstance(item, lark.Instance):
+            return self.refer(item.template, item.arguments)
+        if isinstance(item, Name) and not lark.is_terminal(item.text):
+            return self.refer(item, ())
+        if isinstance(item, lark.Opaque):
+            return _core.sequence([self.gaps.before_any_of(item.first_characters), item.node])
+        if isinstance(item, lark.Both | lark.Not):
+            raise self.error(
+                "& and ~ combine terminals; move this to a name in capitals", item.offset
+            )
+        if item not in self.lexemes:
+            terminal = self.terminals.tree(item, {})
+            place = self.definitions[item.text].name if isinstance(item, Name) else item
+            node = self.terminals.node(terminal, getattr(place, "offset", 0))
+            self.lexemes[item] = self.gaps.then(node, is_large(terminal))
+        return self.lexemes[item]
+
+    def substituted(self, item: Expression, bound: dict[str, Expression]) -> Expression:
+        if isinstance(item, Name):
+            return bound.get(item.text, item)
+        if not isinstance(item, lark.Instance):
+            return item
+        template = bound.get(item.template.text, item.template)
+        if not isinstance(template, Name):
+            message = f"{item.template.text!r} is used as a template; pass the name of one"
+            raise self.error(message, item.template.offset)
+        return lark.Instance(template, tuple(self.substituted(a, bound) for a in item.arguments))
+
+
+def _size(arguments: tuple[Expression, ...]) -> int:
+    return sum(1 + (_size(a.arguments) if isinstance(a, lark.Instance) else 0) for a in arguments)

@@ -1,0 +1,331 @@
+"""Lark text to definitions."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from gramask import _core
+from gramask.errors import locate
+from gramask.syntax import dispatch, expression
+from gramask.syntax.expression import Expression, Name, Repeat, Words
+from gramask.syntax.lark.definitions import (
+    Both,
+    Definition,
+    Definitions,
+    Instance,
+    Not,
+    Opaque,
+    Pattern,
+    Range,
+    is_terminal,
+)
+from gramask.syntax.lark.library import MODULES
+from gramask.syntax.linker import undefined
+from gramask.syntax.reader import COUNTS, Reader, placed
+from gramask.syntax.regex.charsets import MAX_CODE_POINT
+from gramask.syntax.source import count
+
+SchemaLowering: TypeAlias = Callable[[Any], _core.Node]
+
+_COMMENT = r"(?: // | \# ) [^\n]* (?![^\n])"
+_TOKEN = re.compile(
+    rf"""
+    (?: [^\S\n] | \\[ ]*\n | {_COMMENT} )*
+    (?: (?P<text> " [^"\\\n]* (?: \\[^\n] [^"\\\n]* )* " (?: i\b )? )
+    | (?P<pattern> / (?: [^/\\] | \\. )+ / [imslux]* )
+    | (?P<name> [A-Za-z_][A-Za-z0-9_]* (?: -[A-Za-z0-9_]+ )* )
+    | \n (?: \s | {_COMMENT} )* (?P<bar> \| )
+    | (?P<newline> \n (?: \s | {_COMMENT} )* )
+    | (?P<counts> [*+?] | {COUNTS} )
+    | (?P<times> ~ [ \t]* [0-9]+ (?: [ \t]* \.\. [ \t]* [0-9]+ )? )
+    | (?P<number> -?[0-9]+ )
+    | (?P<token> < \[ [^\]\n]* \] > | < [^<>\s]+ > )
+    | (?P<directive> % \w+ )
+    | (?P<end> \Z )
+    | (?P<mark> \.\. | -> | :: | . ) )
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)")
+_ESCAPED = dict(zip('nftr"\\', '\n\f\t\r"\\', strict=True))
+_TOKEN_RANGE = re.compile(r"\s*([0-9]+)\s*(?:-\s*([0-9]+)\s*)?")
+_MAX_TOKEN_IDS = 1 << 21
+_JSON_STARTS = '{["-0123456789tfn'
+_HINTS = {
+    '"': "this literal is never closed; add a quote",
+    "/": "this pattern is never closed; add /",
+    "'": "literals take double quotes",
+    "::": "parametric rules (::) are not supported, and a Lark rule is written name: body",
+    "@": "references to other grammars (@name) are not supported; use %json or a rule",
+}
+
+
+def parse(source: str, lower_schema: SchemaLowering) -> Definitions:
+    parser = _Parser(source, lower_schema)
+    while parser.kind != "end":
+        if parser.kind == "directive":
+            parser.directive()
+        elif parser.kind != "newline":
+            parser.define(parser.definition())
+        if parser.kind not in ("newline", "end"):
+            parser.refuse_known()
+            raise parser.unexpected("the end of the line")
+        parser.take()
+    return parser.result
+
+
+class _Parser(Reader):
+    def __init__(self, source: str, lower_schema: SchemaLowering) -> None:
+        super().__init__(source, _TOKEN)
+        self.lower_schema = lower_schema
+        self.result = Definitions(source)
+        self.parameters: tuple[str, ...] = ()
+
+    def refuse_known(self) -> None:
+        if self.token in _HINTS:
+            raise self.error(_HINTS[self.token])
+        if self.kind == "directive":
+            raise self.error(f"{self.token} is not supported here; remove it")
+
+    def name(self) -> Name:
+        if self.kind != "name":
+            self.refuse_known()
+            raise self.unexpected("a name")
+        offset = self.offset
+        return Name(self.take(), offset)
+
+    def define(self, definition: Definition) -> None:
+        name = definition.name
+        first = self.result.by_name.setdefault(name.text, definition)
+        if first is not definition:
+            line = locate(self.source, first.name.offset)[0]
+            message = f"{name.text!r} is already defined on line {line}; use %extend or %override"
+            raise self.error(message, name.offset)
+
+    def directive(self) -> None:
+        offset = self.offset
+        if self.skip("%ignore"):
+            self.result.ignored.append((self.choice(), offset))
+        elif self.skip("%import"):
+            self.imports()
+        elif self.token in ("%override", "%extend"):
+            self.redefine(self.take() == "%extend")
+        elif self.token == "%llguidance":
+            options = self.json_value()
+            if options != {}:
+                raise self.error(f"%llguidance options are not supported: {options}", offset)
+        elif self.token == "%declare":
+            raise self.error("%declare is not supported: a terminal needs a text; define it")
+        else:
+            self.refuse_known()
+
+    def redefine(self, extends: bool) -> None:
+        new = self.definition()
+        known = self.result.by_name
+        old = known.get(new.name.text)
+        if old is None:
+            raise undefined(self.source, new.name, known, "define or import it first")
+        if not extends:
+            known[new.name.text] = new
+        elif new.parameters != old.parameters or new.is_lexeme or old.is_lexeme:
+            raise self.error("%extend needs the same parameters, and no options", new.name.offset)
+        else:
+            old.body = expression.choice([old.body, new.body])
+
+    def imports(self) -> None:
+        offset = self.offset
+        module = MODULES.get(self.take())
+        if module is None:
+            raise self.error(
+                f"%import reads only {' and '.join(MODULES)}; paste the rest in", offset
+            )
+        if self.token == "(":
+            pairs = [(name, name) for name in self.listed(self.name)]
+        else:
+            self.expect(".")
+            name = self.name()
+            pairs = [(name, self.name() if self.skip("->") else name)]
+        for name, alias in pairs:
+            if name.text not in module:
+                raise undefined(self.source, name, module, f"the module has {', '.join(module)}")
+            if not is_terminal(alias.text):
+                raise self.error("a terminal needs a name in capitals", alias.offset)
+            imported = Definition(alias, Pattern(module[name.text], "", False, name.offset))
+            if self.result.by_name.get(alias.text) != imported:
+                self.define(imported)
+
+    def definition(self) -> Definition:
+        while self.token in ("!", "?"):  # modifiers, priorities and aliases only shape a tree
+            self.take()
+        result = Definition(self.name(), expression.sequence([]))
+        if self.token == "{" and not is_terminal(result.name.text):
+            self.parameters = result.parameters = tuple(n.text for n in self.listed(self.name))
+        if self.skip("."):
+            self.skip("+")
+            if self.kind != "number":
+                raise self.unexpected("a priority")
+            self.take()
+        options = self.listed(lambda: self.option(result)) if self.token == "[" else []
+        self.refuse_known()
+        self.expect(":")
+        endings = [ending for ending in options if ending is not None]
+        if len(endings) > 1:
+            raise self.error("give only one of stop= and suffix=", result.name.offset)
+        result.body = expression.sequence([self.choice(), *endings])
+        self.parameters = ()
+        return result
+
+    def option(self, definition: Definition) -> Expression | None:
+        """Reads one of a rule's options; returns the terminal that it puts after the body."""
+        key = self.name()
+        if key.text not in ("lazy", "stop", "suffix"):
+            message = f"the option {key.text} is not supported; only lazy, stop= and suffix= are"
+            raise self.error(message, key.offset)
+        definition.is_lexeme = True
+        ending = None
+        if key.text != "lazy":
+            self.expect("=")
+            ending = self.value()
+        if key.text == "stop" and isinstance(ending, Words):
+            definition.stop = ending.texts[0]
+        definition.is_lazy |= ending != Words(("",))
+        return ending
+
+    def choice(self) -> Expression:
+        options: list[Expression] = []
+        operands: list[Expression] = []
+        items: list[Expression] = []
+        ampersand = 0
+        while True:
+            if self.kind == "newline" and self.depth:
+                self.take()
+            elif (item := self.atom()) is not None:
+                items.append(self.repeated(item))
+            elif (operands or self.token == "&") and not items:
+                raise self.unexpected("a terminal on each side of &")
+            else:
+                operands.append(expression.sequence(items))
+                items = []
+                if self.token == "&":
+                    ampersand = self.offset
+                    self.take()
+                    continue
+                options.append(Both(tuple(operands), ampersand) if operands[1:] else operands[0])
+                operands = []
+                if self.skip("->"):
+                    self.name()
+                if not self.skip("|"):
+                    return expression.choice(options)
+
+    def repeated(self, item: Expression) -> Expression:
+        if self.kind == "counts":
+            return Repeat(item, *self.counts())
+        if self.kind == "times":
+            offset, numbers = self.offset, re.findall("[0-9]+", self.take())
+            return Repeat(item, *self.bounds(numbers[0], numbers[-1], offset))
+        return item
+
+    def atom(self) -> Expression | None:
+        offset, token = self.offset, self.token
+        if token in ("(", "["):
+            self.open()
+            body = self.choice()
+            self.refuse_known()
+            if self.token == ":":  # the next definition
+                self.kind = "head"
+            self.close(offset)
+            return body if token == "(" else Repeat(body, 0, 1)
+        if self.skip("~"):
+            operand = self.atom()
+            if operand is None:
+                raise self.unexpected("a count or a terminal after ~")
+            return Not(operand, offset)
+        if self.kind in ("text", "pattern", "name", "token") or token == "%json":
+            return self.value()
+        return None
+
+    def value(self) -> Expression:
+        offset, token = self.offset, self.token
+        if self.kind == "text":
+            return self.literal()
+        if self.kind == "pattern":
+            text, _, flags = token[1:].rpartition("/")
+            if "\n" in text and "x" not in flags:
+                raise self.error("a pattern may span lines only with the flag x; is a / missing?")
+            if "l" in flags:
+                raise self.error("the locale flag l is not supported; remove it")
+            self.take()
+            return Pattern(text, flags, False, offset)
+        if self.kind == "token":
+            return Opaque(self.whole_token(), "", offset)
+        if token == "%json":
+            schema = self.json_value()
+            with placed(self.source, offset, "%json: "):
+                return Opaque(self.lower_schema(schema), _JSON_STARTS, offset)
+        name = self.name()
+        if name.text not in self.parameters:
+            self.result.uses.append(name)
+        return Instance(name, tuple(self.listed(self.value))) if self.token == "{" else name
+
+    def literal(self) -> Expression:
+        offset, folds = self.offset, self.token.endswith("i")
+        text = self.text()
+        if not self.skip(".."):
+            return Pattern(text, "i", True, offset) if folds else Words((text,))
+        last = self.text()
+        if len(text) != 1 or len(last) != 1 or last < text:
+            raise self.error('a range runs up from one character to another: "a".."z"', offset)
+        return Range(text, last)
+
+    def text(self) -> str:
+        if self.kind != "text":
+            raise self.unexpected("a literal")
+        offset = self.offset
+
+        def unescaped(match: re.Match[str]) -> str:
+            code = match[1]
+            if code[0] not in "xuU":
+                return _ESCAPED.get(code, match[0])
+            if len(code) == 1 or int(code[1:], 16) > MAX_CODE_POINT:
+                message = "expected a code point as \\xHH, \\uHHHH or \\UHHHHHHHH"
+                raise self.error(message, offset + 1 + match.start())
+            return chr(int(code[1:], 16))
+
+        written = self.take().removesuffix("i")[1:-1]
+        return self.whole_characters(_ESCAPE.sub(unescaped, written), offset)
+
+    def whole_token(self) -> _core.Node:
+        offset, written = self.offset, self.take()
+        if not written.startswith("<["):
+            return dispatch.token_set([self.whole_characters(written, offset)])
+        listed = written[2:-2].strip()
+        if listed == "*":
+            return dispatch.token_set([], negate=True)
+        ids: set[int] = set()
+        for part in listed.removeprefix("^").split(","):
+            match = _TOKEN_RANGE.fullmatch(part)
+            span = range(count(match[1]), count(match[2] or match[1]) + 1) if match else range(0)
+            if not span or span.stop > _MAX_TOKEN_IDS:
+                message = f"expected token ids below {_MAX_TOKEN_IDS}, as in <[7]> or <[1-5,9]>"
+                raise self.error(message, offset)
+            ids.update(span)
+        return dispatch.token_set(ids, negate=listed.startswith("^"))
+
+    def json_value(self) -> Any:
+        """Takes a directive and the JSON after it."""
+        directive = self.take()
+        if self.kind == "newline":
+            self.take()
+        try:
+            value, end = json.JSONDecoder().raw_decode(self.source, self.offset)
+        except json.JSONDecodeError as error:
+            raise self.error(f"{directive} needs JSON: {error.msg}", error.pos) from None
+        except ValueError as error:
+            raise self.error(f"{directive} needs JSON: {error}") from None
+        if not isinstance(value, dict | bool):
+            raise self.unexpected(f"a JSON object after {directive}")
+        self.seek(end)
+        return value

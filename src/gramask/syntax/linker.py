@@ -1,0 +1,65 @@
+"""Ties named rules together, and says which of them are missing or never end."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
+
+from gramask import _core
+from gramask._core import Node
+from gramask.errors import GrammarError
+from gramask.syntax.expression import Name
+
+
+def undefined(source: str, name: Name, known: Iterable[str], advice: str) -> GrammarError:
+    close = get_close_matches(name.text, list(known), 1)
+    advice = f"did you mean {close[0]!r}?" if close else advice
+    return GrammarError(
+        f"{name.text!r} is not defined; {advice}", source=source, offset=name.offset
+    )
+
+
+class Linker:
+    """Lowers the rules that a root reaches, one after another, so a long chain needs no stack."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._indices: dict[object, int] = {}
+        self._rules: list[tuple[Name, Callable[[], Node]]] = []
+        self._uses: list[list[int]] = [[]]  # by the root reference, then by each rule so far
+
+    def refer(self, key: object, name: Name, body: Callable[[], Node]) -> Node:
+        """A stand-in for the rule `key`, defined at `name`. The first one asked for is the root."""
+        index = self._indices.setdefault(key, len(self._rules))
+        if index == len(self._rules):
+            self._rules.append((name, body))
+        self._uses[-1].append(index)
+        return _core.ref(index)
+
+    def link(self) -> tuple[Node, tuple[str, ...]]:
+        """The root's node, and a warning for each rule that it can do without but never ends."""
+        bodies = []
+        for _, body in self._rules:  # which grows as bodies refer to further rules
+            self._uses.append([])
+            bodies.append(body())
+        nodes = _core.rules(bodies)
+        dead = [index for index, node in enumerate(nodes) if node.is_nothing]
+        if nodes[0].is_nothing:
+            raise self._blame(set(dead))
+        names = (self._rules[index][0].text for index in dead)
+        return nodes[0], tuple(
+            f"rule {name!r} matches no text, so it is left out" for name in names
+        )
+
+    def _blame(self, dead: set[int]) -> GrammarError:
+        """Follows dead rules from the root, to one that needs itself or is dead on its own."""
+        index, seen = 0, set()
+        reason = "never ends: each alternative needs it again; add one that does not"
+        while index not in seen:
+            seen.add(index)
+            causes = [used for used in self._uses[index + 1] if used in dead]
+            if not causes:
+                reason = "matches no text; loosen it"
+            index = next((cause for cause in causes if cause != index), index)
+        name = self._rules[index][0]
+        return GrammarError(f"rule {name.text!r} {reason}", source=self._source, offset=name.offset)
