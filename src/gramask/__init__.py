@@ -1,15 +1,31 @@
 """Exact, fast constrained decoding for language models."""
 
+from gramask.engine import Engine
 from gramask.errors import GramaskError, GrammarError, LimitError, UsageError, VocabularyError
+from gramask.grammar import Grammar, choice, repeat, sequence
 from gramask.integrations import apply_mask
+from gramask.lark_grammar import lark
+from gramask.matcher import Matcher, allocate_mask
+from gramask.syntax.ebnf import ebnf
+from gramask.syntax.regex import regex
 from gramask.vocabulary import Vocabulary
 
 __all__ = [
+    "Engine",
     "GramaskError",
+    "Grammar",
     "GrammarError",
     "LimitError",
+    "Matcher",
     "UsageError",
     "Vocabulary",
     "VocabularyError",
+    "allocate_mask",
     "apply_mask",
+    "choice",
+    "ebnf",
+    "lark",
+    "regex",
+    "repeat",
+    "sequence",
 ]
