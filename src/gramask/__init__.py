@@ -6,6 +6,7 @@ from gramask.grammar import Grammar, choice, repeat, sequence
 from gramask.integrations import apply_mask
 from gramask.lark_grammar import lark
 from gramask.matcher import Matcher, allocate_mask
+from gramask.schema import json_schema
 from gramask.syntax.ebnf import ebnf
 from gramask.syntax.regex import regex
 from gramask.vocabulary import Vocabulary
@@ -24,6 +25,7 @@ __all__ = [
     "apply_mask",
     "choice",
     "ebnf",
+    "json_schema",
     "lark",
     "regex",
     "repeat",
