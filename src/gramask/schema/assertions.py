@@ -38,7 +38,7 @@ from gramask.schema.forms import (
     Uniqueness,
     both,
 )
-from gramask.schema.keywords import TYPES
+from gramask.schema.keywords import NUMBER_KEYWORDS, TYPES
 from gramask.schema.notation import has_surrogate
 from gramask.schema.numbers import ANY_NUMBER, Span, exact, meet_spans
 from gramask.schema.places import error_at
@@ -120,7 +120,7 @@ class Assertions:
                 return ()
             is_bare = self._bare_integers or source.scope.draft.number == 4
             span = Span(step=1, bare=True if is_bare else None)
-        for keyword in ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf"):
+        for keyword in NUMBER_KEYWORDS:
             value = exact(found[keyword]) if keyword in found else None
             if value is None or span is None:
                 continue

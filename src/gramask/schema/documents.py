@@ -14,21 +14,17 @@ from gramask.schema.keywords import ASSERTIONS, is_schema
 
 _decode = json.JSONDecoder(parse_float=Decimal).decode
 _WRAPPER_TYPES = ("json_schema", "json_object", "function", "custom")
-_WRAPPER_KEYS = (
-    "response_format",
-    "json_schema",
-    "function",
-    "schema",
-    "parameters",
-    "input_schema",
-    "inputSchema",
-)
+_OUTER_KEYS = ("response_format", "json_schema", "function")
+_WRAPPER_KEYS = (*_OUTER_KEYS, "schema", "parameters", "input_schema", "inputSchema")
 
 
 def load(source: Any) -> Any:
     """The data of a JSON or YAML text, its bytes or its file. Anything else is data already."""
     if isinstance(source, str):
-        return _parse(source.removeprefix("\ufeff"))
+        try:
+            return _parse(source.removeprefix("\ufeff"))
+        except RecursionError:
+            raise GrammarError("the schema is nested too deeply; flatten it with $ref") from None
     if isinstance(source, (bytes, bytearray)):
         encoding = json.detect_encoding(source)
         try:
@@ -46,16 +42,17 @@ def load(source: Any) -> Any:
 
 def unwrap(data: Any) -> Any:
     """The schema inside an OpenAI `response_format` or a tool definition; else `data` itself."""
+    is_wrapper = False
     while isinstance(data, dict):
         kind = data.get("type")
         if kind not in _WRAPPER_TYPES and not ASSERTIONS.isdisjoint(data):
             break
         inner = next((key for key in _WRAPPER_KEYS if is_schema(data.get(key))), None)
         if inner is not None:
-            data = data[inner]
+            data, is_wrapper = data[inner], inner in _OUTER_KEYS
         elif kind == "json_object":
             return {"type": "object"}
-        elif kind in _WRAPPER_TYPES or "strict" in data:
+        elif kind in _WRAPPER_TYPES or (is_wrapper and "name" in data):
             raise GrammarError("this wrapper holds no schema; give it `schema` or `parameters`")
         else:
             break

@@ -101,8 +101,8 @@ def _regex() -> Node:
         for first, last in ("09", "AZ", "az")
         for low in range(ord(first), ord(last) + 1)
     )
-    member = rf"(?:{escape}|{ranges}|A-z"
-    members = rf"(?:{member}|[^\\\]^-]){member}|[^\\\]-])*-?|-(?:{member}|[^\\\]-])+)?)"
+    member = rf"{escape}|(?:{ranges}|A-z)-?|[^\\\]^-]"
+    members = rf"(?:-|{member})(?:\^|{member})*-?"
     atom = full_match(rf"[^\\^$*+?()\[\]{{}}|]|{escape}|\[\^?{members}\]")
     ascending = "|".join(rf"{d},(?:[{d}-9]|[1-9]\d{{1,3}})" for d in range(10))
     ascending += "".join(rf"|{d}0,[{d}-9]\d|{d}\d,[{d + 1}-9]\d" for d in range(1, 9))

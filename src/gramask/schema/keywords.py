@@ -104,6 +104,8 @@ KEYWORDS: dict[str, tuple[int, Callable[[Any], bool], str]] = {
 }
 
 ASSERTIONS = frozenset(KEYWORDS)
+NUMBER_KEYWORDS = ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf")
+STRING_KEYWORDS = ("minLength", "maxLength", "pattern", "format")
 REFERENCES = ("$ref", "$recursiveRef", "$dynamicRef")
 DEPENDENCIES = ("dependencies", "dependentRequired", "dependentSchemas")
 

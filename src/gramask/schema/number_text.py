@@ -128,7 +128,8 @@ def _rounded(span: Span, digits: int) -> Node:
 
     def dotted(least: Exact, most: Bound) -> Node:
         if step is None:
-            return _between(least, min(most, _ceiling(least, digits)), digits)
+            top = _ceiling(least, digits) + 1 - Fraction(1, 10**digits)
+            return _between(least, min(most, top), digits)
         most = min(most, 10 ** max(_SAFE_DIGITS - _places(step), 1) - step)
         if step.denominator == 1:
             return sequence([_between(least, most, 0), ".", repeat("0", 1, digits)])

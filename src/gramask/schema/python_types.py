@@ -94,4 +94,4 @@ def _backported(hint: Any, twins: dict[Any, Any]) -> Any:
         return hint
     if isinstance(hint, types.UnionType):
         return functools.reduce(operator.or_, new)
-    return hint.__origin__[new] if isinstance(hint, types.GenericAlias) else hint.copy_with(new)
+    return hint.copy_with(new) if hasattr(hint, "copy_with") else hint.__origin__[new]

@@ -23,30 +23,14 @@ from gramask._core import (
 from gramask.schema.applicators import Reader
 from gramask.schema.arrays import uniform_items
 from gramask.schema.forms import UNBOUNDED, Term
-from gramask.schema.keywords import ASSERTIONS, TYPES, Draft
+from gramask.schema.keywords import ASSERTIONS, NUMBER_KEYWORDS, STRING_KEYWORDS, TYPES, Draft
 from gramask.schema.lowering import Lowering, any_value
 from gramask.schema.notation import Notation, has_surrogate
 from gramask.schema.options import Options
 from gramask.schema.places import Path
 from gramask.schema.references import Scope, Target
 
-_LEAF = frozenset(
-    [
-        "type",
-        "nullable",
-        "enum",
-        "const",
-        "minimum",
-        "maximum",
-        "exclusiveMinimum",
-        "exclusiveMaximum",
-        "multipleOf",
-        "minLength",
-        "maxLength",
-        "pattern",
-        "format",
-    ]
-)
+_LEAF = frozenset(["type", "nullable", "enum", "const", *NUMBER_KEYWORDS, *STRING_KEYWORDS])
 _OBJECT = frozenset(["type", "properties", "required", "additionalProperties"])
 _ARRAY = frozenset(["type", "items", "minItems", "maxItems"])
 _ENUM = frozenset(["type", "enum"])
