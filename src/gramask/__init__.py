@@ -6,6 +6,7 @@ from gramask.grammar import Grammar, choice, repeat, sequence
 from gramask.integrations import apply_mask
 from gramask.lark_grammar import lark
 from gramask.matcher import Matcher, allocate_mask
+from gramask.model import Model, Result, load
 from gramask.schema import json_schema
 from gramask.syntax.ebnf import ebnf
 from gramask.syntax.regex import regex
@@ -18,6 +19,8 @@ __all__ = [
     "GrammarError",
     "LimitError",
     "Matcher",
+    "Model",
+    "Result",
     "UsageError",
     "Vocabulary",
     "VocabularyError",
@@ -27,6 +30,7 @@ __all__ = [
     "ebnf",
     "json_schema",
     "lark",
+    "load",
     "regex",
     "repeat",
     "sequence",

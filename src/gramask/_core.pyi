@@ -6,8 +6,8 @@ constructor simplifies, and one whose result matches no text returns `NOTHING`. 
 `GrammarError`; a question too costly to decide raises `LimitError`.
 """
 
-from collections.abc import Sequence
-from typing import Final, TypeAlias, final
+from collections.abc import Iterable, Sequence
+from typing import Any, Final, TypeAlias, final, overload
 
 @final
 class Node:
@@ -131,3 +131,39 @@ def tokens(ids: Sequence[int], spellings: Sequence[str] = (), negate: bool = Fal
 
 def metered(part: Part, max_tokens: int) -> Node:
     """A regular node that must end at its first chance once `max_tokens` tokens ended in it."""
+
+def live_node_count() -> int: ...
+
+# The engine. `gramask.engine` and `gramask.matcher` wrap these.
+
+OPTIMISATIONS: Final[tuple[str, ...]]
+
+@final
+class Vocabulary:
+    def __init__(
+        self, tokens: tuple[bytes, ...], special_ids: Sequence[int], eos_ids: Sequence[int], /
+    ) -> None: ...
+
+@final
+class Engine:
+    def __init__(
+        self, vocabulary: Vocabulary, cache_bytes: int, max_work: int, disabled: int, /
+    ) -> None: ...
+    def stats(self) -> tuple[int, int, int, int]: ...
+
+class Matcher:
+    @overload
+    def __init__(self, engine: Engine, grammar: Node, stop_ids: Iterable[int], /) -> None: ...
+    @overload
+    def __init__(self, original: Matcher, /) -> None: ...
+    def fill_mask(self, mask: Any, row: int = 0) -> None: ...
+    def accept(self, token_id: int) -> bool: ...
+    def validate(self, token_ids: Iterable[int]) -> int: ...
+    def rollback(self, n: int = 1) -> None: ...
+    def forced_bytes(self) -> bytes: ...
+    @property
+    def is_complete(self) -> bool: ...
+    @property
+    def is_finished(self) -> bool: ...
+    def _last_tokens(self, count: int, /) -> list[int]: ...
+    def _first_open_offset(self, forced: bytes, /) -> int: ...

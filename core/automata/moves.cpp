@@ -1,0 +1,175 @@
+// Derivatives by all characters at once.
+#include <array>
+
+#include "automata/terms.h"
+#include "base/unicode.h"
+#include "nodes/automaton.h"
+
+namespace gramask {
+namespace {
+
+using enum TermKind;
+
+// Appends a move, joining it to the last one where it continues that.
+void add_move(Scratch<Move>& moves, uint32_t first, uint32_t last, const Term* target) {
+  if (target->kind == kNothing) return;
+  if (!moves.empty()) {
+    Move& previous = moves[moves.size() - 1];
+    if (previous.target == target && previous.last + 1 == first) {
+      previous.last = last;
+      return;
+    }
+  }
+  moves.push({first, last, target});
+}
+
+}  // namespace
+
+const Term* Terms::after(const Term* term, uint32_t code) {
+  const auto move = move_from(term, code);
+  const bool found = move != term->moves.end() && move->first <= code;
+  return found && is_live(move->target) ? move->target : nothing_;
+}
+
+// The moves of `term`, each led to `target(its own target)`.
+template <class Target>
+List<Move> Terms::mapped(const Term* term, Target target) {
+  const List<Move> source = moves(term);
+  work_.spend(source.size());
+  Scratch result(move_stack_);
+  const Term *from = nullptr, *to = nullptr;
+  for (const Move& move : source) {
+    if (move.target != from) to = target(from = move.target);
+    add_move(result, move.first, move.last, to);
+  }
+  return arena_.copy<Move>(result.items());
+}
+
+// Cuts the alphabet wherever a term's move changes; `target` gets each piece's target in each term.
+template <class Target>
+List<Move> Terms::combined(Parts terms, Target target) {
+  std::vector<List<Move>> pending;
+  for (const Term* term : terms) pending.push_back(moves(term));
+  std::vector<const Term*> targets(terms.size());
+  Scratch result(move_stack_);
+  for (uint32_t first = 0; first <= kLastChar;) {
+    work_.spend(terms.size());
+    uint32_t last = first < kHighSurrogate ? kHighSurrogate - 1 : kLastChar;
+    for (size_t i = 0; i < terms.size(); ++i) {
+      List<Move>& rest = pending[i];
+      if (!rest.empty() && rest[0].last < first) rest = rest.subspan(1);
+      const bool inside = !rest.empty() && rest[0].first <= first;
+      targets[i] = inside ? rest[0].target : nothing_;
+      if (!rest.empty()) last = std::min(last, inside ? rest[0].last : rest[0].first - 1);
+    }
+    add_move(result, first, last, target(Parts(targets)));
+    first = last + 1 == kHighSurrogate ? kLastSurrogate + 1 : last + 1;
+  }
+  return arena_.copy<Move>(result.items());
+}
+
+// What the rest of the text must match for `term` to match the empty text here.
+const Term* Terms::condition(const Term* term) {
+  if (!term->looks) return term->nullable ? any_text_ : nothing_;
+  if (term->kind == kLook) return term->head;
+  return conditions_.get(term, 0, [&] {
+    work_.descend(4);
+    if (term->kind == kRepeat) return term->low ? condition(term->head) : any_text_;
+    if (term->kind == kSequence)
+      return both(std::array{condition(term->head), condition(term->tail)});
+    std::vector<const Term*> parts;
+    for (const Term* part : term->parts) parts.push_back(condition(part));
+    return either(parts);
+  });
+}
+
+List<Move> Terms::leaf_moves(const Term* term) {
+  const Node* node = term->node;
+  Scratch result(move_stack_);
+  if (term->kind == kChars) {
+    for (size_t i = 0; i < node->data.size(); i += 2)
+      result.push({node->data[i], node->data[i + 1], empty_});
+  } else if (term->kind == kLiteral) {
+    const char* text = node->text.data() + term->depth;
+    const uint32_t code = decode_char(text);
+    result.push({code, code, literal(node, term->depth + sequence_length(uint8_t(*text)))});
+  } else if (term->kind == kWords) {
+    for (uint32_t low = term->low + term->nullable, high; low < term->high; low = high) {
+      const char* text = node->word(low).data() + term->depth;
+      const uint32_t code = decode_char(text), length = sequence_length(uint8_t(*text));
+      for (high = low + 1; high < term->high; ++high)
+        if (decode_char(node->word(high).data() + term->depth) != code) break;
+      result.push({code, code, words(node, low, high, term->depth + length)});
+    }
+    work_.spend(term->high - term->low);
+  } else {
+    const auto edges = AutomatonView(node).edges(term->low);
+    for (size_t i = 0; i < edges.size(); i += 3) {
+      const Term* target = intern({.kind = kAutomaton, .low = edges[i + 2], .node = node});
+      add_move(result, edges[i], edges[i + 1], target);
+    }
+  }
+  work_.spend(result.size());
+  return arena_.copy<Move>(result.items());
+}
+
+List<Move> Terms::sequence_moves(const Term* term) {
+  const Term *tail = term->tail, *passed = condition(term->head);
+  if (passed == nothing_) return mapped(term->head, [&](const Term* t) { return then(t, tail); });
+  return combined(std::array{term->head, passed, tail}, [&](Parts t) {
+    return either(std::array{then(t[0], tail), then(look(t[1]), t[2])});
+  });
+}
+
+List<Move> Terms::repeat_moves(const Term* term) {
+  const Term* body = term->head;
+  const Term* others = repeat(body, decremented(term->low), decremented(term->high));
+  if (!body->looks || term->low < 2)
+    return mapped(body, [&](const Term* t) { return then(t, others); });
+  // Where the body's condition holds, empty rounds make up the least count.
+  const Term* optional = repeat(body, 0, decremented(term->high));
+  return combined(std::array{body, condition(body)}, [&](Parts t) {
+    return either(std::array{then(t[0], others), then(look(t[1]), then(t[0], optional))});
+  });
+}
+
+List<Move> Terms::expand(const Term* term) {
+  work_.descend(10);
+  List<Move> result;
+  switch (term->kind) {
+    case kNothing:
+    case kEmpty:
+    case kLook:
+      break;
+    case kChars:
+    case kLiteral:
+    case kWords:
+    case kAutomaton:
+      result = leaf_moves(term);
+      break;
+    case kSequence:
+      result = sequence_moves(term);
+      break;
+    case kRepeat:
+      result = repeat_moves(term);
+      break;
+    case kUnion:
+      result = combined(term->parts, [&](Parts t) { return either(t); });
+      break;
+    case kBoth:
+      result = combined(term->parts, [&](Parts t) { return both(t); });
+      break;
+    case kNot:
+      result = combined({&term->head, 1}, [&](Parts t) { return negate(t[0]); });
+      break;
+    case kLength: {
+      const Term* length = repeat(any_char_, decremented(term->low), decremented(term->high));
+      result = mapped(term->head, [&](const Term* t) { return both(std::array{t, length}); });
+      break;
+    }
+  }
+  term->expanded = true;
+  return term->moves = result;
+}
+
+}  // namespace gramask

@@ -1,0 +1,154 @@
+// Lazy DFAs over code points, by derivatives.
+//
+// The naive algorithm: a term is a regular expression, and reading a character replaces it with the
+// expression for what may follow. Terms are interned and normalised (unions and intersections are
+// sorted sets, sequences nest to the right), so finitely many arise, and they are the DFA's states.
+// `moves` takes the derivatives by all characters at once, as ranges. Counts are decremented, never
+// unrolled. Under intersection, complement and lookahead a term can match nothing without looking
+// so; `is_live` settles that by search.
+#pragma once
+
+#include <vector>
+
+#include "base/scratch.h"
+#include "base/table.h"
+#include "base/work.h"
+#include "nodes/node.h"
+
+namespace gramask {
+
+struct Term;
+
+struct Move {
+  uint32_t first, last;
+  const Term* target;
+};
+
+enum class TermKind : uint8_t {
+  kNothing,
+  kEmpty,
+  kChars,      // node
+  kLiteral,    // node, from byte `depth` on
+  kWords,      // node's words [low, high), which agree on their first `depth` bytes
+  kAutomaton,  // node, in state `low`
+  kSequence,   // head, tail; the head is no sequence
+  kUnion,      // parts
+  kRepeat,     // head, low to high times
+  kBoth,       // parts; also a single part, to end what its lookaheads see
+  kNot,        // head
+  kLength,     // head, in low to high characters
+  kLook,       // head
+};
+
+enum class Liveness : uint8_t { kUnknown, kLive, kDead };
+
+struct TermKey {
+  TermKind kind;
+  uint32_t low = 0, high = 0, depth = 0;
+  const Node* node = nullptr;
+  const Term *head = nullptr, *tail = nullptr;
+  List<const Term*> parts;
+};
+
+struct Term : TermKey {
+  uint32_t serial;
+  bool nullable;
+  bool looks;     // has a lookahead that sees past its end
+  bool exact;     // matches a text of length `shortest`
+  bool open;      // every text is the prefix of a match
+  bool cofinite;  // all but finitely many texts match
+
+  uint32_t shortest, longest;  // bounds on the length of a match
+  uint32_t worst;              // no live derivative has a longer shortest match
+  uint32_t largest_count;
+
+  mutable Liveness liveness;
+  mutable bool expanded;
+  mutable uint32_t search;
+  mutable List<Move> moves;
+  mutable const Term *clamped, *found_from;
+};
+
+// Not thread-safe. The nodes that it imports must outlive it.
+class Terms {
+ public:
+  Terms(Arena& arena, Work& work);
+
+  const Term* nothing() const { return nothing_; }
+  const Term* empty() const { return empty_; }
+  const Term* any_text() const { return any_text_; }
+
+  const Term* of(const Node* regular);
+
+  // Sorted, disjoint, and none to `nothing()`; a target may still be dead.
+  List<Move> moves(const Term* term) { return term->expanded ? term->moves : expand(term); }
+
+  // The first move that ends at or after `code`, or the end of the moves.
+  List<Move>::iterator move_from(const Term* term, uint32_t code) {
+    return std::ranges::lower_bound(moves(term), code, {}, &Move::last);
+  }
+
+  // The derivative by one character, or `nothing()` if that is dead.
+  const Term* after(const Term* term, uint32_t code);
+
+  bool is_live(const Term* term) {
+    if (term->liveness == Liveness::kUnknown) settle(term);
+    return term->liveness == Liveness::kLive;
+  }
+
+  // A term that agrees with this one, in liveness and nullability, for `horizon` characters, with
+  // the counts that cannot matter so soon taken out. One instance serves one horizon.
+  const Term* clamp(const Term* term, uint32_t horizon);
+
+ private:
+  using Parts = List<const Term*>;
+
+  // terms.cpp
+  const Term* intern(const TermKey& key);
+  const Term* import(const Node* regular);
+  const Term* literal(const Node* node, uint32_t depth);
+  const Term* words(const Node* node, uint32_t low, uint32_t high, uint32_t depth);
+  const Term* sequence(const Term* head, const Term* tail);
+  const Term* then(const Term* head, const Term* tail);
+  const Term* either(Parts parts);
+  const Term* both(Parts parts);
+  const Term* repeat(const Term* body, uint32_t at_least, uint32_t at_most);
+  const Term* negate(const Term* term);
+  const Term* bounded(const Term* term, uint32_t at_least, uint32_t at_most);
+  const Term* look(const Term* term);
+  const Term* closed(const Term* term);
+
+  // measures.cpp
+  void measure(Term& term) const;
+
+  // moves.cpp
+  List<Move> expand(const Term* term);
+  const Term* condition(const Term* term);
+  template <class Target>
+  List<Move> mapped(const Term* term, Target target);
+  template <class Target>
+  List<Move> combined(Parts terms, Target target);
+  List<Move> leaf_moves(const Term* term);
+  List<Move> sequence_moves(const Term* term);
+  List<Move> repeat_moves(const Term* term);
+
+  // liveness.cpp
+  void settle(const Term* term);
+  void search(const Term* start);
+
+  Arena& arena_;
+  Work& work_;
+  Table<Term> table_;
+  Memo<const Term*> imported_, conditions_;
+  std::vector<const Term*> term_stack_;
+  std::vector<Move> move_stack_;
+  const Term *nothing_ = nullptr, *empty_ = nullptr, *any_char_ = nullptr, *any_text_ = nullptr;
+  uint32_t searches_ = 0;
+};
+
+// One fewer of a count that may be unbounded or already zero.
+inline uint32_t decremented(uint32_t count) {
+  return count == 0 || count == kUnbounded ? count : count - 1;
+}
+
+}  // namespace gramask

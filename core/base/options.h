@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace gramask {
+
+// None of these changes a mask. Tests and ablations switch them off one at a time.
+enum class Optimisation {
+  kShare,      // keep cached entries from one grammar for the next
+  kClamp,      // counts that no token can reach look unbounded to the cache
+  kSplit,      // step the leading parts of a position one at a time
+  kLoops,      // accept a subtree on which a state loops
+  kSlices,     // take runs of one character class from the vocabulary's bit planes
+  kDiff,       // walk a permissive string in lockstep with the unconstrained one
+  kShortcuts,  // read literals and plain text without making a state for each byte
+  kMerge,      // merge long or recurring lists of token sets
+  kAbsorb,     // a star absorbs itself
+  kVector,     // vector instructions for mask writes
+  kClasses,    // walk one token for each class, once a grammar's classes are known
+};
+
+struct Options {
+  size_t cache_bytes;
+  uint64_t max_work;
+  uint32_t disabled = 0;  // a bit for each Optimisation
+
+  bool uses(Optimisation which) const { return !(disabled >> static_cast<int>(which) & 1); }
+};
+
+}  // namespace gramask

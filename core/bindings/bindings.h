@@ -1,0 +1,32 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include "base/work.h"
+
+namespace gramask {
+
+namespace nb = nanobind;
+
+// Keeps the GIL through a quick call, and gives it up for the rest of one that waits or runs long.
+// The core's locks are all released before this takes the GIL back, so the two cannot deadlock.
+class PythonCaller final : public Caller {
+ public:
+  PythonCaller() = default;
+  PythonCaller(const PythonCaller&) = delete;
+  ~PythonCaller() {
+    if (saved_) PyEval_RestoreThread(saved_);
+  }
+
+  void will_wait() override {
+    if (!saved_) saved_ = PyEval_SaveThread();
+  }
+
+ private:
+  PyThreadState* saved_ = nullptr;
+};
+
+void bind_nodes(nb::module_& module);
+void bind_engine(nb::module_& module);
+
+}  // namespace gramask

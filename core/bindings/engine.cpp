@@ -1,0 +1,144 @@
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include "bindings/mask_view.h"
+#include "matcher/matcher.h"
+
+namespace gramask {
+namespace {
+
+using namespace nb::literals;
+
+// Python holds these, so that the core's own references never need the GIL to be dropped.
+struct VocabularyHandle {
+  std::shared_ptr<const Vocabulary> vocabulary;
+};
+
+struct EngineHandle {
+  std::shared_ptr<Engine> engine;
+};
+
+int64_t integer_of(nb::handle number, const char* what) {
+  const int64_t value = PyLong_AsLongLong(number.ptr());
+  if (value != -1 || !PyErr_Occurred()) return value;
+  PyErr_Clear();
+  throw UsageError(std::string(what) + " must be a 64-bit integer, not " +
+                   nb::repr(number).c_str());
+}
+
+size_t count_of(nb::handle number, const char* what) {
+  const int64_t value = integer_of(number, what);
+  if (value < 0) throw UsageError(std::string(what) + " cannot be negative");
+  return value;
+}
+
+TokenId token_of(nb::handle token, const Vocabulary& vocabulary) {
+  const int64_t id = integer_of(token, "a token id");
+  vocabulary.check_id(id);
+  return id;
+}
+
+std::vector<TokenId> tokens_of(nb::handle tokens, const Vocabulary& vocabulary) {
+  std::vector<TokenId> ids;
+  for (nb::handle token : tokens) ids.push_back(token_of(token, vocabulary));
+  return ids;
+}
+
+std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+// Binds a method whose last parameter is the caller.
+template <auto method, class... Arguments>
+auto called(Matcher& matcher, Arguments... arguments) {
+  PythonCaller caller;
+  return (matcher.*method)(arguments..., caller);
+}
+
+void make_vocabulary(VocabularyHandle* self, const nb::tuple& tokens,
+                     const std::vector<TokenId>& special_ids, const std::vector<TokenId>& eos_ids) {
+  std::vector<std::string_view> spellings;
+  for (nb::handle token : tokens) spellings.push_back(view_of(nb::cast<nb::bytes>(token)));
+  nb::gil_scoped_release released;
+  new (self) VocabularyHandle{std::make_shared<Vocabulary>(spellings, special_ids, eos_ids)};
+}
+
+void fill_mask(Matcher& matcher, nb::handle mask, nb::handle row) {
+  const size_t words = matcher.vocabulary().mask_words();
+  const MaskView view(mask, words);
+  MaskWord* out = view.row(row.is_valid() ? integer_of(row, "a row") : 0);
+  called<&Matcher::fill_mask>(matcher, out);
+  std::fill(out + words, out + view.words(), 0);
+}
+
+void bind_matcher(nb::module_& module) {
+  nb::class_<Matcher>(module, "Matcher")
+      .def("__init__",
+           [](Matcher* self, const EngineHandle& handle, const NodeRef& grammar, nb::handle stops) {
+             auto stop_ids = tokens_of(stops, handle.engine->vocabulary());
+             PythonCaller caller;
+             new (self) Matcher(handle.engine, grammar, std::move(stop_ids), caller);
+           })
+      .def("__init__",
+           [](Matcher* self, Matcher& other) { new (self) Matcher(called<&Matcher::fork>(other)); })
+      .def("fill_mask", fill_mask, "mask"_a, "row"_a = 0,
+           "Writes which tokens may come next into one row of `mask`.")
+      .def(
+          "accept",
+          [](Matcher& self, nb::handle token) {
+            return called<&Matcher::accept>(self, token_of(token, self.vocabulary()));
+          },
+          "token_id"_a, "Takes a token. If it is not allowed, returns False and changes nothing.")
+      .def(
+          "validate",
+          [](Matcher& self, nb::handle tokens) {
+            return called<&Matcher::validate>(self, tokens_of(tokens, self.vocabulary()));
+          },
+          "token_ids"_a, "How many of these tokens could be accepted in turn. Changes nothing.")
+      .def(
+          "rollback",
+          [](Matcher& self, nb::handle count) {
+            called<&Matcher::rollback>(self, count_of(count, "a number of tokens"));
+          },
+          "n"_a = 1, "Undoes the last `n` accepted tokens, stop tokens among them.")
+      .def(
+          "forced_bytes",
+          [](Matcher& self) {
+            const std::string forced = called<&Matcher::forced_bytes>(self);
+            return nb::bytes(forced.data(), forced.size());
+          },
+          "The bytes that every continuation begins with.")
+      .def_prop_ro("is_complete", called<&Matcher::is_complete>, "Whether the output may end here.")
+      .def_prop_ro("is_finished", called<&Matcher::is_finished>, "Whether a stop token was taken.")
+      .def("_last_tokens", called<&Matcher::last_tokens, size_t>)
+      .def("_first_open_offset", [](Matcher& self, const nb::bytes& forced) {
+        return called<&Matcher::first_open_offset>(self, view_of(forced));
+      });
+}
+
+}  // namespace
+
+void bind_engine(nb::module_& module) {
+  nb::class_<VocabularyHandle>(module, "Vocabulary").def("__init__", make_vocabulary);
+
+  // In the order of the Optimisation enum.
+  module.attr("OPTIMISATIONS") =
+      nb::make_tuple("share", "clamp", "split", "loops", "slices", "diff", "shortcuts", "merge",
+                     "absorb", "vector", "classes");
+
+  nb::class_<EngineHandle>(module, "Engine")
+      .def("__init__",
+           [](EngineHandle* self, const VocabularyHandle& handle, size_t cache_bytes,
+              uint64_t max_work, uint32_t disabled) {
+             const Options options{cache_bytes, max_work, disabled};
+             new (self) EngineHandle{std::make_shared<Engine>(handle.vocabulary, options)};
+           })
+      .def("stats", [](EngineHandle& self) {
+        PythonCaller caller;
+        const Stats stats = self.engine->stats(caller);
+        return std::tuple(stats.hits, stats.misses, stats.bytes, stats.evictions);
+      });
+
+  bind_matcher(module);
+}
+
+}  // namespace gramask

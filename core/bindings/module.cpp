@@ -1,0 +1,32 @@
+#include "bindings/bindings.h"
+
+namespace gramask {
+namespace {
+
+void raise_in_python(const char* type, const std::exception& error) {
+  PyErr_SetString(nb::module_::import_("gramask.errors").attr(type).ptr(), error.what());
+}
+
+void translate(const std::exception_ptr& thrown, void*) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const GrammarError& error) {
+    raise_in_python("GrammarError", error);
+  } catch (const VocabularyError& error) {
+    raise_in_python("VocabularyError", error);
+  } catch (const UsageError& error) {
+    raise_in_python("UsageError", error);
+  } catch (const LimitError& error) {
+    raise_in_python("LimitError", error);
+  }
+}
+
+}  // namespace
+}  // namespace gramask
+
+NB_MODULE(_core, module) {
+  nanobind::set_leak_warnings(false);  // front ends keep nodes in module-level caches
+  nanobind::register_exception_translator(gramask::translate);
+  gramask::bind_nodes(module);
+  gramask::bind_engine(module);
+}

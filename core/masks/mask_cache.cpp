@@ -1,0 +1,170 @@
+#include "masks/mask_cache.h"
+
+namespace gramask {
+namespace {
+
+// Below this many suffixes, or this deep into a token, one walk is cheaper than many look-ups.
+constexpr uint32_t kLeastTokensToSplit = 4;
+constexpr int kDeepestSplit = 4;
+constexpr size_t kMostExits = 8;
+
+}  // namespace
+
+MaskCache::MaskCache(Arena& arena, Work& work, Terms& terms, Positions& positions, Parser& parser,
+                     const Vocabulary& vocabulary, const Options& options)
+    : arena_(arena),
+      work_(work),
+      terms_(terms),
+      positions_(positions),
+      parser_(parser),
+      vocabulary_(vocabulary),
+      options_(options),
+      sets_(arena, work, vocabulary, options),
+      rests_(arena, vocabulary.ordinary()),
+      slices_(arena, terms, sets_, vocabulary),
+      walker_(work, parser, sets_, rests_, slices_, vocabulary.ordinary(), options),
+      steps_(arena),
+      plans_(arena),
+      named_sets_(arena) {}
+
+const Plan* MaskCache::plan_whole(const State* state) {
+  Sets found(set_stack_);
+  gather(rests_.all(), state, found);
+  if (state->whole_tokens) {
+    std::vector<TokenId> special;
+    gather_special_tokens(state, vocabulary_.special()[Trie::kRoot], special);
+    if (!special.empty()) found.push(sets_.of_ids(special));
+    for (const Node* node : parser_.token_sets(state))
+      if (const TokenSet* set = resolve(node)) found.push(set);
+  }
+  return sets_.plan(found);
+}
+
+const Plan* MaskCache::plan(const Rest* rest, const State* state) {
+  return plans_.get(rest, state, [&] {
+    Sets found(set_stack_);
+    gather(rest, state, found);
+    return sets_.plan(found);
+  });
+}
+
+void MaskCache::gather(const Rest* rest, const State* state, Sets& found) {
+  work_.descend(4 * state->edges.size());
+  for (const auto [position, parent] : state->edges) {
+    const auto hand_down = [&, caller = parent](const Rest* left) {
+      if (left->first.meets(caller->first)) found.append(plan(left, caller)->sets);
+    };
+    const Step own = step(rest, position, 0);
+    found.append(own.sets);
+    for (const Rest* exit : own.exits) hand_down(exit);
+    if (position->outlook->nullable) hand_down(rest);
+  }
+}
+
+void MaskCache::gather_special_tokens(const State* state, const TrieNode& node,
+                                      std::vector<TokenId>& found) {
+  const Trie& trie = vocabulary_.special();
+  work_.descend(1 + node.child_count);
+  for (TrieIndex child = node.first_child; child < node.first_child + node.child_count; ++child) {
+    const State* next = parser_.after_special_byte(state, trie.byte(child));
+    if (next == parser_.dead()) continue;
+    for (TokenId token : trie.tokens_at(trie[child])) found.push_back(token);
+    gather_special_tokens(next, trie[child], found);
+  }
+}
+
+const TokenSet* MaskCache::resolve(const Node* token_set) {
+  return named_sets_.get(token_set, 0, [&] {
+    const std::vector<TokenId> named = vocabulary_.named_by(token_set);
+    if (!token_set->index) return sets_.of_ids(named);
+    MaskWord* mask = sets_.draft({});
+    for (TokenId token = 0; token < vocabulary_.size(); ++token)
+      if (vocabulary_.can_be_any_token(token)) set_bit(mask, token);
+    for (TokenId token : named) clear_bit(mask, token);
+    return sets_.of_mask(mask);
+  });
+}
+
+MaskCache::Step MaskCache::step(const Rest* rest, const Position* position, int depth) {
+  if (options_.uses(Optimisation::kClamp)) position = positions_.clamp(position);
+  const bool is_piece = position->tail == positions_.done() && position->piece <= Piece::kPartial;
+  const bool can_begin = position->is_literal()
+                             ? rest->first.has(position->bytes()[0])
+                             : rest->first.meets(positions_.outlook(position).first);
+  if (!can_begin) return {};
+  ++step_lookups;
+  return steps_.get(rest, position, [&] {
+    ++step_misses;
+    work_.descend(20);
+    if (is_piece) return stored(walk_piece(rest, position));
+    const bool splits = options_.uses(Optimisation::kSplit) && depth < kDeepestSplit &&
+                        rest->tokens >= kLeastTokensToSplit;
+    return splits ? split(rest, position, depth) : stored(walker_.walk(rest, position));
+  });
+}
+
+// Steps each scan and each call that can come first by itself, then what follows it on what is
+// left. So a position that only one grammar has never walks the vocabulary through a rule that many
+// share.
+MaskCache::Step MaskCache::split(const Rest* rest, const Position* position, int depth) {
+  Sets found(set_stack_);
+  Scratch exits(rest_stack_);
+  const auto follow = [&](const Position* first, const Position* then) {
+    const Step head = step(rest, first, depth);
+    found.append(head.sets);
+    for (const Rest* left : head.exits) {
+      if (!then->is_done()) {
+        const Step tail = step(left, then, depth + 1);
+        found.append(tail.sets);
+        exits.append(tail.exits);
+      }
+      if (positions_.outlook(then).nullable) exits.push(left);
+    }
+  };
+  const Outlook& outlook = positions_.outlook(position);
+  work_.spend(outlook.scans.size() + outlook.calls.size());
+  for (const Position* scan : outlook.scans) {
+    if (scan->piece == Piece::kTokens) continue;
+    if (scan->is_literal() && !rest->first.has(scan->bytes()[0])) continue;
+    follow(positions_.alone(scan), scan->tail);
+  }
+  for (const Call& call : outlook.calls) follow(call.start, call.then);
+
+  sets_.tidy(found);
+  exits.sort_unique(by_serial);
+  if (exits.size() > kMostExits) {
+    entries_.clear();
+    for (const Rest* exit : exits.items())
+      entries_.insert(entries_.end(), exit->entries.begin(), exit->entries.end());
+    work_.spend(entries_.size());
+    exits.truncate(0);
+    exits.push(rests_.of(entries_));
+  }
+  return {arena_.copy<const TokenSet*>(found.items()), arena_.copy<const Rest*>(exits.items())};
+}
+
+Walk MaskCache::walk_piece(const Rest* rest, const Position* piece) {
+  if (piece->is_literal() && options_.uses(Optimisation::kShortcuts))
+    return walker_.walk_literal(rest, piece);
+  if (piece->piece != Piece::kText) return walker_.walk(rest, piece);
+
+  const Term *term = piece->term(), *any_text = terms_.any_text();
+  if (options_.uses(Optimisation::kDiff) && piece->quoting().is_quoted() && term != any_text &&
+      (term->open || terms_.after(term, 'q') == any_text)) {
+    const Position* any = positions_.text(any_text, piece->quoting(), 0, positions_.done());
+    const Step known = step(rest, any, 0);
+    const Walk base{known.sets.empty() ? nullptr : known.sets[0],
+                    known.exits.empty() ? nullptr : known.exits[0]};
+    if (const auto walk = walker_.walk_against(rest, piece, any, base)) return *walk;
+  }
+  if (options_.uses(Optimisation::kSlices) && rest == rests_.all())
+    if (const auto run = slices_.run_of(piece)) return walker_.walk_beside(*run, piece);
+  return walker_.walk(rest, piece);
+}
+
+MaskCache::Step MaskCache::stored(const Walk& walk) {
+  return {arena_.copy<const TokenSet*>({&walk.tokens, walk.tokens != nullptr}),
+          arena_.copy<const Rest*>({&walk.exits, walk.exits != nullptr})};
+}
+
+}  // namespace gramask

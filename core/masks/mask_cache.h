@@ -1,0 +1,67 @@
+// The adaptive mask cache.
+//
+// The naive mask feeds every token to the parser from the current state. Here that is cut at the
+// ends of rules: `step(rest, position)` gives the tokens that the position accepts whoever called
+// it, and the rests that run past its end. A mask is the union of the token sets met while handing
+// those rests down the parent edges. Steps name positions, never grammars, so all grammars share
+// them, and each is computed on first use.
+#pragma once
+
+#include "masks/walker.h"
+
+namespace gramask {
+
+class MaskCache {
+ public:
+  MaskCache(Arena& arena, Work& work, Terms& terms, Positions& positions, Parser& parser,
+            const Vocabulary& vocabulary, const Options& options);
+
+  // The tokens that may follow in this state, stop tokens apart.
+  TokenSetList allowed(const State* state) {
+    return sets_.use(state->plan ? state->plan : state->plan = plan_whole(state));
+  }
+
+  const TokenSets& sets() const { return sets_; }
+
+  // Steps that were looked up, and that had to be computed.
+  uint64_t step_lookups = 0, step_misses = 0;
+
+ private:
+  struct Step {
+    TokenSetList sets;
+    List<const Rest*> exits;
+  };
+
+  using Sets = Scratch<const TokenSet*>;
+
+  const Plan* plan_whole(const State* state);
+  const Plan* plan(const Rest* rest, const State* state);
+  void gather(const Rest* rest, const State* state, Sets& found);
+  void gather_special_tokens(const State* state, const TrieNode& node, std::vector<TokenId>& found);
+  const TokenSet* resolve(const Node* token_set);
+
+  Step step(const Rest* rest, const Position* position, int depth);
+  Step split(const Rest* rest, const Position* position, int depth);
+  Walk walk_piece(const Rest* rest, const Position* piece);
+  Step stored(const Walk& walk);
+
+  Arena& arena_;
+  Work& work_;
+  Terms& terms_;
+  Positions& positions_;
+  Parser& parser_;
+  const Vocabulary& vocabulary_;
+  const Options& options_;
+  TokenSets sets_;
+  Rests rests_;
+  Slices slices_;
+  Walker walker_;
+  Memo<Step> steps_;
+  Memo<const Plan*> plans_;
+  Memo<const TokenSet*> named_sets_;
+  std::vector<const TokenSet*> set_stack_;
+  std::vector<const Rest*> rest_stack_;
+  std::vector<RestEntry> entries_;
+};
+
+}  // namespace gramask

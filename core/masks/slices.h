@@ -1,0 +1,44 @@
+// Most of a permissive text's tokens are runs of one character class, such as [a-z0-9]{1,20}.
+// Those come from the vocabulary's bit planes at once, and only the others need a walk.
+#pragma once
+
+#include <optional>
+
+#include "masks/token_sets.h"
+#include "parser/positions.h"
+
+namespace gramask {
+
+// From some text position, every text of up to `length` characters from `pure` can be read.
+struct Run {
+  Groups pure;
+  uint32_t length;
+  // A token with no byte of `others` and no more than `sure_bytes` bytes is allowed only if it is
+  // such a text, and does not run past the end of the position.
+  Groups others;
+  uint32_t sure_bytes;
+  bool can_end;  // then all tokens without `others` are pure
+};
+
+class Slices {
+ public:
+  Slices(Arena& arena, Terms& terms, TokenSets& sets, const Vocabulary& vocabulary);
+
+  // Nothing if the text does not begin with a run of letters.
+  std::optional<Run> run_of(const Position* text);
+
+  // Adds the tokens that are within the run.
+  void add_tokens(const Run& run, MaskWord* mask);
+
+ private:
+  const MaskWord* impure_tokens(Groups pure);
+  const MaskWord* tokens_longer_than(uint32_t chars);
+
+  Arena& arena_;
+  Terms& terms_;
+  TokenSets& sets_;
+  const Vocabulary& vocabulary_;
+  Memo<const MaskWord*> impure_, longer_;
+};
+
+}  // namespace gramask

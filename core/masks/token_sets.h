@@ -1,0 +1,71 @@
+// Sets of tokens, and plans: lists of them whose union is a mask.
+#pragma once
+
+#include "base/options.h"
+#include "base/scratch.h"
+#include "base/table.h"
+#include "base/work.h"
+#include "masks/kernels.h"
+
+namespace gramask {
+
+// Either a whole mask, interned by content, or a short list of ids. Never changes.
+struct TokenSet {
+  const MaskWord* dense;
+  List<TokenId> ids;
+  uint32_t serial;
+};
+
+using TokenSetList = List<const TokenSet*>;
+
+struct Plan {
+  TokenSetList sets;
+  bool is_costly;  // to write, beside one dense mask
+  mutable uint8_t uses;
+  mutable const TokenSet* merged;
+};
+
+class TokenSets {
+ public:
+  TokenSets(Arena& arena, Work& work, const Vocabulary& vocabulary, const Options& options);
+
+  // Null if there are no tokens. Ids may repeat.
+  const TokenSet* of_ids(List<TokenId> ids);
+  const TokenSet* of_mask(const MaskWord* mask);
+
+  // A mask for the caller to fill and pass to `of_mask`, starting as the union of `sets`. It is
+  // valid until the next call here.
+  MaskWord* draft(TokenSetList sets);
+
+  // Sorts and deduplicates a list, and merges it if it is long.
+  void tidy(Scratch<const TokenSet*>& sets);
+
+  const Plan* plan(Scratch<const TokenSet*>& sets);
+
+  // The sets to write for a plan; a costly plan that recurs becomes one set.
+  TokenSetList use(const Plan* plan);
+
+  // Reads only what never changes, so it needs no lock.
+  void write(TokenSetList sets, MaskWord* mask) const;
+
+  void unite(MaskWord* out, std::span<const MaskWord* const> masks) const {
+    unite_(out, masks, words_);
+  }
+
+ private:
+  const TokenSet* merge(TokenSetList sets);
+
+  Arena& arena_;
+  Work& work_;
+  const Options& options_;
+  const uint32_t words_;
+  const uint32_t most_ids_;  // past this many, a dense mask is quicker to write
+  const UniteMasks unite_;
+  Table<TokenSet> by_content_;
+  Table<Plan> plans_;
+  std::vector<MaskWord> draft_;
+  std::vector<TokenId> ids_;
+  uint32_t serials_ = 0;
+};
+
+}  // namespace gramask

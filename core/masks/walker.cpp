@@ -1,0 +1,141 @@
+#include "masks/walker.h"
+
+namespace gramask {
+
+Walker::Walker(Work& work, Parser& parser, TokenSets& sets, Rests& rests, Slices& slices,
+               const Trie& trie, const Options& options)
+    : work_(work),
+      parser_(parser),
+      sets_(sets),
+      rests_(rests),
+      slices_(slices),
+      trie_(trie),
+      loop_filter_(options.uses(Optimisation::kLoops) ? ~Groups{0} : 0) {}
+
+void Walker::begin() {
+  accepted_.clear();
+  exits_.clear();
+}
+
+Walk Walker::finish() {
+  work_.spend(exits_.size());
+  return {sets_.of_ids(accepted_), rests_.of(exits_)};
+}
+
+void Walker::accept(List<TokenId> tokens) {
+  if (tokens.size() == 1) return accepted_.push_back(tokens[0]);
+  accepted_.insert(accepted_.end(), tokens.begin(), tokens.end());
+}
+
+// `state` is the one after the node's own byte.
+template <class Visit>
+Walker::Whole Walker::visit_children(const TrieNode& node, const State* state, Visit visit) {
+  work_.descend(1 + node.child_count / 4);
+  accept(trie_.tokens_at(node));
+  Whole whole = true;
+  for (TrieIndex child = node.first_child; child < node.first_child + node.child_count; ++child) {
+    if (state->first.has(trie_.byte(child)) && visit(child)) continue;
+    whole = false;
+    if (state->nullable) exits_.push_back(rest_entry(trie_, child));
+  }
+  return whole;
+}
+
+Walker::Whole Walker::enter(TrieIndex index, const State* before) {
+  const TrieNode& node = trie_[index];
+  if (!(node.groups & ~(before->loops & loop_filter_)))
+    return accept(trie_.tokens_below(node)), true;
+  const State* state = parser_.after_byte(before, trie_.byte(index));
+  if (state == parser_.dead()) return false;
+  return visit_children(node, state, [&](TrieIndex child) { return enter(child, state); });
+}
+
+Walk Walker::walk(const Rest* rest, const Position* position) {
+  begin();
+  const State* start = parser_.start(position);
+  ByteSet common = start->first;
+  common &= rest->first;
+  for (int byte = common.next(0); byte < 256; byte = common.next(byte + 1))
+    for (RestEntry entry : rest->starting_with(byte)) enter(index_of(entry), start);
+  return finish();
+}
+
+Walk Walker::walk_literal(const Rest* rest, const Position* literal) {
+  begin();
+  for (RestEntry entry : rest->starting_with(literal->bytes()[0])) {
+    work_.spend(4);
+    TrieIndex index = index_of(entry);
+    for (uint32_t read = 1; index != Trie::kRoot; ++read) {
+      const TrieNode& node = trie_[index];
+      accept(trie_.tokens_at(node));
+      if (read == literal->low) {
+        for (uint32_t i = 0; i < node.child_count; ++i)
+          exits_.push_back(rest_entry(trie_, node.first_child + i));
+        break;
+      }
+      index = trie_.child(node, literal->bytes()[read]);
+    }
+  }
+  return finish();
+}
+
+// Every byte on the way to this node is pure.
+Walker::Whole Walker::enter_beside(TrieIndex index, const State* before, const Run& run) {
+  const TrieNode& node = trie_[index];
+  if (!(node.groups & run.others) && node.longest <= run.sure_bytes) return run.can_end;
+  const uint8_t byte = trie_.byte(index);
+  if (!(group_of(byte) & (run.pure | kContinuationBytes))) return enter(index, before);
+  const State* state = parser_.after_byte(before, byte);
+  if (state == parser_.dead()) return false;
+  return visit_children(node, state,
+                        [&](TrieIndex child) { return enter_beside(child, state, run); });
+}
+
+Walk Walker::walk_beside(const Run& run, const Position* text) {
+  begin();
+  const State* start = parser_.start(text);
+  for (RestEntry entry : rests_.all()->entries) enter_beside(index_of(entry), start, run);
+  MaskWord* mask = sets_.draft({});
+  slices_.add_tokens(run, mask);
+  for (TokenId token : accepted_) set_bit(mask, token);
+  return {sets_.of_mask(mask), rests_.of(exits_)};
+}
+
+// The two can differ only in a subtree that has a `telling` byte.
+void Walker::enter_against(TrieIndex index, const State* before, const State* any_before,
+                           Groups telling) {
+  const TrieNode& node = trie_[index];
+  if (!(node.groups & telling)) return;
+  const State* any = parser_.after_byte(any_before, trie_.byte(index));
+  if (any == parser_.dead()) return;
+  const State* state = parser_.after_byte(before, trie_.byte(index));
+  if (state == any) return;
+  if (state == parser_.dead()) return lost_.push_back(index);
+  work_.descend(1 + node.child_count / 4);
+  for (uint32_t i = 0; i < node.child_count; ++i)
+    enter_against(node.first_child + i, state, any, telling);
+}
+
+std::optional<Walk> Walker::walk_against(const Rest* rest, const Position* text,
+                                         const Position* any, const Walk& known) {
+  lost_.clear();
+  const State *start = parser_.start(text), *any_start = parser_.start(any);
+  const Groups telling = text->term()->open ? group_of(text->quoting().closer) : ~Groups{0};
+  for (RestEntry entry : rest->entries) enter_against(index_of(entry), start, any_start, telling);
+  if (lost_.empty()) return known;
+  if (rest != rests_.all()) return std::nullopt;  // another entry may reach the same tokens
+
+  MaskWord* mask = sets_.draft({&known.tokens, known.tokens != nullptr});
+  for (TrieIndex index : lost_)
+    for (TokenId token : trie_.tokens_below(trie_[index])) clear_bit(mask, token);
+  begin();
+  for (RestEntry entry : known.exits ? known.exits->entries : List<RestEntry>()) {
+    const uint32_t token = trie_[index_of(entry)].first_token;
+    const auto end_token = [&](TrieIndex index) { return trie_[index].end_token; };
+    const auto lost = std::ranges::upper_bound(lost_, token, {}, end_token);
+    if (lost == lost_.end() || trie_[*lost].first_token > token) exits_.push_back(entry);
+  }
+  return Walk{sets_.of_mask(mask), rests_.of(exits_)};
+}
+
+}  // namespace gramask

@@ -1,0 +1,74 @@
+// An engine owns the caches for one vocabulary, and serves any number of threads.
+//
+// All cached things live in one generation of append-only tables. When it passes the byte budget a
+// new, empty one takes its place. A matcher holds pointers into a generation but no claim on it: it
+// notices the change at its next call and reads its tokens again, so an idle one pins nothing.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+#include "masks/mask_cache.h"
+
+namespace gramask {
+
+struct Generation {
+  Generation(const Vocabulary& vocabulary, const Options& options);
+
+  // Keeps the grammar's nodes alive, and so its entries valid, for as long as this generation.
+  const State* start(const NodeRef& grammar);
+
+  const uint32_t number;  // unique in the process
+  std::unordered_map<const Node*, NodeRef> grammars;
+  size_t carried_bytes = 0;  // built to bring live matchers over
+  Arena arena;
+  Work work;
+  Terms terms;
+  Positions positions;
+  Parser parser;
+  MaskCache masks;
+};
+
+struct Stats {
+  uint64_t hits = 0, misses = 0, bytes = 0, evictions = 0;
+};
+
+class Engine {
+ public:
+  Engine(std::shared_ptr<const Vocabulary> vocabulary, const Options& options);
+
+  // Sole use of the engine's tables and of all its matchers, with a fresh work budget.
+  class Session {
+   public:
+    Session(Engine& engine, Caller& caller);
+
+    Generation* operator->() const { return engine_.generation_.get(); }
+    Generation& operator*() const { return *engine_.generation_; }
+
+    // Ends the session early; the tables stay readable while the result is held.
+    std::shared_ptr<const Generation> release();
+
+   private:
+    Engine& engine_;
+    std::shared_ptr<Generation> retired_;  // freed after the lock is
+    std::unique_lock<std::mutex> lock_;
+  };
+
+  const Vocabulary& vocabulary() const { return *vocabulary_; }
+  const Options& options() const { return options_; }
+  Stats stats(Caller& caller);
+  void clear(Caller& caller);
+
+ private:
+  bool is_full() const;
+  std::shared_ptr<Generation> renew();
+
+  const std::shared_ptr<const Vocabulary> vocabulary_;
+  const Options options_;
+  std::mutex mutex_;
+  std::shared_ptr<Generation> generation_;
+  Stats retired_;
+};
+
+}  // namespace gramask

@@ -1,0 +1,226 @@
+#include "nodes/build.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "base/errors.h"
+#include "base/unicode.h"
+
+namespace gramask {
+namespace {
+
+using enum NodeKind;
+
+// Keeps the first of equal parts, in order: a group's numbering must not depend on addresses.
+void drop_repeats(Nodes& parts) {
+  if (parts.size() > 16) {
+    std::unordered_set<const Node*> seen(2 * parts.size());
+    std::erase_if(parts, [&](const NodeRef& part) { return !seen.insert(part).second; });
+    return;
+  }
+  for (size_t i = parts.size(); i-- > 1;)
+    if (std::find(parts.begin(), parts.begin() + i, parts[i]) != parts.begin() + i)
+      parts.erase(parts.begin() + i);
+}
+
+bool is_nullable(const NodeRef& node) { return node->nullable; }
+
+}  // namespace
+
+const NodeRef& nothing() {
+  static const NodeRef node = intern({.kind = kNothing});
+  return node;
+}
+
+const NodeRef& empty() {
+  static const NodeRef node = intern({.kind = kEmpty, .nullable = true});
+  return node;
+}
+
+const NodeRef& any_char() {
+  static const NodeRef node = chars({{0, kLastChar}});
+  return node;
+}
+
+const NodeRef& any_text() {
+  static const NodeRef node = repeat(any_char(), 0, kUnbounded);
+  return node;
+}
+
+void require_regular(const Node* node, std::string_view operation) {
+  if (!node->regular) throw GrammarError(std::string(operation) + " takes regular parts only");
+}
+
+NodeRef literal(std::string_view text) {
+  return text.empty() ? empty() : intern({.kind = kLiteral, .text = std::string(text)});
+}
+
+NodeRef marker(std::string_view text) {
+  return text.empty() ? empty() : intern({.kind = kMarker, .text = std::string(text)});
+}
+
+NodeRef words(std::vector<std::string_view> texts) {
+  std::ranges::sort(texts);
+  texts.erase(std::ranges::unique(texts).begin(), texts.end());
+  if (texts.size() < 2) return texts.empty() ? nothing() : literal(texts[0]);
+  NodeContent content{.kind = kWords, .nullable = texts[0].empty()};
+  content.data.reserve(texts.size() + 1);
+  for (std::string_view text : texts) {
+    content.data.push_back(content.text.size());
+    content.text += text;
+  }
+  content.data.push_back(content.text.size());
+  return intern(std::move(content));
+}
+
+NodeRef chars(std::vector<std::pair<uint32_t, uint32_t>> ranges) {
+  std::ranges::sort(ranges);
+  std::vector<uint32_t> data;
+  for (const auto& [first, last] : ranges) {
+    if (first > last || last > kLastChar) throw GrammarError("not a range of code points");
+    without_surrogates(first, last, [&](uint32_t from, uint32_t to) {
+      if (data.empty() || from > data.back() + 1) {
+        data.insert(data.end(), {from, to});
+      } else {
+        data.back() = std::max(data.back(), to);
+      }
+    });
+  }
+  return data.empty() ? nothing() : intern({.kind = kChars, .data = std::move(data)});
+}
+
+NodeRef sequence(Nodes parts) {
+  std::erase(parts, empty());
+  size_t kept = 0;
+  for (size_t i = 0, end; i < parts.size(); i = end) {
+    if (parts[i]->kind == kNothing) return nothing();
+    end = i + 1;
+    if (parts[i]->kind == kLiteral)
+      while (end < parts.size() && parts[end]->kind == kLiteral) ++end;
+    if (end > i + 1) {
+      std::string joined;
+      for (size_t j = i; j < end; ++j) joined += parts[j]->text;
+      parts[i] = literal(joined);
+    }
+    std::swap(parts[kept++], parts[i]);
+  }
+  parts.resize(kept);
+  if (kept < 2) return kept ? parts[0] : empty();
+  const bool nullable = std::ranges::all_of(parts, is_nullable);
+  return intern({.kind = kSequence, .nullable = nullable, .children = std::move(parts)});
+}
+
+NodeRef choice(Nodes parts) {
+  std::erase(parts, nothing());
+  drop_repeats(parts);
+  if (parts.size() < 2) return parts.empty() ? nothing() : parts[0];
+  if (std::ranges::count(parts, any_text()) && std::ranges::all_of(parts, &Node::regular))
+    return any_text();
+  const bool nullable = std::ranges::any_of(parts, is_nullable);
+  return intern({.kind = kChoice, .nullable = nullable, .children = std::move(parts)});
+}
+
+NodeRef repeat(NodeRef part, uint32_t at_least, uint32_t at_most) {
+  if (at_least > at_most) return nothing();
+  if (at_most == 0 || part->kind == kEmpty) return empty();
+  if (part->kind == kNothing) return at_least ? nothing() : empty();
+  if (at_most == 1 && at_least == 1) return part;
+  if (part->nullable && !part->looks) at_least = 0;
+  return intern({.kind = kRepeat,
+                 .nullable = at_least == 0 || part->nullable,
+                 .at_least = at_least,
+                 .at_most = at_most,
+                 .children = {part}});
+}
+
+NodeRef lookahead(NodeRef part) {
+  require_regular(part, "a lookahead");
+  if (part->kind == kNothing) return part;
+  return intern({.kind = kLookahead, .nullable = part->nullable, .children = {part}});
+}
+
+NodeRef quoted(NodeRef part, const Quoting& quoting) {
+  require_regular(part, "quoting");
+  if (part->kind == kNothing) return part;
+  std::string text(reinterpret_cast<const char*>(&quoting), sizeof quoting);
+  return intern({.kind = kQuoted, .children = {part}, .text = std::move(text)});
+}
+
+NodeRef metered(NodeRef part, uint32_t max_tokens) {
+  require_regular(part, "a token budget");
+  if (part->kind == kNothing || part->kind == kEmpty || max_tokens == kUnbounded) return part;
+  if (max_tokens == 0 && part->nullable) return empty();
+  return intern(
+      {.kind = kMetered, .nullable = part->nullable, .at_most = max_tokens, .children = {part}});
+}
+
+NodeRef call(NodeRef part) {
+  const NodeKind kind = part->kind;
+  if (kind == kNothing || kind == kEmpty || kind == kCall || kind == kRule) return part;
+  return intern({.kind = kCall, .nullable = part->nullable, .children = {part}});
+}
+
+NodeRef ref(uint32_t index) { return intern({.kind = kRef, .index = index}); }
+
+NodeRef tokens(std::vector<uint32_t> ids, const std::vector<std::string_view>& spellings,
+               bool negate) {
+  if (ids.empty() && spellings.empty() && !negate) return nothing();
+  std::ranges::sort(ids);
+  NodeContent content{.kind = kTokens, .index = negate, .data = std::move(ids)};
+  for (std::string_view spelling : spellings) content.children.push_back(literal(spelling));
+  return intern(std::move(content));
+}
+
+NodeRef members(Nodes items, std::string_view modes, NodeRef separator, uint32_t ordered,
+                uint32_t at_least, uint32_t at_most) {
+  if (modes.size() != items.size() || ordered > items.size())
+    throw GrammarError("members needs one mode for each item, and no more ordered ones than items");
+  if (separator->open || separator->kind == kNothing)
+    throw GrammarError("the separator of members must be closed and match some text");
+  NodeContent content{.kind = kMembers, .at_most = at_most};
+  content.children.reserve(items.size() + 1);
+  uint32_t required = 0;
+  for (size_t i = 0; i < items.size(); ++i) {
+    const auto mode = static_cast<Mode>(modes[i]);
+    if (items[i]->nullable || mode > Mode::kRepeated || (i < ordered && mode == Mode::kRepeated))
+      throw GrammarError("a member is nullable, has an unknown mode, or is ordered and repeated");
+    if (items[i]->kind == kNothing) {
+      if (mode == Mode::kRequired) return nothing();
+      continue;
+    }
+    required += mode == Mode::kRequired;
+    content.index += i < ordered;
+    content.children.push_back(std::move(items[i]));
+    content.text.push_back(modes[i]);
+  }
+  const uint32_t needed = std::max(required, at_least);
+  if (needed > content.children.size() || needed > at_most) return nothing();
+  if (content.children.empty() || at_most == 0) return empty();
+  content.at_least = at_least > required ? at_least : 0;
+  content.nullable = needed == 0;
+  content.children.push_back(std::move(separator));
+  return intern(std::move(content));
+}
+
+NodeRef with_children(const Node* node, Nodes children) {
+  switch (node->kind) {
+    case kSequence:
+      return sequence(std::move(children));
+    case kChoice:
+      return choice(std::move(children));
+    case kRepeat:
+      return repeat(children[0], node->at_least, node->at_most);
+    case kCall:
+      return call(children[0]);
+    case kMembers: {
+      NodeRef separator = std::move(children.back());
+      children.pop_back();
+      return members(std::move(children), node->text, separator, node->index, node->at_least,
+                     node->at_most);
+    }
+    default:
+      throw std::logic_error("no other kind of node has open children");
+  }
+}
+
+}  // namespace gramask

@@ -1,0 +1,119 @@
+#include "nodes/node.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "base/hash.h"
+
+namespace gramask {
+namespace {
+
+constexpr size_t kMostPlainWords = 32;
+
+uint64_t hash_of(const NodeContent& content) {
+  uint64_t hash = mix(static_cast<uint64_t>(content.kind) << 32 | content.index, uint64_t{0});
+  hash = mix(hash, uint64_t{content.at_least} << 32 | content.at_most);
+  for (const NodeRef& child : content.children) hash = mix(hash, child->hash);
+  if (!content.text.empty()) hash = mix(hash, hash_items(std::span(content.text)));
+  if (!content.data.empty()) hash = mix(hash, hash_items(std::span(content.data)));
+  return hash;
+}
+
+void derive_flags(Node& node) {
+  using enum NodeKind;
+  const NodeKind kind = node.kind;
+  node.regular = kind <= kAutomaton;
+  node.plain = kind == kEmpty || kind == kLiteral || kind == kSequence || kind == kChoice ||
+               (kind == kWords && node.word_count() <= kMostPlainWords);
+  node.looks = kind == kLookahead;
+  node.open = kind == kRef;
+  node.names_tokens = kind == kTokens;
+  uint64_t size = 1;
+  for (const NodeRef& child : node.children) {
+    node.regular &= child->regular;
+    node.plain &= child->plain;
+    node.looks |= child->looks && (kind == kSequence || kind == kChoice || kind == kRepeat);
+    node.open |= child->open && kind != kGroup;
+    node.names_tokens |= child->names_tokens;
+    size += child->size;
+  }
+  node.size = std::min<uint64_t>(size, kUnbounded);
+}
+
+}  // namespace
+
+// A count only reaches zero, or leaves it, under the lock; so a look-up never finds a dying node.
+class NodeStore {
+ public:
+  static NodeStore& instance() {
+    static auto* store = new NodeStore;  // outlives every static NodeRef
+    return *store;
+  }
+
+  NodeRef intern(NodeContent& content) {
+    const uint64_t hash = hash_of(content);
+    std::lock_guard lock(mutex_);
+    for (const Node* node = bucket(hash); node; node = node->next_in_bucket)
+      if (node->hash == hash && static_cast<const NodeContent&>(*node) == content) return node;
+    if (count_ >= buckets_.size()) grow();
+    auto* node = new Node{std::move(content)};
+    node->hash = hash;
+    derive_flags(*node);
+    link(node);
+    ++count_;
+    return node;
+  }
+
+  void release(const Node* node) {
+    uint32_t count = node->references.load(std::memory_order_relaxed);
+    while (count > 1)
+      if (node->references.compare_exchange_weak(count, count - 1, std::memory_order_acq_rel))
+        return;
+    std::lock_guard lock(mutex_);
+    const Node* dying = nullptr;  // a list through next_in_bucket: chains may be very long
+    drop(node, dying);
+    while (dying) {
+      auto* last = const_cast<Node*>(std::exchange(dying, dying->next_in_bucket));
+      for (NodeRef& child : last->children) drop(std::exchange(child.node_, nullptr), dying);
+      delete last;
+    }
+  }
+
+  size_t count() {
+    std::lock_guard lock(mutex_);
+    return count_;
+  }
+
+ private:
+  const Node*& bucket(uint64_t hash) { return buckets_[hash & (buckets_.size() - 1)]; }
+  void link(const Node* node) { node->next_in_bucket = std::exchange(bucket(node->hash), node); }
+
+  void drop(const Node* node, const Node*& dying) {
+    if (node->references.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+    const Node** slot = &bucket(node->hash);
+    while (*slot != node) slot = &(*slot)->next_in_bucket;
+    *slot = std::exchange(node->next_in_bucket, dying);
+    dying = node;
+    --count_;
+  }
+
+  void grow() {
+    const auto old = std::exchange(buckets_, std::vector<const Node*>(2 * buckets_.size()));
+    for (const Node* node : old)
+      while (node) link(std::exchange(node, node->next_in_bucket));
+  }
+
+  std::mutex mutex_;
+  std::vector<const Node*> buckets_ = std::vector<const Node*>(1 << 15);
+  size_t count_ = 0;
+};
+
+NodeRef::~NodeRef() {
+  if (node_) NodeStore::instance().release(node_);
+}
+
+NodeRef intern(NodeContent content) { return NodeStore::instance().intern(content); }
+
+size_t live_node_count() { return NodeStore::instance().count(); }
+
+}  // namespace gramask

@@ -1,0 +1,110 @@
+// Grammar nodes: immutable, interned process-wide by content, and freed with their last reference.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace gramask {
+
+inline constexpr uint32_t kUnbounded = UINT32_MAX;
+
+enum class NodeKind : uint8_t {
+  kNothing,
+  kEmpty,
+  kLiteral,       // text
+  kWords,         // text: sorted words end to end; data: where each starts, and the last ends
+  kChars,         // data: first and last of each range, ascending
+  kSequence,      // children
+  kChoice,        // children
+  kRepeat,        // one child, at_least, at_most
+  kIntersection,  // children
+  kComplement,    // one child
+  kLookahead,     // one child
+  kAutomaton,     // data: see automaton.h
+  kQuoted,        // one child; text: a Quoting
+  kMetered,       // one child, at_most
+  kMarker,        // text
+  kTokens,        // data: ids; children: a literal for each spelling; index: 1 if negated
+  kMembers,       // children: the items, then the separator; text: modes; index: how many ordered
+  kCall,          // one child
+  kRef,           // index
+  kGroup,         // children: bodies whose refs name each other; see rules.h
+  kRule,          // one child, a group; index
+};
+
+enum class Mode : uint8_t { kOptional, kRequired, kRepeated };
+
+struct Node;
+
+class NodeRef {
+ public:
+  NodeRef() = default;
+  NodeRef(const Node* node);
+  NodeRef(const NodeRef& other) : NodeRef(other.node_) {}
+  NodeRef(NodeRef&& other) noexcept : node_(std::exchange(other.node_, nullptr)) {}
+  NodeRef& operator=(NodeRef other) noexcept {
+    std::swap(node_, other.node_);
+    return *this;
+  }
+  ~NodeRef();
+
+  operator const Node*() const { return node_; }
+  const Node* operator->() const { return node_; }
+
+ private:
+  friend class NodeStore;
+  const Node* node_ = nullptr;
+};
+
+using Nodes = std::vector<NodeRef>;
+
+// What identifies a node.
+struct NodeContent {
+  NodeKind kind;
+  bool nullable = false;  // with lookaheads: where the text ends here
+  uint32_t index = 0, at_least = 0, at_most = 0;
+  Nodes children;
+  std::string text;
+  std::vector<uint32_t> data;
+
+  bool operator==(const NodeContent&) const = default;
+};
+
+struct Node : NodeContent {
+  bool regular;
+  bool plain;         // regular, and only a few literals: the parser needs no automaton for it
+  bool looks;         // has a lookahead that sees past its end
+  bool open;          // has an unresolved ref
+  bool names_tokens;  // has a token set
+  uint32_t size;      // as a tree, saturating
+  uint64_t hash;      // of the content alone, so the same in every process
+
+  mutable std::atomic<uint32_t> references{0};
+  mutable std::atomic<uint32_t> charged_to{0};  // the last cache generation to count its bytes
+  mutable const Node* next_in_bucket = nullptr;
+
+  const Node* child() const { return children[0]; }
+  size_t word_count() const { return data.size() - 1; }
+  std::string_view word(size_t i) const { return {text.data() + data[i], data[i + 1] - data[i]}; }
+  size_t item_count() const { return text.size(); }
+  Mode mode(size_t item) const { return static_cast<Mode>(text[item]); }
+  size_t bytes() const {
+    return sizeof(Node) + 48 + children.capacity() * 8 + text.size() + data.capacity() * 4;
+  }
+};
+
+// The one node with this content. Front ends go through build.h, which keeps the invariants.
+NodeRef intern(NodeContent content);
+
+size_t live_node_count();
+
+inline NodeRef::NodeRef(const Node* node) : node_(node) {
+  if (node) node->references.fetch_add(1, std::memory_order_relaxed);
+}
+
+}  // namespace gramask

@@ -1,0 +1,22 @@
+// Recursion. Rules that call each other form one group node, whose bodies name its members by ref.
+// A rule node is a group and an index, so reference counts see no cycle.
+#pragma once
+
+#include "base/work.h"
+#include "nodes/node.h"
+
+namespace gramask {
+
+// Resolves every ref(i) to bodies[i]; returns a closed node for each body.
+Nodes rules(Nodes bodies);
+
+NodeRef rule_of(const Node* group, uint32_t index);
+
+// The body of a rule node, with rule nodes in place of its refs.
+NodeRef body_of(const Node* rule, Work& work);
+
+// Whether these two rule nodes may each begin with the other. Of a rule and itself: whether it may
+// be left-recursive.
+bool share_left_cycle(const Node* rule, const Node* other);
+
+}  // namespace gramask

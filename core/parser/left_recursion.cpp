@@ -1,0 +1,62 @@
+// Removes left recursion lazily, by the left-corner transform.
+//
+// A left-recursive rule begins like any rule on its cycle (a corner) that does not itself begin
+// with a call on the cycle. When a corner ends, the parse climbs: it goes on in a rule that begins
+// with that corner, after the call. It may stop once the corner that ended is the rule itself.
+// So `e ::= e "+" t | t` runs as `t ("+" t)*`, and no outlook calls itself.
+#include "nodes/rules.h"
+#include "parser/positions.h"
+
+namespace gramask {
+
+// For each corner, the positions just after a leading call to it. Corner 0 is the rule itself.
+struct LeftCorners {
+  List<List<const Position*>> after;
+};
+
+const Node* Positions::body(const Node* rule) {
+  auto found = bodies_.find(rule);
+  if (found == bodies_.end()) {
+    found = bodies_.emplace(rule, body_of(rule, work_)).first;
+    const Node* made = found->second;
+    arena_.charge(made->bytes() + made->children.size() * 2 * sizeof(Node));  // an estimate
+  }
+  return found->second;
+}
+
+const Position* Positions::start_of(const Node* callee) {
+  if (callee->kind == NodeKind::kCall) return at(callee->child(), done_);
+  if (!share_left_cycle(callee, callee)) return at(body(callee), done_);
+  return intern({.piece = Piece::kStart, .subject = callee, .tail = done_});
+}
+
+void Positions::open_left_corners(const Node* rule) {
+  LeftCorners* table = arena_.make(LeftCorners{});
+  std::vector<const Node*> corners{rule};
+  std::unordered_map<const Node*, uint32_t> numbers{{rule, 0}};
+  std::vector<std::vector<const Position*>> after(1);
+  for (uint32_t corner = 0; corner < corners.size(); ++corner) {
+    const size_t first_call = calls_.size();
+    open_node(body(corners[corner]),
+              intern({.piece = Piece::kClimb, .low = corner, .subject = table, .tail = done_}));
+    const auto is_corner = [&](const OpenCall& call) {
+      if (!share_left_cycle(rule, call.callee)) return false;
+      const auto [number, is_new] = numbers.try_emplace(call.callee, corners.size());
+      if (is_new) corners.push_back(call.callee), after.emplace_back();
+      after[number->second].push_back(call.then);
+      return true;
+    };
+    calls_.erase(std::remove_if(calls_.begin() + first_call, calls_.end(), is_corner),
+                 calls_.end());
+  }
+  std::vector<List<const Position*>> stored;
+  for (const auto& positions : after) stored.push_back(arena_.copy<const Position*>(positions));
+  table->after = arena_.copy<List<const Position*>>(stored);
+}
+
+void Positions::open_climb(const Position* climb) {
+  const auto next = static_cast<const LeftCorners*>(climb->subject)->after[climb->low];
+  unopened_.insert(unopened_.end(), next.begin(), next.end());
+}
+
+}  // namespace gramask

@@ -1,0 +1,100 @@
+// Positions inside a members node. The subsets of an unordered list arise only as they are reached.
+//
+//   phase   what comes next
+//   low     the first ordered item still on offer
+//   detail  the unordered items already taken, as interned bits; null for none
+//   quota   how many different items were taken, counted up to `at_least`
+//   high    how many items were taken, if there is an `at_most`
+#include "parser/positions.h"
+
+namespace gramask {
+namespace {
+
+enum Phase : uint8_t { kFirstItemOrEnd, kSeparatorOrEnd, kItem };
+
+using Bits = List<uint64_t>;
+
+bool is_taken(const PositionKey& key, uint32_t item) {
+  return key.detail && (*static_cast<const Bits*>(key.detail))[item >> 6] >> (item& 63) & 1;
+}
+
+// The items on offer that have not been taken.
+struct Remaining {
+  uint32_t all = 0, required = 0;
+
+  explicit Remaining(const PositionKey& key) {
+    for (uint32_t i = key.low; i < key.node()->item_count(); ++i)
+      if (!is_taken(key, i)) ++all, required += key.node()->mode(i) == Mode::kRequired;
+  }
+
+  uint32_t needed(const PositionKey& key) const {
+    return std::max(required, key.node()->at_least - key.quota);
+  }
+
+  bool can_finish(const PositionKey& key) const {
+    return needed(key) <= all && uint64_t{key.high} + needed(key) <= key.node()->at_most;
+  }
+};
+
+}  // namespace
+
+const Position* Positions::first_member(const Node* members, const Position* tail) {
+  return intern(
+      {.piece = Piece::kMembers, .phase = kFirstItemOrEnd, .subject = members, .tail = tail});
+}
+
+// Opens each item after which the list can still be finished, and says whether there is one.
+bool Positions::open_next_items(const PositionKey& key, bool only_ask) {
+  const Node* node = key.node();
+  const auto taking = [&](uint32_t item) -> const void* {
+    std::vector<uint64_t> words((node->item_count() + 63) / 64);
+    if (key.detail) std::ranges::copy(*static_cast<const Bits*>(key.detail), words.begin());
+    words[item >> 6] |= uint64_t{1} << (item & 63);
+    const uint64_t hash = hash_items(std::span(words));
+    const Bits* known =
+        member_sets_.find(hash, [&](Bits b) { return std::ranges::equal(b, words); });
+    return known ? known : member_sets_.insert(hash, arena_.copy<uint64_t>(words));
+  };
+
+  work_.spend(node->item_count() / 4);
+  bool found = false;
+  Remaining remaining(key);
+  for (uint32_t item = key.low; item < node->item_count(); ++item) {
+    const Mode mode = node->mode(item);
+    const bool ordered = item < node->index, is_new = !is_taken(key, item);
+    if (!is_new && mode != Mode::kRepeated) continue;
+    Remaining after = remaining;
+    after.all -= is_new;
+    after.required -= mode == Mode::kRequired;
+    PositionKey next = key;
+    next.phase = kSeparatorOrEnd;
+    next.low = ordered ? item + 1 : node->index;
+    next.quota += is_new && key.quota < node->at_least;
+    next.high += node->at_most != kUnbounded;
+    if (after.can_finish(next)) {
+      if (only_ask) return true;
+      found = true;
+      const bool remember = mode != Mode::kRepeated || next.quota < node->at_least;
+      if (!ordered && is_new && remember) next.detail = taking(item);
+      open_node(node->children[item], intern(next));
+    }
+    if (ordered && mode == Mode::kRequired) break;
+    if (ordered) remaining = after;  // passing over an ordered item gives it up
+  }
+  return found;
+}
+
+Positions::Passes Positions::open_members(const PositionKey& key) {
+  if (key.phase != kSeparatorOrEnd) {
+    open_next_items(key, false);
+  } else if (open_next_items(key, true)) {
+    const Node* separator = key.node()->children.back();
+    PositionKey item = key;
+    item.phase = kItem;
+    open_node(separator, intern(item));
+    if (separator->nullable) open_next_items(key, false);
+  }
+  return key.phase != kItem && Remaining(key).needed(key) == 0;
+}
+
+}  // namespace gramask

@@ -1,0 +1,318 @@
+#include "parser/parser.h"
+
+#include <unordered_set>
+
+#include "vocabulary/byte_groups.h"
+
+namespace gramask {
+namespace {
+
+constexpr int kMostListedTransitions = 8;
+
+}  // namespace
+
+// Gathers edges in any order and makes the state that they stand for.
+class Parser::Builder {
+ public:
+  explicit Builder(Parser& parser) : parser_(parser), edges_(parser.edge_stack_) {}
+
+  void add(const State* state) {
+    edges_.append(state->edges);
+    has_empty_stack_ |= state->has_empty_stack;
+  }
+
+  void add(const Position* position, const State* parent) {
+    if (position->is_done()) return add(parent);
+    if (position->is_star && parser_.options_.uses(Optimisation::kAbsorb)) {
+      const auto same = std::ranges::find(parent->edges, position, &Edge::position);
+      if (same != parent->edges.end()) {  // s (s a | b) is s a | s b
+        edges_.push(*same);
+        parent = without(parent, *same);
+        if (parent == parser_.dead_) return;
+      }
+    }
+    edges_.push({position, parent});
+  }
+
+  const State* finish() {
+    if (edges_.size() > 1) merge_equal_positions();
+    return parser_.intern(edges_.items(), has_empty_stack_);
+  }
+
+ private:
+  const State* without(const State* state, Edge dropped) {
+    Scratch others(parser_.edge_stack_);
+    for (const Edge& edge : state->edges)
+      if (edge != dropped) others.push(edge);
+    return parser_.intern(others.items(), state->has_empty_stack);
+  }
+
+  void merge_equal_positions() {
+    parser_.work_.spend(edges_.size());
+    edges_.sort_unique(
+        [](const Edge& e) { return uint64_t{e.position->serial} << 32 | e.parent->serial; });
+    size_t last = 0;
+    for (size_t i = 1; i < edges_.size(); ++i) {
+      if (edges_[i].position == edges_[last].position) {
+        const State* parent = parser_.unite(edges_[last].parent, edges_[i].parent);
+        edges_[last].parent = parent;
+      } else {
+        edges_[++last] = edges_[i];
+      }
+    }
+    edges_.truncate(last + 1);
+  }
+
+  Parser& parser_;
+  Scratch<Edge> edges_;
+  bool has_empty_stack_ = false;
+};
+
+Parser::Parser(Arena& arena, Work& work, Terms& terms, Positions& positions,
+               const Vocabulary& vocabulary, const Options& options)
+    : arena_(arena),
+      work_(work),
+      terms_(terms),
+      positions_(positions),
+      vocabulary_(vocabulary),
+      options_(options),
+      table_(arena),
+      unions_(arena),
+      rare_transitions_(arena),
+      dead_(intern({}, false)),
+      bottom_(intern({}, true)) {}
+
+const State* Parser::intern(List<Edge> edges, bool has_empty_stack) {
+  uint64_t hash = has_empty_stack;
+  for (const Edge& edge : edges) hash = mix(mix(hash, edge.position), edge.parent);
+  const State* known = table_.find(hash, [&](const State& state) {
+    return state.has_empty_stack == has_empty_stack && std::ranges::equal(state.edges, edges);
+  });
+  if (known) return known;
+  work_.spend(8 + edges.size());
+  State state{.has_empty_stack = has_empty_stack, .nullable = has_empty_stack};
+  for (const Edge& edge : edges) {
+    const Outlook& outlook = positions_.outlook(edge.position);
+    state.first |= outlook.first;
+    state.whole_tokens |= outlook.whole_tokens;
+    if (!outlook.nullable) continue;
+    state.first |= edge.parent->first;
+    state.whole_tokens |= edge.parent->whole_tokens;
+    state.nullable |= edge.parent->nullable;
+  }
+  state.edges = arena_.copy(edges);
+  state.serial = table_.size();
+  return table_.insert(hash, state);
+}
+
+const State* Parser::push(const Position* position, const State* parent) {
+  if (position->is_done()) return parent;
+  Builder pushed(*this);
+  pushed.add(position, parent);
+  return pushed.finish();
+}
+
+const State* Parser::unite(const State* a, const State* b) {
+  if (a == b || b == dead_) return a;
+  if (a == dead_) return b;
+  if (a->serial > b->serial) std::swap(a, b);
+  return unions_.get(a, b, [&] {
+    work_.descend(8);
+    Builder both(*this);
+    both.add(a);
+    both.add(b);
+    return both.finish();
+  });
+}
+
+const Position* Parser::scan(const Position* position, Symbol symbol, ByteRange& alike) {
+  if (symbol.kind == Symbol::kToken) {
+    const bool matches =
+        position->piece == Piece::kTokens && vocabulary_.is_in(position->node(), symbol.value);
+    return matches ? position->tail : nullptr;
+  }
+  if (symbol.kind == Symbol::kSpecialByte && position->piece != Piece::kMarker) return nullptr;
+  return positions_.read(position, symbol.value, alike);
+}
+
+const State* Parser::advance(const State* state, Symbol symbol, ByteRange& alike) {
+  work_.descend(8);
+  const auto may_read = [&](const Outlook& outlook) {
+    if (symbol.kind != Symbol::kByte) return outlook.whole_tokens;
+    if (outlook.first.has(symbol.value)) return true;
+    outlook.first.narrow_to_gap(symbol.value, alike);
+    return false;
+  };
+  // Callers outrank their callees, so a heap opens each rule once, with all its callers united.
+  const auto comes_later = [](const Edge& a, const Edge& b) {
+    return std::pair(a.position->outlook->rank, a.position->serial) <
+           std::pair(b.position->outlook->rank, b.position->serial);
+  };
+  Builder next(*this);
+  Scratch predicted(prediction_stack_);
+  const auto open = [&](const Outlook& outlook, const State* parent) {
+    work_.spend(1 + outlook.scans.size() + outlook.calls.size());
+    for (const Position* position : outlook.scans)
+      if (const Position* after = scan(position, symbol, alike)) next.add(after, parent);
+    for (const Call& call : outlook.calls) {
+      if (!may_read(*call.start->outlook)) continue;
+      predicted.push({call.start, push(call.then, parent)});
+      std::ranges::push_heap(predicted.items(), comes_later);
+    }
+  };
+  const auto pop_prediction = [&] {
+    std::ranges::pop_heap(predicted.items(), comes_later);
+    return predicted.pop();
+  };
+
+  for (const Edge& edge : state->edges) {
+    const Outlook& outlook = *edge.position->outlook;
+    if (may_read(outlook)) open(outlook, edge.parent);
+    if (outlook.nullable) next.add(after_symbol(edge.parent, symbol, alike));
+  }
+  while (!predicted.empty()) {
+    Edge rule = pop_prediction();
+    while (!predicted.empty() && predicted[0].position == rule.position)
+      rule.parent = unite(rule.parent, pop_prediction().parent);
+    open(*rule.position->outlook, rule.parent);
+  }
+  return next.finish();
+}
+
+const State* Parser::after_symbol(const State* state, Symbol symbol, ByteRange& alike) {
+  if (symbol.kind != Symbol::kByte) {
+    if (!state->whole_tokens) return dead_;
+    return rare_transitions_.get(state, uint64_t{symbol.kind} << 32 | symbol.value,
+                                 [&] { return advance(state, symbol, alike); });
+  }
+  const int byte = symbol.value;
+  if (!state->first.has(byte)) return state->first.narrow_to_gap(byte, alike), dead_;
+  if (const State* known = state->row ? state->row[byte] : nullptr) {
+    int first = byte, last = byte;
+    while (first > alike.first && state->row[first - 1] == known) --first;
+    while (last < alike.last && state->row[last + 1] == known) ++last;
+    return alike.narrow(first, last), known;
+  }
+  for (const Transition* t = state->transitions; t; t = t->next)
+    if (t->first <= byte && byte <= t->last) return alike.narrow(t->first, t->last), t->target;
+  ByteRange own;
+  const State* target = learn_byte(state, byte, own);
+  return alike.narrow(own.first, own.last), target;
+}
+
+const State* Parser::learn_byte(const State* state, uint8_t byte, ByteRange& alike) {
+  const State* target = advance(state, {Symbol::kByte, byte}, alike);
+  if (target == state) state->loops |= ascii_groups_within(alike.first, alike.last);
+  if (!state->row && ++state->transition_count > kMostListedTransitions) {
+    state->row = arena_.allocate<const State*>(256);
+    std::fill_n(state->row, 256, nullptr);
+    for (auto* t = std::exchange(state->transitions, nullptr); t; t = t->next)
+      std::fill(state->row + t->first, state->row + t->last + 1, t->target);
+  }
+  if (state->row) {
+    std::fill(state->row + alike.first, state->row + alike.last + 1, target);
+  } else {
+    state->transitions = arena_.make(
+        Transition{target, state->transitions, uint8_t(alike.first), uint8_t(alike.last)});
+  }
+  return target;
+}
+
+const State* Parser::after_special_byte(const State* state, uint8_t byte) {
+  ByteRange unused;
+  return state->first.has(byte) ? after_symbol(state, {Symbol::kSpecialByte, byte}, unused) : dead_;
+}
+
+// Reads as many bytes as one literal or quoted text alone decides, with no state in between. Such
+// states would seldom be met again. Returns null if it does not apply.
+const State* Parser::shortcut(const State* state, std::string_view& bytes) {
+  if (state->edges.size() != 1 || !options_.uses(Optimisation::kShortcuts)) return nullptr;
+  const auto [position, parent] = state->edges[0];
+  size_t read = 0;
+  const Position* after = nullptr;
+  if (position->is_literal()) {
+    read = std::min<size_t>(position->low, bytes.size());
+    if (std::memcmp(position->bytes(), bytes.data(), read)) return dead_;
+    after = positions_.skip(position, read);
+  } else if (position->piece == Piece::kText && position->quoting().is_quoted()) {
+    const Term* term = position->term();
+    for (; read < bytes.size(); ++read) {
+      const auto byte = static_cast<uint8_t>(bytes[read]);
+      if (byte >= 0x80 || position->quoting().forbidden[byte]) break;
+      if ((term = terms_.after(term, byte)) == terms_.nothing()) return dead_;
+    }
+    after = term == position->term()
+                ? position
+                : positions_.text(term, position->quoting(), 0, position->tail);
+  }
+  if (read == 0) return nullptr;
+  bytes.remove_prefix(read);
+  return after == position ? state : push(after, parent);
+}
+
+const State* Parser::after_bytes(const State* state, std::string_view bytes) {
+  while (!bytes.empty() && state != dead_) {
+    if (const State* skipped = shortcut(state, bytes)) {
+      state = skipped;
+    } else {
+      state = after_byte(state, bytes[0]);
+      bytes.remove_prefix(1);
+    }
+  }
+  return state;
+}
+
+// Charges the token that just ended to each metered text, and ends those that have no tokens left.
+const State* Parser::end_of_token(const State* state) {
+  const auto is_metered = [](const Edge& e) { return e.position->is_text() && e.position->quota; };
+  if (std::ranges::none_of(state->edges, is_metered)) return state;
+  Builder next(*this);
+  for (const Edge& edge : state->edges) {
+    PositionKey key = *edge.position;
+    if (is_metered(edge) && key.quota > 1) --key.quota;
+    const bool ends = key.piece == Piece::kText && key.quota == 1 && key.term()->nullable;
+    next.add(ends ? key.tail : positions_.intern(key), edge.parent);
+  }
+  if (state->has_empty_stack) next.add(bottom_);
+  return next.finish();
+}
+
+const State* Parser::after_token(const State* state, TokenId token) {
+  const std::string_view bytes = vocabulary_.bytes(token);
+  const State* spelled = bytes.empty() ? dead_ : state;
+  if (vocabulary_.is_special(token)) {
+    for (uint8_t byte : bytes) spelled = after_special_byte(spelled, byte);
+  } else {
+    spelled = after_bytes(spelled, bytes);
+  }
+  ByteRange unused;
+  return unite(end_of_token(spelled), after_symbol(state, {Symbol::kToken, token}, unused));
+}
+
+std::vector<const Node*> Parser::token_sets(const State* state) {
+  std::vector<const Node*> found;
+  std::unordered_set<const void*> seen;
+  std::vector<const State*> states{state};
+  std::vector<const Outlook*> outlooks;
+  while (!states.empty()) {
+    const State* next = states.back();
+    states.pop_back();
+    if (!next->whole_tokens || !seen.insert(next).second) continue;
+    for (const Edge& edge : next->edges) {
+      outlooks.push_back(edge.position->outlook);
+      if (outlooks.back()->nullable) states.push_back(edge.parent);
+    }
+  }
+  while (!outlooks.empty()) {
+    const Outlook* next = outlooks.back();
+    outlooks.pop_back();
+    if (!next->whole_tokens || !seen.insert(next).second) continue;
+    work_.spend(8);
+    for (const Position* position : next->scans)
+      if (position->piece == Piece::kTokens) found.push_back(position->node());
+    for (const Call& call : next->calls) outlooks.push_back(call.start->outlook);
+  }
+  return found;
+}
+
+}  // namespace gramask

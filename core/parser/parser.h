@@ -1,0 +1,113 @@
+// An Earley-class parser whose chart is an immutable graph with no input offsets.
+//
+// The naive algorithm keeps a set of stacks of positions, and reads a byte by predicting calls,
+// scanning, and returning to callers. Here a state is that set, interned as edges (position, parent
+// state). Edges with one position are merged by uniting their parents, which bounds a state by the
+// grammar's size under any ambiguity. Tail calls push nothing, and a star absorbs itself. States so
+// recur, their transitions are memoised, and a fork or a rollback copies a pointer.
+#pragma once
+
+#include <string_view>
+
+#include "base/options.h"
+#include "parser/positions.h"
+#include "vocabulary/vocabulary.h"
+
+namespace gramask {
+
+struct State;
+struct Plan;
+
+struct Edge {
+  const Position* position;  // never the end of a rule
+  const State* parent;
+
+  bool operator==(const Edge&) const = default;
+};
+
+struct Transition {
+  const State* target;
+  const Transition* next;
+  uint8_t first, last;
+};
+
+struct State {
+  ByteSet first;  // holds every byte that can come next, and maybe more
+  List<Edge> edges;
+  uint32_t serial;
+  bool has_empty_stack;
+  bool nullable;      // the text so far is complete
+  bool whole_tokens;  // a marker or a token set can come next
+
+  // Known transitions are a list of ranges, and once that is long, a row with a slot for each byte.
+  mutable uint8_t transition_count;
+  mutable const Transition* transitions;
+  mutable const State** row;
+  mutable uint64_t loops;  // byte groups known to lead back here
+  mutable const Plan* plan;
+};
+
+// Not thread-safe.
+class Parser {
+ public:
+  Parser(Arena& arena, Work& work, Terms& terms, Positions& positions, const Vocabulary& vocabulary,
+         const Options& options);
+
+  const State* dead() const { return dead_; }
+
+  // The state in which exactly what remains of this position's rule is to be read.
+  const State* start(const Position* position) { return push(position, bottom_); }
+
+  const State* after_byte(const State* state, uint8_t byte) {
+    if (!state->first.has(byte)) return dead_;
+    if (state->row) {
+      if (const State* known = state->row[byte]) return known;
+    } else {
+      for (const Transition* t = state->transitions; t; t = t->next)
+        if (t->first <= byte && byte <= t->last) return t->target;
+    }
+    ByteRange alike;
+    return learn_byte(state, byte, alike);
+  }
+
+  // A byte of a special token, which only markers read.
+  const State* after_special_byte(const State* state, uint8_t byte);
+
+  const State* after_bytes(const State* state, std::string_view bytes);
+  const State* after_token(const State* state, TokenId token);
+
+  // The token-set nodes that can come next.
+  std::vector<const Node*> token_sets(const State* state);
+
+ private:
+  // A byte, a byte of a special token, or one whole token.
+  struct Symbol {
+    enum Kind : uint32_t { kByte, kSpecialByte, kToken } kind;
+    uint32_t value;
+  };
+
+  class Builder;
+
+  const State* intern(List<Edge> edges, bool has_empty_stack);
+  const State* push(const Position* position, const State* parent);
+  const State* unite(const State* a, const State* b);
+  const State* after_symbol(const State* state, Symbol symbol, ByteRange& alike);
+  const State* learn_byte(const State* state, uint8_t byte, ByteRange& alike);
+  const State* advance(const State* state, Symbol symbol, ByteRange& alike);
+  const Position* scan(const Position* position, Symbol symbol, ByteRange& alike);
+  const State* shortcut(const State* state, std::string_view& bytes);
+  const State* end_of_token(const State* state);
+
+  Arena& arena_;
+  Work& work_;
+  Terms& terms_;
+  Positions& positions_;
+  const Vocabulary& vocabulary_;
+  const Options& options_;
+  Table<State> table_;
+  Memo<const State*> unions_, rare_transitions_;
+  std::vector<Edge> edge_stack_, prediction_stack_;
+  const State *dead_, *bottom_;
+};
+
+}  // namespace gramask

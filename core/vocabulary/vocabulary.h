@@ -1,0 +1,72 @@
+// A model's tokens, indexed for walking. Immutable, and shared by any number of engines.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "nodes/node.h"
+#include "vocabulary/trie.h"
+
+namespace gramask {
+
+using MaskWord = uint32_t;
+
+inline bool has_bit(const MaskWord* mask, TokenId token) {
+  return mask[token >> 5] >> (token & 31) & 1;
+}
+inline void set_bit(MaskWord* mask, TokenId token) { mask[token >> 5] |= 1u << (token & 31); }
+inline void clear_bit(MaskWord* mask, TokenId token) { mask[token >> 5] &= ~(1u << (token & 31)); }
+
+class Vocabulary {
+ public:
+  Vocabulary(const std::vector<std::string_view>& tokens, const std::vector<TokenId>& special_ids,
+             const std::vector<TokenId>& eos_ids);
+
+  uint32_t size() const { return kinds_.size(); }
+  uint32_t mask_words() const { return (size() + 31) / 32; }
+  uint32_t longest_token() const { return longest_token_; }
+
+  std::string_view bytes(TokenId token) const {
+    return {text_.data() + offsets_[token], offsets_[token + 1] - offsets_[token]};
+  }
+  bool is_special(TokenId token) const { return kinds_[token] != kOrdinary; }
+
+  const Trie& ordinary() const { return ordinary_; }
+  const Trie& special() const { return special_; }
+
+  // The ordinary tokens with a byte of this group. The malformed group also holds every token that
+  // is not ordinary or cannot follow a whole character.
+  const MaskWord* plane(int group) const { return planes_.data() + size_t(group) * mask_words(); }
+
+  // How many characters each token begins; saturating.
+  const std::vector<uint8_t>& char_counts() const { return char_counts_; }
+
+  // The tokens that a token-set node names, whether or not it is negated.
+  std::vector<TokenId> named_by(const Node* token_set) const;
+  bool is_in(const Node* token_set, TokenId token) const;
+
+  // A negated set leaves out stop tokens and the ids that pad the vocabulary.
+  bool can_be_any_token(TokenId token) const {
+    return kinds_[token] != kEos && !bytes(token).empty();
+  }
+
+  // Throws unless this vocabulary has every token that the grammar needs.
+  void check_named_tokens(const Node* grammar) const;
+  void check_id(int64_t token) const;
+
+ private:
+  enum Kind : uint8_t { kOrdinary, kSpecial, kEos };
+
+  void index_groups();
+  std::vector<TokenId> spelled(std::string_view bytes) const;
+
+  std::string text_;
+  std::vector<uint32_t> offsets_;
+  std::vector<Kind> kinds_;
+  Trie ordinary_, special_;
+  std::vector<MaskWord> planes_;
+  std::vector<uint8_t> char_counts_;
+  uint32_t longest_token_ = 1;
+};
+
+}  // namespace gramask

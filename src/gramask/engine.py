@@ -1,0 +1,94 @@
+"""The engine: one model's caches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+from gramask import _core
+from gramask.errors import UsageError
+from gramask.grammar import Grammar
+from gramask.matcher import Matcher
+from gramask.vocabulary import Vocabulary
+
+# Engines of one vocabulary share its tries.
+_indexes: WeakKeyDictionary[Vocabulary, _core.Vocabulary] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Stats:
+    """Look-ups in the mask cache since the engine was made, and the memory that it holds now."""
+
+    hits: int
+    misses: int
+    bytes: int
+    evictions: int
+
+
+class Engine:
+    """Makes matchers for one vocabulary, and owns the caches that they share. Thread-safe.
+
+    Past `cache_bytes` the caches start again, which changes no mask. A step that needs more than
+    `max_work` units, of about ten nanoseconds, raises `LimitError`. `disable` names optimisations
+    to switch off, for tests and ablations.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        *,
+        cache_bytes: int = 256 << 20,
+        max_work: int = 50_000_000,
+        disable: Iterable[str] = (),
+    ) -> None:
+        if not isinstance(vocabulary, Vocabulary):
+            raise UsageError(f"an engine needs a Vocabulary, not {type(vocabulary).__name__}")
+        for name, value in ("cache_bytes", cache_bytes), ("max_work", max_work):
+            if not isinstance(value, int) or not 0 <= value < 1 << 63:
+                raise UsageError(f"{name} must be a whole number from 0 up, not {value!r}")
+        if vocabulary not in _indexes:
+            special = list(vocabulary.special_ids)
+            _indexes[vocabulary] = _core.Vocabulary(vocabulary.tokens, special, vocabulary.eos_ids)
+        self._vocabulary = vocabulary
+        self._native = _core.Engine(_indexes[vocabulary], cache_bytes, max_work, _bits(disable))
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self._vocabulary
+
+    def matcher(
+        self,
+        grammar: Grammar,
+        *,
+        stop_ids: Iterable[int] | None = None,
+        max_tokens: int | None = None,
+    ) -> Matcher:
+        """A matcher at the start of `grammar`.
+
+        `stop_ids` replace the vocabulary's `eos_ids`. With `max_tokens`, the masks narrow as the
+        budget runs out, so that the output and its stop token fit in that many tokens.
+        """
+        stops = self._vocabulary.eos_ids if stop_ids is None else stop_ids
+        matcher = Matcher(self._native, _node(grammar), stops)
+        matcher._vocabulary = self._vocabulary
+        return matcher
+
+    def stats(self) -> Stats:
+        return Stats(*self._native.stats())
+
+
+def _node(grammar: Grammar) -> _core.Node:
+    if not isinstance(grammar, Grammar):
+        raise UsageError(
+            f"expected a Grammar, not {type(grammar).__name__}; "
+            "make one with json_schema, regex, ebnf or choice"
+        )
+    return grammar.node
+
+
+def _bits(optimisations: Iterable[str]) -> int:
+    names = set(optimisations)
+    if unknown := sorted(names.difference(_core.OPTIMISATIONS)):
+        raise UsageError(f"no optimisation {unknown[0]!r}; there are {_core.OPTIMISATIONS}")
+    return sum(1 << _core.OPTIMISATIONS.index(name) for name in names)

@@ -1,0 +1,62 @@
+"""One sequence's progress through a grammar."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import numpy.typing as npt
+
+from gramask import _core
+from gramask.errors import UsageError
+from gramask.vocabulary import Vocabulary
+
+_CONTEXT_TOKENS = 8
+
+
+class Matcher(_core.Matcher):
+    """Says which tokens may come next, and follows those chosen. Made by `Engine.matcher`.
+
+    The calls made for every token are inherited from the native class, with no Python in between.
+    """
+
+    __slots__ = ("_vocabulary",)
+    _vocabulary: Vocabulary
+
+    def fork(self) -> Matcher:
+        """An independent matcher at the same place, with the same tokens to roll back."""
+        twin = Matcher(self)
+        twin._vocabulary = self._vocabulary
+        return twin
+
+    __copy__ = fork
+
+    def __deepcopy__(self, _memo: object) -> Matcher:
+        return self.fork()
+
+    def forced_tokens(self, context: Sequence[int] = ()) -> list[int]:
+        """Tokens that can be accepted without asking the model.
+
+        They spell as much of `forced_bytes()` as no allowed token could join to what follows, so
+        the model keeps its own tokenisation. `context` is the prompt, or its last tokens.
+        """
+        forced = self.forced_bytes()
+        if not forced:
+            return []
+        before = [*context[-_CONTEXT_TOKENS:], *self._last_tokens(_CONTEXT_TOKENS)]
+        tokens = self._vocabulary.encode(forced, before)
+        closed, spelled = self._first_open_offset(forced), len(forced)
+        while spelled > closed:
+            spelled -= len(self._vocabulary.tokens[tokens.pop()])
+        return tokens[: self.validate(tokens)]
+
+
+def allocate_mask(rows: int, vocabulary_size: int) -> npt.NDArray[np.int32]:
+    """A mask that allows everything. Token t is bit t % 32 of word t // 32; 1 means allowed."""
+    if rows < 0 or vocabulary_size < 1:
+        raise UsageError(f"cannot make a mask of {rows} rows for {vocabulary_size} tokens")
+    words = (vocabulary_size + 31) // 32
+    # Vector stores are slower across cache lines, so the first row starts on one.
+    padded = np.full(rows * words + 15, -1, np.int32)
+    start = -padded.ctypes.data % 64 // 4
+    return padded[start : start + rows * words].reshape(rows, words)
