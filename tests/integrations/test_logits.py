@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from gramask import UsageError, apply_mask
+from gramask.integrations.logits import _apply_on_device
 
 
 def mask_of(*rows, words=2):
@@ -35,6 +36,13 @@ def test_only_allowed_tokens_keep_their_logits(ones, width, convert):
     apply_mask(logits, convert(mask_of([0, 31, 32], [40])))
     assert kept(logits) == [[0, 31, 32], [40]]
     assert logits[1, 40] == 1
+
+
+@pytest.mark.parametrize("width", [41, 100])
+def test_the_path_for_accelerators_on_cpu_tensors(width):
+    logits = torch.ones(2, width)
+    _apply_on_device(logits, mask_of([0, 31, 32], [40]))
+    assert kept(logits) == [[0, 31, 32], [40]]
 
 
 @pytest.mark.parametrize("ones", MAKERS)

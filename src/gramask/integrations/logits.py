@@ -52,11 +52,17 @@ def _apply_numpy(logits: Any, mask: Any) -> None:
 def _apply_torch(logits: Any, mask: Any) -> None:
     import torch
 
-    width = logits.shape[1]
     if logits.device.type == "cpu":
-        logits.masked_fill_(torch.from_numpy(_barred(mask, width)), -torch.inf)
-        return
-    # Only the packed words cross to the device.
+        logits.masked_fill_(torch.from_numpy(_barred(mask, logits.shape[1])), -torch.inf)
+    else:
+        _apply_on_device(logits, mask)
+
+
+def _apply_on_device(logits: Any, mask: Any) -> None:
+    """Only the packed words cross to the device."""
+    import torch
+
+    width = logits.shape[1]
     words = torch.as_tensor(mask if _is_tensor(mask) else _words(mask), device=logits.device)
     shifts = torch.arange(32, dtype=torch.int32, device=logits.device)
     barred = (words.view(torch.int32)[:, :, None] >> shifts & 1 == 0).flatten(1)[:, :width]

@@ -1,0 +1,5 @@
+"""`python -m gramask`."""
+
+from gramask.cli import main
+
+main()

@@ -1,0 +1,41 @@
+"""The `gramask` command. Each subcommand is one module."""
+
+from __future__ import annotations
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from gramask.cli.check import check
+from gramask.cli.console import FAILED, say
+from gramask.cli.generate import generate
+from gramask.errors import GramaskError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(generate)
+app.command()(check)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print("gramask", version("gramask"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Make a language model write what a schema, a regex or a grammar allows."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="gramask")
+    except GramaskError as error:
+        say("error", str(error))
+        sys.exit(FAILED)

@@ -1,0 +1,55 @@
+"""`gramask check`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gramask.cli.console import FAILED, say
+from gramask.cli.constraint import Constraint, takes_constraint
+from gramask.cli.files import name_of, plain_line_ends, read_text
+from gramask.cli.mismatch import Mismatch, find_mismatch
+
+
+@takes_constraint
+def check(
+    constraint: Constraint,
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FILE]", help="A text to match; - for standard input."),
+    ] = None,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Do not forgive CRLF or a final line break.")
+    ] = False,
+) -> None:
+    """Check that a constraint can be enforced, and that a file matches it."""
+    grammar = constraint.build()
+    if file is None:
+        print("ok: the constraint can be enforced" + " in part" * bool(grammar.warnings))
+        return
+    mismatches: list[Mismatch] = []
+    for text, remark in _readings(read_text(file), exact).items():
+        mismatch = find_mismatch(grammar, text)
+        if mismatch is None:
+            print(f"ok: {name_of(file)} matches{remark}")
+            return
+        mismatches.append(mismatch)
+    furthest = max(reversed(mismatches), key=lambda m: len(plain_line_ends(m.text[: m.offset])))
+    say("error", f"{name_of(file)}: {furthest}")
+    unordered = constraint.in_any_order()
+    if unordered is not None and not all(find_mismatch(unordered, m.text) for m in mismatches):
+        say("note", "only the order of its keys is at fault; --any-order allows that")
+    raise typer.Exit(FAILED)
+
+
+def _readings(text: str, exact: bool) -> dict[str, str]:
+    """The text as it is, then without what editors add unasked, each with a remark."""
+    readings = {text: ""}
+    if not exact:
+        plain = plain_line_ends(text)
+        readings.setdefault(plain, ", with its line ends read as LF")
+        for each in (text, plain):
+            readings.setdefault(each.rstrip("\r\n"), ", without its final line break")
+    return readings

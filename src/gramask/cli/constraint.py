@@ -1,0 +1,119 @@
+"""The options by which every command names its constraint."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial, wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import gramask as gm
+from gramask.cli.console import say
+from gramask.cli.files import name_of, plain_line_ends, read_text
+
+_EBNF_SUFFIXES = (".gbnf", ".ebnf", ".bnf")
+_EBNF_RULE = re.compile(r"^\s*[\w.-]+\s*::=", re.MULTILINE)
+_LARK_RULE = re.compile(r"^[ \t]*[?!]*[\w-]+(\.-?\d+)?[ \t]*:(?!:)", re.MULTILINE)
+
+
+def _source(help: str, metavar: str) -> Any:
+    return typer.Option(help=help, metavar=metavar, rich_help_panel="Constraint (give one)")
+
+
+def _json(help: str, *names: str) -> Any:
+    return typer.Option(*names, help=help, rich_help_panel="With --schema")
+
+
+@dataclass(frozen=True)
+class Constraint:
+    schema: Annotated[str | None, _source("A JSON Schema: a file, or the JSON.", "FILE")] = None
+    regex: Annotated[str | None, _source("A regex for the whole text.", "PATTERN")] = None
+    grammar: Annotated[Path | None, _source("An EBNF (GBNF) or Lark grammar.", "FILE")] = None
+    any_order: Annotated[bool, _json("Allow properties in any order.", "--any-order")] = False
+    extra_keys: Annotated[bool | None, _json("Allow undeclared keys, unless it says no.")] = None
+    lenient: Annotated[bool, _json("Warn of what cannot be enforced.", "--lenient")] = False
+    compact: Annotated[bool, _json("No white space between tokens.", "--compact")] = False
+    indent: Annotated[int | None, _json("One value a line, indented this much.")] = None
+    max_whitespace: Annotated[int | None, _json("The longest run of white space.")] = None
+    max_digits: Annotated[int | None, _json("The most digits on each side of a point.")] = None
+
+    def build(self) -> gm.Grammar:
+        """The grammar. Its warnings are printed."""
+        name, make = self._maker
+        try:
+            grammar = make()
+        except gm.GrammarError as error:
+            raise gm.GrammarError(f"{name}: {error}") from error
+        for warning in grammar.warnings:
+            say("warning", f"{name}: {warning}")
+        return grammar
+
+    def in_any_order(self) -> gm.Grammar | None:
+        """The grammar that --any-order would give, where that is another one."""
+        if self.schema is None or self.any_order:
+            return None
+        try:
+            return self._maker[1](any_order=True)
+        except gm.GramaskError:
+            return None
+
+    @cached_property
+    def _maker(self) -> tuple[str, Callable[..., gm.Grammar]]:
+        """The source's name, and its front end with the text bound. A pipe can be read once."""
+        if [self.schema, self.regex, self.grammar].count(None) != 2:
+            raise typer.BadParameter("give one of --schema, --regex and --grammar")
+        options = self._schema_options()
+        if self.schema is None and options:
+            raise typer.BadParameter("the options for JSON go with --schema only")
+        if self.regex is not None:
+            return "--regex", partial(gm.regex, self.regex)
+        if self.schema is not None and self.schema.lstrip().startswith("{"):
+            return "--schema", partial(gm.json_schema, self.schema, **options)
+        path = self.grammar or Path(self.schema or "")
+        text = plain_line_ends(read_text(path))
+        front_end = _front_end(path, text) if self.grammar else gm.json_schema
+        return name_of(path), partial(front_end, text, **options)
+
+    def _schema_options(self) -> dict[str, Any]:
+        """Only those given, so that the defaults stay the library's."""
+        options = {
+            "any_order": self.any_order or None,
+            "extra_keys": self.extra_keys,
+            "lenient": self.lenient or None,
+            "separators": (",", ":") if self.compact else None,
+            "indent": self.indent,
+            "max_whitespace": self.max_whitespace,
+            "max_digits": self.max_digits,
+        }
+        return {name: value for name, value in options.items() if value is not None}
+
+
+def takes_constraint(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer the fields of `Constraint` in place of the command's first parameter."""
+    fields = inspect.signature(Constraint, eval_str=True).parameters
+    _, *own = inspect.signature(command, eval_str=True).parameters.values()
+    parameters = [*own, *fields.values()]
+
+    @wraps(command)
+    def with_fields(**values: Any) -> None:
+        command(Constraint(**{name: values.pop(name) for name in fields}), **values)
+
+    with_fields.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_fields.__annotations__ = {each.name: each.annotation for each in parameters}
+    return with_fields
+
+
+def _front_end(path: Path, text: str) -> Callable[..., gm.Grammar]:
+    suffix = path.suffix.lower()
+    if suffix == ".lark":
+        return gm.lark
+    if suffix in _EBNF_SUFFIXES:
+        return gm.ebnf
+    if suffix in (".json", ".yaml", ".yml") or text.lstrip().startswith("{"):
+        raise gm.UsageError(f"{name_of(path)} looks like a JSON Schema; pass it with --schema")
+    return gm.lark if _LARK_RULE.search(text) and not _EBNF_RULE.search(text) else gm.ebnf

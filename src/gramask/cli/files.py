@@ -1,0 +1,55 @@
+"""The one place where the commands read text, however an editor or a shell saved it."""
+
+from __future__ import annotations
+
+import codecs
+import sys
+from pathlib import Path
+
+from gramask.errors import UsageError, locate
+
+STDIN = Path("-")
+# The UTF-32 mark begins with the UTF-16 one, so it is tried first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "UTF-32LE"),
+    (codecs.BOM_UTF32_BE, "UTF-32BE"),
+    (codecs.BOM_UTF16_LE, "UTF-16LE"),
+    (codecs.BOM_UTF16_BE, "UTF-16BE"),
+)
+
+
+def name_of(path: Path) -> str:
+    return "standard input" if path == STDIN else str(path)
+
+
+def read_text(path: Path) -> str:
+    """The text of a file, or of standard input for `-`. Line ends stay as they are."""
+    try:
+        data = sys.stdin.buffer.read() if path == STDIN else path.expanduser().read_bytes()
+    except OSError as error:
+        raise UsageError(f"cannot read {name_of(path)}: {error.strerror}") from error
+    encoding = _encoding(data)
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        before = data[: error.start].decode(encoding)
+        line, column, _ = locate(before, len(before))
+        raise UsageError(
+            f"{name_of(path)}: line {line}, column {column}: byte 0x{data[error.start]:02X} is "
+            f"not {encoding}; save the file as UTF-8"
+        ) from None
+
+
+def plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _encoding(data: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return encoding
+    # Without a mark, UTF-16 shows in the zero half of each ASCII character.
+    even, odd = data[0::2].count(0), data[1::2].count(0)
+    if len(data) % 2 == 0 and 4 * abs(even - odd) > len(data) > 2:
+        return "UTF-16BE" if even > odd else "UTF-16LE"
+    return "UTF-8"

@@ -1,0 +1,109 @@
+"""Matchers for a host that shows each row's tokens, and never says what it did with them.
+
+Such a host may reorder and copy rows (beam search), step back (rejected drafts) or begin again
+with other prompts. It never skips ahead, so a row that continues a generation is some prefix of an
+earlier row and one more token. A batch with no such row that could go on starts a new generation.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from gramask.matcher import Matcher
+
+_Ids = tuple[int, ...]
+_MAX_SUSPENDED = 64  # more than the tokens of any draft
+
+
+@dataclass
+class Row:
+    """An output so far, of which the matcher has accepted the first `accepted` tokens."""
+
+    matcher: Matcher
+    output: _Ids = ()
+    accepted: int = 0
+
+    @property
+    def is_live(self) -> bool:
+        """False once the output has stopped, or holds a token that was not allowed."""
+        return self.accepted == len(self.output) and not self.matcher.is_finished
+
+    def copy(self) -> Row:
+        return Row(self.matcher.fork(), self.output, self.accepted)
+
+    def move_to(self, output: _Ids) -> None:
+        """`output`, but for its last token, is a prefix of the present one."""
+        shared = len(output) if self.output[: len(output)] == output else len(output) - 1
+        if self.accepted > shared:
+            self.matcher.rollback(self.accepted - shared)
+            self.accepted = shared
+        self.output = output
+        if self.accepted == len(output) - 1 and not self.matcher.is_finished:
+            self.accepted += self.matcher.accept(output[-1])
+
+
+class _Generation:
+    def __init__(self, prompts: list[_Ids], groups: list[int], start: Callable[[int], Matcher]):
+        self.prompts = prompts
+        self.groups = groups
+        self.rows = [Row(start(group)) for group in groups]
+
+    def follow(self, batch: list[_Ids]) -> bool:
+        """Moves the rows to `batch`, unless it does not continue this generation."""
+        start = len(self.prompts[0])
+        if [ids[:start] for ids in batch] != self.prompts:
+            return False
+        outputs = [ids[start:] for ids in batch]
+        sources = []
+        for index, output in enumerate(outputs):
+            source = self._source(index, output[:-1])
+            if source is None:
+                return False
+            sources.append(source)
+        self.rows = [self.rows[s] if s == i else self.rows[s].copy() for i, s in enumerate(sources)]
+        for row, output in zip(self.rows, outputs, strict=True):
+            row.move_to(output)
+        return True
+
+    def _source(self, index: int, stem: _Ids) -> int | None:
+        """A row under the same grammar whose output begins with `stem`; this one, if it does."""
+        for other in (index, *range(len(self.rows))):
+            same_grammar = self.groups[other] == self.groups[index]
+            if same_grammar and self.rows[other].output[: len(stem)] == stem:
+                return other
+        return None
+
+
+class PrefixTracker:
+    """`start(group)` makes a matcher. Each of `groups` grammars governs an equal run of rows."""
+
+    def __init__(self, start: Callable[[int], Matcher], groups: int) -> None:
+        self._start = start
+        self._groups = groups
+        # The last is current. A draft with an illegal or a stop token looks like a new prompt, so
+        # the generation that it came from waits here in case the host steps back into it.
+        self._generations: list[_Generation] = []
+
+    @property
+    def rows(self) -> list[Row]:
+        return self._generations[-1].rows if self._generations else []
+
+    def reset(self) -> None:
+        self._generations.clear()
+
+    def update(self, input_ids: Sequence[Sequence[int]]) -> list[Row]:
+        """The state of each row. All rows have one length, and include their prompts."""
+        batch = [tuple(ids) for ids in input_ids]
+        suspended: list[_Generation] = []
+        while self._generations:
+            generation = self._generations[-1]
+            if generation.follow(batch):
+                if any(row.is_live for row in generation.rows):
+                    return generation.rows
+                suspended = self._generations[-_MAX_SUSPENDED:]
+                break
+            self._generations.pop()
+        groups = [index * self._groups // len(batch) for index in range(len(batch))]
+        self._generations = [*suspended, _Generation(batch, groups, self._start)]
+        return self.rows

@@ -1,0 +1,116 @@
+"""Constrained decoding in `model.generate` of Hugging Face transformers."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import LogitsProcessor
+
+from gramask.engine import Engine
+from gramask.errors import UsageError, VocabularyError
+from gramask.grammar import Grammar
+from gramask.integrations.logits import apply_mask
+from gramask.integrations.prefixes import PrefixTracker, Row
+from gramask.matcher import Matcher, allocate_mask
+
+
+class GrammarLogitsProcessor(LogitsProcessor):
+    """Keeps what is generated inside a grammar, or inside one grammar for each prompt.
+
+    It serves any number of `generate` calls, one at a time. `stop_ids` (the vocabulary's, by
+    default) must be tokens on which `generate` stops. With `max_tokens` equal to
+    `max_new_tokens`, every output is complete.
+    """
+
+    supports_continuous_batching = False  # which shows only each row's last token
+
+    def __init__(
+        self,
+        engine: Engine,
+        grammar: Grammar | Sequence[Grammar],
+        *,
+        stop_ids: Iterable[int] | None = None,
+        max_tokens: int | None = None,
+    ) -> None:
+        if not isinstance(engine, Engine):
+            raise UsageError(f"expected gramask.Engine(vocabulary), not a {type(engine).__name__}")
+        grammars = grammar if isinstance(grammar, Sequence) else [grammar]
+        if not grammars or not all(isinstance(each, Grammar) for each in grammars):
+            raise UsageError(
+                "grammar must be a Grammar, such as gramask.json_schema(...) returns, or a list "
+                "with one for each prompt"
+            )
+        self._vocabulary = engine.vocabulary
+        stops = list(self._vocabulary.eos_ids if stop_ids is None else stop_ids)
+        if not stops:
+            raise UsageError("no token ends an output; pass stop_ids, or eos_ids to the vocabulary")
+        fresh = [engine.matcher(each, stop_ids=stops, max_tokens=max_tokens) for each in grammars]
+        self._groups = len(fresh)
+        self._tracker = PrefixTracker(lambda group: fresh[group].fork(), self._groups)
+        self._stop_mask = allocate_mask(1, self._vocabulary.size)[0]
+        self._stop_mask[:] = 0
+        for token in stops:
+            self._stop_mask.view(np.uint32)[token // 32] |= np.uint32(1 << token % 32)
+        spelled = (i for i in reversed(range(self._vocabulary.size)) if self._vocabulary.tokens[i])
+        ordinary = (i for i in spelled if i not in self._vocabulary.special_ids)
+        self._least_width = 1 + max(next(ordinary, 0), *stops)
+
+    @property
+    def matchers(self) -> list[Matcher]:
+        """Each row's matcher as of the last call, which is before the last token was chosen."""
+        return [row.matcher for row in self._tracker.rows]
+
+    def reset(self) -> None:
+        """Makes the next call a new prompt, even if it is the last one plus some of its output."""
+        self._tracker.reset()
+
+    def __call__(self, input_ids: Any, scores: Any) -> Any:
+        self._check_shapes(input_ids, scores)
+        rows = self._tracker.update(input_ids.tolist())
+        mask = allocate_mask(len(rows), self._vocabulary.size)
+        for index, row in enumerate(rows):
+            if row.is_live:
+                row.matcher.fill_mask(mask, index)
+            else:  # the host drops its choice, but sampling needs one finite score
+                mask[index] = self._stop_mask
+        mask = mask[:, : -(-scores.shape[1] // 32)]
+        masked = scores.clone()  # the host may keep or reuse the raw scores
+        apply_mask(masked, mask)
+        for index in torch.isneginf(masked.amax(dim=1)).nonzero().flatten().tolist():
+            self._reopen(rows[index], masked[index], mask[index])
+        return masked
+
+    def _check_shapes(self, input_ids: Any, scores: Any) -> None:
+        if input_ids.ndim != 2 or scores.ndim != 2 or len(input_ids) != len(scores):
+            raise UsageError(
+                "expected input_ids (rows, length) and scores (rows, tokens), not "
+                f"{tuple(input_ids.shape)} and {tuple(scores.shape)}"
+            )
+        if len(scores) % self._groups:
+            raise UsageError(
+                f"{self._groups} grammars cannot share {len(scores)} rows; pass one grammar, or "
+                "one for each prompt"
+            )
+        if scores.shape[1] < self._least_width:
+            raise VocabularyError(
+                f"the model has {scores.shape[1]} logits, but the vocabulary needs "
+                f"{self._least_width}; build the engine from this model's tokenizer"
+            )
+
+    def _reopen(self, row: Row, scores: Any, mask: Any) -> None:
+        """With no finite score the host would take token 0, so the grammar overrules other bans."""
+        if not mask.any():
+            tail = self._vocabulary.decode(row.output[-10:])
+            raise VocabularyError(f"no token of this vocabulary spells what must follow {tail!r}")
+        if row.is_live:
+            warnings.warn(
+                "other settings (such as min_new_tokens, bad_words_ids or no_repeat_ngram_size) "
+                "ban every token that the grammar allows; they are ignored for this step",
+                stacklevel=2,
+            )
+        scores.zero_()
+        apply_mask(scores, mask)

@@ -1,0 +1,86 @@
+import json
+import re
+
+import pytest
+import torch
+from pydantic import BaseModel
+
+import gramask as gm
+from gramask.model.stream import TextStream
+
+PROMPT = "Maria Okafor is 34. Describe her in JSON."
+
+
+class Person(BaseModel):
+    name: str
+    age: int
+
+
+@pytest.fixture(scope="module")
+def llm():
+    return gm.load("HuggingFaceTB/SmolLM2-135M-Instruct", device="cpu")
+
+
+def test_a_type_gives_a_typed_value_and_streams(llm):
+    pieces = []
+    result = llm.generate(PROMPT, Person, on_text=pieces.append)
+    assert (result.value, result.finish_reason) == (Person(name="Maria Okafor", age=34), "stop")
+    assert len(pieces) > 5
+    assert "".join(pieces) == result.text
+
+
+def test_messages_and_a_schema(llm):
+    messages = [{"role": "user", "content": "What is the capital of France?"}]
+    assert llm.generate(messages, {"enum": ["Rome", "Paris"]}).value == "Paris"
+
+
+def test_a_tight_budget_closes_the_output_and_says_so(llm):
+    schema = {"type": "array", "items": {"type": "string", "minLength": 1}, "minItems": 1}
+    result = llm.generate("List twenty countries as a JSON array.", schema, max_tokens=8)
+    assert result.finish_reason == "budget"
+    assert result.value == json.loads(result.text)
+
+
+def test_without_closing_the_output_is_cut_off(llm):
+    result = llm.generate(PROMPT, Person, max_tokens=3, close=False)
+    assert (result.value, result.finish_reason) == (None, "length")
+    with pytest.raises(gm.GramaskError):
+        llm.generate(PROMPT, Person, max_tokens=3)
+
+
+def test_a_seed_repeats_a_sample_and_leaves_the_global_generator_alone(llm):
+    before = torch.get_rng_state()
+    grammar = gm.regex("[0-9]{5}")
+    texts = [llm.generate("", grammar, temperature=5, seed=s, chat=False).text for s in (1, 1, 2)]
+    assert texts[0] == texts[1] != texts[2]
+    assert re.fullmatch("[0-9]{5}", texts[0])
+    assert torch.equal(before, torch.get_rng_state())
+
+
+@pytest.mark.parametrize(
+    ("prompt", "options", "message"),
+    [
+        (["one", "two"], {}, "list of messages"),
+        ("a", {"max_tokens": 0}, "positive"),
+        ("a", {"temperature": -1}, "temperature >= 0"),
+        pytest.param("a " * 9000, {}, "context holds 8192", id="long"),
+    ],
+)
+def test_misuse(llm, prompt, options, message):
+    with pytest.raises(gm.UsageError, match=message):
+        llm.generate(prompt, Person, **options)
+
+
+def test_load_says_what_is_wrong(tmp_path):
+    with pytest.raises(gm.UsageError, match="cannot load"):
+        gm.load(tmp_path)
+    with pytest.raises(gm.UsageError, match="device 'abacus'"):
+        gm.load(tmp_path, device="abacus")
+
+
+def test_a_split_character_is_streamed_whole():
+    pieces = []
+    stream = TextStream(gm.Vocabulary([b"a\xc3", b"\xa9", b"</s>"], eos_ids=[2]), pieces.append)
+    for ids in ([[0, 1]], [0], [1], [2]):
+        stream.put(torch.tensor(ids))
+    assert (pieces, stream.has_stopped) == (["a", "é"], True)
