@@ -10,6 +10,17 @@ from gramask.model import Model, Result, load
 from gramask.schema import json_schema
 from gramask.syntax.ebnf import ebnf
 from gramask.syntax.regex import regex
+
+# The function `tools` takes its package's name here; `from gramask.tools import ...` still works.
+from gramask.tools import (
+    Reasoned,
+    Reply,
+    ToolCall,
+    ToolFormat,
+    structural_tag,
+    tools,
+    with_reasoning,
+)
 from gramask.vocabulary import Vocabulary
 
 __all__ = [
@@ -20,7 +31,11 @@ __all__ = [
     "LimitError",
     "Matcher",
     "Model",
+    "Reasoned",
+    "Reply",
     "Result",
+    "ToolCall",
+    "ToolFormat",
     "UsageError",
     "Vocabulary",
     "VocabularyError",
@@ -34,4 +49,7 @@ __all__ = [
     "regex",
     "repeat",
     "sequence",
+    "structural_tag",
+    "tools",
+    "with_reasoning",
 ]

@@ -1,0 +1,51 @@
+"""Lowers one schema of arguments, once for all the requests that hold it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from gramask import _core
+from gramask._core import Node
+from gramask.errors import GrammarError
+from gramask.schema import Options, schema_node
+from gramask.schema.notation import MAX_WHITESPACE
+from gramask.tools.cache import Cache, key_of, without_prose
+from gramask.tools.fields import shown
+from gramask.tools.notations import notation
+
+
+class Layout(NamedTuple):
+    style: str = "json"
+    any_order: bool = False
+    extra_keys: bool = False
+    lenient: bool = False
+    max_whitespace: int | None = None
+    excludes: tuple[str, ...] = ()
+
+
+_ARGUMENTS: Cache[tuple[Node, tuple[str, ...]]] = Cache(max_bytes=16 << 20)
+
+
+def arguments_node(schema: Any, layout: Layout) -> tuple[Node, tuple[str, ...]]:
+    """The values of a schema as a rule of their own, and what was loosened."""
+    if not isinstance(schema, Mapping | bool):
+        raise GrammarError(f"a schema is an object or a boolean, not {shown(schema)}")
+    try:
+        key = key_of((tuple(layout), without_prose(schema)))
+    except RecursionError:
+        raise GrammarError("the schema is nested too deeply; flatten it with $ref") from None
+    lowered = _ARGUMENTS.get(key)
+    if lowered is None:
+        options = Options(layout.any_order, layout.extra_keys, layout.lenient, bare_integers=True)
+        spaces = MAX_WHITESPACE if layout.max_whitespace is None else layout.max_whitespace
+        node, warnings = schema_node(
+            schema, options, notation(layout.style, spaces, layout.excludes)
+        )
+        if node.is_nothing:
+            raise GrammarError(
+                f"no value of this schema can be written in the style {layout.style}"
+            )
+        lowered = _core.call(node), tuple(warnings)
+        _ARGUMENTS.put(key, lowered)
+    return lowered

@@ -1,0 +1,69 @@
+"""Remembers the nodes of tools seen before, so that a request pays only for its new ones."""
+
+from __future__ import annotations
+
+import marshal
+from typing import Any, Generic, TypeVar
+
+Value = TypeVar("Value")
+
+_ENTRY_BYTES = 1024  # charged for an entry's nodes, on top of its key
+_ANNOTATIONS = frozenset({"description", "title", "$comment"})
+_SCHEMA_MAPS = frozenset({"properties", "patternProperties", "$defs", "definitions"})
+_SUBSCHEMAS = frozenset({"items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf"})
+
+
+class Cache(Generic[Value]):
+    """A bounded map. When the young half fills it becomes the old half, and the old is dropped.
+
+    There is no lock: each step is atomic, and a race only costs an entry that is built again.
+    """
+
+    def __init__(self, max_bytes: int) -> None:
+        self._half = max_bytes // 2
+        self._young: dict[bytes, Value] = {}
+        self._old: dict[bytes, Value] = {}
+        self._bytes = 0
+
+    def __len__(self) -> int:
+        return len(self._young) + len(self._old)
+
+    def get(self, key: bytes) -> Value | None:
+        value = self._young.get(key)
+        if value is None and (value := self._old.pop(key, None)) is not None:
+            self.put(key, value)
+        return value
+
+    def put(self, key: bytes, value: Value) -> None:
+        cost = len(key) + _ENTRY_BYTES
+        if not key or cost > self._half:
+            return
+        if self._bytes + cost > self._half:
+            self._old, self._young, self._bytes = self._young, {}, 0
+        self._young[key] = value
+        self._bytes += cost
+
+
+def key_of(data: Any) -> bytes:
+    """Bytes that determine plain data, types and order included; empty, and never kept, if not."""
+    try:
+        return marshal.dumps(data, 2)  # later versions depend on which objects are shared
+    except ValueError:
+        return b""
+
+
+def without_prose(schema: Any) -> Any:
+    """A schema less its descriptions and titles, which change no grammar."""
+    if type(schema) is list:
+        return [without_prose(branch) for branch in schema]
+    if type(schema) is not dict:
+        return schema
+    bare = {}
+    for keyword, value in schema.items():
+        if keyword in _SCHEMA_MAPS and type(value) is dict:
+            bare[keyword] = {name: without_prose(part) for name, part in value.items()}
+        elif keyword in _SUBSCHEMAS:
+            bare[keyword] = without_prose(value)
+        elif keyword not in _ANNOTATIONS or type(value) is not str:
+            bare[keyword] = value
+    return bare

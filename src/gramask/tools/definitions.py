@@ -1,0 +1,132 @@
+"""Brings every way to define a tool into one form."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import typing
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from gramask.errors import GrammarError
+from gramask.extras import require
+from gramask.schema import type_schema
+from gramask.tools.fields import load_json, shown
+
+_SCHEMA_FIELDS = ("parameters", "inputSchema", "input_schema")
+# A schema with only these keywords, and nothing in the last two, declares no arguments.
+_SILENT = frozenset({"$schema", "title", "description", "type", "properties", "required"})
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    schema: Any
+    reader: Callable[[str], Any] | None = None  # from JSON text to the tool's own types
+    function: Callable[..., Any] | None = None
+
+    def convert(self, arguments: dict[str, Any]) -> Any:
+        return arguments if self.reader is None else self.reader(json.dumps(arguments))
+
+
+def read_tools(tools: Any) -> dict[str, Tool]:
+    """The tools of a list, or of an object that has one as `tools`, by name."""
+    if isinstance(tools, str | bytes):
+        tools = load_json(tools, "a list of tools")
+    tools = (
+        tools.get("tools", tools) if isinstance(tools, Mapping) else getattr(tools, "tools", tools)
+    )
+    if isinstance(tools, Mapping | str) or not isinstance(tools, Iterable):
+        raise GrammarError(f"expected a list of tools, not {shown(tools)}; put one tool in a list")
+    found: dict[str, Tool] = {}
+    for index, definition in enumerate(tools):
+        tool = _read(definition, index)
+        if tool.name in found:
+            raise GrammarError(f"two tools are named {tool.name!r}; rename one")
+        found[tool.name] = tool
+    return found
+
+
+def _read(definition: Any, index: int) -> Tool:
+    if type(definition) is dict or isinstance(definition, Mapping):
+        return _from_json(definition, index)
+    if hasattr(definition, "model_dump") and not isinstance(definition, type):
+        return _from_json(definition.model_dump(by_alias=True), index)
+    if not callable(definition):
+        message = f"tool {index} is {shown(definition)}; expected an object, a function or a class"
+        raise GrammarError(message)
+    name = _checked_name(getattr(definition, "__name__", None), index)
+    read = _from_python if isinstance(definition, Hashable) else _from_python.__wrapped__
+    try:
+        return read(definition, name)
+    except GrammarError as error:
+        raise GrammarError(f"in the tool {name!r}: {error.reason}") from None
+
+
+def _from_json(definition: Mapping[str, Any], index: int) -> Tool:
+    kind = definition.get("type")
+    fields = definition.get("function") or definition
+    if not isinstance(fields, Mapping):
+        raise GrammarError(f"the `function` of tool {index} is {shown(fields)}, not an object")
+    if kind not in (None, "function") and "input_schema" not in fields:
+        raise GrammarError(f"tool {index} has the type {shown(kind)}; only functions can be called")
+    name = _checked_name(fields.get("name"), index)
+    schema = None
+    for field in _SCHEMA_FIELDS:
+        if (schema := fields.get(field)) is not None:
+            break
+    return Tool(name, str(fields.get("description") or ""), _of_an_object(schema))
+
+
+def _checked_name(name: Any, index: int) -> str:
+    if not isinstance(name, str) or not name:
+        raise GrammarError(f"tool {index} needs a name, as a string")
+    if not name.isprintable() or '"' in name or "\\" in name:
+        raise GrammarError(
+            f"the tool name {name!r} holds a quote, backslash or control character; rename it"
+        )
+    return name
+
+
+def _of_an_object(schema: Any) -> Any:
+    """The schema, narrowed to objects. The lowering refuses what is no such schema."""
+    if schema is None or schema is True:
+        return {"type": "object", "additionalProperties": schema is True}
+    if not isinstance(schema, Mapping):
+        return schema
+    if not (schema.get("properties") or schema.get("required")) and _SILENT.issuperset(schema):
+        schema = {**schema, "additionalProperties": False}
+    kinds = schema.get("type", ["object"])
+    if isinstance(kinds, list) and "object" in kinds:
+        return {**schema, "type": "object"}
+    return schema
+
+
+@lru_cache(maxsize=1024)
+def _from_python(definition: Callable[..., Any], name: str) -> Tool:
+    is_class = isinstance(definition, type)
+    schema, reader = type_schema(definition if is_class else _parameters(definition))
+    # A class's schema has its docstring, without the one that it inherits or is given by default.
+    description = schema.get("description") if is_class else inspect.getdoc(definition)
+    function = None if is_class else definition
+    return Tool(name, description or "", _of_an_object(schema), reader, function)
+
+
+def _parameters(function: Callable[..., Any]) -> Any:
+    """A TypedDict of a function's parameters."""
+    extensions = require("typing_extensions", "a tool given as a function", "pydantic")
+    try:
+        parameters = inspect.signature(function).parameters.values()
+        hints = typing.get_type_hints(function, include_extras=True)
+    except (NameError, TypeError, ValueError) as error:
+        raise GrammarError(f"its signature cannot be read: {error}") from None
+    fields = {}
+    for parameter in parameters:
+        if parameter.kind is parameter.POSITIONAL_ONLY:
+            raise GrammarError(f"the parameter {parameter.name!r} must be passable by keyword")
+        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            hint = hints.get(parameter.name, Any)
+            is_required = parameter.default is parameter.empty
+            fields[parameter.name] = hint if is_required else extensions.NotRequired[hint]
+    return extensions.TypedDict("Arguments", fields)

@@ -1,0 +1,237 @@
+"""Each style of arguments as a notation, through which any JSON Schema is lowered."""
+
+from __future__ import annotations
+
+import html
+import re
+from functools import lru_cache
+
+from gramask._core import (
+    ANY_CHAR,
+    ANY_TEXT,
+    EMPTY,
+    NOTHING,
+    Node,
+    call,
+    chars,
+    choice,
+    complement,
+    intersection,
+    marker,
+    repeat,
+    sequence,
+    words,
+)
+from gramask.errors import GrammarError
+from gramask.schema import Notation, json_notation
+from gramask.syntax.dispatch import text_without
+from gramask.tools.fields import is_text
+from gramask.tools.styles import (
+    ELEMENTS,
+    GEMMA_QUOTE,
+    MINIMAX_NAMESPACE,
+    PYTHON_CONSTANTS,
+    Elements,
+)
+
+_BLANK = words([" ", "\t", "\n", "\r"])
+_MARKUP_CHAR = choice([chars([(0, 0x20)]), words(list('<>"&:,/{}[]'))])
+_PLAIN_KEY = repeat(intersection([ANY_CHAR, complement(_MARKUP_CHAR)]), 1)
+_NO_BREAK_FIRST = complement(sequence(["\n", ANY_TEXT]))
+_NO_BREAK_LAST = complement(sequence([ANY_TEXT, "\n"]))
+
+
+@lru_cache(maxsize=64)
+def notation(style: str, max_whitespace: int, excludes: tuple[str, ...]) -> Notation:
+    if style == "json":
+        return json_notation(max_whitespace, excludes=excludes)
+    if style == "gemma":
+        return _Gemma(GEMMA_QUOTE, max_whitespace, excludes)
+    if style == "cohere_xml":
+        return _Arguments(_Cohere(_Cohere.closer, max_whitespace, excludes))
+    if style == "minimax_m3_xml":
+        return _Arguments(_MiniMax(MINIMAX_NAMESPACE, max_whitespace, excludes))
+    return _Arguments(_Flat(ELEMENTS[style], max_whitespace, excludes))
+
+
+class _Raw(Notation):
+    """Strings and keys stand unescaped, so they cannot hold the marker that ends a string."""
+
+    def __init__(self, closer: str, max_whitespace: int, excludes: tuple[str, ...]) -> None:
+        self._allowed = text_without([closer, *excludes])
+        self.space = call(repeat(_BLANK, 0, max_whitespace))
+        self.member_separator = self.item_separator = self.space
+
+    def _text(self, text: tuple[str, ...] | Node) -> Node:
+        if isinstance(text, tuple):
+            return words([word for word in text if is_text(word) and self._allowed.matches(word)])
+        return intersection([text, self._allowed])
+
+    def _key(self, key: str | Node, spellable: str) -> Node:
+        """`spellable` is a regex of the declared names that a parser could read back."""
+        if not isinstance(key, str):
+            return call(intersection([key, _PLAIN_KEY, self._allowed]))
+        if not re.fullmatch(spellable, key):
+            raise GrammarError(f"this style cannot write the property name {key!r}; rename it")
+        return self._text((key,))
+
+    def spaced(self, elements: Node, may_be_empty: bool) -> Node:
+        filled = sequence([elements, self.space])
+        return sequence([self.space, repeat(filled, 0, 1) if may_be_empty else filled])
+
+
+class _Xml(_Raw):
+    """Elements within elements."""
+
+    def argument(self, key: str | Node, value: Node) -> Node:
+        """One member of the outermost object."""
+        return self.member(key, value)
+
+    def string(self, text: tuple[str, ...] | Node) -> Node:
+        return self._text(text)
+
+    def object(self, members: Node, may_be_empty: bool) -> Node:
+        return self.spaced(members, may_be_empty)
+
+    def array(self, items: Node, may_be_empty: bool) -> Node:
+        return self.spaced(items, may_be_empty)
+
+
+class _Arguments(Notation):
+    """The outermost object of an XML style: its elements, with nothing around them."""
+
+    def __init__(self, values: _Xml) -> None:
+        self._values = values
+        self.member_separator = self.item_separator = values.space
+
+    @property
+    def inner(self) -> Notation:
+        return self._values
+
+    def string(self, text: tuple[str, ...] | Node) -> Node:
+        return NOTHING
+
+    def member(self, key: str | Node, value: Node) -> Node:
+        return self._values.argument(key, value)
+
+    def object(self, members: Node, may_be_empty: bool) -> Node:
+        return self._values.spaced(members, may_be_empty)
+
+    def array(self, items: Node, may_be_empty: bool) -> Node:
+        return NOTHING
+
+    def typed(self, kind: str, node: Node) -> Node:
+        return node if kind == "object" else NOTHING
+
+
+class _Flat(_Xml):
+    """An element from its type label on. All but a string is written as JSON."""
+
+    def __init__(self, style: Elements, max_whitespace: int, excludes: tuple[str, ...]) -> None:
+        super().__init__(style.closer, max_whitespace, excludes)
+        self._style = style
+        self._json = json_notation(max_whitespace, excludes=(style.closer, *excludes))
+        self.member_separator = self._json.member_separator
+        self.item_separator = self._json.item_separator
+
+    @property
+    def inner(self) -> Notation:
+        return self._json
+
+    def argument(self, key: str | Node, value: Node) -> Node:
+        style = self._style
+        name = self._key(key, rf"((?!{re.escape(style.after_key[0])}).)*")
+        gap = self.space if style.spaced else EMPTY
+        return sequence([marker(style.before_key), name, marker(style.after_key), gap, value])
+
+    def string(self, text: tuple[str, ...] | Node) -> Node:
+        if not self._style.on_own_line or text == ANY_TEXT:
+            return self._text(text)
+        # A parser drops one line break on each side, so a value with its own needs a second.
+        value = self._text(text)
+        if isinstance(text, tuple) and not any("\n" in word for word in text):
+            return sequence([repeat("\n", 0, 1), value, repeat("\n", 0, 1)])
+        opened = choice([sequence(["\n", value]), intersection([value, _NO_BREAK_FIRST])])
+        return choice([sequence([opened, "\n"]), intersection([opened, _NO_BREAK_LAST])])
+
+    def member(self, key: str | Node, value: Node) -> Node:
+        return self._json.member(key, value)
+
+    def object(self, members: Node, may_be_empty: bool) -> Node:
+        return self._json.object(members, may_be_empty)
+
+    def array(self, items: Node, may_be_empty: bool) -> Node:
+        return self._json.array(items, may_be_empty)
+
+    def typed(self, kind: str, node: Node) -> Node:
+        style = self._style
+        if style.python_constants and kind in ("boolean", "null"):
+            spelled = [python for python, json in PYTHON_CONSTANTS.items() if node.matches(json)]
+            node = choice([node, words(spelled)])
+        if kind != "string":
+            node = sequence([self.space, node, self.space])
+        labels = [label for labelled, label in style.labels if labelled == kind] or [""]
+        opener = choice([marker(label + style.before_value) for label in labels])
+        return sequence([opener, call(sequence([node, marker(style.closer)]))])
+
+
+class _Cohere(_Xml):
+    """An element from its type label on. Objects and arrays hold elements in turn."""
+
+    closer = "</cofl:value>"
+
+    def member(self, key: str | Node, value: Node) -> Node:
+        if isinstance(key, str):
+            key = html.escape(key, quote=False).replace('"', "&quot;")
+        return sequence([marker('<cofl:value name="'), self._key(key, "(?s).*"), '"', value])
+
+    def item(self, value: Node) -> Node:
+        return sequence([marker("<cofl:value"), value])
+
+    def typed(self, kind: str, node: Node) -> Node:
+        label = {"string": "raw", "object": "dict", "array": "list"}.get(kind, "json")
+        if label == "json":
+            node = sequence([self.space, node, self.space])
+        return sequence([marker(f' type="{label}">'), call(sequence([node, marker(self.closer)]))])
+
+
+class _MiniMax(_Xml):
+    """Nested elements, each named after its key."""
+
+    def string(self, text: tuple[str, ...] | Node) -> Node:
+        return call(self._text(text))
+
+    def member(self, key: str | Node, value: Node) -> Node:
+        if not isinstance(key, str):
+            raise GrammarError(
+                "minimax_m3_xml repeats each key in a closing tag, so all keys must be declared; "
+                "give every value a type, and every object its properties"
+            )
+        name = self._key(key, "[^/>][^>]*")
+        opener, closer = marker(MINIMAX_NAMESPACE + "<"), marker(MINIMAX_NAMESPACE + "</")
+        return sequence([opener, name, ">", value, closer, name, ">"])
+
+    def item(self, value: Node) -> Node:
+        return self.member("item", value)
+
+
+class _Gemma(_Raw):
+    """JSON's braces and brackets, with bare keys and a marker on each side of a string."""
+
+    def __init__(self, quote: str, max_whitespace: int, excludes: tuple[str, ...]) -> None:
+        super().__init__(quote, max_whitespace, excludes)
+        self._quote = marker(quote)
+        self.member_separator = self.item_separator = call(sequence([self.space, ",", self.space]))
+
+    def string(self, text: tuple[str, ...] | Node) -> Node:
+        return sequence([self._quote, call(sequence([self._text(text), self._quote]))])
+
+    def member(self, key: str | Node, value: Node) -> Node:
+        name = self._key(key, r"(?![ \t\r\n])[^:,{}\[\]<]+(?<![ \t\r\n])")
+        return sequence([name, self.space, ":", self.space, value])
+
+    def object(self, members: Node, may_be_empty: bool) -> Node:
+        return call(sequence(["{", self.spaced(members, may_be_empty), "}"]))
+
+    def array(self, items: Node, may_be_empty: bool) -> Node:
+        return call(sequence(["[", self.spaced(items, may_be_empty), "]"]))

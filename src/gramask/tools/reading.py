@@ -1,0 +1,131 @@
+"""Finds the reasoning, the prose and the calls in a reply.
+
+The text need not have been generated under the grammar: a call that is unfinished, names no tool
+or breaks its schema comes back with a `problem`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from gramask.errors import UsageError
+from gramask.tools.arguments import Layout
+from gramask.tools.decoding import BadArguments, end_of_arguments, read_arguments
+from gramask.tools.definitions import Tool
+from gramask.tools.fields import shown
+from gramask.tools.formats import ARGUMENTS, ID, Spelling, ToolFormat
+from gramask.tools.reasoning import Thinking
+from gramask.tools.reply import Reply, ToolCall
+
+_UNFINISHED = "the call is unfinished or malformed"
+
+
+@dataclass(frozen=True)
+class ReplyReader:
+    form: ToolFormat
+    thinking: Thinking | None
+    tools: Mapping[str, Tool]
+    layouts: Mapping[str, Layout]
+
+    def __call__(self, text: str) -> Reply:
+        if not isinstance(text, str):
+            raise UsageError(f"parse takes the text of an output, not {shown(text)}")
+        thought, rest = self.thinking.split(text) if self.thinking else ("", text)
+        if rest is None:
+            return Reply(thought)
+        prose, calls = self._framed(rest) if self.form.answer else self._free(rest)
+        return Reply(thought, "\n".join(filter(None, map(str.strip, prose))), tuple(calls))
+
+    def _free(self, text: str) -> tuple[list[str], list[ToolCall]]:
+        prose: list[str] = []
+        calls: list[ToolCall] = []
+        at = 0
+        while True:
+            found = [(text.find(trigger, at), len(trigger)) for trigger in self.form.triggers]
+            hits = [(start + length, start) for start, length in found if start >= 0]
+            if not hits:
+                return [*prose, text[at:]], calls
+            start = min(hits)[1]
+            prose.append(text[at:start])
+            at = self._group(text, start, calls)
+
+    def _framed(self, text: str) -> tuple[list[str], list[ToolCall]]:
+        assert self.form.answer is not None
+        prose = []
+        if self.form.preamble and text.startswith(self.form.preamble[0]):
+            opener, closer = self.form.preamble
+            preamble, _, text = text.removeprefix(opener).partition(closer)
+            prose.append(preamble)
+        opener, closers = self.form.answer
+        if text.startswith(opener):
+            closer = next((closer for closer in closers if text.endswith(closer)), "")
+            return [*prose, text.removeprefix(opener).removesuffix(closer)], []
+        unframed, calls = self._free(text)
+        return prose + unframed, calls
+
+    def _group(self, text: str, at: int, calls: list[ToolCall]) -> int:
+        """Adds the calls of the group at `at`, and returns where it ends."""
+        form = self.form
+        at += max((len(o) for o in form.openings if text.startswith(o, at)), default=0)
+        further = tuple(form.separator + spelling.head for spelling in form.spellings)
+        while True:
+            call, at = self._call(text, at)
+            calls.append(call)
+            if not text.startswith(further, at):
+                break
+            at += len(form.separator)
+        if text.startswith(form.closing, at):
+            return at + len(form.closing)
+        return len(text)  # a group that never closes leaves no prose
+
+    def _call(self, text: str, at: int) -> tuple[ToolCall, int]:
+        """The call at `at` and its end. Nothing after a call without an end can be trusted."""
+        broken = ToolCall("", {}, problem=f"no tool on offer is named in {shown(text[at:])}")
+        for spelling in self.form.spellings:
+            if not text.startswith(spelling.head, at):
+                continue
+            start = at + len(spelling.head)
+            for name in sorted((n for n in self.tools if text.startswith(n, start)), key=len)[::-1]:
+                after = start + len(name)
+                if read := self._after_name(self.tools[name], spelling, text, after):
+                    return read
+                if not broken.name and not re.match(r"[\w.-]", text[after : after + 1]):
+                    broken = ToolCall(name, {}, problem=_UNFINISHED)
+        return broken, len(text)
+
+    def _after_name(
+        self, tool: Tool, spelling: Spelling, text: str, at: int
+    ) -> tuple[ToolCall, int] | None:
+        identifier = None
+        arguments = ""
+        for piece in spelling.pieces:
+            if piece == ARGUMENTS:
+                end = end_of_arguments(text, at, self.form.style)
+                if end is None:
+                    return None
+                arguments, at = text[at:end], end
+            elif piece == ID:
+                match = re.compile(self.form.id_pattern).match(text, at)
+                if match is None:
+                    return None
+                identifier, at = match.group(), match.end()
+            elif text.startswith(piece, at):
+                at += len(piece)
+            elif piece is spelling.pieces[-1] and text[at:] + self.form.stop_token == piece:
+                at = len(text)
+            else:
+                return None
+        return replace(self._typed(tool, arguments), id=identifier), at
+
+    def _typed(self, tool: Tool, text: str) -> ToolCall:
+        try:
+            arguments = read_arguments(text, tool.schema, self.layouts[tool.name])
+        except BadArguments as error:
+            return ToolCall(tool.name, error.arguments, problem=str(error))
+        try:
+            value = tool.convert(arguments)
+        except ValueError as error:  # a validator of the tool's own, which no grammar enforces
+            return ToolCall(tool.name, arguments, problem=str(error))
+        return ToolCall(tool.name, arguments, value=value, function=tool.function)

@@ -1,0 +1,357 @@
+"""Reads XGrammar's structural tags, the form in which servers send tool calls."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from gramask import _core
+from gramask._core import Node
+from gramask.errors import GrammarError
+from gramask.grammar import Grammar
+from gramask.lark_grammar import lark
+from gramask.syntax.dispatch import Token, tag_dispatch, text_without, token_dispatch, token_set
+from gramask.syntax.ebnf import ebnf
+from gramask.syntax.regex import regex
+from gramask.tools.arguments import Layout, arguments_node
+from gramask.tools.cache import Cache, key_of
+from gramask.tools.fields import Fields, load_json, shown, unknown
+from gramask.tools.styles import STYLES
+
+
+@dataclass(frozen=True, slots=True)
+class _Ends:
+    """What closes the nearest enclosing tag, and so cannot occur in its free text."""
+
+    texts: tuple[str, ...] = ()
+    tokens: tuple[Token, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class _Tag:
+    begin: Token
+    begins_with_token: bool
+    rest: Node  # the content and the end
+    warnings: tuple[str, ...]
+    after: dict[int, Node]  # by the number of characters of `begin` that a trigger has taken
+
+    def node(self, taken: int = 0) -> Node:
+        if taken not in self.after:
+            if isinstance(self.begin, str) and not self.begins_with_token:
+                begin = _core.marker(self.begin[taken:])
+            else:
+                begin = token_set([self.begin])
+            self.after[taken] = _core.sequence([begin, self.rest])
+        return self.after[taken]
+
+
+_TAGS: Cache[_Tag] = Cache(max_bytes=24 << 20)
+
+
+def structural_tag(spec: Any, *, extra_keys: bool = False, lenient: bool = False) -> Grammar:
+    """The grammar of a structural tag: JSON text, a dict, or XGrammar's own object.
+
+    As in XGrammar, objects admit only the keys that their schema provides for, unless `extra_keys`.
+    `lenient` drops the schema keywords that cannot be enforced, and lists them in `warnings`.
+    """
+    if isinstance(spec, str | bytes):
+        spec = load_json(spec, "a structural tag")
+    elif hasattr(spec, "model_dump") and not isinstance(spec, type):
+        spec = spec.model_dump()
+    reader = _Reader(Layout(extra_keys=extra_keys, lenient=lenient))
+    try:
+        node = reader.document(Fields(spec, ""))
+    except RecursionError:
+        raise GrammarError("the structural tag is nested too deeply; flatten it") from None
+    return Grammar(node, tuple(dict.fromkeys(reader.warnings)))
+
+
+class _Reader:
+    """Lowers formats, with one method for each type of them."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._key_suffix = bytes([bool(layout.extra_keys), bool(layout.lenient)])
+        self.warnings: list[str] = []
+
+    def document(self, top: Fields) -> Node:
+        if top.has("structures"):
+            return self._legacy(top)
+        if top.text("type", "structural_tag") != "structural_tag":
+            return self.lower(top, _Ends())
+        return self.lower(top.object("format"), _Ends())
+
+    def lower(self, form: Fields, ends: _Ends) -> Node:
+        kind = form.text("type", "tag") if form.has("begin") else form.text("type")
+        if kind not in _FORMATS:
+            raise form.error("type", unknown("format", kind, _FORMATS))
+        node = _FORMATS[kind](self, form, ends)
+        form.refuse_others()
+        return node
+
+    def _legacy(self, top: Fields) -> Node:
+        tags = []
+        for index, item in enumerate(top.objects("structures")):
+            schema = item.get("schema", True)
+            if isinstance(schema, str):
+                schema = load_json(schema, "a schema", f"{item.pointer}/schema")
+            content = {"type": "json_schema", "json_schema": schema}
+            tag = {"begin": item.text("begin"), "content": content, "end": item.text("end")}
+            try:
+                tags.append(self._tag(tag, top.pointer + "/structures", index))
+            except GrammarError as error:
+                pointer = (error.pointer or "").replace("/content/json_schema", "/schema", 1)
+                raise GrammarError(error.reason, pointer=pointer) from None
+        return self._triggered(top, "structures", tags, _Ends())
+
+    # Text
+
+    def const_string(self, form: Fields, ends: _Ends) -> Node:
+        return _core.marker(form.text("value"))
+
+    def any_text(self, form: Fields, ends: _Ends) -> Node:
+        text = text_without([*form.patterns("excludes", []), *ends.texts])
+        if (max_chars := form.count("max_chars")) is not None:
+            text = _core.intersection([text, _core.repeat(_core.ANY_CHAR, 0, max_chars)])
+        if (max_tokens := form.count("max_tokens")) is not None:
+            text = _core.metered(text, max_tokens) if max_tokens else _core.EMPTY
+        return _core.call(text)
+
+    def json_schema(self, form: Fields, ends: _Ends, style: str = "json") -> Node:
+        style = form.text("style", style)
+        if style not in STYLES:
+            raise form.error("style", unknown("style", style, STYLES))
+        layout = self._layout._replace(
+            style=style,
+            any_order=form.flag("any_order"),
+            max_whitespace=form.count("max_whitespace_cnt"),
+            excludes=tuple(form.patterns("excludes", [])),
+        )
+        schema = form.get("json_schema")
+        try:
+            node, warnings = arguments_node(schema, layout)
+        except GrammarError as error:
+            raise form.error("json_schema" + (error.pointer or ""), error.reason) from None
+        self.warnings += warnings
+        return node
+
+    def qwen_xml_parameter(self, form: Fields, ends: _Ends) -> Node:
+        return self.json_schema(form, ends, "qwen_xml")
+
+    def grammar(self, form: Fields, ends: _Ends) -> Node:
+        syntax = form.text("syntax", "ebnf")
+        if syntax not in ("ebnf", "lark"):
+            raise form.error("syntax", unknown("syntax", syntax, ["ebnf", "lark"]))
+        return self._embedded(form, "grammar", ebnf if syntax == "ebnf" else lark)
+
+    def regex(self, form: Fields, ends: _Ends) -> Node:
+        return self._embedded(form, "pattern", regex)
+
+    def _embedded(self, form: Fields, field: str, front_end: Callable[[str], Grammar]) -> Node:
+        source = form.text(field)
+        try:
+            grammar = front_end(source)
+        except GrammarError as error:
+            raise form.error(field, str(error)) from None
+        self.warnings += grammar.warnings
+        return _core.call(grammar.node)
+
+    # Tokens
+
+    def token(self, form: Fields, ends: _Ends) -> Node:
+        return token_set([form.checked_token("token", form.get("token"))])
+
+    def exclude_token(self, form: Fields, ends: _Ends) -> Node:
+        return token_set([*form.tokens("exclude_tokens", []), *ends.tokens], negate=True)
+
+    def any_tokens(self, form: Fields, ends: _Ends) -> Node:
+        return _core.repeat(self.exclude_token(form, ends), 0, form.count("max_tokens"))
+
+    # Combinators
+
+    def sequence(self, form: Fields, ends: _Ends) -> Node:
+        return _core.sequence([self.lower(part, ends) for part in form.objects("elements")])
+
+    def or_(self, form: Fields, ends: _Ends) -> Node:
+        options = [self.lower(part, ends) for part in form.objects("elements")]
+        if not options:
+            raise form.error("elements", "an `or` needs at least one element")
+        return _core.choice(options)
+
+    def optional(self, form: Fields, ends: _Ends) -> Node:
+        return _core.repeat(self.lower(form.object("content"), ends), 0, 1)
+
+    def star(self, form: Fields, ends: _Ends) -> Node:
+        return _core.repeat(self.lower(form.object("content"), ends))
+
+    def plus(self, form: Fields, ends: _Ends) -> Node:
+        return _core.repeat(self.lower(form.object("content"), ends), 1)
+
+    def repeat(self, form: Fields, ends: _Ends) -> Node:
+        least, most = form.count("min") or 0, form.count("max", lowest=-1)
+        most = None if most == -1 else most
+        if most is not None and most < least:
+            raise form.error("max", f"max must be -1, for no limit, or at least min, {least}")
+        return _core.repeat(self.lower(form.object("content"), ends), least, most)
+
+    # Tags
+
+    def tag(self, form: Fields, ends: _Ends) -> Node:
+        return self._read_tag(form).node()
+
+    def _tags(self, form: Fields) -> list[_Tag]:
+        pointer = form.pointer + "/tags"
+        return [self._tag(data, pointer, i) for i, data in enumerate(form.items("tags"))]
+
+    def _tag(self, data: Any, list_pointer: str, index: int) -> _Tag:
+        """A tag means the same wherever it stands, so one seen before costs a look-up."""
+        key = key_of(data)
+        key = key and key + self._key_suffix
+        tag = _TAGS.get(key)
+        if tag is None:
+            form = Fields(data, f"{list_pointer}/{index}")
+            if form.text("type", "tag") != "tag":
+                raise form.error("type", "only formats of the type 'tag' can stand here")
+            tag = self._read_tag(form)
+            form.refuse_others()
+            _TAGS.put(key, tag)
+        elif tag.warnings:
+            self.warnings += tag.warnings
+        return tag
+
+    def _read_tag(self, form: Fields) -> _Tag:
+        begins_with_token = isinstance(form.get("begin"), Mapping)
+        begin = _token_in(form.object("begin")) if begins_with_token else form.text("begin")
+        end = form.get("end")
+        if isinstance(end, Mapping):
+            ends = _Ends(tokens=(_token_in(form.object("end")),))
+            closer = token_set(ends.tokens)
+        else:
+            texts = [form.checked_text("end", t) for t in (end if type(end) is list else [end])]
+            if not texts:
+                raise form.error("end", 'a tag needs at least one end, which may be ""')
+            ends = _Ends(texts=tuple(filter(None, texts)))
+            closer = _core.choice([_core.marker(text) for text in texts])
+
+        place = f"in the tag {shown(begin)}: " if begin != "" else ""
+        known = len(self.warnings)
+        try:
+            content = self.lower(form.object("content"), ends)
+        except GrammarError as error:
+            raise GrammarError(place + error.reason, pointer=error.pointer) from None
+        self.warnings[known:] = warnings = [place + text for text in self.warnings[known:]]
+        rest = _core.sequence([content, closer])
+        return _Tag(begin, begins_with_token, rest, tuple(warnings), {})
+
+    def tags_with_separator(self, form: Fields, ends: _Ends) -> Node:
+        node = one = _core.call(_core.choice([tag.node() for tag in self._tags(form)]))
+        further = _core.sequence([_core.marker(form.text("separator")), one])
+        if not form.flag("stop_after_first"):
+            node = _core.sequence([one, _core.repeat(further)])
+        return node if form.flag("at_least_one") else _core.repeat(node, 0, 1)
+
+    def triggered_tags(self, form: Fields, ends: _Ends) -> Node:
+        return self._triggered(form, "tags", self._tags(form), ends)
+
+    def _triggered(self, form: Fields, field: str, tags: list[_Tag], ends: _Ends) -> Node:
+        # Of two triggers that begin a tag, the shorter is found first.
+        triggers = sorted(form.patterns("triggers"), key=len)
+        bodies: dict[str, list[Node]] = {trigger: [] for trigger in triggers}
+        for index, tag in enumerate(tags):
+            begin = tag.begin
+            if tag.begins_with_token or not isinstance(begin, str):
+                message = "a tag that begins with a token belongs in token_triggered_tags"
+                raise form.error(f"{field}/{index}/begin", message)
+            for trigger in triggers:
+                if begin.startswith(trigger):
+                    bodies[trigger].append(tag.node(len(trigger)))
+                    break
+            else:
+                message = f"{begin!r} starts with no trigger; add one that it starts with"
+                raise form.error(f"{field}/{index}/begin", message)
+        rules = [(trigger, _core.choice(nodes)) for trigger, nodes in bodies.items()]
+        excludes = [*form.patterns("excludes", []), *ends.texts]
+        first = [_core.sequence([_core.marker(trigger), body]) for trigger, body in rules]
+        return _counted(form, first, lambda loop: tag_dispatch(rules, excludes=excludes, loop=loop))
+
+    def token_triggered_tags(self, form: Fields, ends: _Ends) -> Node:
+        triggers = form.tokens("trigger_tokens")
+        tags = self._tags(form)
+        for index, tag in enumerate(tags):
+            if not tag.begins_with_token:
+                message = "a tag that begins with a string belongs in triggered_tags"
+                raise form.error(f"tags/{index}/begin", message)
+            # Only a vocabulary could tell whether an id and a spelling name the same token.
+            if tag.begin not in triggers and all(type(t) is type(tag.begin) for t in triggers):
+                message = f"the token {tag.begin!r} is no trigger; add it to trigger_tokens"
+                raise form.error(f"tags/{index}/begin", message)
+        rules = [(tag.begin, tag.rest) for tag in tags]
+        excludes = {*triggers, *form.tokens("exclude_tokens", []), *ends.tokens}
+        excludes -= {tag.begin for tag in tags}
+        first = [tag.node() for tag in tags]
+        return _counted(
+            form, first, lambda loop: token_dispatch(rules, excludes=excludes, loop=loop)
+        )
+
+    def dispatch(self, form: Fields, ends: _Ends) -> Node:
+        rules = [
+            (form.checked_text(place, trigger, may_be_empty=False), body)
+            for place, trigger, body in self._rules(form, ends)
+        ]
+        excludes = form.patterns("excludes", [])
+        return tag_dispatch(rules, excludes=excludes, loop=form.flag("loop", True))
+
+    def token_dispatch(self, form: Fields, ends: _Ends) -> Node:
+        rules = [(form.checked_token(p, token), body) for p, token, body in self._rules(form, ends)]
+        excludes = set(form.tokens("exclude_tokens", [])) - {token for token, _ in rules}
+        return token_dispatch(rules, excludes=excludes, loop=form.flag("loop", True))
+
+    def _rules(self, form: Fields, ends: _Ends) -> list[tuple[str, Any, Node]]:
+        """Each rule's trigger, with its place, and its body."""
+        rules = []
+        for index, rule in enumerate(form.items("rules")):
+            if not isinstance(rule, list | tuple) or len(rule) != 2:
+                raise form.error(f"rules/{index}", "a rule is a pair: [trigger, format]")
+            body = self.lower(Fields(rule[1], f"{form.pointer}/rules/{index}/1"), ends)
+            rules.append((f"rules/{index}/0", rule[0], body))
+        return rules
+
+
+def _token_in(form: Fields) -> Token:
+    if form.text("type", "token") != "token":
+        raise form.error("type", "a tag begins and ends with a string or a 'token' format")
+    return form.checked_token("token", form.get("token"))
+
+
+def _counted(form: Fields, tags: list[Node], dispatch: Callable[[bool], Node]) -> Node:
+    """Applies `at_least_one`, by which the text starts with a tag, and `stop_after_first`."""
+    loop = not form.flag("stop_after_first")
+    if not form.flag("at_least_one"):
+        return dispatch(loop)
+    return _core.sequence([_core.choice(tags), dispatch(True) if loop else _core.EMPTY])
+
+
+_FORMATS: dict[str, Callable[[_Reader, Fields, _Ends], Node]] = {
+    "const_string": _Reader.const_string,
+    "any_text": _Reader.any_text,
+    "json_schema": _Reader.json_schema,
+    "qwen_xml_parameter": _Reader.qwen_xml_parameter,
+    "grammar": _Reader.grammar,
+    "regex": _Reader.regex,
+    "token": _Reader.token,
+    "exclude_token": _Reader.exclude_token,
+    "any_tokens": _Reader.any_tokens,
+    "sequence": _Reader.sequence,
+    "or": _Reader.or_,
+    "optional": _Reader.optional,
+    "star": _Reader.star,
+    "plus": _Reader.plus,
+    "repeat": _Reader.repeat,
+    "tag": _Reader.tag,
+    "tags_with_separator": _Reader.tags_with_separator,
+    "triggered_tags": _Reader.triggered_tags,
+    "token_triggered_tags": _Reader.token_triggered_tags,
+    "dispatch": _Reader.dispatch,
+    "token_dispatch": _Reader.token_dispatch,
+}
