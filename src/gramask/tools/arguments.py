@@ -31,6 +31,10 @@ def arguments_node(schema: Any, layout: Layout) -> tuple[Node, tuple[str, ...]]:
     """The values of a schema as a rule of their own, and what was loosened."""
     if not isinstance(schema, Mapping | bool):
         raise GrammarError(f"a schema is an object or a boolean, not {shown(schema)}")
+    kind = schema.get("type") if isinstance(schema, Mapping) else None
+    if layout.style.endswith("_xml") and isinstance(kind, str) and kind != "object":
+        message = f"the style {layout.style} writes an object; wrap this value in one"
+        raise GrammarError(message, pointer="/type")
     try:
         key = key_of((tuple(layout), without_prose(schema)))
     except RecursionError:
@@ -42,10 +46,6 @@ def arguments_node(schema: Any, layout: Layout) -> tuple[Node, tuple[str, ...]]:
         node, warnings = schema_node(
             schema, options, notation(layout.style, spaces, layout.excludes)
         )
-        if node.is_nothing:
-            raise GrammarError(
-                f"no value of this schema can be written in the style {layout.style}"
-            )
         lowered = _core.call(node), tuple(warnings)
         _ARGUMENTS.put(key, lowered)
     return lowered

@@ -46,9 +46,9 @@ def notation(style: str, max_whitespace: int, excludes: tuple[str, ...]) -> Nota
     if style == "json":
         return json_notation(max_whitespace, excludes=excludes)
     if style == "gemma":
-        return _Gemma(GEMMA_QUOTE, max_whitespace, excludes)
+        return _Gemma(max_whitespace, excludes)
     if style == "cohere_xml":
-        return _Arguments(_Cohere(_Cohere.closer, max_whitespace, excludes))
+        return _Arguments(_Cohere(max_whitespace, excludes))
     if style == "minimax_m3_xml":
         return _Arguments(_MiniMax(MINIMAX_NAMESPACE, max_whitespace, excludes))
     return _Arguments(_Flat(ELEMENTS[style], max_whitespace, excludes))
@@ -170,8 +170,7 @@ class _Flat(_Xml):
             node = choice([node, words(spelled)])
         if kind != "string":
             node = sequence([self.space, node, self.space])
-        labels = [label for labelled, label in style.labels if labelled == kind] or [""]
-        opener = choice([marker(label + style.before_value) for label in labels])
+        opener = marker(dict(style.labels).get(kind, "") + style.before_value)
         return sequence([opener, call(sequence([node, marker(style.closer)]))])
 
 
@@ -179,6 +178,10 @@ class _Cohere(_Xml):
     """An element from its type label on. Objects and arrays hold elements in turn."""
 
     closer = "</cofl:value>"
+
+    def __init__(self, max_whitespace: int, excludes: tuple[str, ...]) -> None:
+        super().__init__(self.closer, max_whitespace, excludes)
+        self.item_separator = EMPTY
 
     def member(self, key: str | Node, value: Node) -> Node:
         if isinstance(key, str):
@@ -214,13 +217,16 @@ class _MiniMax(_Xml):
     def item(self, value: Node) -> Node:
         return self.member("item", value)
 
+    def array(self, items: Node, may_be_empty: bool) -> Node:
+        return repeat(self.spaced(items, False), 0 if may_be_empty else 1, 1)
+
 
 class _Gemma(_Raw):
     """JSON's braces and brackets, with bare keys and a marker on each side of a string."""
 
-    def __init__(self, quote: str, max_whitespace: int, excludes: tuple[str, ...]) -> None:
-        super().__init__(quote, max_whitespace, excludes)
-        self._quote = marker(quote)
+    def __init__(self, max_whitespace: int, excludes: tuple[str, ...]) -> None:
+        super().__init__(GEMMA_QUOTE, max_whitespace, excludes)
+        self._quote = marker(GEMMA_QUOTE)
         self.member_separator = self.item_separator = call(sequence([self.space, ",", self.space]))
 
     def string(self, text: tuple[str, ...] | Node) -> Node:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -272,7 +272,7 @@ class _Reader:
                 raise form.error(f"{field}/{index}/begin", message)
         rules = [(trigger, _core.choice(nodes)) for trigger, nodes in bodies.items()]
         excludes = [*form.patterns("excludes", []), *ends.texts]
-        first = [_core.sequence([_core.marker(trigger), body]) for trigger, body in rules]
+        first = (_core.sequence([_core.marker(trigger), body]) for trigger, body in rules)
         return _counted(form, first, lambda loop: tag_dispatch(rules, excludes=excludes, loop=loop))
 
     def token_triggered_tags(self, form: Fields, ends: _Ends) -> Node:
@@ -289,7 +289,7 @@ class _Reader:
         rules = [(tag.begin, tag.rest) for tag in tags]
         excludes = {*triggers, *form.tokens("exclude_tokens", []), *ends.tokens}
         excludes -= {tag.begin for tag in tags}
-        first = [tag.node() for tag in tags]
+        first = (tag.node() for tag in tags)
         return _counted(
             form, first, lambda loop: token_dispatch(rules, excludes=excludes, loop=loop)
         )
@@ -324,12 +324,12 @@ def _token_in(form: Fields) -> Token:
     return form.checked_token("token", form.get("token"))
 
 
-def _counted(form: Fields, tags: list[Node], dispatch: Callable[[bool], Node]) -> Node:
+def _counted(form: Fields, tags: Iterable[Node], dispatch: Callable[[bool], Node]) -> Node:
     """Applies `at_least_one`, by which the text starts with a tag, and `stop_after_first`."""
     loop = not form.flag("stop_after_first")
     if not form.flag("at_least_one"):
         return dispatch(loop)
-    return _core.sequence([_core.choice(tags), dispatch(True) if loop else _core.EMPTY])
+    return _core.sequence([_core.choice(list(tags)), dispatch(True) if loop else _core.EMPTY])
 
 
 _FORMATS: dict[str, Callable[[_Reader, Fields, _Ends], Node]] = {

@@ -21,7 +21,7 @@ class Elements:
     after_key: str
     before_value: str = ""
     closer: str = "</parameter>"
-    labels: tuple[tuple[str, str], ...] = ()  # pairs of a type and a label that it may have
+    labels: tuple[tuple[str, str], ...] = ()  # pairs of a type and its label
     spaced: bool = False  # white space may precede `before_value`
     on_own_line: bool = False  # one line break on each side of a string is no part of it
     python_constants: bool = False  # True, False and None, as Jinja prints them
@@ -47,7 +47,7 @@ ELEMENTS = {
     "kimi_k3_xml": Elements(
         before_key='<|open|>argument key="',
         after_key='" type="',
-        labels=(*((kind, kind) for kind in ("string", *_NOT_STRINGS)), ("number", "integer")),
+        labels=tuple((kind, kind) for kind in ("string", *_NOT_STRINGS)),
         before_value='"<|sep|>',
         closer="<|close|>argument<|sep|>",
     ),
