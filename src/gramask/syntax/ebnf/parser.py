@@ -15,7 +15,7 @@ from gramask.syntax.reader import COUNTS, Reader, placed
 from gramask.syntax.regex import charsets
 from gramask.syntax.source import MAX_COUNT, count
 
-_NAME = r"[\w-]+ (?: \.[\w-]+ )*"
+_NAME = r"[\w-]+ (?: \.[\w-]+ ){0,16}"
 _HEAD = rf"{_NAME} (?: \[ [^\]\n]* \] )? \s* ::="
 _TOKEN = re.compile(
     rf"""

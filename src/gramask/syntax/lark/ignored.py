@@ -23,6 +23,10 @@ from gramask.syntax.regex.dfa import Dfa, determinise
 from gramask.syntax.regex.tree import Tree
 
 _SOME_TEXT = _core.repeat(_core.ANY_CHAR, 1)
+_SPANNING = (
+    "several terminals in a row could extend an ignored match, which is not checked; "
+    "give each kind of ignored text its own %ignore"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +37,7 @@ class Piece:
     extension: Node = _core.NOTHING  # any text that begins with an extension
     extenders: Ranges = ()  # characters that are an extension on their own
     undecided: Ranges = ()  # characters of longer extensions
+    unfinished: Node = _core.NOTHING  # the beginnings of those
 
 
 def pieces(terminal: Tree) -> Iterator[Piece]:
@@ -56,8 +61,8 @@ def pieces(terminal: Tree) -> Iterator[Piece]:
         raise GrammarError("it is lazy but ends in a greedy repetition; drop that repetition")
 
 
-def _extensions(dfa: Dfa, start: int) -> tuple[Node, Ranges, Ranges]:
-    """What leads from a final state to the next final one, as the last three fields of a piece."""
+def _extensions(dfa: Dfa, start: int) -> tuple[Node, Ranges, Ranges, Node]:
+    """What leads from a final state to the next final one, as the other fields of a piece."""
     order, numbers = [start], dict.fromkeys(dfa.finals, -1)
     for state in order:
         for _, _, target in dfa.edges[state]:
@@ -76,7 +81,8 @@ def _extensions(dfa: Dfa, start: int) -> tuple[Node, Ranges, Ranges]:
         (first, last) for s, row in enumerate(edges) for first, last, to in row if s or to != done
     )
     extension = _core.automaton([*edges, []], [done]) if undecided else _core.chars(extenders)
-    return _core.sequence([extension, _core.ANY_TEXT]), extenders, undecided
+    unfinished = _core.automaton([*edges, []], list(range(1, done)))
+    return _core.sequence([extension, _core.ANY_TEXT]), extenders, undecided, unfinished
 
 
 class Gaps:
@@ -91,6 +97,8 @@ class Gaps:
             )
         )
         self._undecided = charsets.union(span for piece in ignored for span in piece.undecided)
+        self._unfinished = _core.choice([piece.unfinished for piece in ignored])
+        self.warnings: tuple[str, ...] = ()
         self._kinds = [
             (_starting_with(block), self.before_any_of(chr(block[0][0])))
             for block in charsets.partition({piece.extenders for piece in ignored})
@@ -112,7 +120,10 @@ class Gaps:
         if not self._pieces:
             return wrap(terminal)
         if not _core.intersection([terminal, _starting_with(self._undecided)]).is_nothing:
+            # The lookahead has to see the terminal, so the two share one rule.
             some = _core.intersection([terminal, _SOME_TEXT])
+            if not _core.intersection([some, self._unfinished]).is_nothing:
+                self.warnings = (_SPANNING,)
             options = [_core.call(_core.intersection([_core.sequence([self._run, some])]))]
         else:
             parts = [(gap, _core.intersection([terminal, kind])) for kind, gap in self._kinds]

@@ -36,7 +36,7 @@ def lower(definitions: lark.Definitions, start: str) -> Grammar:
     lowering = _Lowering(definitions)
     lowering.refer(known[start].name, ())
     node, warnings = lowering.linker.link()
-    warnings += tuple(dict.fromkeys(lowering.terminals.warnings))
+    warnings += tuple(dict.fromkeys(lowering.terminals.warnings)) + lowering.gaps.warnings
     return Grammar(_core.sequence([node, lowering.gaps.before_any_of("")]), warnings)
 
 

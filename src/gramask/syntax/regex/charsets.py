@@ -90,7 +90,7 @@ def shorthand(letter: str, is_unicode: bool, is_ascii: bool) -> Ranges:
     if letter.isupper():
         return negate(shorthand(letter.lower(), is_unicode, is_ascii))
     if is_unicode:
-        return _runs(match.span() for match in re.finditer(rf"\{letter}+", _every_character()))
+        return _runs(match.span() for match in re.finditer(rf"\{letter}+", _characters()))
     return _ECMA_SPACE if letter == "s" and not is_ascii else _ASCII_SHORTHANDS[letter]
 
 
@@ -105,7 +105,7 @@ def unicode_property(name: str) -> Ranges | None:
         pattern = regex.compile(rf"\p{{{name}}}+")
     except regex.error:
         return None
-    return _runs(match.span() for match in pattern.finditer(_every_character()))
+    return _runs(match.span() for match in pattern.finditer(_characters()))
 
 
 def fold_case(ranges: Ranges, is_ascii: bool) -> Ranges:
@@ -126,7 +126,9 @@ def fold_case(ranges: Ranges, is_ascii: bool) -> Ranges:
 @cache
 def _case_table(last: int, extra: str = "") -> tuple[list[int], dict[int, list[tuple[int, int]]]]:
     groups: dict[str, list[tuple[int, int]]] = {}
-    for char in (*map(chr, range(last + 1)), *extra):
+    every = _characters(last)
+    pages = (every[start : start + 256] for start in range(0, last, 256))
+    for char in extra + "".join(page for page in pages if page.casefold() != page):
         folded = char.casefold()
         if len(folded) > 1:
             folded = char.lower()
@@ -136,8 +138,8 @@ def _case_table(last: int, extra: str = "") -> tuple[list[int], dict[int, list[t
     return sorted(variants), variants
 
 
-def _every_character() -> str:
-    codes = np.arange(MAX_CODE_POINT + 1, dtype="<u4")
+def _characters(last: int = MAX_CODE_POINT) -> str:
+    codes = np.arange(last + 1, dtype="<u4")
     return codes.tobytes().decode("utf-32-le", "surrogatepass")
 
 
