@@ -264,9 +264,20 @@ def test_a_format_of_ones_own():
     text = 'So <c>roll({"sides": 6}); roll_again({})</c> then'
     assert accepts(grammar, text)
     assert [found.name for found in grammar.parse(text).calls] == ["roll", "roll_again"]
-    for fields in {"calls": "<$name>"}, {"calls": "$name$arguments"}, {"triggers": "["}:
+    for fields in (
+        {"calls": "<$name>"},
+        {"calls": "$name$arguments"},
+        {"triggers": "["},
+        {"thinking": "<t>"},
+    ):
         with pytest.raises(gm.GrammarError):
             gm.ToolFormat(**{"calls": "<$name>$arguments", **fields})
+
+
+def test_white_space_after_xml_arguments_is_shared_with_the_template():
+    form = gm.ToolFormat(calls="<f $name>$arguments\n</f>", style="qwen_xml")
+    text = "<f roll><parameter=sides>6</parameter> \n</f>"
+    assert gm.tools(TOOLS, form).parse(text).calls == (gm.ToolCall("roll", {"sides": 6}),)
 
 
 MIXED = {

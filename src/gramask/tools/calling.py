@@ -64,7 +64,7 @@ def tools(
     if form.thinking is None and (reasoning is True or max_reasoning_tokens is not None):
         warnings.append("this format has no block for reasoning, so the reply holds none")
 
-    strict = Layout(style=form.style, any_order=any_order or form.any_order)
+    strict = Layout(style=form.style, any_order=bool(any_order or form.any_order))
     layouts = dict.fromkeys(selection.names, strict)
     layouts.update({name: strict._replace(lenient=True) for name in loose if name in layouts})
     context = key_of((form.calls, form.id_pattern, form.style, strict.any_order))

@@ -23,7 +23,8 @@ _GEMMA_PIECE = re.compile(
     r"|[^:,{}\[\]< \t\r\n]+|[^<]",
     re.DOTALL,
 )
-_SPACE = re.compile(r"[ \t\r\n]*")
+_BLANKS = " \t\r\n"
+_SPACE = f"[{_BLANKS}]*"
 
 
 class BadArguments(GramaskError):
@@ -34,11 +35,11 @@ class BadArguments(GramaskError):
         self.arguments: dict[str, Any] = arguments if isinstance(arguments, dict) else {}
 
 
-def end_of_arguments(text: str, start: int, style: str) -> int | None:
-    """Where the arguments at `start` end; None if they are unfinished or malformed."""
+def end_of_arguments(text: str, start: int, style: str, sequel: str) -> int | None:
+    """Where the arguments at `start` end and `sequel` should start; None if they never do."""
     if style in ELEMENTS:
         ends = [element.end() for element in _elements(text, start, ELEMENTS[style])]
-        return _skip_space(text, ends[-1] if ends else start)
+        return _skip_space(text, ends[-1] if ends else start, sequel)
     if style == "gemma":
         return _gemma_as_json(text, start)[1]
     try:
@@ -54,8 +55,9 @@ def read_arguments(text: str, schema: Any, layout: Layout) -> dict[str, Any]:
     else:
         as_json = _gemma_as_json(text, 0)[0] if layout.style == "gemma" else text
     arguments = _value(as_json)
-    node = arguments_node(schema, layout._replace(any_order=True))[0]
-    if not isinstance(arguments, dict) or not _matches(node, text):
+    # A model without masks keeps no order, and that does no harm.
+    nodes = (arguments_node(schema, each)[0] for each in (layout, layout._replace(any_order=True)))
+    if not isinstance(arguments, dict) or not any(_matches(node, text) for node in nodes):
         raise BadArguments(arguments)
     return arguments
 
@@ -83,8 +85,8 @@ def _elements(text: str, at: int, style: Elements) -> Iterator[re.Match[str]]:
 def _element_pattern(style: Elements) -> re.Pattern[str]:
     labels = "|".join(label for _, label in style.labels)
     return re.compile(
-        rf"{_SPACE.pattern}{re.escape(style.before_key)}(?P<key>[^\n]*?){re.escape(style.after_key)}"
-        rf"(?P<label>{labels}){_SPACE.pattern if style.spaced else ''}"
+        rf"{_SPACE}{re.escape(style.before_key)}(?P<key>[^\n]*?){re.escape(style.after_key)}"
+        rf"(?P<label>{labels}){_SPACE if style.spaced else ''}"
         rf"{re.escape(style.before_value)}(?P<value>.*?){re.escape(style.closer)}",
         re.DOTALL,
     )
@@ -119,7 +121,7 @@ def _readings(element: re.Match[str], style: Elements) -> list[str]:
     as_string = _string(raw.removeprefix("\n").removesuffix("\n") if style.on_own_line else raw)
     if ("string", element["label"]) in style.labels:
         return [as_string]
-    bare = raw.strip(" \t\r\n")
+    bare = raw.strip(_BLANKS)
     if style.python_constants:
         bare = PYTHON_CONSTANTS.get(bare, bare)
     if style.labels:
@@ -147,15 +149,16 @@ def _string(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def _skip_space(text: str, at: int) -> int:
-    space = _SPACE.match(text, at)
-    return space.end() if space else at
+def _skip_space(text: str, at: int, sequel: str) -> int:
+    """Skips white space, but for as much as `sequel` starts with."""
+    skipped, kept = (len(part) - len(part.lstrip(_BLANKS)) for part in (text[at:], sequel))
+    return at + max(0, skipped - kept)
 
 
 @cache
 def _byte_engine() -> Engine:
     tokens = [bytes([byte]) for byte in range(256)]
-    return Engine(Vocabulary([*tokens, b""], eos_ids=[256]))
+    return Engine(Vocabulary([*tokens, b""], eos_ids=[256]), cache_bytes=16 << 20)
 
 
 def _matches(node: Node, text: str, whole: bool = True) -> bool:

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from gramask.errors import GrammarError
-from gramask.tools.fields import unknown
+from gramask.tools.fields import is_text, unknown
 from gramask.tools.styles import READABLE_STYLES
 
 ID = "$id"
@@ -52,9 +52,12 @@ class ToolFormat:
     spellings: tuple[Spelling, ...] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        for name in ("calls", "triggers", "openings", "reserved"):
-            value = getattr(self, name)
-            object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
+        for name in _LISTS:
+            if isinstance(value := getattr(self, name), str | list):
+                object.__setattr__(self, name, (value,) if isinstance(value, str) else (*value,))
+        for name, (shape, description) in _SHAPES.items():
+            if not re.fullmatch(shape, _shape(getattr(self, name))):
+                raise GrammarError(f"a tool format's `{name}` must be {description}")
         if self.style not in READABLE_STYLES:
             raise GrammarError(unknown("style of arguments", self.style, READABLE_STYLES))
         if not self.calls or not self.openings:
@@ -70,8 +73,24 @@ class ToolFormat:
                 raise GrammarError(f"a group of calls starts with {start!r}, but no trigger does")
 
 
+_LISTS = ("calls", "triggers", "openings", "reserved")
+_SHAPES = {
+    **dict.fromkeys(_LISTS, ("<s*>", "a tuple of strings")),
+    **dict.fromkeys(("separator", "closing", "id_pattern", "stop_token"), ("s", "a string")),
+    **dict.fromkeys(("thinking", "preamble"), ("<ss>|-", "a pair of strings, or None")),
+    "answer": ("<s<s+>>|-", "a string with a tuple of strings, or None"),
+}
+
+
+def _shape(value: object) -> str:
+    """A sketch of nested tuples, with `s` for a string and `-` for None."""
+    if isinstance(value, tuple):
+        return "<" + "".join(map(_shape, value)) + ">"
+    return "s" if isinstance(value, str) and is_text(value) else "-" if value is None else "?"
+
+
 def _spelling(template: str) -> Spelling:
-    head, _, rest = str(template).partition("$name")
+    head, _, rest = template.partition("$name")
     if rest.count(ARGUMENTS) != 1 or "$name" in rest or ID in head or ARGUMENTS in head:
         raise GrammarError(
             f"the call template {template!r} needs $name once, and after it $arguments once"

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from gramask.errors import UsageError
 from gramask.tools.arguments import Layout
@@ -100,9 +101,9 @@ class ReplyReader:
     ) -> tuple[ToolCall, int] | None:
         identifier = None
         arguments = ""
-        for piece in spelling.pieces:
+        for piece, sequel in pairwise([*spelling.pieces, ""]):
             if piece == ARGUMENTS:
-                end = end_of_arguments(text, at, self.form.style)
+                end = end_of_arguments(text, at, self.form.style, sequel)
                 if end is None:
                     return None
                 arguments, at = text[at:end], end
@@ -113,7 +114,7 @@ class ReplyReader:
                 identifier, at = match.group(), match.end()
             elif text.startswith(piece, at):
                 at += len(piece)
-            elif piece is spelling.pieces[-1] and text[at:] + self.form.stop_token == piece:
+            elif not sequel and text[at:] + self.form.stop_token == piece:
                 at = len(text)
             else:
                 return None

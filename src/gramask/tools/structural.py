@@ -59,7 +59,7 @@ def structural_tag(spec: Any, *, extra_keys: bool = False, lenient: bool = False
         spec = load_json(spec, "a structural tag")
     elif hasattr(spec, "model_dump") and not isinstance(spec, type):
         spec = spec.model_dump()
-    reader = _Reader(Layout(extra_keys=extra_keys, lenient=lenient))
+    reader = _Reader(Layout(extra_keys=bool(extra_keys), lenient=bool(lenient)))
     try:
         node = reader.document(Fields(spec, ""))
     except RecursionError:
@@ -72,7 +72,7 @@ class _Reader:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._key_suffix = bytes([bool(layout.extra_keys), bool(layout.lenient)])
+        self._key_suffix = bytes([layout.extra_keys, layout.lenient])
         self.warnings: list[str] = []
 
     def document(self, top: Fields) -> Node:
