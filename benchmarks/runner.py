@@ -54,35 +54,36 @@ def _one_process(
     make_adapter: Callable[[], Adapter], requests: Sequence[Request], timeout: float, result: Run
 ) -> Iterator[Outcome]:
     context = multiprocessing.get_context("spawn")
-    receiver, sender = context.Pipe(duplex=False)
-    process = context.Process(target=_work, args=(make_adapter, requests, sender), daemon=True)
-    with closing(sender):
+    worker, parent = context.Pipe()
+    process = context.Process(target=_work, args=(make_adapter, requests, parent), daemon=True)
+    with closing(parent):
         process.start()
     try:
         try:
-            start = receiver.recv()
+            start = worker.recv()
         except EOFError:
             start = "its process died"
         if isinstance(start, str):
             raise StartError(start)
         result.start = result.start or start
         for _ in requests:
-            if not receiver.poll(timeout):
+            worker.send(None)
+            if not worker.poll(timeout):
                 yield Outcome(Verdict.TIME_OUT)
                 return
-            outcome, growth = receiver.recv()
+            outcome, growth = worker.recv()
             result.growth = max(result.growth, growth)
             yield outcome
-    except EOFError:
+    except (EOFError, ConnectionError):
         yield Outcome(Verdict.ERROR, detail="its process died")
     finally:
         process.kill()
         process.join()
-        receiver.close()
+        worker.close()
 
 
 def _work(
-    make_adapter: Callable[[], Adapter], requests: Sequence[Request], sender: Connection
+    make_adapter: Callable[[], Adapter], requests: Sequence[Request], parent: Connection
 ) -> None:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
@@ -92,11 +93,12 @@ def _work(
         tokenizer, adapter = llama3.tokenizer(), make_adapter()
         began = perf_counter_ns()
         adapter.start(tokenizer)
-        sender.send(perf_counter_ns() - began)
+        parent.send(perf_counter_ns() - began)
     except Exception as error:
-        sender.send(repr(error))
+        parent.send(repr(error))
         return
     replayer, memory = Replayer(adapter, tokenizer), psutil.Process().memory_info
     baseline = memory().rss
     for request in requests:
-        sender.send((replayer.serve(request), memory().rss - baseline))
+        parent.recv()  # so that the parent, which may share this core, is idle while we time
+        parent.send((replayer.serve(request), memory().rss - baseline))

@@ -84,6 +84,7 @@ def test_unreadable_files(run, save, tmp_path):
     assert code == 1
     assert "line 2, column 19: byte 0xE9 is not UTF-8" in err
     assert "cannot read" in run("check", "--schema", tmp_path / "missing.json")[2]
+    assert "read once" in run("check", "--schema", "-", "-", stdin="{}")[2]
     assert "pass it with --schema" in run("check", "--grammar", PERSON)[2]
 
 

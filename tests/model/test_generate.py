@@ -74,6 +74,8 @@ def test_misuse(llm, prompt, options, message):
 def test_load_says_what_is_wrong(tmp_path):
     with pytest.raises(gm.UsageError, match="cannot load"):
         gm.load(tmp_path)
+    with pytest.raises(gm.UsageError, match="neither a folder"):
+        gm.load(tmp_path / "missing")
     with pytest.raises(gm.UsageError, match="device 'abacus'"):
         gm.load(tmp_path, device="abacus")
 

@@ -18,7 +18,7 @@ def check(
     constraint: Constraint,
     file: Annotated[
         Path | None,
-        typer.Argument(metavar="[FILE]", help="A text to match; - for standard input."),
+        typer.Argument(metavar="FILE", help="A text to match; - for standard input."),
     ] = None,
     exact: Annotated[
         bool, typer.Option("--exact", help="Do not forgive CRLF or a final line break.")

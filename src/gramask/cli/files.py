@@ -25,7 +25,7 @@ def name_of(path: Path) -> str:
 def read_text(path: Path) -> str:
     """The text of a file, or of standard input for `-`. Line ends stay as they are."""
     try:
-        data = sys.stdin.buffer.read() if path == STDIN else path.expanduser().read_bytes()
+        data = _read_stdin() if path == STDIN else path.expanduser().read_bytes()
     except OSError as error:
         raise UsageError(f"cannot read {name_of(path)}: {error.strerror}") from error
     encoding = _encoding(data)
@@ -42,6 +42,13 @@ def read_text(path: Path) -> str:
 
 def plain_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _read_stdin() -> bytes:
+    if sys.stdin.closed:
+        raise UsageError("standard input can be read once; give - for one file only")
+    with sys.stdin:
+        return sys.stdin.buffer.read()
 
 
 def _encoding(data: bytes) -> str:

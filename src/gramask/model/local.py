@@ -14,6 +14,7 @@ from gramask.model.result import FinishReason, Result
 from gramask.model.stream import TextStream
 from gramask.schema import json_schema
 from gramask.vocabulary import Vocabulary
+from gramask.vocabulary.pretrained import could_be_hub_id
 
 Prompt = str | Sequence[Mapping[str, Any]]
 DEFAULT_MAX_TOKENS = 1024
@@ -30,9 +31,11 @@ def load(source: str | os.PathLike[str], *, device: str | None = None, **options
             f"load takes a model's name or folder, not a {type(source).__name__}; for a loaded "
             "model, use gramask.Model(model, tokenizer)"
         )
+    source = os.path.expanduser(source)
+    if not os.path.isdir(source) and not could_be_hub_id(source):
+        raise UsageError(f"{source!r} is neither a folder nor a hub id")
     torch = require("torch", "running a model", "gramask[transformers]")
     transformers = require("transformers", "running a model", "gramask[transformers]")
-    source = os.path.expanduser(source)
     try:
         target = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
         torch.empty(0, device=target)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,10 @@ def read_pretrained(source: str | os.PathLike[str], revision: str | None) -> Tok
     return table
 
 
+def could_be_hub_id(name: str) -> bool:
+    return re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name) is not None
+
+
 def _add_configured_tokens(table: TokenTable, config: dict[str, Any]) -> None:
     for token, entry in config.get("added_tokens_decoder", {}).items():
         table.add(int(token), entry["content"].encode(), special=entry.get("special", False))
@@ -86,7 +91,7 @@ def _in_folder(folder: Path) -> _Find:
 
 
 def _on_hub(repo: str, revision: str | None) -> _Find:
-    if repo.startswith((".", "/", "~")) or repo.count("/") > 1 or "\\" in repo:
+    if not could_be_hub_id(repo):
         raise VocabularyError(f"there is no file or folder {repo}")
     hub = require("huggingface_hub", "reading from the hub", "gramask[hub]")
     names = [*_TOKENIZER_FILES, "config.json", "generation_config.json", "tokenizer_config.json"]
