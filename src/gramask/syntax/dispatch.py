@@ -54,7 +54,8 @@ def tag_dispatch(
         if stop in bodies:
             raise GrammarError(f"{stop!r} is both a trigger and a stop string; keep one of them")
     scanner = _scanner(frozenset([*bodies, *stops]), frozenset(excludes))
-    tagged = scanner.then({trigger: _core.choice(parts) for trigger, parts in bodies.items()})
+    # As a call, a body is not expanded until the text reaches it.
+    tagged = scanner.then({tag: _core.call(_core.choice(parts)) for tag, parts in bodies.items()})
     ending = scanner.then(dict.fromkeys(stops, _core.EMPTY))
     closers = [_core.marker(stop) for stop in stops]
     if may_end or (may_end is None and not stops):
