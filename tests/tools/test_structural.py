@@ -209,12 +209,24 @@ def test_a_property_named_description_is_no_annotation():
     assert compiled(plain).node != compiled(other).node
 
 
-def test_names_of_definitions_do_not_matter():
+def test_names_of_definitions_do_not_matter(monkeypatch):
     def tree(name):
         node = {"type": "array", "items": {"$ref": f"#/$defs/{name}"}}
         return compiled(schema({"$ref": f"#/$defs/{name}", "$defs": {name: node}})).node
 
-    assert tree("Tree") == tree("Forest")
+    first = tree("Tree")
+    monkeypatch.setattr(arguments, "schema_node", None)
+    assert tree("Forest") == first
+
+
+@pytest.mark.parametrize("reference", ["#/$defs/A", "#/%24defs/A"])
+def test_names_matter_where_a_reference_could_not_be_renamed(reference):
+    def unlike_a(*names):
+        definitions = dict(zip(names, [{"type": "null"}, {"type": "boolean"}], strict=True))
+        return compiled(schema({"not": {"$ref": reference}, "$defs": definitions}))
+
+    assert not accepts(unlike_a("A", "B"), "null")
+    assert accepts(unlike_a("B", "A"), "null")
 
 
 def test_the_cache_is_bounded_and_keeps_what_is_used():

@@ -10,7 +10,7 @@ from gramask._core import Node
 from gramask.errors import GrammarError
 from gramask.schema import Options, schema_node
 from gramask.schema.notation import MAX_WHITESPACE
-from gramask.tools.cache import Cache, key_of, without_prose
+from gramask.tools.cache import Cache, key_of, meaning_of
 from gramask.tools.fields import shown
 from gramask.tools.notations import notation
 
@@ -36,9 +36,10 @@ def arguments_node(schema: Any, layout: Layout) -> tuple[Node, tuple[str, ...]]:
         message = f"the style {layout.style} writes an object; wrap this value in one"
         raise GrammarError(message, pointer="/type")
     try:
-        key = key_of((tuple(layout), without_prose(schema)))
+        meaning = meaning_of(schema)
     except RecursionError:
         raise GrammarError("the schema is nested too deeply; flatten it with $ref") from None
+    key = meaning and key_of(tuple(layout)) + meaning
     lowered = _ARGUMENTS.get(key)
     if lowered is None:
         options = Options(layout.any_order, layout.extra_keys, layout.lenient, bare_integers=True)
@@ -47,5 +48,7 @@ def arguments_node(schema: Any, layout: Layout) -> tuple[Node, tuple[str, ...]]:
             schema, options, notation(layout.style, spaces, layout.excludes)
         )
         lowered = _core.call(node), tuple(warnings)
-        _ARGUMENTS.put(key, lowered)
+        # A warning may point into a definition, by a name that the key ignores.
+        if not (warnings and isinstance(schema, Mapping) and "$defs" in schema):
+            _ARGUMENTS.put(key, lowered)
     return lowered

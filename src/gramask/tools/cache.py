@@ -52,18 +52,32 @@ def key_of(data: Any) -> bytes:
         return b""
 
 
-def without_prose(schema: Any) -> Any:
-    """A schema less its descriptions and titles, which change no grammar."""
+def meaning_of(schema: Any) -> bytes:
+    """A key that ignores descriptions and titles and, where that is safe, the names in `$defs`."""
+    definitions = schema.get("$defs") if type(schema) is dict else None
+    if type(definitions) is dict and all(str(name).isidentifier() for name in definitions):
+        # Ellipsis is no JSON value, so nothing in a schema can pass for a numbered reference.
+        numbers = {f"#/$defs/{name}": (..., number) for number, name in enumerate(definitions)}
+        rest = {keyword: value for keyword, value in schema.items() if keyword != "$defs"}
+        key = key_of((..., _bare([rest, *definitions.values()], numbers)))
+        if b"$defs" not in key and b"%" not in key:  # nothing is left that could name a definition
+            return key
+    return key_of(_bare(schema, {}))
+
+
+def _bare(schema: Any, references: dict[str, Any]) -> Any:
     if type(schema) is list:
-        return [without_prose(branch) for branch in schema]
+        return [_bare(branch, references) for branch in schema]
     if type(schema) is not dict:
         return schema
-    bare = {}
+    bare: dict[str, Any] = {}
     for keyword, value in schema.items():
         if keyword in _SCHEMA_MAPS and type(value) is dict:
-            bare[keyword] = {name: without_prose(part) for name, part in value.items()}
+            bare[keyword] = {name: _bare(part, references) for name, part in value.items()}
         elif keyword in _SUBSCHEMAS:
-            bare[keyword] = without_prose(value)
-        elif keyword not in _ANNOTATIONS or type(value) is not str:
+            bare[keyword] = _bare(value, references)
+        elif type(value) is not str:
             bare[keyword] = value
+        elif keyword not in _ANNOTATIONS:
+            bare[keyword] = references.get(value, value) if keyword == "$ref" else value
     return bare
