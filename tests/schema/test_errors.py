@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from support import accepts
 
@@ -64,6 +66,17 @@ def test_lenient_drops_only_what_it_must_and_says_so():
         "at #/properties/b/pattern",
         "at #/properties/c/multipleOf",
     ]
+
+
+def test_a_one_of_with_too_many_overlaps_is_refused_or_read_as_any_of():
+    branches = [{"properties": {f"{c}{i}": {"type": "null"} for c in "abcdef"}} for i in range(8)]
+    schema = {"type": "object", "required": ["a0"], "oneOf": branches}
+    with pytest.raises(gm.GrammarError, match="at #/oneOf: cannot enforce oneOf"):
+        gm.json_schema(schema)
+    grammar = gm.json_schema(schema, lenient=True)
+    assert grammar.warnings[0].startswith("at #/oneOf: read as anyOf")
+    assert accepts(grammar, '{"a0": null}')
+    assert not accepts(grammar, json.dumps({f"a{i}": 1 for i in range(8)}))
 
 
 def test_lenient_still_refuses_a_malformed_schema():

@@ -61,6 +61,7 @@ def test_a_path(tmp_path):
         ('{"type":\n "string",}', "line 2, column"),
         ("", "not valid JSON"),
         ("schema.json", "pathlib.Path"),
+        ("&top {items: *top}", "aliases expand too far"),
         ("a: [", "neither JSON nor YAML"),
         ('{"const": "é"}'.encode("latin-1"), "save it as UTF-8"),
         ({"type": "function", "function": {"name": "f"}}, "holds no schema"),
@@ -98,7 +99,7 @@ class Cat(pydantic.BaseModel):
 
 class Dog(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(extra="allow")
-    kind: Literal["dog"]
+    kind: Literal["dog"] = "dog"
 
 
 class Home(pydantic.BaseModel):
@@ -126,6 +127,7 @@ def test_a_pydantic_model():
     assert not accepts(grammar, text.replace("9", '9, "age": 1'))
     assert not accepts(grammar, text.replace('"red"', '"red", "red"'))
     assert accepts(grammar, '{"pet": {"kind": "dog", "age": 1}}')
+    assert not accepts(grammar, '{"pet": {}}')
     assert not accepts(grammar, '{"pet": {"kind": "dog"}, "floors": {"a": true}}')
 
 

@@ -210,6 +210,16 @@ def test_a_hundred_properties_in_any_order():
     assert not accepts(grammar, text.replace('"p51"', '"p53"'))
 
 
+def test_a_base_may_require_what_tells_many_branches_apart():
+    branches = [
+        {"properties": {"kind": {"const": i}, **{f"{c}{i}": INTEGER for c in "abcdef"}}}
+        for i in range(50)
+    ]
+    grammar = gm.json_schema({"allOf": [{"required": ["kind"]}, {"oneOf": branches}]})
+    assert accepts(grammar, '{"kind": 7, "a7": 1, "a8": "x"}')
+    assert not accepts(grammar, '{"kind": 7, "a7": "x"}')
+
+
 def test_a_long_chain_of_references():
     links = {f"d{i}": {"type": "array", "items": {"$ref": f"#/$defs/d{i + 1}"}} for i in range(999)}
     grammar = gm.json_schema({"$defs": links | {"d999": INTEGER}, "$ref": "#/$defs/d0"})

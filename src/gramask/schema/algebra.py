@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import count
 from typing import TypeVar
 
 from gramask._core import ANY_TEXT, NOTHING, choice, complement, intersection
@@ -24,9 +26,12 @@ from gramask.schema.numbers import ANY_NUMBER, Span, meet_spans, outside_span
 from gramask.schema.places import TooComplexError, UnenforceableError
 
 MAX_SHAPES = 1024  # in one union
-MAX_WORK = 3_000_000  # for one schema; a unit is about one property of one shape
+MAX_WORK = 1_500_000  # for one schema; a unit is about one property of one shape
 _MAX_PROBE_DEPTH = 8
-_TOO_MANY_CASES = "its branches overlap in too many ways; give them a distinguishing property"
+_TOO_MANY_CASES = (
+    "its cases overlap in too many ways; tell them apart by a required property with a const, "
+    "or use anyOf"
+)
 
 _Shape = TypeVar("_Shape")
 
@@ -44,11 +49,11 @@ class Algebra:
         self._busy: set[Atom] = set()
         self._undecided: set[Term] = set()
         self._probe_depth = 0
-        self._work = 0
+        self.work = 0
 
     def spend(self, work: int) -> None:
-        self._work += work
-        if self._work > MAX_WORK:
+        self.work += work
+        if self.work > MAX_WORK:
             raise TooComplexError(_TOO_MANY_CASES)
 
     def form(self, term: Term) -> Form:
@@ -102,26 +107,27 @@ class Algebra:
             return b if a is ANY_VALUE else a
         return Form(
             a.literals & b.literals,
-            _product(a.numbers, b.numbers, self._meet_spans, None),
+            _product(a.numbers, b.numbers, self._meet_spans, _reduce_spans),
             _meet_strings(a.strings, b.strings),
-            _product(a.arrays, b.arrays, self._meet_arrays, self._covers_array),
-            _product(a.objects, b.objects, self._meet_objects, self._covers_object),
+            _product(a.arrays, b.arrays, self._meet_arrays, self._reduce_arrays),
+            _product(a.objects, b.objects, self._meet_objects, self._reduce_objects),
         )
 
     def minus(self, a: Form, b: Form) -> Form:
-        numbers, arrays, objects = a.numbers, a.arrays, a.objects
-        for span in b.numbers:
-            numbers = _without(numbers, span, self._meet_spans, lambda s, _: outside_span(s), None)
-        for array in b.arrays:
-            arrays = _without(
-                arrays, array, self._meet_arrays, self._outside_array, self._covers_array
-            )
-        for shape in b.objects:
-            objects = _without(
-                objects, shape, self._meet_objects, shapes.outside_object, self._covers_object
-            )
-        strings = _minus_strings(a.strings, b.strings)
-        return Form(a.literals & ~b.literals, numbers, strings, arrays, objects)
+        outside_array = partial(shapes.outside_array, is_empty=self.is_empty)
+        return Form(
+            a.literals & ~b.literals,
+            _without(a.numbers, b.numbers, self._meet_spans, _outside_span, _reduce_spans),
+            _minus_strings(a.strings, b.strings),
+            _without(a.arrays, b.arrays, self._meet_arrays, outside_array, self._reduce_arrays),
+            _without(
+                a.objects,
+                b.objects,
+                self._meet_objects,
+                shapes.outside_object,
+                self._reduce_objects,
+            ),
+        )
 
     def _meet_spans(self, a: Span, b: Span) -> Span | None:
         self.spend(1)
@@ -131,20 +137,32 @@ class Algebra:
         self.spend(10 + len(a.prefix) + len(a.counts))
         return shapes.meet_arrays(a, b, self.is_empty)
 
-    def _outside_array(self, shape: ArrayShape, within: ArrayShape) -> Iterable[ArrayShape]:
-        return shapes.outside_array(shape, within, self.is_empty)
-
-    def _covers_array(self, a: ArrayShape, b: ArrayShape) -> bool:
-        self.spend(1)
-        return shapes.covers_array(a, b)
-
     def _meet_objects(self, a: ObjectShape, b: ObjectShape) -> ObjectShape | None:
         self.spend(10 + len(a.required) + len(b.properties))
         return shapes.meet_objects(a, b, self.is_empty)
 
-    def _covers_object(self, a: ObjectShape, b: ObjectShape) -> bool:
-        self.spend(1)
-        return shapes.covers_object(a, b)
+    def _reduce_arrays(self, union: list[ArrayShape]) -> tuple[ArrayShape, ...]:
+        return self._reduce(union, [0] * len(union), shapes.covers_array)
+
+    def _reduce_objects(self, union: list[ObjectShape]) -> tuple[ObjectShape, ...]:
+        if len(union) < 2:
+            return tuple(union)
+        self.spend(sum(len(shape.properties) for shape in union))
+        return self._reduce(union, shapes.signatures(union), shapes.covers_object)
+
+    def _reduce(
+        self, union: list[_Shape], signatures: list[int], covers: Callable[[_Shape, _Shape], bool]
+    ) -> tuple[_Shape, ...]:
+        """The union, less the shapes that another covers."""
+        kept: list[tuple[int, int]] = []
+        for signature, i in sorted(zip(signatures, count()), key=lambda s: s[0].bit_count()):
+            rivals = [union[j] for other, j in kept if other & signature == other]
+            self.spend(len(kept) // 16 + 3 * len(rivals))
+            if not any(covers(rival, union[i]) for rival in rivals):
+                kept.append((signature, i))
+                if len(kept) > MAX_SHAPES:
+                    raise TooComplexError(_TOO_MANY_CASES)
+        return tuple(union[i] for i in sorted(i for _, i in kept))
 
 
 def join(forms: Sequence[Form]) -> Form:
@@ -182,6 +200,8 @@ def _meet_strings(a: Strings, b: Strings) -> Strings:
 def _minus_strings(a: Strings, b: Strings) -> Strings:
     if b == NO_VALUE.strings or a == NO_VALUE.strings:
         return a
+    if b.language == ANY_TEXT or a == b:
+        return NO_VALUE.strings
     is_removed = _member_of(b)
     language = a.language
     if language != NOTHING:
@@ -200,40 +220,34 @@ def _product(
     left: tuple[_Shape, ...],
     right: tuple[_Shape, ...],
     meet: Callable[[_Shape, _Shape], _Shape | None],
-    covers: Callable[[_Shape, _Shape], bool] | None,
+    reduce: Callable[[list[_Shape]], tuple[_Shape, ...]],
 ) -> tuple[_Shape, ...]:
     found = [shape for a in left for b in right if (shape := meet(a, b)) is not None]
-    return _reduce([], found, covers) if len(left) > 1 and len(right) > 1 else tuple(found)
+    return reduce(found) if len(left) > 1 and len(right) > 1 else tuple(found)
 
 
 def _without(
     union: tuple[_Shape, ...],
-    removed: _Shape,
+    removals: tuple[_Shape, ...],
     meet: Callable[[_Shape, _Shape], _Shape | None],
     outside: Callable[[_Shape, _Shape], Iterable[_Shape]],
-    covers: Callable[[_Shape, _Shape], bool] | None,
+    reduce: Callable[[list[_Shape]], tuple[_Shape, ...]],
 ) -> tuple[_Shape, ...]:
-    untouched, pieces = [], []
-    for shape in union:
-        if meet(shape, removed) is None:
-            untouched.append(shape)
-        else:
-            cut = (meet(shape, way_out) for way_out in outside(removed, shape))
-            pieces += [piece for piece in cut if piece is not None]
-    return _reduce(untouched, pieces, covers)
+    for removed in removals:
+        untouched, pieces = [], []
+        for shape in union:
+            if meet(shape, removed) is None:
+                untouched.append(shape)
+            else:
+                cut = (meet(shape, way_out) for way_out in outside(removed, shape))
+                pieces += [piece for piece in cut if piece is not None]
+        union = reduce(untouched + pieces) if pieces else tuple(untouched)
+    return union
 
 
-def _reduce(
-    kept: list[_Shape], added: list[_Shape], covers: Callable[[_Shape, _Shape], bool] | None
-) -> tuple[_Shape, ...]:
-    """The union of both lists, less the added shapes that another covers."""
-    if covers is None:
-        return tuple(dict.fromkeys(kept + added))
-    fresh: list[_Shape] = []
-    for shape in added:
-        if not any(covers(other, shape) for other in (*kept, *fresh)):
-            fresh = [other for other in fresh if not covers(shape, other)]
-            fresh.append(shape)
-            if len(kept) + len(fresh) > MAX_SHAPES:
-                raise TooComplexError(_TOO_MANY_CASES)
-    return (*kept, *fresh)
+def _outside_span(span: Span, _within: Span) -> Iterable[Span]:
+    return outside_span(span)
+
+
+def _reduce_spans(union: list[Span]) -> tuple[Span, ...]:
+    return tuple(dict.fromkeys(union))

@@ -21,11 +21,17 @@ _APPLICATORS = frozenset(
 )
 
 
+class _Removal(NamedTuple):
+    form: Form
+    owner: Target
+    keyword: str
+
+
 class _Case(NamedTuple):
-    """The values of `form` that are in none of `removed`, each tagged with its keyword."""
+    """The values of `form` that are in none of `removed`."""
 
     form: Form
-    removed: tuple[tuple[str, Form], ...] = ()
+    removed: tuple[_Removal, ...] = ()
 
 
 class Reader:
@@ -41,36 +47,56 @@ class Reader:
         self._assertions = Assertions(self.subschemas, self.algebra, options.bare_integers)
 
     def _read(self, source: Target) -> Form:
+        forms = []
+        for form, removals in self._cases(source, may_unfold=True):
+            for removed, owner, keyword in removals:
+                try:
+                    form = self.algebra.minus(form, removed)
+                except (TooComplexError, LimitError) as error:
+                    raise UnenforceableError(owner.raw, owner.path, keyword, str(error)) from None
+            forms.append(form)
+        return join(forms)
+
+    def _cases(self, source: Target, may_unfold: bool) -> list[_Case]:
+        """Keywords are met in the order written, which gives properties theirs.
+
+        Subtraction is put off, since by the end most of what it would negate is ruled out.
+        """
         found = self.subschemas.keywords(source)
         own = self._assertions.form(source, found)
         if _APPLICATORS.isdisjoint(found):
-            return own
-
-        # Keywords are met in the order written, which gives properties theirs. Subtraction
-        # waits until the end, when most of what it would have to negate is ruled out anyway.
-        first = own._replace(objects=ANY_VALUE.objects) if "properties" in found else own
-        cases = [_Case(first if own.objects else own)]
-        keyword = ""
-        try:
-            for keyword in found:
+            return [_Case(own)]
+        is_split = "properties" in found and bool(own.objects)
+        cases = [_Case(own._replace(objects=ANY_VALUE.objects) if is_split else own)]
+        may_unfold = may_unfold and "oneOf" not in found
+        for keyword in found:
+            try:
                 if keyword == "properties":
                     factors = [[_Case(ANY_VALUE._replace(objects=own.objects))]]
-                elif keyword in _APPLICATORS:
-                    factors = self._factors(source, found, keyword)
+                elif keyword == "allOf":
+                    factors = self._all_of(source, may_unfold)
                 else:
-                    continue
+                    factors = self._factors(source, found, keyword)
                 for factor in factors:
                     cases = self._multiply(cases, factor)
-            forms = []
-            for form, removed in cases:
-                for keyword, other in removed:  # noqa: B007 - the handler below names it
-                    form = self.algebra.minus(form, other)
-                forms.append(form)
-        except (TooComplexError, LimitError) as error:
-            if keyword == "properties":
-                keyword = next(other for other in found if other in _APPLICATORS)
-            raise UnenforceableError(source.raw, source.path, keyword, str(error)) from None
-        return join(forms)
+            except (TooComplexError, LimitError) as error:
+                culprit = min(_APPLICATORS.intersection(found), key=lambda k: (k != keyword, k))
+                raise UnenforceableError(source.raw, source.path, culprit, str(error)) from None
+        return cases
+
+    def _all_of(self, source: Target, may_unfold: bool) -> list[list[_Case]]:
+        """A base beside a oneOf often holds what tells the branches apart, so unfold one oneOf."""
+        terms = self.subschemas.children(source, "allOf")
+        may_unfold = may_unfold and (len(terms) > 1 or "required" in source.raw)
+        factors = []
+        for term in terms:
+            inner = term[0].source if term else None
+            if may_unfold and inner and "oneOf" in inner.raw:
+                may_unfold = False
+                factors.append(self._cases(inner, may_unfold))
+            else:
+                factors.append([_Case(self.algebra.form(term))])
+        return factors
 
     def _multiply(self, left: list[_Case], right: list[_Case]) -> list[_Case]:
         meet = self.algebra.meet
@@ -88,7 +114,8 @@ class Reader:
             unevaluated = Unevaluated(self.subschemas, self.algebra, self._assertions, keyword)
             return [[_Case(unevaluated.form(source))]]
         if keyword == "not":
-            return [[_Case(ANY_VALUE, ((keyword, form(subschemas.child(source, keyword))),))]]
+            negated = form(subschemas.child(source, keyword))
+            return [[_Case(ANY_VALUE, (_Removal(negated, source, keyword),))]]
         if keyword == "if":
             if "then" not in found and "else" not in found:
                 return []
@@ -99,15 +126,14 @@ class Reader:
             # A condition only tests properties; it does not declare them.
             tested = tuple(shape._replace(declared=None, invited=()) for shape in condition.objects)
             passed = self.algebra.meet(condition._replace(objects=tested), then)
-            return [[_Case(passed), _Case(otherwise, ((keyword, condition),))]]
-
+            return [[_Case(passed), _Case(otherwise, (_Removal(condition, source, keyword),))]]
+        if keyword not in ("anyOf", "oneOf"):
+            return []
         branches = [form(term) for term in subschemas.children(source, keyword)]
-        if keyword == "allOf":
-            return [[_Case(branch)] for branch in branches]
-        if keyword == "anyOf":
+        if keyword == "anyOf" or subschemas.is_dropped(source, keyword):
             return [[_Case(join(branches))]]
-        tagged = tuple((keyword, branch) for branch in branches)
-        return [[_Case(branch, tagged[:i] + tagged[i + 1 :]) for i, branch in enumerate(branches)]]
+        rivals = tuple(_Removal(branch, source, keyword) for branch in branches)
+        return [[_Case(branch, rivals[:i] + rivals[i + 1 :]) for i, branch in enumerate(branches)]]
 
     def _dependency(self, source: Target, keyword: str, name: str) -> Form:
         needs = source.raw[keyword][name]

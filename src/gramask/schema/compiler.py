@@ -7,7 +7,7 @@ from typing import Any
 
 from gramask._core import Node
 from gramask.errors import GrammarError, LimitError
-from gramask.schema.algebra import CycleError
+from gramask.schema.algebra import MAX_WORK, CycleError
 from gramask.schema.applicators import Reader
 from gramask.schema.forms import Term
 from gramask.schema.notation import Notation, json_notation
@@ -23,7 +23,9 @@ from gramask.schema.references import Target
 from gramask.schema.shortcuts import QuickLowering
 
 _DEFAULTS = Options()
-_MAX_RETRIES = 32
+# Dropping a keyword late starts the compilation again, so those starts share a budget too.
+_MAX_RETRY_WORK = 4 * MAX_WORK
+_LEAST_RETRY_WORK = _MAX_RETRY_WORK // 64
 
 
 def schema_node(
@@ -36,9 +38,10 @@ def schema_node(
     notation = notation or json_notation()
     dropped: dict[int, set[str]] = {}
     warnings: list[str] = []
+    work = 0
     while True:
+        reader = Reader(schema, registry, options, dropped)
         try:
-            reader = Reader(schema, registry, options, dropped)
             lowering = QuickLowering(reader, options)
             scope = reader.subschemas.resolver.root_scope
             node = lowering.close(lowering.schema(schema, scope, "", notation))
@@ -46,12 +49,18 @@ def schema_node(
                 raise _why_nothing(lowering, reader.subschemas.term(schema, scope, ""), notation)
         except UnenforceableError as error:
             place = error.path, error.keyword
-            if not options.lenient or len(warnings) == _MAX_RETRIES:
-                remedy = "" if options.lenient else "\nlenient=True drops just this keyword"
-                message = f"cannot enforce {error.keyword}: {error.reason}{remedy}"
+            gone = dropped.setdefault(id(error.schema), set())
+            is_choice = error.keyword == "oneOf"
+            work += max(reader.algebra.work, _LEAST_RETRY_WORK)
+            if not options.lenient or error.keyword in gone or work > _MAX_RETRY_WORK:
+                message = f"cannot enforce {error.keyword}: {error.reason}"
+                if not options.lenient:
+                    remedy = "reads it as anyOf" if is_choice else "drops just this keyword"
+                    message += f"\nlenient=True {remedy}"
                 raise error_at(place, message) from None
-            dropped.setdefault(id(error.schema), set()).add(error.keyword)
-            warnings.append(f"at {describe(place)}: not enforced: {error.reason}")
+            gone.add(error.keyword)
+            outcome = "read as anyOf" if is_choice else "not enforced"
+            warnings.append(f"at {describe(place)}: {outcome}: {error.reason}")
         except CycleError as error:
             path = error.atom.source.path if error.atom.source else ""
             raise error_at(path, "this schema is defined by itself; break the $ref cycle") from None

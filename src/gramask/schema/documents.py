@@ -13,6 +13,7 @@ from gramask.errors import GrammarError
 from gramask.schema.keywords import ASSERTIONS, is_schema
 
 _decode = json.JSONDecoder(parse_float=Decimal).decode
+_MAX_ALIASED_VALUES = 200_000
 _WRAPPER_TYPES = ("json_schema", "json_object", "function", "custom")
 _OUTER_KEYS = ("response_format", "json_schema", "function")
 _WRAPPER_KEYS = (*_OUTER_KEYS, "schema", "parameters", "input_schema", "inputSchema")
@@ -103,8 +104,20 @@ def _parse_yaml(text: str) -> Any:
         Loader.yaml_implicit_resolvers.setdefault(None, []).append(rule)
     Loader.add_constructor("tag:yaml.org,2002:float", lambda _, node: Decimal(node.value))
     try:
-        return yaml.load(text, Loader)
+        data = yaml.load(text, Loader)
     except (yaml.YAMLError, ValueError, ArithmeticError) as error:
         mark = getattr(error, "problem_mark", None)
         message = f"the schema is neither JSON nor YAML: {getattr(error, 'problem', error)}"
         raise GrammarError(message, source=text, offset=mark.index if mark else 0) from None
+    _check_aliases(data, len(text) + _MAX_ALIASED_VALUES)
+    return data
+
+
+def _check_aliases(data: Any, limit: int) -> None:
+    """A few lines of YAML aliases can stand for a huge or an endless document."""
+    pending = [data]
+    for value in pending:
+        if isinstance(value, (dict, list, tuple)):
+            pending += value.values() if isinstance(value, dict) else value
+            if len(pending) > limit:
+                raise GrammarError("the schema's YAML aliases expand too far; use $ref instead")

@@ -60,6 +60,13 @@ def _generator() -> Any:
                 array.pop("uniqueItems", None)
             return array
 
+        def tagged_union_schema(self, schema: Any) -> dict[str, Any]:
+            """The tag picks the class, so it is needed even where it has a default."""
+            result = super().tagged_union_schema(schema)
+            if "discriminator" in result:
+                result["required"] = [result["discriminator"]["propertyName"]]
+            return result
+
         def dict_schema(self, schema: Any) -> dict[str, Any]:
             result = super().dict_schema(schema)
             pattern = _KEY_PATTERNS.get(schema.get("keys_schema", {}).get("type"))

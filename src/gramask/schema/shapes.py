@@ -6,7 +6,7 @@ without our noticing lowers to `NOTHING`.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TypeAlias
 
 from gramask._core import ANY_TEXT, complement, intersection, words
@@ -170,6 +170,30 @@ def negated(term: Term) -> Term:
     """The complement of a term of at most one atom, as every witness has."""
     (result,) = violations(term) or [FALSE]
     return result
+
+
+def signatures(union: Sequence[ObjectShape]) -> list[int]:
+    """A bit for each demand of each shape: one covers another only if its bits are a subset."""
+    bits: dict[Hashable, int] = {}
+    by_name: dict[str, int] = {}
+
+    def bit(demand: Hashable) -> int:
+        return bits.setdefault(demand, 1 << len(bits))
+
+    found = []
+    for shape in union:
+        signature = sum(map(bit, shape.required)) + sum(map(bit, shape.witnesses))
+        for name, term in shape.properties.items():
+            for atom in term:
+                own = bit((name, atom))
+                signature |= own
+                by_name[name] = by_name.get(name, 0) | own
+        found.append(signature)
+    # An absent key meets every demand on its value.
+    return [
+        signature | sum(own for name, own in by_name.items() if shape.term(name) == FALSE)
+        for signature, shape in zip(found, union, strict=True)
+    ]
 
 
 def covers_object(a: ObjectShape, b: ObjectShape) -> bool:

@@ -7,11 +7,13 @@ from functools import partial
 from typing import Any
 
 from gramask.schema.forms import FALSE, TRUE, Atom, Form, Term
-from gramask.schema.keywords import ASSERTIONS, KEYWORDS, REFERENCES
+from gramask.schema.keywords import ASSERTIONS, KEYWORDS, REFERENCES, Draft
 from gramask.schema.places import Path, UnenforceableError, describe, error_at
 from gramask.schema.references import Resolver, Scope, Target
 
-_ONLY_REF = frozenset(["$ref"])
+# Subschemas with just these need no place of their own, so equal ones share an atom; the algebra
+# then sees at a glance that two branches say the same of a property.
+_INFALLIBLE = frozenset(["type", "enum", "minimum", "maximum", "minLength", "maxLength"])
 
 
 class Subschemas:
@@ -29,6 +31,7 @@ class Subschemas:
         self._read = read
         self._lenient = lenient
         self._terms: dict[tuple[int, Scope], Term] = {}
+        self._leaves: dict[tuple[str, Draft], Term] = {}
         self._references: dict[tuple[str, str, Scope], Term] = {}
 
     def warn(self, path: Path, message: str) -> None:
@@ -36,6 +39,9 @@ class Subschemas:
 
     def warning_texts(self) -> list[str]:
         return [f"at {describe(path)}: {message}" for path, message in self.warnings]
+
+    def is_dropped(self, source: Target, keyword: str) -> bool:
+        return keyword in self.dropped.get(id(source.raw), ())
 
     def give_up(self, source: Target, keyword: str, reason: str) -> None:
         """Returns only if the caller is to carry on as if the keyword were absent."""
@@ -55,12 +61,15 @@ class Subschemas:
         if term is None:
             present = ASSERTIONS.intersection(raw)
             source = Target(raw, scope, path)
-            term = self._terms[key] = self.new_term(source) if present else TRUE
-            if (
-                present == _ONLY_REF
-                and isinstance(raw["$ref"], str)
-                and id(raw) not in self.dropped
-            ):
+            term = self.new_term(source) if present else TRUE
+            if present <= _INFALLIBLE:
+                text = repr([item for item in raw.items() if item[0] in present])
+                term = self._leaves.setdefault((text, scope.draft), term)
+            self._terms[key] = term
+            may_be_alias = "$ref" in present and (
+                len(present) == 1 or scope.draft.ref_hides_siblings
+            )
+            if may_be_alias and self.keywords(source):
                 term = self._terms[key] = self.follow(source, "$ref")
         return term
 
@@ -96,8 +105,13 @@ class Subschemas:
     def keywords(self, source: Target) -> dict[str, Any]:
         """The keywords in force, in the order written, with their values checked."""
         raw, (draft, *_), path = source
+        # A dropped oneOf stays; it only stops being exclusive.
         dropped = self.dropped.get(id(raw), ())
-        found = {k: v for k, v in raw.items() if k in ASSERTIONS and k not in dropped}
+        found = {
+            keyword: value
+            for keyword, value in raw.items()
+            if keyword in ASSERTIONS and (keyword not in dropped or keyword == "oneOf")
+        }
         if "$ref" in found and draft.ref_hides_siblings and len(found) > 1:
             ignored = ", ".join(keyword for keyword in found if keyword != "$ref")
             self.warn(path, f"{draft.name} ignores {ignored} beside $ref; join them with allOf")
@@ -120,7 +134,7 @@ class Subschemas:
                 continue
             found = self.keywords(atom.source)
             for keyword in suspects:
-                if keyword in found:
+                if keyword in found and not self.is_dropped(atom.source, keyword):
                     return atom.source, keyword
             for keyword in found:
                 terms = []
