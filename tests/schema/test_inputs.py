@@ -2,6 +2,8 @@
 
 import codecs
 import dataclasses
+import datetime
+import decimal
 import enum
 import json
 import random
@@ -140,7 +142,22 @@ def test_dataclasses_typed_dicts_and_generics():
     assert not accepts(forest, '[{"children": [{"x": 1}]}]')
 
 
-@pytest.mark.parametrize("python_type", [Home, Point, Tree, tuple[int, str], dict[float, Colour]])
+@pytest.mark.parametrize(
+    "python_type",
+    [
+        Home,
+        Point,
+        Tree,
+        tuple[int, str],
+        dict[float, Colour],
+        decimal.Decimal,
+        pydantic.condecimal(max_digits=5, decimal_places=2, ge=1),
+        datetime.datetime,
+        datetime.timedelta,
+        pydantic.UUID4,
+        pydantic.HttpUrl,
+    ],
+)
 def test_what_a_type_admits_is_read_back(python_type):
     grammar, rng = gm.json_schema(python_type, max_whitespace=0), random.Random(0)
     texts = {sample(grammar, rng) for _ in range(30)} - {None}

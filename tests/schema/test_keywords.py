@@ -220,6 +220,23 @@ def test_a_base_may_require_what_tells_many_branches_apart():
     assert not accepts(grammar, '{"kind": 7, "a7": "x"}')
 
 
+def test_one_of_thousands_of_constants():
+    branches = [{"const": value} for i in range(3000) for value in (i, str(i))]
+    grammar = gm.json_schema({"oneOf": [*branches, {"const": 7.0}, {"enum": ["8", None]}]})
+    texts = ["6", "7", '"7"', '"8"', "null", "3000"]
+    assert [text for text in texts if accepts(grammar, text)] == ["6", '"7"', "null"]
+
+
+def test_one_of_with_a_shared_tag():
+    def tagged(kinds):
+        return {"type": "object", "properties": {"kind": kinds}, "required": ["kind"]}
+
+    kinds = [{"enum": ["a", "b"]}, {"enum": ["b", "c", 1]}, {"type": "integer"}]
+    grammar = gm.json_schema({"oneOf": [tagged(each) for each in kinds]})
+    values = ["a", "b", "c", 1, 2]
+    assert [v for v in values if accepts(grammar, json.dumps({"kind": v}))] == ["a", "c", 2]
+
+
 def test_a_long_chain_of_references():
     links = {f"d{i}": {"type": "array", "items": {"$ref": f"#/$defs/d{i + 1}"}} for i in range(999)}
     grammar = gm.json_schema({"$defs": links | {"d999": INTEGER}, "$ref": "#/$defs/d0"})

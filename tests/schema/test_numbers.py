@@ -4,7 +4,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 import pytest
-from support import accepts, sample
+from support import accepts, is_viable, sample
 
 import gramask as gm
 
@@ -19,7 +19,7 @@ DRAFT_4 = "http://json-schema.org/draft-04/schema#"
             "0 -0 -0.0 1e5 12.5E-3 5e-324 1.7976931348623157e+308 18446744073709551615",
             f"01 1. .5 +1 1e 1e999 NaN {'1' * 33} 0.{'1' * 33}",
         ),
-        ({"type": "integer"}, "0 -7 1.0 3.000 1e+16 1.5e+20", "1.5 1e-1 1.01"),
+        ({"type": "integer"}, "0 -7 1.0 3.000 1e+16", "1.5 1e-1 1.01"),
         ({"$schema": DRAFT_4, "type": "integer"}, "1 -3", "1.0 1e+16"),
         ({"$schema": DRAFT_4, "not": {"type": "integer"}}, "1.0 1.5", "1"),
         ({"$schema": DRAFT_4, "minimum": 1, "exclusiveMinimum": True}, "1.1 2", "1 1.0"),
@@ -47,6 +47,11 @@ def test_bounds_in_text_keep_all_their_digits():
     grammar = gm.json_schema('{"maximum": 0.12345678901234567890123}')
     assert accepts(grammar, "0.12345678901234567890123")
     assert not accepts(grammar, "0.12345678901234567890124")
+
+
+def test_a_wrong_fraction_cannot_be_rescued_by_an_exponent():
+    assert not is_viable(gm.json_schema({"type": "integer"}), "2.5")
+    assert not is_viable(gm.json_schema({"multipleOf": 0.01}), "1.234")
 
 
 def test_max_digits():

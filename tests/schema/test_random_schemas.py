@@ -98,6 +98,15 @@ def random_schema(rng, draft, depth, may_recur=False):
             objects["dependencies"] = lambda: by_name(KEYS, rng.choice([names, here]))
     makers = common | rng.choice([scalars, arrays, objects, objects])
     schema = {key: makers[key]() for key in rng.sample(list(makers), rng.randint(1, 3))}
+    if depth and rng.random() < 0.1:
+        schema["oneOf"] = [
+            {
+                "type": "object",
+                "properties": {"a": {"enum": several(lambda: random_value(rng, 0))}, "b": inside()},
+                "required": rng.choice([["a"], ["a"], ["b"]]),
+            }
+            for _ in range(3)
+        ]
     if "if" in schema:
         schema |= by_name(["then", "else"], here)
     if "contains" in schema and draft == 2020 and rng.random() < 0.6:

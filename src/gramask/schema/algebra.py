@@ -26,7 +26,7 @@ from gramask.schema.numbers import ANY_NUMBER, Span, meet_spans, outside_span
 from gramask.schema.places import TooComplexError, UnenforceableError
 
 MAX_SHAPES = 1024  # in one union
-MAX_WORK = 1_500_000  # for one schema; a unit is about one property of one shape
+MAX_WORK = 3_000_000  # for one schema; a unit is about one property of one shape
 _MAX_PROBE_DEPTH = 8
 _TOO_MANY_CASES = (
     "its cases overlap in too many ways; tell them apart by a required property with a const, "
@@ -105,6 +105,7 @@ class Algebra:
     def meet(self, a: Form, b: Form) -> Form:
         if a is ANY_VALUE or b is ANY_VALUE:
             return b if a is ANY_VALUE else a
+        self.spend(5)
         return Form(
             a.literals & b.literals,
             _product(a.numbers, b.numbers, self._meet_spans, _reduce_spans),
@@ -114,20 +115,15 @@ class Algebra:
         )
 
     def minus(self, a: Form, b: Form) -> Form:
+        self.spend(5 + len(a.strings.constants) // 8 + len(b.strings.constants) // 8)
         outside_array = partial(shapes.outside_array, is_empty=self.is_empty)
-        return Form(
-            a.literals & ~b.literals,
-            _without(a.numbers, b.numbers, self._meet_spans, _outside_span, _reduce_spans),
-            _minus_strings(a.strings, b.strings),
-            _without(a.arrays, b.arrays, self._meet_arrays, outside_array, self._reduce_arrays),
-            _without(
-                a.objects,
-                b.objects,
-                self._meet_objects,
-                shapes.outside_object,
-                self._reduce_objects,
-            ),
+        numbers = _without(a.numbers, b.numbers, self._meet_spans, _outside_span, _reduce_spans)
+        arrays = _without(a.arrays, b.arrays, self._meet_arrays, outside_array, self._reduce_arrays)
+        objects = _without(
+            a.objects, b.objects, self._meet_objects, shapes.outside_object, self._reduce_objects
         )
+        strings = _minus_strings(a.strings, b.strings)
+        return Form(a.literals & ~b.literals, numbers, strings, arrays, objects)
 
     def _meet_spans(self, a: Span, b: Span) -> Span | None:
         self.spend(1)

@@ -13,6 +13,7 @@ from gramask.schema.keywords import DEPENDENCIES, REFERENCES, is_names
 from gramask.schema.options import Options
 from gramask.schema.places import TooComplexError, UnenforceableError, error_at
 from gramask.schema.references import Target
+from gramask.schema.rivals import rivals
 from gramask.schema.subschemas import Subschemas
 from gramask.schema.unevaluated import UNEVALUATED, Unevaluated
 
@@ -132,8 +133,9 @@ class Reader:
         branches = [form(term) for term in subschemas.children(source, keyword)]
         if keyword == "anyOf" or subschemas.is_dropped(source, keyword):
             return [[_Case(join(branches))]]
-        rivals = tuple(_Removal(branch, source, keyword) for branch in branches)
-        return [[_Case(branch, rivals[:i] + rivals[i + 1 :]) for i, branch in enumerate(branches)]]
+        removals = [_Removal(branch, source, keyword) for branch in branches]
+        pairs = zip(branches, rivals(self.algebra, branches), strict=True)
+        return [[_Case(branch, tuple(removals[i] for i in others)) for branch, others in pairs]]
 
     def _dependency(self, source: Target, keyword: str, name: str) -> Form:
         needs = source.raw[keyword][name]

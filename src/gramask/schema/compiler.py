@@ -24,7 +24,7 @@ from gramask.schema.shortcuts import QuickLowering
 
 _DEFAULTS = Options()
 # Dropping a keyword late starts the compilation again, so those starts share a budget too.
-_MAX_RETRY_WORK = 4 * MAX_WORK
+_MAX_RETRY_WORK = 2 * MAX_WORK
 _LEAST_RETRY_WORK = _MAX_RETRY_WORK // 64
 
 

@@ -30,7 +30,7 @@ _DURATION = (
 )
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
-_IPV4 = rf"{_OCTET}(?:\.{_OCTET}){{3}}"
+IPV4 = rf"{_OCTET}(?:\.{_OCTET}){{3}}"
 _LABEL = "[A-Za-z0-9](?:[A-Za-z0-9-]{0,61}[A-Za-z0-9])?"
 _DOMAIN = rf"{_LABEL}(?:\.{_LABEL})*"
 _MAX_HOSTNAME = 253
@@ -46,7 +46,7 @@ _MAX_GROUP_DEPTH = 12
 
 def _ipv6() -> str:
     group = f"{_HEX}{{1,4}}"
-    last_two = f"(?:{group}:{group}|{_IPV4})"
+    last_two = f"(?:{group}:{group}|{IPV4})"
     forms = [f"(?:{group}:){{6}}{last_two}"]
     for after in range(8):
         before = f"(?:(?:{group}:){{0,{6 - after}}}{group})?" if after < 7 else ""
@@ -77,7 +77,7 @@ def _email(letters: str = "") -> str:
     atom = rf"[A-Za-z0-9!#$%&'*+/=?^_`{{|}}~{letters}-]+"
     local = rf'(?:{atom}(?:\.{atom})*|"(?:[ !#-\[\]-~{letters}]|\\[ -~])+")'
     label = "[A-Za-z0-9]+(?:-+[A-Za-z0-9]+)*"
-    return rf"{local}@(?:{label}(?:\.{label})*|\[(?:{_IPV4}|IPv6:{_ipv6()})\])"
+    return rf"{local}@(?:{label}(?:\.{label})*|\[(?:{IPV4}|IPv6:{_ipv6()})\])"
 
 
 def _hostname() -> Node:
@@ -126,7 +126,7 @@ _FORMATS: dict[str, Callable[[], str | Node]] = {
     "idn-email": lambda: _email(_NON_ASCII),
     "hostname": _hostname,
     "idn-hostname": _hostname,
-    "ipv4": lambda: _IPV4,
+    "ipv4": lambda: IPV4,
     "ipv6": _ipv6,
     "uri": lambda: _uri(False),
     "uri-reference": lambda: _uri(True),

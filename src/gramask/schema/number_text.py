@@ -304,12 +304,16 @@ def _scientific(least: Exact, most: Bound) -> Node:
 
 @lru_cache(maxsize=64)
 def _scientific_multiples(step: Exact) -> Node:
-    """Very large and very small numbers whose last digit is worth a multiple of `step`."""
+    """Very large and very small numbers whose last digit is worth a multiple of `step`.
+
+    They have no more places than `step`, or a model that wrote 2.5 for an integer would be driven
+    on to 2.5e16.
+    """
     unit = -_places(step)
     while Fraction(10) ** unit % step:
         unit += 1
     options = []
-    for places in range(_MANTISSA_PLACES):
+    for places in range(min(_places(step) + 1, _MANTISSA_PLACES)):
         first = unit + places
         large = _exponents(max(first, _LARGE_EXPONENT), sys.float_info.max_10_exp)
         fraction = sequence([".", _digits(places, places)]) if places else _optional(".0")

@@ -96,7 +96,6 @@ class ObjectLowering:
         if not all(any(i in c.witnessed for c in classes) for i in range(len(shape.witnesses))):
             return NOTHING
 
-        # A key that nothing singles out could stay in its class, but naming it keeps it unique.
         names = list(declared)
         if len(declared) < len(shape.properties):
             known = set(declared)

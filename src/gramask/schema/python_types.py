@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import operator
+import re
 import sys
 import types
 import typing
@@ -11,7 +12,13 @@ from collections.abc import Callable
 from typing import Any
 
 from gramask.errors import GrammarError
+from gramask.schema.formats import IPV4
 
+# Hosts that no URL parser rejects: no Punycode, and no last label that reads as a number.
+_HOST = (
+    r"(?:(?:[a-z0-9]+(?:-[a-z0-9]+)*\.)*[a-z][a-z0-9]*(?:-[a-z0-9]+)*"
+    rf"|{IPV4})(?::[1-5]?\d{{1,4}})?"
+)
 _KEY_PATTERNS = {
     "int": r"^(?:0|-?[1-9]\d{0,17})$",
     "float": r"^-?(?:0|[1-9]\d{0,17})(?:\.\d{1,17})?$",
@@ -59,6 +66,34 @@ def _generator() -> Any:
             if not is_listed and array.get("minItems", 0) <= 1:
                 array.pop("uniqueItems", None)
             return array
+
+        def decimal_schema(self, schema: Any) -> dict[str, Any]:
+            """Only as a number, since bounds cannot be put on a string of digits."""
+            result = super().decimal_schema(schema)
+            result = result.get("anyOf", [result])[0]
+            digits, places = schema.get("max_digits"), schema.get("decimal_places")
+            if digits is not None:
+                places = digits // 2 if places is None else places
+                limit = 10 ** (digits - places)
+                result["allOf"] = [{"exclusiveMinimum": -limit, "exclusiveMaximum": limit}]
+            if places is not None:
+                result.setdefault("allOf", []).append({"multipleOf": float(f"1e-{places}")})
+            return dict(result)
+
+        def uuid_schema(self, schema: Any) -> dict[str, Any]:
+            result = super().uuid_schema(schema)
+            if schema.get("version"):
+                layout = f"^x{{8}}-x{{4}}-{schema['version']}x{{3}}-[89ab]x{{3}}-x{{12}}$"
+                result["pattern"] = layout.replace("x", "[0-9a-f]")
+            return result
+
+        def url_schema(self, schema: Any) -> dict[str, Any]:
+            schemes = "|".join(map(re.escape, schema.get("allowed_schemes") or ()))
+            pattern = f"^(?:{schemes or '[a-z]+'})://{_HOST}(?:[/?#]|$)"
+            return super().url_schema(schema) | {"pattern": pattern}
+
+        def timedelta_schema(self, schema: Any) -> dict[str, Any]:
+            return super().timedelta_schema(schema) | {"pattern": r"^(?:\d{0,5}\D)*$"}
 
         def tagged_union_schema(self, schema: Any) -> dict[str, Any]:
             """The tag picks the class, so it is needed even where it has a default."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ _MAPS = frozenset(
 )
 # `$recursiveAnchor: true` acts as a dynamic anchor whose name no fragment can spell.
 _RECURSIVE = "#"
+_is_index = re.compile("[0-9]{1,9}").fullmatch
 
 
 class Resource:
@@ -132,7 +134,7 @@ class Resolver:
             step = step.replace("~1", "/").replace("~0", "~")
             if isinstance(raw, dict) and step in raw:
                 raw = raw[step]
-            elif isinstance(raw, (list, tuple)) and step.isdecimal() and int(step) < len(raw):
+            elif isinstance(raw, (list, tuple)) and _is_index(step) and int(step) < len(raw):
                 raw = raw[int(step)]
             else:
                 return None
