@@ -16,7 +16,7 @@ from gramask.tools.arguments import Layout, arguments_node
 from gramask.tools.cache import Cache, key_of
 from gramask.tools.definitions import Tool, read_tools
 from gramask.tools.fields import shown, unknown
-from gramask.tools.formats import ARGUMENTS, ID, ToolFormat, find_format
+from gramask.tools.formats import ARGUMENTS, DEFAULT_FORMAT, ID, ToolFormat, find_format
 from gramask.tools.reading import ReplyReader
 from gramask.tools.reasoning import LINE_BREAKS, Thinking
 from gramask.tools.selection import Selection, select
@@ -36,7 +36,7 @@ _LOWERED: Cache[_Lowered] = Cache(max_bytes=24 << 20)
 
 def tools(
     tools: Any,
-    model: str | ToolFormat = "hermes",
+    model: str | ToolFormat = DEFAULT_FORMAT,
     *,
     tool_choice: Any = "auto",
     parallel_tool_calls: bool = True,

@@ -9,6 +9,7 @@ from gramask.errors import GrammarError
 from gramask.tools.fields import is_text, unknown
 from gramask.tools.styles import READABLE_STYLES
 
+DEFAULT_FORMAT = "hermes"
 ID = "$id"
 ARGUMENTS = "$arguments"
 

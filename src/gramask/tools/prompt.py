@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from gramask.tools.definitions import Tool, read_tools
-from gramask.tools.formats import ARGUMENTS, ID, ToolFormat, find_format
+from gramask.tools.formats import ARGUMENTS, DEFAULT_FORMAT, ID, ToolFormat, find_format
 
 
-def describe_tools(tools: Any, model: str | ToolFormat = "hermes") -> str:
+def describe_tools(tools: Any, model: str | ToolFormat = DEFAULT_FORMAT) -> str:
     """A short list of the tools, and how to call one. It takes what `gm.tools` takes.
 
     It holds signatures and not schemas, whose keywords a small model copies as if they were keys.
