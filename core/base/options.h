@@ -17,6 +17,7 @@ enum class Optimisation {
   kMerge,      // merge long or recurring lists of token sets
   kAbsorb,     // a star absorbs itself
   kVector,     // vector instructions for mask writes
+  kAmple,      // skip the token budget's walk when a bound shows that everything fits
   kClasses,    // walk one token for each class, once a grammar's classes are known
 };
 

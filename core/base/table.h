@@ -77,11 +77,19 @@ class Memo {
  public:
   explicit Memo(Arena& arena) : table_(arena) {}
 
+  template <class A, class B>
+  const Value* find(A first, B second) const {
+    const uint64_t a = (uint64_t)first, b = (uint64_t)second;
+    const Entry* entry =
+        table_.find(hash(a, b), [&](const Entry& e) { return e.a == a && e.b == b; });
+    return entry ? &entry->value : nullptr;
+  }
+
   template <class A, class B, class Compute>
   const Value& get(A first, B second, Compute compute) {
-    const uint64_t a = (uint64_t)first, b = (uint64_t)second, hash = mix(mix(0, a), b);
-    const Entry* entry = table_.find(hash, [&](const Entry& e) { return e.a == a && e.b == b; });
-    return (entry ? entry : table_.insert(hash, {a, b, compute()}))->value;
+    if (const Value* known = find(first, second)) return *known;
+    const uint64_t a = (uint64_t)first, b = (uint64_t)second;
+    return table_.insert(hash(a, b), {a, b, compute()})->value;
   }
 
  private:
@@ -89,6 +97,8 @@ class Memo {
     uint64_t a, b;
     Value value;
   };
+
+  static uint64_t hash(uint64_t a, uint64_t b) { return mix(mix(0, a), b); }
 
   Table<Entry> table_;
 };

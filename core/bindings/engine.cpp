@@ -1,4 +1,4 @@
-#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
@@ -72,12 +72,15 @@ void fill_mask(Matcher& matcher, nb::handle mask, nb::handle row) {
 
 void bind_matcher(nb::module_& module) {
   nb::class_<Matcher>(module, "Matcher")
-      .def("__init__",
-           [](Matcher* self, const EngineHandle& handle, const NodeRef& grammar, nb::handle stops) {
-             auto stop_ids = tokens_of(stops, handle.engine->vocabulary());
-             PythonCaller caller;
-             new (self) Matcher(handle.engine, grammar, std::move(stop_ids), caller);
-           })
+      .def(
+          "__init__",
+          [](Matcher* self, const EngineHandle& handle, const NodeRef& grammar, nb::handle stops,
+             std::optional<uint32_t> max_tokens) {
+            auto stop_ids = tokens_of(stops, handle.engine->vocabulary());
+            PythonCaller caller;
+            new (self) Matcher(handle.engine, grammar, std::move(stop_ids), max_tokens, caller);
+          },
+          "engine"_a, "grammar"_a, "stop_ids"_a, "max_tokens"_a.none())
       .def("__init__",
            [](Matcher* self, Matcher& other) { new (self) Matcher(called<&Matcher::fork>(other)); })
       .def("fill_mask", fill_mask, "mask"_a, "row"_a = 0,
@@ -109,6 +112,8 @@ void bind_matcher(nb::module_& module) {
           "The bytes that every continuation begins with.")
       .def_prop_ro("is_complete", called<&Matcher::is_complete>, "Whether the output may end here.")
       .def_prop_ro("is_finished", called<&Matcher::is_finished>, "Whether a stop token was taken.")
+      .def_prop_ro("was_cut_short", called<&Matcher::was_cut_short>,
+                   "Whether the token budget had narrowed the mask for some token taken.")
       .def("_last_tokens", called<&Matcher::last_tokens, size_t>)
       .def("_first_open_offset", [](Matcher& self, const nb::bytes& forced) {
         return called<&Matcher::first_open_offset>(self, view_of(forced));
@@ -123,7 +128,7 @@ void bind_engine(nb::module_& module) {
   // In the order of the Optimisation enum.
   module.attr("OPTIMISATIONS") =
       nb::make_tuple("share", "clamp", "split", "loops", "slices", "diff", "shortcuts", "merge",
-                     "absorb", "vector", "classes");
+                     "absorb", "vector", "ample", "classes");
 
   nb::class_<EngineHandle>(module, "Engine")
       .def("__init__",

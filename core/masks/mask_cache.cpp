@@ -11,7 +11,8 @@ constexpr size_t kMostExits = 8;
 }  // namespace
 
 MaskCache::MaskCache(Arena& arena, Work& work, Terms& terms, Positions& positions, Parser& parser,
-                     const Vocabulary& vocabulary, const Options& options)
+                     TokenSets& sets, const Vocabulary& vocabulary, const Trie& trie,
+                     const Options& options)
     : arena_(arena),
       work_(work),
       terms_(terms),
@@ -19,10 +20,11 @@ MaskCache::MaskCache(Arena& arena, Work& work, Terms& terms, Positions& position
       parser_(parser),
       vocabulary_(vocabulary),
       options_(options),
-      sets_(arena, work, vocabulary, options),
-      rests_(arena, vocabulary.ordinary()),
+      uses_slices_(options.uses(Optimisation::kSlices) && &trie == &vocabulary.ordinary()),
+      sets_(sets),
+      rests_(arena, trie),
       slices_(arena, terms, sets_, vocabulary),
-      walker_(work, parser, sets_, rests_, slices_, vocabulary.ordinary(), options),
+      walker_(work, parser, sets_, rests_, slices_, trie, options),
       steps_(arena),
       plans_(arena),
       named_sets_(arena) {}
@@ -157,7 +159,7 @@ Walk MaskCache::walk_piece(const Rest* rest, const Position* piece) {
                     known.exits.empty() ? nullptr : known.exits[0]};
     if (const auto walk = walker_.walk_against(rest, piece, any, base)) return *walk;
   }
-  if (options_.uses(Optimisation::kSlices) && rest == rests_.all())
+  if (uses_slices_ && rest == rests_.all())
     if (const auto run = slices_.run_of(piece)) return walker_.walk_beside(*run, piece);
   return walker_.walk(rest, piece);
 }

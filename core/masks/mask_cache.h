@@ -13,25 +13,28 @@ namespace gramask {
 
 class MaskCache {
  public:
+  // `trie` spells the ordinary tokens, each as itself or as the representative of its class.
   MaskCache(Arena& arena, Work& work, Terms& terms, Positions& positions, Parser& parser,
-            const Vocabulary& vocabulary, const Options& options);
+            TokenSets& sets, const Vocabulary& vocabulary, const Trie& trie,
+            const Options& options);
+
+  struct Step {
+    TokenSetList sets;
+    List<const Rest*> exits;
+  };
 
   // The tokens that may follow in this state, stop tokens apart.
   TokenSetList allowed(const State* state) {
     return sets_.use(state->plan ? state->plan : state->plan = plan_whole(state));
   }
 
-  const TokenSets& sets() const { return sets_; }
+  const Rest* all_tokens() const { return rests_.all(); }
+  Step step(const Rest* rest, const Position* position, int depth = 0);
 
   // Steps that were looked up, and that had to be computed.
   uint64_t step_lookups = 0, step_misses = 0;
 
  private:
-  struct Step {
-    TokenSetList sets;
-    List<const Rest*> exits;
-  };
-
   using Sets = Scratch<const TokenSet*>;
 
   const Plan* plan_whole(const State* state);
@@ -40,7 +43,6 @@ class MaskCache {
   void gather_special_tokens(const State* state, const TrieNode& node, std::vector<TokenId>& found);
   const TokenSet* resolve(const Node* token_set);
 
-  Step step(const Rest* rest, const Position* position, int depth);
   Step split(const Rest* rest, const Position* position, int depth);
   Walk walk_piece(const Rest* rest, const Position* piece);
   Step stored(const Walk& walk);
@@ -52,7 +54,8 @@ class MaskCache {
   Parser& parser_;
   const Vocabulary& vocabulary_;
   const Options& options_;
-  TokenSets sets_;
+  const bool uses_slices_;
+  TokenSets& sets_;
   Rests rests_;
   Slices slices_;
   Walker walker_;

@@ -26,7 +26,10 @@ Generation::Generation(const Vocabulary& vocabulary, const Options& options)
       terms(arena, work),
       positions(arena, work, terms, vocabulary.longest_token()),
       parser(arena, work, terms, positions, vocabulary, options),
-      masks(arena, work, terms, positions, parser, vocabulary, options) {}
+      sets(arena, work, vocabulary, options),
+      masks(arena, work, terms, positions, parser, sets, vocabulary, vocabulary.ordinary(),
+            options),
+      closer(arena, work, terms, positions, parser, masks, sets, vocabulary, options) {}
 
 const State* Generation::start(const NodeRef& grammar) {
   if (grammars.try_emplace(grammar, grammar).second) arena.charge(uncounted_bytes(grammar, number));

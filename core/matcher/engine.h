@@ -9,7 +9,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "masks/mask_cache.h"
+#include "budget/closer.h"
 
 namespace gramask {
 
@@ -27,7 +27,9 @@ struct Generation {
   Terms terms;
   Positions positions;
   Parser parser;
+  TokenSets sets;
   MaskCache masks;
+  Closer closer;
 };
 
 struct Stats {

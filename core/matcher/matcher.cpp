@@ -20,8 +20,11 @@ bool has_allowed_token_below(const TrieNode& node, const State* state, const Tri
 }  // namespace
 
 Matcher::Matcher(std::shared_ptr<Engine> engine, NodeRef grammar, std::vector<TokenId> stop_ids,
-                 Caller& caller)
-    : engine_(std::move(engine)), grammar_(std::move(grammar)), stop_ids_(std::move(stop_ids)) {
+                 std::optional<uint32_t> max_tokens, Caller& caller)
+    : engine_(std::move(engine)),
+      grammar_(std::move(grammar)),
+      stop_ids_(std::move(stop_ids)),
+      max_tokens_(max_tokens) {
   if (grammar_->open || grammar_->kind == NodeKind::kNothing)
     throw GrammarError("the grammar has an unresolved reference, or matches no text");
   vocabulary().check_named_tokens(grammar_);
@@ -29,6 +32,11 @@ Matcher::Matcher(std::shared_ptr<Engine> engine, NodeRef grammar, std::vector<To
   Engine::Session session(*engine_, caller);
   states_.push_back(session->start(grammar_));
   generation_ = session->number;
+  const int64_t room = spare_tokens() + 1;
+  if (max_tokens && (room < 0 || !session->closer.fits(states_[0], room)))
+    throw UsageError("max_tokens is " + std::to_string(*max_tokens) +
+                     ", but no output of this grammar is known to fit in so few tokens, the stop "
+                     "token among them; raise it");
 }
 
 const State* Matcher::current(Generation& tables) {
@@ -58,15 +66,31 @@ bool Matcher::may_stop_with(TokenId stop, const State* state, Generation& tables
          tables.parser.after_token(state, stop)->nullable;
 }
 
+// How many tokens of text may follow the next one.
+int64_t Matcher::spare_tokens() const {
+  return int64_t{max_tokens_.value_or(0)} - int64_t(tokens_.size()) - 1 - !stop_ids_.empty();
+}
+
+// What the token budget leaves of the mask; null if it takes nothing away.
+const TokenSetList* Matcher::narrowed(const State* state, Generation& tables) const {
+  static const TokenSetList none;
+  if (!max_tokens_ || !state) return nullptr;
+  if (spare_tokens() >= 0) return tables.closer.narrowed(state, spare_tokens());
+  return tables.masks.allowed(state).empty() ? nullptr : &none;
+}
+
 void Matcher::fill_mask(MaskWord* mask, Caller& caller) {
   Engine::Session session(*engine_, caller);
   const State* state = current(*session);
-  const TokenSetList sets = state ? session->masks.allowed(state) : TokenSetList();
+  const TokenSetList* within_budget = narrowed(state, *session);
+  const TokenSetList sets = within_budget ? *within_budget
+                            : state       ? session->masks.allowed(state)
+                                          : TokenSetList();
   std::vector<TokenId> stops;
   for (TokenId stop : stop_ids_)
     if (may_stop_with(stop, state, *session)) stops.push_back(stop);
   const auto tables = session.release();
-  tables->masks.sets().write(sets, mask);
+  tables->sets.write(sets, mask);
   for (TokenId stop : stop_ids_) clear_bit(mask, stop);
   for (TokenId stop : stops) set_bit(mask, stop);
 }
@@ -78,6 +102,10 @@ bool Matcher::take(TokenId token, Generation& tables) {
   } else if (!state || (next = tables.parser.after_token(state, token)) == tables.parser.dead()) {
     return false;
   }
+  if (narrowed(state, tables)) {
+    if (next && (spare_tokens() < 0 || !tables.closer.fits(next, spare_tokens()))) return false;
+    first_cut_ = std::min(first_cut_, tokens_.size());
+  }
   tokens_.push_back(token);
   states_.push_back(next);
   return true;
@@ -86,6 +114,7 @@ bool Matcher::take(TokenId token, Generation& tables) {
 void Matcher::drop(size_t count) {
   tokens_.resize(tokens_.size() - count);
   states_.resize(states_.size() - count);
+  if (first_cut_ >= tokens_.size()) first_cut_ = SIZE_MAX;
 }
 
 bool Matcher::accept(TokenId token, Caller& caller) {
@@ -129,6 +158,11 @@ bool Matcher::is_complete(Caller& caller) {
 bool Matcher::is_finished(Caller& caller) {
   Engine::Session session(*engine_, caller);
   return !states_.back();
+}
+
+bool Matcher::was_cut_short(Caller& caller) {
+  Engine::Session session(*engine_, caller);
+  return first_cut_ != SIZE_MAX;
 }
 
 std::vector<TokenId> Matcher::last_tokens(size_t count, Caller& caller) {

@@ -1,6 +1,7 @@
 // One sequence's progress through a grammar. Any thread may call any method.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "matcher/engine.h"
@@ -9,8 +10,9 @@ namespace gramask {
 
 class Matcher {
  public:
+  // `max_tokens` counts the stop token too.
   Matcher(std::shared_ptr<Engine> engine, NodeRef grammar, std::vector<TokenId> stop_ids,
-          Caller& caller);
+          std::optional<uint32_t> max_tokens, Caller& caller);
 
   const Vocabulary& vocabulary() const { return engine_->vocabulary(); }
 
@@ -26,6 +28,7 @@ class Matcher {
   Matcher fork(Caller& caller);
   bool is_complete(Caller& caller);
   bool is_finished(Caller& caller);
+  bool was_cut_short(Caller& caller);
 
   // The last `count` tokens taken, or all if there are fewer.
   std::vector<TokenId> last_tokens(size_t count, Caller& caller);
@@ -43,14 +46,18 @@ class Matcher {
   const State* current(Generation& tables);
   bool is_stop(TokenId token) const;
   bool may_stop_with(TokenId stop, const State* state, Generation& tables) const;
+  int64_t spare_tokens() const;
+  const TokenSetList* narrowed(const State* state, Generation& tables) const;
   bool take(TokenId token, Generation& tables);
   void drop(size_t count);
 
   std::shared_ptr<Engine> engine_;
   NodeRef grammar_;
   std::vector<TokenId> stop_ids_;
+  std::optional<uint32_t> max_tokens_;
   std::vector<TokenId> tokens_;
-  States states_;  // the start, then one for each token; valid in `generation_` alone
+  size_t first_cut_ = SIZE_MAX;  // the first token that was chosen under a narrowed mask
+  States states_;                // the start, then one for each token; valid in `generation_` alone
   uint32_t generation_ = 0;
 };
 

@@ -9,11 +9,6 @@
 
 namespace gramask {
 
-// For each corner, the positions just after a leading call to it. Corner 0 is the rule itself.
-struct LeftCorners {
-  List<List<const Position*>> after;
-};
-
 const Node* Positions::body(const Node* rule) {
   auto found = bodies_.find(rule);
   if (found == bodies_.end()) {

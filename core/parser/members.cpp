@@ -1,22 +1,7 @@
-// Positions inside a members node. The subsets of an unordered list arise only as they are reached.
-//
-//   phase   what comes next
-//   low     the first ordered item still on offer
-//   detail  the unordered items already taken, as interned bits; null for none
-//   quota   how many different items were taken, counted up to `at_least`
-//   high    how many items were taken, if there is an `at_most`
-#include "parser/positions.h"
+#include "parser/members.h"
 
 namespace gramask {
 namespace {
-
-enum Phase : uint8_t { kFirstItemOrEnd, kSeparatorOrEnd, kItem };
-
-using Bits = List<uint64_t>;
-
-bool is_taken(const PositionKey& key, uint32_t item) {
-  return key.detail && (*static_cast<const Bits*>(key.detail))[item >> 6] >> (item& 63) & 1;
-}
 
 // The items on offer that have not been taken.
 struct Remaining {
@@ -48,11 +33,11 @@ bool Positions::open_next_items(const PositionKey& key, bool only_ask) {
   const Node* node = key.node();
   const auto taking = [&](uint32_t item) -> const void* {
     std::vector<uint64_t> words((node->item_count() + 63) / 64);
-    if (key.detail) std::ranges::copy(*static_cast<const Bits*>(key.detail), words.begin());
+    if (key.detail) std::ranges::copy(*static_cast<const TakenItems*>(key.detail), words.begin());
     words[item >> 6] |= uint64_t{1} << (item & 63);
     const uint64_t hash = hash_items(std::span(words));
-    const Bits* known =
-        member_sets_.find(hash, [&](Bits b) { return std::ranges::equal(b, words); });
+    const TakenItems* known =
+        member_sets_.find(hash, [&](TakenItems b) { return std::ranges::equal(b, words); });
     return known ? known : member_sets_.insert(hash, arena_.copy<uint64_t>(words));
   };
 

@@ -8,7 +8,12 @@ using enum Piece;
 
 void Positions::open_node(const Node* node, const Position* tail) {
   work_.descend(4);
-  if (node->regular && !node->plain) return scans_.push_back(at(node, tail));
+  const auto add_scan = [&] {
+    const Position* scan = at(node, tail);
+    if (scan != tail)
+      scans_.push_back(scan);  // an automaton may turn out to match only the empty text
+  };
+  if (node->regular && !node->plain) return add_scan();
   switch (node->kind) {
     case NodeKind::kEmpty:
       break;
@@ -34,7 +39,7 @@ void Positions::open_node(const Node* node, const Position* tail) {
       calls_.push_back({node, tail});
       break;
     default:
-      scans_.push_back(at(node, tail));
+      add_scan();
   }
 }
 

@@ -226,7 +226,9 @@ const State* Parser::after_special_byte(const State* state, uint8_t byte) {
 // Reads as many bytes as one literal or quoted text alone decides, with no state in between. Such
 // states would seldom be met again. Returns null if it does not apply.
 const State* Parser::shortcut(const State* state, std::string_view& bytes) {
-  if (state->edges.size() != 1 || !options_.uses(Optimisation::kShortcuts)) return nullptr;
+  if (state->edges.size() != 1 || state->has_empty_stack ||
+      !options_.uses(Optimisation::kShortcuts))
+    return nullptr;
   const auto [position, parent] = state->edges[0];
   size_t read = 0;
   const Position* after = nullptr;
@@ -262,7 +264,6 @@ const State* Parser::after_bytes(const State* state, std::string_view bytes) {
   return state;
 }
 
-// Charges the token that just ended to each metered text, and ends those that have no tokens left.
 const State* Parser::end_of_token(const State* state) {
   const auto is_metered = [](const Edge& e) { return e.position->is_text() && e.position->quota; };
   if (std::ranges::none_of(state->edges, is_metered)) return state;

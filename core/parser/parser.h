@@ -76,6 +76,10 @@ class Parser {
   const State* after_bytes(const State* state, std::string_view bytes);
   const State* after_token(const State* state, TokenId token);
 
+  // Charges the token that just ended to each metered text, and ends those that have no tokens
+  // left.
+  const State* end_of_token(const State* state);
+
   // The token-set nodes that can come next.
   std::vector<const Node*> token_sets(const State* state);
 
@@ -96,7 +100,6 @@ class Parser {
   const State* advance(const State* state, Symbol symbol, ByteRange& alike);
   const Position* scan(const Position* position, Symbol symbol, ByteRange& alike);
   const State* shortcut(const State* state, std::string_view& bytes);
-  const State* end_of_token(const State* state);
 
   Arena& arena_;
   Work& work_;

@@ -15,7 +15,12 @@
 namespace gramask {
 
 struct Position;
-struct LeftCorners;
+
+// For each corner of a left-recursive rule, the positions just after a leading call to it. Corner 0
+// is the rule itself.
+struct LeftCorners {
+  List<List<const Position*>> after;
+};
 
 enum class Piece : uint8_t {
   kDone,  // the end of the rule
@@ -28,7 +33,7 @@ enum class Piece : uint8_t {
   // Unfolded:
   kNode,     // a node; of a sequence, the children from `low` on
   kRepeat,   // a node, `low` to `high` times
-  kMembers,  // see members.cpp
+  kMembers,  // see members.h
   kStart,    // the start of a left-recursive rule; see left_recursion.cpp
   kClimb,    // what follows one of its left corners
 };

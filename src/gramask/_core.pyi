@@ -132,6 +132,14 @@ def tokens(ids: Sequence[int], spellings: Sequence[str] = (), negate: bool = Fal
 def metered(part: Part, max_tokens: int) -> Node:
     """A regular node that must end at its first chance once `max_tokens` tokens ended in it."""
 
+def describe(node: Node) -> tuple[str, list[Node], tuple[Any, ...]]:
+    """The constructor that gives this node, its parts, and its other arguments in order.
+
+    "empty" and "nothing" are the constants. The last part of "members" is the separator, and
+    "quoted" has the keywords of its `Quoting` as a dict. A "rule" has one part, a "group", and an
+    index: it is `rules(parts of the group)[index]`, and the refs in those parts name each other.
+    """
+
 def live_node_count() -> int: ...
 
 # The engine. `gramask.engine` and `gramask.matcher` wrap these.
@@ -143,6 +151,10 @@ class Vocabulary:
     def __init__(
         self, tokens: tuple[bytes, ...], special_ids: Sequence[int], eos_ids: Sequence[int], /
     ) -> None: ...
+    def token_classes(self, grammar: Node, /) -> list[int]:
+        """Each token's class, numbered in order of first member. Releases the GIL."""
+    def survey(self, grammar: Node, most: int, /) -> list[bytes]:
+        """Outputs that lead to up to `most` unlike states, costliest first. Releases the GIL."""
 
 @final
 class Engine:
@@ -150,10 +162,16 @@ class Engine:
         self, vocabulary: Vocabulary, cache_bytes: int, max_work: int, disabled: int, /
     ) -> None: ...
     def stats(self) -> tuple[int, int, int, int]: ...
+    def use_classes(self, grammar: Node, classes: Sequence[int], /) -> None:
+        """From now until an eviction, this grammar's masks walk one token for each class."""
+    def warm(self, grammar: Node, output: bytes, /) -> bool:
+        """Builds the mask after `output`, giving way to matchers; False if that is no prefix."""
 
 class Matcher:
     @overload
-    def __init__(self, engine: Engine, grammar: Node, stop_ids: Iterable[int], /) -> None: ...
+    def __init__(
+        self, engine: Engine, grammar: Node, stop_ids: Iterable[int], max_tokens: int | None
+    ) -> None: ...
     @overload
     def __init__(self, original: Matcher, /) -> None: ...
     def fill_mask(self, mask: Any, row: int = 0) -> None: ...
@@ -165,5 +183,7 @@ class Matcher:
     def is_complete(self) -> bool: ...
     @property
     def is_finished(self) -> bool: ...
+    @property
+    def was_cut_short(self) -> bool: ...
     def _last_tokens(self, count: int, /) -> list[int]: ...
     def _first_open_offset(self, forced: bytes, /) -> int: ...

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Integral
 from weakref import WeakKeyDictionary
 
 from gramask import _core
@@ -11,6 +12,8 @@ from gramask.errors import UsageError
 from gramask.grammar import Grammar
 from gramask.matcher import Matcher
 from gramask.vocabulary import Vocabulary
+
+_LARGEST_BUDGET = 1 << 30
 
 # Engines of one vocabulary share its tries.
 _indexes: WeakKeyDictionary[Vocabulary, _core.Vocabulary] = WeakKeyDictionary()
@@ -44,9 +47,8 @@ class Engine:
     ) -> None:
         if not isinstance(vocabulary, Vocabulary):
             raise UsageError(f"an engine needs a Vocabulary, not {type(vocabulary).__name__}")
-        for name, value in ("cache_bytes", cache_bytes), ("max_work", max_work):
-            if not isinstance(value, int) or not 0 <= value < 1 << 63:
-                raise UsageError(f"{name} must be a whole number from 0 up, not {value!r}")
+        cache_bytes = _whole_number("cache_bytes", cache_bytes)
+        max_work = _whole_number("max_work", max_work)
         if vocabulary not in _indexes:
             special = list(vocabulary.special_ids)
             _indexes[vocabulary] = _core.Vocabulary(vocabulary.tokens, special, vocabulary.eos_ids)
@@ -70,7 +72,9 @@ class Engine:
         budget runs out, so that the output and its stop token fit in that many tokens.
         """
         stops = self._vocabulary.eos_ids if stop_ids is None else stop_ids
-        matcher = Matcher(self._native, _node(grammar), stops)
+        if max_tokens is not None:
+            max_tokens = min(_whole_number("max_tokens", max_tokens), _LARGEST_BUDGET)
+        matcher = Matcher(self._native, _node(grammar), stops, max_tokens)
         matcher._vocabulary = self._vocabulary
         return matcher
 
@@ -85,6 +89,12 @@ def _node(grammar: Grammar) -> _core.Node:
             "make one with json_schema, regex, ebnf or choice"
         )
     return grammar.node
+
+
+def _whole_number(name: str, value: int) -> int:
+    if not isinstance(value, Integral) or not 0 <= value < 1 << 63:
+        raise UsageError(f"{name} must be a whole number from 0 up, not {value!r}")
+    return int(value)
 
 
 def _bits(optimisations: Iterable[str]) -> int:

@@ -1,0 +1,188 @@
+#include "budget/closer.h"
+
+namespace gramask {
+namespace {
+
+// At most this many bytes remain of a scan's piece after it has read some.
+Length longest_remainder(const Position* scan) {
+  constexpr Length kLongestChar = 6, kLongestPartial = 12;
+  if (scan->is_literal()) return scan->low;
+  const Term* term = scan->term();
+  return kLongestPartial + Length{term->worst} * (term->cofinite ? 1 : kLongestChar);
+}
+
+}  // namespace
+
+Closer::Closer(Arena& arena, Work& work, Terms& terms, Positions& positions, Parser& parser,
+               MaskCache& masks, TokenSets& sets, const Vocabulary& vocabulary,
+               const Options& options)
+    : arena_(arena),
+      work_(work),
+      positions_(positions),
+      parser_(parser),
+      masks_(masks),
+      sets_(sets),
+      vocabulary_(vocabulary),
+      options_(options),
+      lengths_(arena, work, terms, positions),
+      leads_(arena),
+      costs_(arena),
+      longest_(arena),
+      narrowed_(arena) {}
+
+bool Closer::fits(const State* state, Length tokens) {
+  const Length length = lengths_.of(state);
+  if (length <= tokens) return true;
+  return length < kEndless && length <= tokens * vocabulary_.longest_token() &&
+         cost(state) <= tokens;
+}
+
+// Control bytes come last: some vocabularies lack them.
+Closer::Lead Closer::lead(const State* state) {
+  return leads_.get(state, 0, [&]() -> Lead {
+    const Length length = lengths_.of(state);
+    work_.spend(20);
+    for (int i = 0; i < 256; ++i) {
+      const uint8_t byte = i + ' ';
+      const State* next = parser_.after_byte(state, byte);
+      if (next != parser_.dead() && lengths_.of(next) < length) return {byte, next};
+    }
+    std::pair<TokenId, const State*> least{UINT32_MAX, nullptr};
+    for (const Node* set : parser_.token_sets(state)) {
+      for (TokenId token = 0; token < std::min(least.first, vocabulary_.size()); ++token) {
+        if (!vocabulary_.is_in(set, token)) continue;
+        const State* next = parser_.after_token(state, token);
+        if (lengths_.of(next) < length) least = {token, next};
+      }
+    }
+    if (!least.second) throw LimitError("no completion of this output is known");
+    return {-1, least.second};
+  });
+}
+
+// The states after each token that begins the known completion. A byte that no token spells counts
+// as a token, as exactness anyway assumes a vocabulary that can spell the completion.
+std::vector<const State*> Closer::after_first_tokens(const State* state) {
+  const Trie& trie = vocabulary_.ordinary();
+  std::vector<const State*> found;
+  TrieIndex index = Trie::kRoot;
+  for (const State* along = state; !along->nullable;) {
+    const Lead next = lead(along);
+    if (next.byte < 0 || (index = trie.child(trie[index], next.byte)) == Trie::kRoot) break;
+    along = next.after;
+    for (TokenId token : trie.tokens_at(trie[index]))
+      found.push_back(state->whole_tokens ? parser_.after_token(state, token)
+                                          : parser_.end_of_token(along));
+  }
+  if (found.empty()) found.push_back(lead(state).after);
+  return found;
+}
+
+// Every step shortens the completion, so this ends; it may be long, so it keeps its own stack.
+Length Closer::cost(const State* start) {
+  const Length none = 0;
+  const auto known = [&](const State* s) { return s->nullable ? &none : costs_.find(s, 0); };
+  for (std::vector<const State*> pending{start}; !pending.empty();) {
+    const State* state = pending.back();
+    const size_t waiting = pending.size();
+    if (!known(state)) {
+      Length least = kEndless;
+      for (const State* next : after_first_tokens(state)) {
+        work_.spend(4);
+        known(next) ? void(least = std::min(least, 1 + *known(next))) : pending.push_back(next);
+      }
+      if (pending.size() > waiting) continue;
+      costs_.get(state, 0, [&] { return least; });
+    }
+    pending.pop_back();
+  }
+  return *known(start);
+}
+
+// Both bound the length that is left after a suffix in `rest`, following the mask cache's steps.
+Length Closer::longest_after(const Rest* rest, const State* state) {
+  if (!rest->first.meets(state->first)) return 0;
+  return longest_.get(rest, state, [&] {
+    work_.descend(8);
+    Length longest = 0;
+    for (const auto [position, parent] : state->edges) {
+      longest = std::max(longest, longest_after(rest, position) + lengths_.of(parent));
+      for (const Rest* exit : masks_.step(rest, position).exits)
+        longest = std::max(longest, longest_after(exit, parent));
+      if (position->outlook->nullable) longest = std::max(longest, longest_after(rest, parent));
+    }
+    return longest;
+  });
+}
+
+Length Closer::longest_after(const Rest* rest, const Position* position) {
+  const Outlook& outlook = positions_.outlook(position);
+  if (!rest->first.meets(outlook.first)) return 0;
+  return longest_.get(rest, position, [&] {
+    work_.descend(8 + outlook.scans.size() + outlook.calls.size());
+    Length longest = 0;
+    const auto follow = [&](const Position* first, const Position* then, auto remainder) {
+      const MaskCache::Step head = masks_.step(rest, first);
+      if (!head.sets.empty()) longest = std::max(longest, remainder() + lengths_.of(then));
+      for (const Rest* left : head.exits) longest = std::max(longest, longest_after(left, then));
+    };
+    for (const Position* scan : outlook.scans)
+      if (scan->piece != Piece::kTokens)
+        follow(positions_.alone(scan), scan->tail, [&] { return longest_remainder(scan); });
+    for (const Call& call : outlook.calls)
+      follow(call.start, call.then, [&] { return longest_after(rest, call.start); });
+    return longest;
+  });
+}
+
+void Closer::collect_unfit(const TrieNode& node, const State* state, Length tokens,
+                           std::vector<TokenId>& unfit) {
+  const Trie& trie = vocabulary_.ordinary();
+  const auto check = [&](const State* after, List<TokenId> ids) {
+    if (!ids.empty() && !fits(parser_.end_of_token(after), tokens))
+      unfit.insert(unfit.end(), ids.begin(), ids.end());
+  };
+  work_.descend(1 + node.child_count / 2);
+  for (TrieIndex index = node.first_child; index < node.first_child + node.child_count; ++index) {
+    const State* next = parser_.after_byte(state, trie.byte(index));
+    if (next == parser_.dead()) continue;
+    const TrieNode& child = trie[index];
+    const bool loops = !(child.groups & ~state->loops);
+    check(next, loops ? trie.tokens_below(child) : trie.tokens_at(child));
+    if (!loops) collect_unfit(child, next, tokens, unfit);
+  }
+}
+
+const TokenSetList* Closer::narrow(const State* state, Length tokens) {
+  const TokenSetList allowed = masks_.allowed(state);
+  std::vector<TokenId> unfit;
+  const auto check = [&](TokenId token) {
+    const State* next = parser_.after_token(state, token);
+    if (next != parser_.dead() && !fits(next, tokens)) unfit.push_back(token);
+  };
+  const Trie &ordinary = vocabulary_.ordinary(), &special = vocabulary_.special();
+  if (state->whole_tokens && !parser_.token_sets(state).empty()) {
+    for (TokenId token = 0; token < vocabulary_.size(); ++token) check(token);
+  } else {
+    if (state->whole_tokens)
+      std::ranges::for_each(special.tokens_below(special[Trie::kRoot]), check);
+    if (!is_ample(state, tokens)) collect_unfit(ordinary[Trie::kRoot], state, tokens, unfit);
+  }
+  if (unfit.empty()) return nullptr;
+  MaskWord* mask = sets_.draft(allowed);
+  for (TokenId token : unfit) clear_bit(mask, token);
+  const TokenSet* kept = sets_.of_mask(mask);
+  return arena_.make(arena_.copy<const TokenSet*>({&kept, kept != nullptr}));
+}
+
+// For the ordinary tokens, read as bytes.
+bool Closer::is_ample(const State* state, Length tokens) {
+  return options_.uses(Optimisation::kAmple) && longest_after(masks_.all_tokens(), state) <= tokens;
+}
+
+const TokenSetList* Closer::narrowed(const State* state, Length tokens) {
+  if (!state->whole_tokens && is_ample(state, tokens)) return nullptr;
+  return narrowed_.get(state, tokens, [&] { return narrow(state, tokens); });
+}
+
+}  // namespace gramask

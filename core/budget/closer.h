@@ -1,0 +1,58 @@
+// Keeps an output within a token budget.
+//
+// Each state has a known completion: its shortest, and of those the first in a fixed byte order.
+// Its cost is the fewest tokens that spell it. A token is allowed if the state after it has a cost
+// that fits. The first token of a known completion always does, so there is no dead end.
+//
+// The naive mask asks that of every token. But a cost never exceeds a length, and the mask cache's
+// steps bound the length after any token, so while the budget is ample nothing is walked.
+#pragma once
+
+#include "budget/lengths.h"
+#include "masks/mask_cache.h"
+
+namespace gramask {
+
+class Closer {
+ public:
+  Closer(Arena& arena, Work& work, Terms& terms, Positions& positions, Parser& parser,
+         MaskCache& masks, TokenSets& sets, const Vocabulary& vocabulary, const Options& options);
+
+  bool fits(const State* state, Length tokens);
+  Length cost(const State* state);
+
+  // The allowed tokens after which a completion fits in `tokens` more; null if that is all of them.
+  const TokenSetList* narrowed(const State* state, Length tokens);
+
+ private:
+  // The first step of a known completion: a byte, or else a whole token.
+  struct Lead {
+    int byte;
+    const State* after;
+  };
+
+  Lead lead(const State* state);
+  std::vector<const State*> after_first_tokens(const State* state);
+
+  Length longest_after(const Rest* rest, const State* state);
+  Length longest_after(const Rest* rest, const Position* position);
+  bool is_ample(const State* state, Length tokens);
+  void collect_unfit(const TrieNode& node, const State* state, Length tokens,
+                     std::vector<TokenId>& unfit);
+  const TokenSetList* narrow(const State* state, Length tokens);
+
+  Arena& arena_;
+  Work& work_;
+  Positions& positions_;
+  Parser& parser_;
+  MaskCache& masks_;
+  TokenSets& sets_;
+  const Vocabulary& vocabulary_;
+  const Options& options_;
+  Lengths lengths_;
+  Memo<Lead> leads_;
+  Memo<Length> costs_, longest_;
+  Memo<const TokenSetList*> narrowed_;
+};
+
+}  // namespace gramask

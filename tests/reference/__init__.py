@@ -1,0 +1,9 @@
+"""A slow, obvious matcher that shares nothing with the core, and random inputs for both.
+
+A grammar is a list of rule bodies, of which the first is the start. A body is a tuple:
+
+    ("text", str)  ("words", [str])  ("chars", {class})  ("seq", [x])  ("alt", [x])
+    ("rep", x, least, most)  ("and", [x])  ("not", x)  ("quoted", x, quoting)  ("call", x)
+    ("ref", i)  ("marker", str)  ("tokens", {id}, negate)
+    ("members", [x], [mode], separator, ordered, least, most)
+"""

@@ -1,0 +1,167 @@
+"""Seeded random grammars and vocabularies, and the core's nodes for such a grammar."""
+
+import gramask as gm
+from gramask import _core
+from reference.alphabet import ALL, FORBIDDEN, RANGES, SHORT, class_of
+from reference.dfa import TooLargeError
+from reference.matcher import OPTIONAL, REPEATED, REQUIRED, ReferenceMatcher
+
+QUOTINGS = {
+    name: _core.Quoting(
+        closer='"', escape="\\", forbidden=FORBIDDEN, short=SHORT, hex_marker="u", minimal=minimal
+    )
+    for name, minimal in (("full", False), ("minimal", True))
+}
+LETTERS = frozenset(class_of(c) for c in "abcefqrz")
+ANY_TEXT = ("rep", ("chars", ALL), 0, None)
+_TEXT_CHARS = 'aaaabbbeq00 "\\\né日😀'
+_FRAGMENTS = [
+    *(char.encode() for char in _TEXT_CHARS + 'xz""Z/'),
+    *rb"\n \" \\ \u u \u00 00 6 61 E9 e9 22 d8 3d \ud83d \ude00 \ud de0".split(),
+    *(b"\xc3", b"\xa9", b"\xe6", b"\x97", b"\xa5", b"\xf0\x9f", b"\x98\x80", b"\xed", b"\xff"),
+]
+
+
+def node_of(expression):
+    match expression:
+        case ("text", text):
+            return _core.literal(text)
+        case ("words" | "marker" | "ref" as kind, argument):
+            return getattr(_core, kind)(argument)
+        case ("chars", classes):
+            return _core.chars([RANGES[i] for i in classes])
+        case ("seq" | "alt" | "and" as kind, parts):
+            build = {"seq": _core.sequence, "alt": _core.choice, "and": _core.intersection}[kind]
+            return build([node_of(part) for part in parts])
+        case ("rep", part, least, most):
+            return _core.repeat(node_of(part), least, most)
+        case ("not", part):
+            return _core.complement(node_of(part))
+        case ("call", part):
+            return _core.call(node_of(part))
+        case ("quoted", part, quoting):
+            return _core.quoted(node_of(part), QUOTINGS[quoting])
+        case ("tokens", ids, negate):
+            return _core.tokens(sorted(ids), negate=negate)
+        case ("members", items, modes, separator, *bounds):
+            return _core.members([node_of(x) for x in items], modes, node_of(separator), *bounds)
+
+
+def random_vocabulary(rng):
+    """Token 0 stops. Some tokens are special, repeated, empty, or split a character."""
+    longest = rng.choice([2, 3, 6])
+    joined = [b"".join(rng.choices(_FRAGMENTS, k=rng.randint(2, 5)))[:longest] for _ in range(25)]
+    common = [
+        b"".join(rng.choices([b"a", b"a", b"b", b"e", b'"'], k=n)) for n in [2, 3, longest] * 6
+    ]
+    ordinary = [t for t in [*_FRAGMENTS, *joined, *common, b""] if len(t) <= longest]
+    rng.shuffle(ordinary)
+    tokens = [b"!", b"ab", b"a", b"0", *ordinary]
+    return gm.Vocabulary(tokens, eos_ids=[0], special_ids=[1, 2, 3])
+
+
+def _text(rng, least=0):
+    return "".join(rng.choices(_TEXT_CHARS, k=rng.randint(least, 3)))
+
+
+def _counts(rng):
+    least = rng.choice([0, 0, 0, 1, 1, 2, 5])
+    return least, rng.choice([None, None, least, least + 1, least + 3, least + 8])
+
+
+def _chars(rng):
+    some = {class_of(c) for c in _text(rng, 1)}
+    return "chars", rng.choice([some, some, LETTERS, LETTERS | some, ALL, ALL - some])
+
+
+def random_regular(rng, depth):
+    def parts(n):
+        return [random_regular(rng, depth - 1) for _ in range(n)]
+
+    match rng.randrange(12 if depth else 4):
+        case 0:
+            return "text", _text(rng)
+        case 1:
+            return "words", [_text(rng) for _ in range(rng.choice([2, 3, 3, 60]))]
+        case 2:
+            return _chars(rng)
+        case 3:
+            return "rep", _chars(rng), *_counts(rng)
+        case 4 | 5:
+            return "seq", parts(rng.randint(2, 3))
+        case 6:
+            return "alt", parts(2)
+        case 7:
+            return "rep", *parts(1), *_counts(rng)
+        case 8:
+            return "and", parts(2)
+        case 9:
+            return "and", [*parts(1), ("rep", ("chars", ALL), *_counts(rng))]
+        case 10:
+            return "not", *parts(1)
+    return "seq", [ANY_TEXT, *parts(1), ANY_TEXT]
+
+
+def _members(rng, part):
+    n = rng.randint(1, 4)
+    ordered = rng.randint(0, n)
+    items = [("seq", [("text", _text(rng, 1)), part()]) for _ in range(n)]
+    modes = [rng.choice([OPTIONAL, REQUIRED, REPEATED][: 2 + (i >= ordered)]) for i in range(n)]
+    separator = "text", rng.choice(["", " ", "0"])
+    return "members", items, modes, separator, ordered, rng.randrange(3), rng.choice([None, 1, 3])
+
+
+def random_body(rng, depth, rule_count, whole_tokens):
+    def part():
+        return random_body(rng, depth - 1, rule_count, whole_tokens)
+
+    match rng.randrange(15 if depth else 7):
+        case 0 | 1:
+            return "ref", rng.randrange(rule_count)
+        case 2 | 3:
+            return "text", _text(rng)
+        case 4:
+            return random_regular(rng, 2)
+        case 5:
+            return "quoted", random_regular(rng, 2), rng.choice(list(QUOTINGS))
+        case 6 if whole_tokens and rng.random() < 0.5:
+            return "tokens", {rng.randrange(1, 30) for _ in range(3)}, rng.random() < 0.3
+        case 6:
+            return "marker", _text(rng)
+        case 7 | 8 | 9:
+            return "seq", [part() for _ in range(rng.randint(2, 3))]
+        case 10 | 11:
+            return "alt", [part() for _ in range(rng.randint(2, 3))]
+        case 12:
+            return "rep", part(), *_counts(rng)
+        case 13:
+            return "call", part()
+    return _members(rng, part)
+
+
+def random_rules(rng, whole_tokens=True):
+    match rng.randrange(5):
+        case 0:
+            return [random_regular(rng, 3)]
+        case 1:
+            string = "quoted", random_regular(rng, 2), rng.choice(list(QUOTINGS))
+            return [("rep", ("seq", [("call", string), ("text", _text(rng))]), 1, None)]
+    n = rng.randint(1, 4)
+    return [
+        ("alt", [random_body(rng, 2, n, whole_tokens) for _ in range(rng.randint(1, 3))])
+        for _ in range(n)
+    ]
+
+
+def random_case(rng, vocabulary, whole_tokens=True):
+    """A grammar that matches some text, and the reference matcher for it."""
+    while True:
+        bodies = random_rules(rng, whole_tokens)
+        try:
+            reference = ReferenceMatcher(bodies, vocabulary)
+        except TooLargeError:
+            continue
+        node = _core.rules([node_of(body) for body in bodies])[0]
+        assert node.is_nothing == reference.matches_nothing, bodies
+        if not node.is_nothing:
+            return gm.Grammar(node), reference, bodies
