@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from typing import Annotated
 
 import typer
@@ -20,7 +20,10 @@ app.command()(check)
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print("gramask", version("gramask"))
+        try:
+            print("gramask", version("gramask"))
+        except PackageNotFoundError:
+            print("gramask, run from a source tree")
         raise typer.Exit
 
 
