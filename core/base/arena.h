@@ -1,7 +1,7 @@
 // Append-only memory with stable addresses, freed all at once and counted in bytes.
 #pragma once
 
-#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -16,6 +16,10 @@ using List = std::span<const T>;
 
 class Arena {
  public:
+  Arena() = default;
+  Arena(const Arena&) = delete;
+  ~Arena();
+
   template <class T>
   T* make(const T& value) {
     return new (allocate<T>(1)) T(value);
@@ -41,19 +45,19 @@ class Arena {
     return {stored, items.size()};
   }
 
+  // Zeroed blocks of 2^power bytes, which growing tables hand on to each other.
+  void* take_block(int power);
+  void return_block(void* block, int power);
+
   // Counts memory that lives elsewhere but as long as the arena.
   void charge(size_t bytes) { bytes_ += bytes; }
   size_t bytes() const { return bytes_; }
 
  private:
-  void add_chunk(size_t needed) {
-    const size_t size = std::max(needed, std::clamp<size_t>(bytes_, 16 << 10, 1 << 20));
-    chunks_.emplace_back(new char[size]);
-    at_ = reinterpret_cast<uintptr_t>(chunks_.back().get());
-    end_ = at_ + size;
-  }
+  void add_chunk(size_t needed);
 
-  std::vector<std::unique_ptr<char[]>> chunks_;
+  std::vector<std::span<char>> chunks_;
+  std::array<void*, 48> spare_blocks_{};  // lists linked through each block's first word
   uintptr_t at_ = 0, end_ = 0;
   size_t bytes_ = 0;
 };

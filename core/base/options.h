@@ -22,8 +22,8 @@ enum class Optimisation {
 };
 
 struct Options {
-  size_t cache_bytes;
-  uint64_t max_work;
+  size_t cache_bytes = 0;
+  uint64_t max_work = 0;
   uint32_t disabled = 0;  // a bit for each Optimisation
 
   bool uses(Optimisation which) const { return !(disabled >> static_cast<int>(which) & 1); }

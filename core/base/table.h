@@ -1,16 +1,18 @@
 // Insert-only hash tables over objects in an arena.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
-#include <memory>
 
 #include "base/arena.h"
 #include "base/hash.h"
 
 namespace gramask {
 
-// Open addressing, in shards that grow one at a time so that no insertion pauses for long.
+// Open addressing, in shards that grow one at a time so that no insertion pauses for long. A slot
+// is one word: an address, under some bits of the hash that spare most comparisons.
 template <class T>
 class Table {
  public:
@@ -18,19 +20,19 @@ class Table {
 
   template <class Equal>
   T* find(uint64_t hash, Equal equal) const {
-    const Shard& shard = shards_[hash >> (64 - kShardBits)];
+    const Shard& shard = shards_[hash % kShards];
     if (!shard.slots) return nullptr;
-    const auto tag = static_cast<uint32_t>(hash);
-    for (uint32_t i = tag & shard.mask; shard.slots[i].item; i = (i + 1) & shard.mask)
-      if (shard.slots[i].tag == tag && equal(*shard.slots[i].item)) return shard.slots[i].item;
+    const uint64_t tag = hash >> kAddressBits;
+    for (uint32_t i = shard.home(tag); shard.slots[i].address; i = (i + 1) & shard.mask)
+      if (shard.slots[i].tag == tag && equal(*shard.slots[i].item())) return shard.slots[i].item();
     return nullptr;
   }
 
   T* insert(uint64_t hash, const T& value) {
-    Shard& shard = shards_[hash >> (64 - kShardBits)];
+    Shard& shard = shards_[hash % kShards];
     if (shard.count >= shard.mask - shard.mask / 3) grow(shard);
-    T* item = arena_.make(value);
-    place(shard, {item, static_cast<uint32_t>(hash)});
+    T* item = new (arena_.allocate<T>(1, std::max(alignof(T), size_t{8}))) T(value);
+    place(shard, {reinterpret_cast<uintptr_t>(item) / 8, hash >> kAddressBits});
     ++shard.count;
     ++size_;
     return item;
@@ -39,35 +41,43 @@ class Table {
   uint32_t size() const { return size_; }
 
  private:
-  static constexpr int kShardBits = 6;
+  static constexpr size_t kShards = 64;
+  static constexpr int kAddressBits =
+      45;  // user addresses have 48 bits, and items are aligned to 8
 
-  struct [[gnu::packed]] Slot {
-    T* item;
-    uint32_t tag;
+  struct Slot {
+    uint64_t address : kAddressBits, tag : 64 - kAddressBits;
+
+    T* item() const { return reinterpret_cast<T*>(uint64_t{address} * 8); }
   };
 
   struct Shard {
-    std::unique_ptr<Slot[]> slots;
+    Slot* slots = nullptr;
     uint32_t mask = 0, count = 0;
+
+    uint32_t home(uint64_t tag) const { return tag * (uint64_t{mask} + 1) >> (64 - kAddressBits); }
+    int block_power() const { return std::countr_one(mask) + 3; }
   };
 
   static void place(Shard& shard, Slot slot) {
-    uint32_t i = slot.tag & shard.mask;
-    while (shard.slots[i].item) i = (i + 1) & shard.mask;
+    uint32_t i = shard.home(slot.tag);
+    while (shard.slots[i].address) i = (i + 1) & shard.mask;
     shard.slots[i] = slot;
   }
 
   void grow(Shard& shard) {
-    const uint32_t before = shard.slots ? shard.mask + 1 : 0, after = before ? 2 * before : 8;
-    Shard grown{std::make_unique<Slot[]>(after), after - 1, shard.count};
-    for (uint32_t i = 0; i < before; ++i)
-      if (shard.slots[i].item) place(grown, shard.slots[i]);
-    shard = std::move(grown);
-    arena_.charge((after - before) * sizeof(Slot));
+    Shard grown{nullptr, (2 * shard.mask + 1) | 7, shard.count};
+    grown.slots = static_cast<Slot*>(arena_.take_block(grown.block_power()));
+    if (shard.slots) {
+      for (const Slot& slot : std::span(shard.slots, shard.mask + 1))
+        if (slot.address) place(grown, slot);
+      arena_.return_block(shard.slots, shard.block_power());
+    }
+    shard = grown;
   }
 
   Arena& arena_;
-  std::array<Shard, 1 << kShardBits> shards_;
+  std::array<Shard, kShards> shards_;
   uint32_t size_ = 0;
 };
 

@@ -27,6 +27,7 @@ class PythonCaller final : public Caller {
 };
 
 void bind_nodes(nb::module_& module);
+void bind_describe(nb::module_& module);
 void bind_engine(nb::module_& module);
 
 }  // namespace gramask

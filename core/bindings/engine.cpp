@@ -2,6 +2,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "analysis/survey.h"
+#include "analysis/token_classes.h"
 #include "bindings/mask_view.h"
 #include "matcher/matcher.h"
 
@@ -60,6 +62,18 @@ void make_vocabulary(VocabularyHandle* self, const nb::tuple& tokens,
   for (nb::handle token : tokens) spellings.push_back(view_of(nb::cast<nb::bytes>(token)));
   nb::gil_scoped_release released;
   new (self) VocabularyHandle{std::make_shared<Vocabulary>(spellings, special_ids, eos_ids)};
+}
+
+nb::list survey_outputs(const VocabularyHandle& self, const NodeRef& grammar, size_t most) {
+  self.vocabulary->check_grammar(grammar);
+  std::vector<std::string> found;
+  {
+    nb::gil_scoped_release released;
+    found = survey(grammar, *self.vocabulary, most);
+  }
+  nb::list outputs;
+  for (const std::string& output : found) outputs.append(nb::bytes(output.data(), output.size()));
+  return outputs;
 }
 
 void fill_mask(Matcher& matcher, nb::handle mask, nb::handle row) {
@@ -123,7 +137,15 @@ void bind_matcher(nb::module_& module) {
 }  // namespace
 
 void bind_engine(nb::module_& module) {
-  nb::class_<VocabularyHandle>(module, "Vocabulary").def("__init__", make_vocabulary);
+  nb::class_<VocabularyHandle>(module, "Vocabulary")
+      .def("__init__", make_vocabulary)
+      .def("token_classes",
+           [](const VocabularyHandle& self, const NodeRef& grammar) {
+             self.vocabulary->check_grammar(grammar);
+             nb::gil_scoped_release released;
+             return token_classes(grammar, *self.vocabulary);
+           })
+      .def("survey", survey_outputs);
 
   // In the order of the Optimisation enum.
   module.attr("OPTIMISATIONS") =
@@ -136,6 +158,16 @@ void bind_engine(nb::module_& module) {
               uint64_t max_work, uint32_t disabled) {
              const Options options{cache_bytes, max_work, disabled};
              new (self) EngineHandle{std::make_shared<Engine>(handle.vocabulary, options)};
+           })
+      .def("use_classes",
+           [](EngineHandle& self, const NodeRef& grammar, const std::vector<uint32_t>& classes) {
+             PythonCaller caller;
+             self.engine->use_classes(grammar, classes, caller);
+           })
+      .def("warm",
+           [](EngineHandle& self, const NodeRef& grammar, const nb::bytes& output) {
+             PythonCaller caller;
+             return self.engine->warm(grammar, view_of(output), caller);
            })
       .def("stats", [](EngineHandle& self) {
         PythonCaller caller;

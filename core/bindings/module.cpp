@@ -28,5 +28,6 @@ NB_MODULE(_core, module) {
   nanobind::set_leak_warnings(false);  // front ends keep nodes in module-level caches
   nanobind::register_exception_translator(gramask::translate);
   gramask::bind_nodes(module);
+  gramask::bind_describe(module);
   gramask::bind_engine(module);
 }

@@ -13,22 +13,20 @@ Length longest_remainder(const Position* scan) {
 
 }  // namespace
 
-Closer::Closer(Arena& arena, Work& work, Terms& terms, Positions& positions, Parser& parser,
-               MaskCache& masks, TokenSets& sets, const Vocabulary& vocabulary,
-               const Options& options)
-    : arena_(arena),
-      work_(work),
-      positions_(positions),
-      parser_(parser),
+Closer::Closer(Tables& tables, MaskCache& masks, TokenSets& sets)
+    : arena_(tables.arena),
+      work_(tables.work),
+      positions_(tables.positions),
+      parser_(tables.parser),
       masks_(masks),
       sets_(sets),
-      vocabulary_(vocabulary),
-      options_(options),
-      lengths_(arena, work, terms, positions),
-      leads_(arena),
-      costs_(arena),
-      longest_(arena),
-      narrowed_(arena) {}
+      vocabulary_(tables.vocabulary),
+      options_(tables.options),
+      lengths_(arena_, work_, tables.terms, positions_),
+      leads_(arena_),
+      costs_(arena_),
+      longest_(arena_),
+      narrowed_(arena_) {}
 
 bool Closer::fits(const State* state, Length tokens) {
   const Length length = lengths_.of(state);

@@ -15,8 +15,7 @@ namespace gramask {
 
 class Closer {
  public:
-  Closer(Arena& arena, Work& work, Terms& terms, Positions& positions, Parser& parser,
-         MaskCache& masks, TokenSets& sets, const Vocabulary& vocabulary, const Options& options);
+  Closer(Tables& tables, MaskCache& masks, TokenSets& sets);
 
   bool fits(const State* state, Length tokens);
   Length cost(const State* state);

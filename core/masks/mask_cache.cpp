@@ -10,26 +10,26 @@ constexpr size_t kMostExits = 8;
 
 }  // namespace
 
-MaskCache::MaskCache(Arena& arena, Work& work, Terms& terms, Positions& positions, Parser& parser,
-                     TokenSets& sets, const Vocabulary& vocabulary, const Trie& trie,
-                     const Options& options)
-    : arena_(arena),
-      work_(work),
-      terms_(terms),
-      positions_(positions),
-      parser_(parser),
-      vocabulary_(vocabulary),
-      options_(options),
-      uses_slices_(options.uses(Optimisation::kSlices) && &trie == &vocabulary.ordinary()),
+MaskCache::MaskCache(Tables& tables, TokenSets& sets, const Trie& trie, Counters& counters)
+    : arena_(tables.arena),
+      work_(tables.work),
+      terms_(tables.terms),
+      positions_(tables.positions),
+      parser_(tables.parser),
+      vocabulary_(tables.vocabulary),
+      options_(tables.options),
+      uses_slices_(options_.uses(Optimisation::kSlices) && &trie == &vocabulary_.ordinary()),
+      counters_(counters),
       sets_(sets),
-      rests_(arena, trie),
-      slices_(arena, terms, sets_, vocabulary),
-      walker_(work, parser, sets_, rests_, slices_, trie, options),
-      steps_(arena),
-      plans_(arena),
-      named_sets_(arena) {}
+      rests_(arena_, trie),
+      slices_(arena_, terms_, sets, vocabulary_),
+      walker_(work_, parser_, sets, rests_, slices_, trie, options_),
+      steps_(arena_),
+      plans_(arena_),
+      named_sets_(arena_) {}
 
 const Plan* MaskCache::plan_whole(const State* state) {
+  ++counters_.misses;
   Sets found(set_stack_);
   gather(rests_.all(), state, found);
   if (state->whole_tokens) {
@@ -94,9 +94,9 @@ MaskCache::Step MaskCache::step(const Rest* rest, const Position* position, int 
                              ? rest->first.has(position->bytes()[0])
                              : rest->first.meets(positions_.outlook(position).first);
   if (!can_begin) return {};
-  ++step_lookups;
+  ++counters_.lookups;
   return steps_.get(rest, position, [&] {
-    ++step_misses;
+    ++counters_.misses;
     work_.descend(20);
     if (is_piece) return stored(walk_piece(rest, position));
     const bool splits = options_.uses(Optimisation::kSplit) && depth < kDeepestSplit &&

@@ -8,15 +8,19 @@
 #pragma once
 
 #include "masks/walker.h"
+#include "parser/tables.h"
 
 namespace gramask {
+
+// Of whole masks and of steps.
+struct Counters {
+  uint64_t lookups = 0, misses = 0;
+};
 
 class MaskCache {
  public:
   // `trie` spells the ordinary tokens, each as itself or as the representative of its class.
-  MaskCache(Arena& arena, Work& work, Terms& terms, Positions& positions, Parser& parser,
-            TokenSets& sets, const Vocabulary& vocabulary, const Trie& trie,
-            const Options& options);
+  MaskCache(Tables& tables, TokenSets& sets, const Trie& trie, Counters& counters);
 
   struct Step {
     TokenSetList sets;
@@ -25,14 +29,12 @@ class MaskCache {
 
   // The tokens that may follow in this state, stop tokens apart.
   TokenSetList allowed(const State* state) {
+    ++counters_.lookups;
     return sets_.use(state->plan ? state->plan : state->plan = plan_whole(state));
   }
 
   const Rest* all_tokens() const { return rests_.all(); }
   Step step(const Rest* rest, const Position* position, int depth = 0);
-
-  // Steps that were looked up, and that had to be computed.
-  uint64_t step_lookups = 0, step_misses = 0;
 
  private:
   using Sets = Scratch<const TokenSet*>;
@@ -55,6 +57,7 @@ class MaskCache {
   const Vocabulary& vocabulary_;
   const Options& options_;
   const bool uses_slices_;
+  Counters& counters_;
   TokenSets& sets_;
   Rests rests_;
   Slices slices_;

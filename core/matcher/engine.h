@@ -1,36 +1,16 @@
 // An engine owns the caches for one vocabulary, and serves any number of threads.
 //
-// All cached things live in one generation of append-only tables. When it passes the byte budget a
+// All cached things live in one generation of append-only tables. When that is full, a
 // new, empty one takes its place. A matcher holds pointers into a generation but no claim on it: it
 // notices the change at its next call and reads its tokens again, so an idle one pins nothing.
 #pragma once
 
 #include <memory>
 #include <mutex>
-#include <unordered_map>
 
-#include "budget/closer.h"
+#include "matcher/generation.h"
 
 namespace gramask {
-
-struct Generation {
-  Generation(const Vocabulary& vocabulary, const Options& options);
-
-  // Keeps the grammar's nodes alive, and so its entries valid, for as long as this generation.
-  const State* start(const NodeRef& grammar);
-
-  const uint32_t number;  // unique in the process
-  std::unordered_map<const Node*, NodeRef> grammars;
-  size_t carried_bytes = 0;  // built to bring live matchers over
-  Arena arena;
-  Work work;
-  Terms terms;
-  Positions positions;
-  Parser parser;
-  TokenSets sets;
-  MaskCache masks;
-  Closer closer;
-};
 
 struct Stats {
   uint64_t hits = 0, misses = 0, bytes = 0, evictions = 0;
@@ -62,13 +42,19 @@ class Engine {
   Stats stats(Caller& caller);
   void clear(Caller& caller);
 
+  // From now until an eviction, this grammar's masks walk one token for each class.
+  void use_classes(const NodeRef& grammar, const std::vector<uint32_t>& classes, Caller& caller);
+
+  // Builds the mask that follows `output`, once no matcher is waiting. False if nothing can.
+  bool warm(const NodeRef& grammar, std::string_view output, Caller& caller);
+
  private:
-  bool is_full() const;
   std::shared_ptr<Generation> renew();
 
   const std::shared_ptr<const Vocabulary> vocabulary_;
   const Options options_;
   std::mutex mutex_;
+  std::atomic<int> waiting_ = 0;
   std::shared_ptr<Generation> generation_;
   Stats retired_;
 };

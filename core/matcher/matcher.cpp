@@ -25,11 +25,10 @@ Matcher::Matcher(std::shared_ptr<Engine> engine, NodeRef grammar, std::vector<To
       grammar_(std::move(grammar)),
       stop_ids_(std::move(stop_ids)),
       max_tokens_(max_tokens) {
-  if (grammar_->open || grammar_->kind == NodeKind::kNothing)
-    throw GrammarError("the grammar has an unresolved reference, or matches no text");
-  vocabulary().check_named_tokens(grammar_);
+  vocabulary().check_grammar(grammar_);
   if (!engine_->options().uses(Optimisation::kShare)) engine_->clear(caller);
   Engine::Session session(*engine_, caller);
+  tenant_ = &session->admit(grammar_);
   states_.push_back(session->start(grammar_));
   generation_ = session->number;
   const int64_t room = spare_tokens() + 1;
@@ -40,8 +39,11 @@ Matcher::Matcher(std::shared_ptr<Engine> engine, NodeRef grammar, std::vector<To
 }
 
 const State* Matcher::current(Generation& tables) {
-  if (generation_ == tables.number) [[likely]]
+  if (generation_ == tables.number) [[likely]] {
+    tables.serve(*tenant_);
     return states_.back();
+  }
+  Generation::Tenant& tenant = tables.admit(grammar_);
   const size_t bytes_before = tables.arena.bytes();
   States states{tables.start(grammar_)};
   for (TokenId token : tokens_) {
@@ -51,6 +53,7 @@ const State* Matcher::current(Generation& tables) {
   tables.work.next_step();
   tables.carried_bytes += tables.arena.bytes() - bytes_before;
   states_ = std::move(states);
+  tenant_ = &tenant;
   generation_ = tables.number;
   return states_.back();
 }
@@ -76,7 +79,7 @@ const TokenSetList* Matcher::narrowed(const State* state, Generation& tables) co
   static const TokenSetList none;
   if (!max_tokens_ || !state) return nullptr;
   if (spare_tokens() >= 0) return tables.closer.narrowed(state, spare_tokens());
-  return tables.masks.allowed(state).empty() ? nullptr : &none;
+  return tables.allowed(state).empty() ? nullptr : &none;
 }
 
 void Matcher::fill_mask(MaskWord* mask, Caller& caller) {
@@ -84,7 +87,7 @@ void Matcher::fill_mask(MaskWord* mask, Caller& caller) {
   const State* state = current(*session);
   const TokenSetList* within_budget = narrowed(state, *session);
   const TokenSetList sets = within_budget ? *within_budget
-                            : state       ? session->masks.allowed(state)
+                            : state       ? session->allowed(state)
                                           : TokenSetList();
   std::vector<TokenId> stops;
   for (TokenId stop : stop_ids_)

@@ -57,8 +57,11 @@ class Matcher {
   std::optional<uint32_t> max_tokens_;
   std::vector<TokenId> tokens_;
   size_t first_cut_ = SIZE_MAX;  // the first token that was chosen under a narrowed mask
-  States states_;                // the start, then one for each token; valid in `generation_` alone
+
+  // These point into the generation of this number, and mean nothing in any other.
   uint32_t generation_ = 0;
+  States states_;  // the start, then one for each token
+  Generation::Tenant* tenant_ = nullptr;
 };
 
 }  // namespace gramask

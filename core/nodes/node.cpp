@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <unordered_set>
 
 #include "base/hash.h"
 
@@ -115,5 +116,19 @@ NodeRef::~NodeRef() {
 NodeRef intern(NodeContent content) { return NodeStore::instance().intern(content); }
 
 size_t live_node_count() { return NodeStore::instance().count(); }
+
+std::vector<const Node*> token_sets_in(const Node* grammar) {
+  if (!grammar->names_tokens) return {};
+  std::vector<const Node*> found;
+  std::unordered_set<const Node*> seen;
+  for (std::vector<const Node*> pending{grammar}; !pending.empty();) {
+    const Node* node = pending.back();
+    pending.pop_back();
+    if (!node->names_tokens || !seen.insert(node).second) continue;
+    pending.insert(pending.end(), node->children.begin(), node->children.end());
+    if (node->kind == NodeKind::kTokens) found.push_back(node);
+  }
+  return found;
+}
 
 }  // namespace gramask

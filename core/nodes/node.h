@@ -103,6 +103,8 @@ NodeRef intern(NodeContent content);
 
 size_t live_node_count();
 
+std::vector<const Node*> token_sets_in(const Node* grammar);
+
 inline NodeRef::NodeRef(const Node* node) : node_(node) {
   if (node) node->references.fetch_add(1, std::memory_order_relaxed);
 }

@@ -94,6 +94,13 @@ const Position* Positions::partial(PositionKey key) {
       key.low = 0;
     }
   }
+  const Move& top = term->moves.back();
+  if (!key.settled && !is_utf8(key.phase) && top.first <= kFirstAstral && top.last == kLastChar) {
+    // All surrogate pairs lead to one term, so the first pair stands for them all.
+    const uint32_t unit = key.phase >= kLowEscape ? kLowSurrogate : kHighSurrogate;
+    if (key.phase >= kLowEscape) key.high = kHighSurrogate;
+    if (first >= unit && last < unit + 0x400) key.low = unit >> 4 * key.digits;
+  }
   return intern(key);
 }
 

@@ -37,6 +37,9 @@ class Trie {
   const TrieNode& operator[](TrieIndex index) const { return nodes_[index]; }
   uint8_t byte(TrieIndex index) const { return bytes_[index]; }
   size_t size() const { return nodes_.size(); }
+  size_t memory() const {
+    return size() * (sizeof(TrieNode) + 1) + tokens_.size() * sizeof(TokenId);
+  }
 
   // kRoot if there is none.
   TrieIndex child(const TrieNode& node, uint8_t byte) const {

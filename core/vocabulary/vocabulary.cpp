@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <unordered_set>
 
 #include "base/errors.h"
 
@@ -101,15 +100,11 @@ bool Vocabulary::is_in(const Node* token_set, TokenId token) const {
   return token_set->index ? !is_named && can_be_any_token(token) : is_named;
 }
 
-void Vocabulary::check_named_tokens(const Node* grammar) const {
-  if (!grammar->names_tokens) return;
-  std::unordered_set<const Node*> seen;
-  for (std::vector<const Node*> pending{grammar}; !pending.empty();) {
-    const Node* node = pending.back();
-    pending.pop_back();
-    if (!node->names_tokens || !seen.insert(node).second) continue;
-    pending.insert(pending.end(), node->children.begin(), node->children.end());
-    if (node->kind != NodeKind::kTokens || node->index) continue;
+void Vocabulary::check_grammar(const Node* grammar) const {
+  if (grammar->open || grammar->kind == NodeKind::kNothing || grammar->kind == NodeKind::kGroup)
+    throw GrammarError("the grammar has an unresolved reference, or matches no text");
+  for (const Node* node : token_sets_in(grammar)) {
+    if (node->index) continue;
     if (!node->data.empty() && node->data.back() >= size())
       throw GrammarError("the grammar names token " + std::to_string(node->data.back()) +
                          ", but the vocabulary has only " + std::to_string(size()) + " tokens");

@@ -50,8 +50,8 @@ class Vocabulary {
     return kinds_[token] != kEos && !bytes(token).empty();
   }
 
-  // Throws unless this vocabulary has every token that the grammar needs.
-  void check_named_tokens(const Node* grammar) const;
+  // Throws unless the node is a whole grammar and this vocabulary has every token that it needs.
+  void check_grammar(const Node* grammar) const;
   void check_id(int64_t token) const;
 
  private:

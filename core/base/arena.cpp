@@ -1,0 +1,62 @@
+#include "base/arena.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace gramask {
+namespace {
+
+constexpr size_t kHugePage = 2 << 20;
+
+// Look-ups land all over a large arena, so huge pages save it both faults and TLB misses.
+char* map_huge_pages(size_t size) {
+  void* mapped =
+      mmap(nullptr, size + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  const size_t slack = -reinterpret_cast<uintptr_t>(mapped) % kHugePage;
+  char* start = static_cast<char*>(mapped) + slack;
+  if (slack) munmap(mapped, slack);
+  munmap(start + size, kHugePage - slack);
+#ifdef MADV_HUGEPAGE
+  madvise(start, size, MADV_HUGEPAGE);
+#endif
+  return start;
+}
+
+}  // namespace
+
+Arena::~Arena() {
+  for (std::span<char> chunk : chunks_) {
+    if (chunk.size() >= kHugePage) {
+      munmap(chunk.data(), chunk.size());
+    } else {
+      delete[] chunk.data();
+    }
+  }
+}
+
+void Arena::add_chunk(size_t needed) {
+  size_t size = std::max({needed, bytes_, size_t{16 << 10}});
+  const bool is_huge = size > kHugePage / 8;
+  if (is_huge) size = (needed + kHugePage - 1) / kHugePage * kHugePage;
+  chunks_.reserve(chunks_.size() + 1);
+  chunks_.emplace_back(is_huge ? map_huge_pages(size) : new char[size], size);
+  at_ = reinterpret_cast<uintptr_t>(chunks_.back().data());
+  end_ = at_ + size;
+}
+
+void* Arena::take_block(int power) {
+  void*& spare = spare_blocks_[power];
+  void* block = spare ? std::exchange(spare, *static_cast<void**>(spare))
+                      : allocate<char>(size_t{1} << power, 64);
+  return std::memset(block, 0, size_t{1} << power);
+}
+
+void Arena::return_block(void* block, int power) {
+  *static_cast<void**>(block) = std::exchange(spare_blocks_[power], block);
+}
+
+}  // namespace gramask

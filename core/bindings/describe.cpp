@@ -1,0 +1,107 @@
+// Shows Python how a node was made, so that it can be saved and made again.
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "bindings/bindings.h"
+#include "nodes/automaton.h"
+#include "nodes/quoting.h"
+
+namespace gramask {
+namespace {
+
+using enum NodeKind;
+
+// In the order of NodeKind.
+constexpr const char* kNames[] = {
+    "nothing", "empty",        "literal",    "words",     "chars",     "sequence", "choice",
+    "repeat",  "intersection", "complement", "lookahead", "automaton", "quoted",   "metered",
+    "marker",  "tokens",       "members",    "call",      "ref",       "group",    "rule"};
+static_assert(std::size(kNames) == size_t(kRule) + 1);
+
+template <class Item>
+nb::list list_of(size_t count, Item item) {
+  nb::list items;
+  for (size_t i = 0; i < count; ++i) items.append(item(i));
+  return items;
+}
+
+nb::object upper_count(uint32_t count) {
+  return count == kUnbounded ? nb::none() : nb::cast(count);
+}
+
+nb::tuple automaton_arguments(const AutomatonView& automaton) {
+  nb::list finals;
+  const auto edges_of = [&](size_t state) {
+    if (automaton.distance(state) == 0) finals.append(state);
+    const auto edges = automaton.edges(state);
+    return list_of(edges.size() / 3, [&](size_t i) {
+      return nb::make_tuple(edges[3 * i], edges[3 * i + 1], edges[3 * i + 2]);
+    });
+  };
+  return nb::make_tuple(list_of(automaton.states(), edges_of), finals);
+}
+
+nb::dict quoting_keywords(const Quoting& quoting) {
+  const auto text = [](int byte) { return nb::cast(std::string(1, char(byte))); };
+  nb::dict keywords, short_escapes;
+  std::string forbidden;
+  for (int byte = 0; byte < 0x80; ++byte) {
+    if (quoting.forbidden[byte]) forbidden += char(byte);
+    if (quoting.unescaped[byte] != Quoting::kNone)
+      short_escapes[text(byte)] = text(quoting.unescaped[byte]);
+  }
+  keywords["closer"] = text(quoting.closer);
+  keywords["escape"] = text(quoting.escape);
+  keywords["forbidden"] = forbidden;
+  keywords["short"] = short_escapes;
+  keywords["hex_marker"] = text(quoting.hex_marker);
+  keywords["minimal"] = bool(quoting.minimal);
+  return keywords;
+}
+
+nb::tuple arguments_of(const Node* node) {
+  const auto& data = node->data;
+  switch (node->kind) {
+    case kLiteral:
+    case kMarker:
+      return nb::make_tuple(node->text);
+    case kWords:
+      return nb::make_tuple(list_of(node->word_count(), [&](size_t i) { return node->word(i); }));
+    case kChars:
+      return nb::make_tuple(list_of(
+          data.size() / 2, [&](size_t i) { return nb::make_tuple(data[2 * i], data[2 * i + 1]); }));
+    case kRepeat:
+      return nb::make_tuple(node->at_least, upper_count(node->at_most));
+    case kAutomaton:
+      return automaton_arguments(AutomatonView(node));
+    case kQuoted:
+      return nb::make_tuple(quoting_keywords(Quoting::of(node)));
+    case kMetered:
+      return nb::make_tuple(node->at_most);
+    case kTokens: {
+      const auto spelling = [&](size_t i) { return node->children[i]->text; };
+      return nb::make_tuple(data, list_of(node->children.size(), spelling), bool(node->index));
+    }
+    case kMembers:
+      return nb::make_tuple(
+          list_of(node->item_count(), [&](size_t i) { return int(node->mode(i)); }), node->index,
+          node->at_least, upper_count(node->at_most));
+    case kRef:
+    case kRule:
+      return nb::make_tuple(node->index);
+    default:
+      return nb::tuple();
+  }
+}
+
+}  // namespace
+
+void bind_describe(nb::module_& module) {
+  module.def("describe", [](const NodeRef& node) {
+    Nodes parts = node->kind == kTokens ? Nodes() : node->children;
+    return nb::make_tuple(kNames[size_t(node->kind)], std::move(parts), arguments_of(node));
+  });
+}
+
+}  // namespace gramask

@@ -1,0 +1,68 @@
+#include "matcher/generation.h"
+
+namespace gramask {
+namespace {
+
+// A generation ends early once most of it, and this much at least, was built for grammars that
+// their owners have dropped. So memory follows what is in use, and not the number of requests.
+constexpr size_t kLeastGarbage = 32 << 20;
+constexpr size_t kReviewEvery = 4 << 20;
+constexpr uint64_t kRecentAdmissions = 32;  // a server may build the same grammar anew each time
+
+std::atomic<uint32_t> generations{0};
+
+// The bytes of the nodes that this generation has not counted yet.
+size_t uncounted_bytes(const Node* grammar, uint32_t generation) {
+  size_t bytes = 0;
+  for (std::vector<const Node*> pending{grammar}; !pending.empty();) {
+    const Node* node = pending.back();
+    pending.pop_back();
+    if (node->charged_to.load(std::memory_order_relaxed) == generation) continue;
+    node->charged_to.store(generation, std::memory_order_relaxed);
+    bytes += node->bytes();
+    pending.insert(pending.end(), node->children.begin(), node->children.end());
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Generation::Generation(const Vocabulary& tokens, const Options& settings)
+    : Tables(tokens, settings, tokens.longest_token()),
+      number(++generations),
+      sets(arena, work, vocabulary, options),
+      masks_(*this, sets, vocabulary.ordinary(), counters_),
+      closer(*this, masks_, sets) {}
+
+Generation::Tenant& Generation::admit(const NodeRef& grammar) {
+  const auto [entry, is_new] = tenants_.try_emplace(grammar, Tenant{grammar});
+  serve(entry->second);
+  if (is_new) arena.charge(2 * sizeof(Tenant) + uncounted_bytes(grammar, number));
+  served_->last_admitted = ++admissions_;
+  return *served_;
+}
+
+void Generation::use_classes(Trie representatives) {
+  if (served_->classes) return;
+  arena.charge(sizeof(Tenant::Classes) + representatives.memory());
+  served_->classes = std::make_unique<Tenant::Classes>(*this, std::move(representatives));
+}
+
+void Generation::settle_account() {
+  if (served_) served_->bytes += arena.bytes() - accounted_bytes_;
+  accounted_bytes_ = arena.bytes();
+}
+
+bool Generation::review() {
+  // What live matchers need is no reason to evict, or they would be read again at every step.
+  const size_t bytes = arena.bytes(), budget = std::max(options.cache_bytes, 2 * carried_bytes);
+  if (bytes > budget) return true;
+  next_review_ = std::min(budget, std::max(kLeastGarbage, bytes + kReviewEvery));
+  size_t garbage = 0;
+  for (const auto& [grammar, tenant] : tenants_)
+    if (grammar->references == 1 && tenant.last_admitted + kRecentAdmissions < admissions_)
+      garbage += tenant.bytes;
+  return garbage >= kLeastGarbage && garbage >= bytes - bytes / 4;
+}
+
+}  // namespace gramask

@@ -1,0 +1,67 @@
+// One generation of an engine's caches: append-only, shared by all grammars, and freed as a whole.
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+
+#include "budget/closer.h"
+
+namespace gramask {
+
+// Not thread-safe, but a token set never changes and may be read without a lock.
+class Generation : public Tables {
+ public:
+  // A grammar that has been used here. Holding its nodes keeps the entries that name them valid.
+  struct Tenant {
+    struct Classes {
+      Trie trie;
+      MaskCache masks;
+
+      Classes(Generation& tables, Trie representatives)
+          : trie(std::move(representatives)), masks(tables, tables.sets, trie, tables.counters_) {}
+    };
+
+    NodeRef grammar;
+    size_t bytes = 0;  // built while it was being served
+    uint64_t last_admitted = 0;
+    std::unique_ptr<Classes> classes;
+  };
+
+  Generation(const Vocabulary& vocabulary, const Options& options);
+
+  // Both make the tenant the one that is being served.
+  Tenant& admit(const NodeRef& grammar);
+  void serve(Tenant& tenant) {
+    if (&tenant != served_) settle_account(), served_ = &tenant;
+  }
+
+  // For the tenant that is being served.
+  void use_classes(Trie representatives);
+  TokenSetList allowed(const State* state) {
+    return (served_->classes ? served_->classes->masks : masks_).allowed(state);
+  }
+
+  bool is_full() { return arena.bytes() > next_review_ && review(); }
+  uint64_t hits() const { return counters_.lookups - counters_.misses; }
+  uint64_t misses() const { return counters_.misses; }
+
+  const uint32_t number;     // unique in the process
+  size_t carried_bytes = 0;  // built to bring live matchers over
+  TokenSets sets;
+
+ private:
+  void settle_account();
+  bool review();
+
+  Counters counters_;
+  MaskCache masks_;
+  std::unordered_map<const Node*, Tenant> tenants_;
+  Tenant* served_ = nullptr;
+  size_t accounted_bytes_ = 0, next_review_ = 0;
+  uint64_t admissions_ = 0;
+
+ public:
+  Closer closer;
+};
+
+}  // namespace gramask
