@@ -1,5 +1,6 @@
 """Exact, fast constrained decoding for language models."""
 
+from gramask.classes import TokenClasses
 from gramask.engine import Engine
 from gramask.errors import GramaskError, GrammarError, LimitError, UsageError, VocabularyError
 from gramask.grammar import Grammar, choice, repeat, sequence
@@ -34,6 +35,7 @@ __all__ = [
     "Reasoned",
     "Reply",
     "Result",
+    "TokenClasses",
     "ToolCall",
     "ToolFormat",
     "UsageError",

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
+from concurrent.futures import Future
 from dataclasses import dataclass
 from numbers import Integral
 from weakref import WeakKeyDictionary
 
-from gramask import _core
+from gramask import _core, saved
+from gramask.classes import TokenClasses
 from gramask.errors import UsageError
 from gramask.grammar import Grammar
 from gramask.matcher import Matcher
 from gramask.vocabulary import Vocabulary
+from gramask.warming import MOST_STATES, Progress, Warmer
 
 _LARGEST_BUDGET = 1 << 30
 
@@ -54,6 +58,7 @@ class Engine:
             _indexes[vocabulary] = _core.Vocabulary(vocabulary.tokens, special, vocabulary.eos_ids)
         self._vocabulary = vocabulary
         self._native = _core.Engine(_indexes[vocabulary], cache_bytes, max_work, _bits(disable))
+        self._warmer = Warmer(self._native, _indexes[vocabulary], vocabulary)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -77,6 +82,40 @@ class Engine:
         matcher = Matcher(self._native, _node(grammar), stops, max_tokens)
         matcher._vocabulary = self._vocabulary
         return matcher
+
+    def token_classes(self, grammar: Grammar) -> TokenClasses:
+        """Groups the tokens that `grammar` cannot tell apart. Recent results are kept."""
+        return self._warmer.classes(_node(grammar))
+
+    def prefetch(
+        self, grammar: Grammar, k: int | None = 16, *, classes: bool | None = None
+    ) -> Future[int]:
+        """Builds the `k` costliest masks on a background thread, and returns at once.
+
+        `k=None` builds all that a saved grammar would hold. Token classes are built first if
+        `classes`, and by default only for `k=None`. The future gives the number of masks.
+        """
+        most = MOST_STATES if k is None else min(_whole_number("k", k), MOST_STATES)
+        return self._warmer.prefetch(
+            _node(grammar), most, k is None if classes is None else classes
+        )
+
+    def save(
+        self, grammar: Grammar, path: str | os.PathLike[str], *, progress: Progress | None = None
+    ) -> None:
+        """Writes a grammar to one file, with its token classes and the masks to keep warm.
+
+        `progress(stage, done, total)` is called along the way; `total` may be None.
+        """
+        target = saved.path_of(path)
+        tables = self._warmer.make_tables(_node(grammar), progress or (lambda *_: None))
+        saved.write(target, grammar, self._vocabulary, tables)
+
+    def load(self, path: str | os.PathLike[str]) -> Grammar:
+        """The grammar of a file saved for this vocabulary. Its masks are warm on return."""
+        grammar, tables = saved.read(saved.path_of(path), self._vocabulary)
+        self._warmer.restore(grammar.node, tables)
+        return grammar
 
     def stats(self) -> Stats:
         return Stats(*self._native.stats())

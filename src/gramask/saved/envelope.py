@@ -1,0 +1,87 @@
+"""What every version of the format shares: a magic, a version, a length and a checksum."""
+
+from __future__ import annotations
+
+import os
+import stat
+import struct
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+from gramask.errors import GrammarError, UsageError
+
+MAGIC = b"\x89GRAMASK"  # no text file begins so
+VERSION = 1
+
+_HEADER = struct.Struct("<8sIQ")  # magic, version, the length of the body
+_CHECKSUM_SIZE = sha256().digest_size
+
+
+def path_of(given: str | os.PathLike[str]) -> Path:
+    if not isinstance(given, str | os.PathLike) or "\0" in str(given):
+        raise UsageError(f"expected the path of a file, not {given!r:.60}")
+    return Path(os.path.expanduser(given))
+
+
+def has_magic(path: Path) -> bool:
+    """Reads regular files only, so that it takes nothing out of a pipe."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(len(MAGIC)) == MAGIC
+    return False
+
+
+def damaged(path: Path, reason: object) -> GrammarError:
+    return GrammarError(f"{path} is damaged: {reason}; copy or compile it again")
+
+
+def write(path: Path, body: bytes) -> None:
+    """A reader sees the old file or the whole new one, even if this process dies."""
+    content = _HEADER.pack(MAGIC, VERSION, len(body)) + body
+    target = Path(os.path.realpath(path))  # a link stays a link
+    draft = target.parent / f".gramask-{os.urandom(8).hex()}.tmp"
+    try:
+        if target.exists() and not target.is_file():
+            raise UsageError(f"cannot write {path}: it is a folder or a device, not a file")
+        with draft.open("xb") as file:
+            file.write(content + sha256(content).digest())
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def read(path: Path) -> bytes:
+    """The body. The checksum is tested first, so that a flipped bit is never a newer version."""
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise UsageError(f"cannot read {path}: it is a folder or a device, not a file")
+        with path.open("rb") as file:
+            data = file.read(len(MAGIC))
+            if not data or not MAGIC.startswith(data):
+                raise GrammarError(
+                    f"{path} is not a saved grammar; make one with `gramask compile` or Engine.save"
+                )
+            data += file.read()
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror or error}") from error
+    if len(data) < _HEADER.size:
+        raise damaged(path, f"it ends after {len(data)} bytes")
+    _, version, length = _HEADER.unpack_from(data)
+    end = _HEADER.size + length
+    if len(data) != end + _CHECKSUM_SIZE:
+        raise damaged(path, f"it has {len(data)} bytes, and should have {end + _CHECKSUM_SIZE}")
+    if sha256(data[:end]).digest() != data[end:]:
+        raise damaged(path, "its checksum is wrong")
+    if not 1 <= version <= VERSION:
+        raise GrammarError(
+            f"{path} is in format {version}, and this release reads up to format {VERSION}; "
+            "upgrade gramask, or compile the grammar again"
+        )
+    return data[_HEADER.size : end]

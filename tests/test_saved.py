@@ -1,0 +1,264 @@
+import json
+import os
+import random
+import struct
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+import pytest
+from reference.generate import QUOTINGS, random_case, random_vocabulary
+from support import BYTES, accepts, allowed
+
+import gramask as gm
+from gramask import _core, grammars
+from gramask.saved import nodes, read_grammar
+
+SEEDS = int(os.environ.get("GRAMASK_TEST_SEEDS", "50"))
+VERSION_1 = Path(__file__).with_name("version-1.gramask")  # never write this file again
+TREE = {
+    "type": "object",
+    "properties": {
+        "id": {"type": "integer", "minimum": 3, "multipleOf": 7},
+        "day": {"type": "string", "format": "date"},
+        "name": {"type": "string", "pattern": "^(?!x)é", "maxLength": 900},
+        "children": {"type": "array", "items": {"$ref": "#"}, "maxItems": 5000},
+    },
+    "required": ["id"],
+}
+TAG = {"type": "tag", "begin": "<f>", "content": {"type": "json_schema", "json_schema": TREE}}
+TAGS = {"type": "triggered_tags", "triggers": ["<f"], "tags": [{**TAG, "end": "</f>"}]}
+FRONT_ENDS = {
+    "schema": lambda: gm.json_schema(TREE),
+    "any order": lambda: gm.json_schema(TREE, any_order=True),
+    "tags": lambda: gm.structural_tag({"type": "structural_tag", "format": TAGS}),
+    "tools": lambda: gm.tools([{"name": "f", "parameters": TREE}], model="qwen_3"),
+    "reasoning": lambda: gm.with_reasoning(gm.regex(r"\bno\b"), max_tokens=9),
+    "lark": lambda: gm.lark('start: start "+" N | N\nN: /[0-9]+/ & ~/0.+/\n%ignore " "'),
+    **{name: lambda name=name: grammars.load(name) for name in grammars.NAMES},
+}
+
+
+def every_kind():
+    """The grammar of the version 1 file."""
+    c = _core
+    word = c.intersection([c.repeat(c.chars([(97, 122)]), 1, 4), c.complement("no")])
+    nested = c.rules([c.choice([c.sequence(["(", c.ref(0), ")"]), c.EMPTY])])[0]
+    parts = {
+        "w": c.words(["ab", "é"]),
+        "q": c.quoted(word, QUOTINGS["minimal"]),
+        "l": c.intersection([c.sequence([c.lookahead(c.sequence(["a", c.ANY_TEXT])), word])]),
+        "d": c.automaton([[(48, 57, 1)], [(48, 57, 0)]], [1]),
+        "r": nested,
+        "m": c.call(c.members(["x", "y"], [c.REQUIRED, c.REPEATED], ",", 1, 0, 3)),
+        "k": c.marker("<k>"),
+        "t": c.tokens([65], ["B"]),
+        "n": c.metered(c.repeat("z"), 2),
+    }
+    return gm.Grammar(c.choice([c.sequence(part) for part in parts.items()]), ("a warning",))
+
+
+@pytest.fixture
+def path(tmp_path):
+    gm.Engine(BYTES).save(gm.json_schema({"enum": [1, [2]]}), tmp_path / "saved.gramask")
+    return tmp_path / "saved.gramask"
+
+
+def reseal(path, change=lambda body: body, version=1):
+    """Alters a file and mends its checksum, from the documented layout."""
+    body = change(path.read_bytes()[20:-32])
+    content = b"\x89GRAMASK" + struct.pack("<IQ", version, len(body)) + body
+    path.write_bytes(content + sha256(content).digest())
+
+
+def put_grammar(path, text):
+    reseal(path, lambda body: body[:36] + struct.pack("<QI", len(text), 0) + text.encode())
+
+
+def put_nodes(path, entries):
+    put_grammar(path, json.dumps({"nodes": entries, "warnings": [], "value": "text"}))
+
+
+def test_a_version_1_file_keeps_opening():
+    grammar = gm.Engine(BYTES).load(VERSION_1)
+    good = ["wé", 'qyes"', "lab", "d123", "r(())", "mx,y,y", "k<k>", "tA", "tB", "nz"]
+    bad = ["wa", 'qno"', "lba", "d12", "r(()", "my", "mx,y,y,y", "k", "tC", "nzzz"]
+    assert [text for text in good + bad if accepts(grammar, text)] == good
+    assert grammar == every_kind()
+    kinds = {entry[0] for entry in nodes.flatten(grammar.node)}
+    assert kinds == set(nodes._BUILDERS) - {"nothing"}
+
+
+@pytest.mark.parametrize("name", FRONT_ENDS)
+def test_each_front_end_comes_back_equal(name, path):
+    grammar = FRONT_ENDS[name]()
+    gm.Engine(BYTES).save(grammar, path)
+    assert gm.Engine(BYTES).load(path) == grammar
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 2))
+def test_random_grammars_come_back_with_the_reference_masks(seed, tmp_path):
+    rng, path = random.Random(seed), tmp_path / "saved"
+    vocabulary = random_vocabulary(rng)
+    engine = gm.Engine(vocabulary)
+    for _ in range(2):
+        grammar, reference, bodies = random_case(rng, vocabulary)
+        gm.Engine(vocabulary).save(grammar, path)
+        loaded = engine.load(path)
+        assert loaded == grammar, bodies
+        matcher = engine.matcher(loaded)
+        for _ in range(8):
+            expected = reference.allowed()
+            assert allowed(matcher, vocabulary.size) == expected, bodies
+            if onward := [token for token in expected if token != 0]:
+                reference.accept(token := rng.choice(onward))
+                assert matcher.accept(token)
+
+
+def test_a_deep_graph_needs_no_recursion():
+    node = _core.literal("a")
+    for _ in range(20_000):
+        node = _core.sequence([_core.repeat(node, 0, 2), "b"])
+    assert nodes.rebuild(json.loads(json.dumps(nodes.flatten(node)))) == node
+
+
+def test_what_parse_keeps(path):
+    @dataclass
+    class Point:
+        x: int
+
+    engine = gm.Engine(BYTES)
+    assert engine.load(path).parse("[2]") == [2]
+    engine.save(gm.regex("[0-9]"), path)
+    assert engine.load(path).parse("2") == "2"
+    pytest.importorskip("pydantic")
+    engine.save(gm.json_schema(Point), path)
+    assert engine.load(path).parse('{"x": 2}') == {"x": 2}
+
+
+@pytest.mark.parametrize("tables_version", [1, 999])
+def test_masks_are_warm_even_if_the_tables_are_of_another_version(path, tables_version):
+    gm.Engine(BYTES).save(gm.regex("[a-z]+-[0-9]+"), path)
+    if tables_version != 1:
+        reseal(path, lambda body: body[:44] + struct.pack("<I", tables_version) + body[48:-5])
+    engine = gm.Engine(BYTES)
+    matcher, before = engine.matcher(engine.load(path)), engine.stats().misses
+    assert all(token in allowed(matcher) and matcher.accept(token) for token in b"abc-12")
+    assert engine.stats().misses == before > 0
+
+
+@pytest.mark.parametrize("limits", [{"cache_bytes": 0}, {"max_work": 1}])
+def test_an_engine_with_tight_limits_still_loads(path, limits):
+    assert gm.Engine(BYTES, **limits).load(path) == read_grammar(path)
+
+
+def test_progress_reaches_its_total(path):
+    steps = []
+    gm.Engine(BYTES).save(grammars.load("json"), path, progress=lambda *step: steps.append(step))
+    assert steps[0] == ("grouping tokens", 0, None)
+    assert steps[-1][1] == steps[-1][2] > 10
+
+
+@pytest.mark.parametrize(
+    ("tokens", "special", "message"),
+    [
+        (BYTES.tokens + (b"more",), [], "of 257 tokens, and this one has 258 tokens"),
+        ((b"zz", *BYTES.tokens[1:]), [], "has other tokens"),
+        (BYTES.tokens, [7], "has other tokens"),
+    ],
+)
+def test_another_vocabulary_is_refused(path, tokens, special, message):
+    with pytest.raises(gm.VocabularyError, match=message):
+        gm.Engine(gm.Vocabulary(tokens, [256], special)).load(path)
+
+
+def test_truncations_and_flipped_bits_are_noticed(path):
+    engine, data = gm.Engine(BYTES), path.read_bytes()
+    for at in [*range(70), *range(70, len(data), 23), len(data) - 1]:
+        flipped = data[:at] + bytes([data[at] ^ 1 << at % 8]) + data[at + 1 :]
+        for content in (data[:at], flipped):
+            path.write_bytes(content)
+            with pytest.raises(gm.GrammarError, match="damaged" if at > 7 else "damaged|not a s"):
+                engine.load(path)
+
+
+def test_a_newer_format_asks_for_an_upgrade(path):
+    reseal(path, version=2)
+    with pytest.raises(gm.GrammarError, match=r"in format 2.*upgrade gramask"):
+        gm.Engine(BYTES).load(path)
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        [],
+        [7],
+        [["eval", [], "1"]],
+        [[[], []]],
+        [["nothing", []]],
+        [["ref", [], 0]],
+        [["call", [0]]],
+        [["empty", []], ["call", [-1]]],
+        [["literal", [], 5]],
+        [["literal", [], "\ud800"]],
+        [["empty", []], ["group", [0]]],
+        [["empty", []], ["group", [0]], ["rule", [1], 1]],
+        [["empty", []], ["group", [0]], ["sequence", [1, 1]]],
+        [["empty", []], ["rule", [0], 0]],
+        [["automaton", [], [[[0, 9, 4]]], [0]]],
+        [["members", [], [], 0, 0, None]],
+        [["literal", [], "a"], ["members", [0, 0], ["x"], 0, 0, None]],
+        [["literal", [], "a"], ["quoted", [0], {"closer": ""}]],
+    ],
+)
+def test_malformed_nodes_are_refused(path, entries):
+    put_nodes(path, entries)
+    with pytest.raises(gm.GrammarError, match="its grammar is malformed"):
+        gm.Engine(BYTES).load(path)
+
+
+@pytest.mark.parametrize("text", ["", "[]", "[" * 100_000, '{"nodes": [["empty", []]]}'], ids=len)
+def test_a_malformed_document_is_refused(path, text):
+    put_grammar(path, text)
+    with pytest.raises(gm.GrammarError, match="its grammar is malformed"):
+        read_grammar(path)
+
+
+def test_altered_bodies_load_or_give_a_typed_error(path):
+    rng, data, refused = random.Random(0), VERSION_1.read_bytes(), 0
+
+    def alter(body):
+        at = rng.randrange(len(body))
+        return body[:at] + bytes(rng.choices(b"0123456789-\0\1\xff", k=1)) + body[at + 1 :]
+
+    for _ in range(10 * SEEDS):
+        path.write_bytes(data)
+        reseal(path, alter)
+        engine = gm.Engine(BYTES)
+        try:
+            allowed(engine.matcher(engine.load(path)))
+        except gm.GramaskError:
+            refused += 1
+    assert 0 < refused < 10 * SEEDS
+
+
+def test_paths_that_are_no_saved_file(tmp_path):
+    engine, grammar = gm.Engine(BYTES), gm.regex("a")
+    for given, message in [(tmp_path, "folder"), (tmp_path / "a/b", "No such"), (3, "path of")]:
+        with pytest.raises(gm.UsageError, match=message):
+            engine.load(given)
+        with pytest.raises(gm.UsageError, match=message):
+            engine.save(grammar, given)
+    with pytest.raises(gm.GrammarError, match="not a saved grammar"):
+        engine.load(__file__)
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_other(path, monkeypatch):
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    before = path.read_bytes()
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(gm.UsageError, match="No space left"):
+        gm.Engine(BYTES).save(gm.regex("a"), path)
+    assert (list(path.parent.iterdir()), path.read_bytes()) == ([path], before)
