@@ -2,6 +2,12 @@
 
 import typer
 
+from benchmarks.ablation import ablation
+from benchmarks.code.bython import bython
+from benchmarks.code.classes import classes
+from benchmarks.code.lent_classes import lent_classes
+from benchmarks.code.long_program import long_program
+from benchmarks.code.saved import saved
 from benchmarks.latency import latency
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -13,6 +19,12 @@ def benchmarks() -> None:
 
 
 app.command()(latency)
+app.command()(ablation)
+app.command()(classes)
+app.command()(lent_classes)
+app.command()(saved)
+app.command()(long_program)
+app.command()(bython)
 
 if __name__ == "__main__":
     app()

@@ -1,0 +1,1 @@
+"""Benchmarks of code grammars: token classes, saved grammars, long programs and Bython."""
