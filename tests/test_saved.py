@@ -148,7 +148,8 @@ def test_masks_are_warm_even_if_the_tables_are_of_another_version(path, tables_v
 
 
 @pytest.mark.parametrize("limits", [{"cache_bytes": 0}, {"max_work": 1}])
-def test_an_engine_with_tight_limits_still_loads(path, limits):
+def test_an_engine_with_tight_limits_still_saves_and_loads(path, limits):
+    gm.Engine(BYTES, **limits).save(read_grammar(path), path)
     assert gm.Engine(BYTES, **limits).load(path) == read_grammar(path)
 
 
@@ -162,7 +163,7 @@ def test_progress_reaches_its_total(path):
 @pytest.mark.parametrize(
     ("tokens", "special", "message"),
     [
-        (BYTES.tokens + (b"more",), [], "of 257 tokens, and this one has 258 tokens"),
+        ((*BYTES.tokens, b"more"), [], "of 257 tokens, and this one has 258 tokens"),
         ((b"zz", *BYTES.tokens[1:]), [], "has other tokens"),
         (BYTES.tokens, [7], "has other tokens"),
     ],

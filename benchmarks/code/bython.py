@@ -7,10 +7,10 @@ from time import perf_counter_ns
 from typing import Annotated, Any
 
 import typer
-from examples.bython import MODEL, conversation, parses
 
 import gramask as gm
 from benchmarks.report import duration, table
+from examples.bython import MODEL, conversation, parses
 from gramask import grammars
 
 _TASKS = (

@@ -27,12 +27,13 @@ from benchmarks.code.languages import (
 )
 from benchmarks.report import duration, table
 
+_ALL = ",".join(NAMES)
 _MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def classes(
     corpora: Corpora,
-    names: Names = ",".join(NAMES),
+    names: Names = _ALL,
     count: Annotated[int, typer.Option(min=1, help="Texts in a cold start.")] = 10,
     cfgzip: Annotated[bool, typer.Option(help="Compare with CFGzip's preprocessor.")] = True,
 ) -> None:
@@ -50,16 +51,16 @@ def _on_and_off(language: Language) -> dict[str, object]:
     began = perf_counter_ns()
     found = engines["on"].token_classes(grammar)
     engines["on"].prefetch(grammar, 0, classes=True).result()
-    row = {"grammar": language.name, **_sizes(len(found.class_of), len(found), began)}
+    took = perf_counter_ns() - began
+    row = {"grammar": language.name, **_sizes(len(found.class_of), len(found), took)}
     for state, engine in engines.items():
         times = [time for text in texts for time in mask_times(engine, grammar, text)]
         row |= {f"mean, {state}": duration(mean(times)), f"slowest, {state}": duration(max(times))}
     return row
 
 
-def _sizes(tokens: int, count: int, began: int, ended: int | None = None) -> dict[str, object]:
-    took = duration((ended or perf_counter_ns()) - began)
-    return {"classes": count, "tokens a class": f"{tokens / count:.1f}", "build": took}
+def _sizes(tokens: int, count: int, took: int) -> dict[str, object]:
+    return {"classes": count, "tokens a class": f"{tokens / count:.1f}", "build": duration(took)}
 
 
 def _beside_cfgzip(grammar_file: Path) -> list[dict[str, object]]:
@@ -75,7 +76,7 @@ def _beside_cfgzip(grammar_file: Path) -> list[dict[str, object]]:
     began = perf_counter_ns()
     vocabulary = gm.Vocabulary.from_pretrained(_MODEL)
     found = gm.Engine(vocabulary).token_classes(gm.ebnf(grammar_file.read_text(encoding="utf-8")))
-    rows = [{"tool": "gramask", **_sizes(vocabulary.size, len(found), began)}]
+    rows = [{"tool": "gramask", **_sizes(vocabulary.size, len(found), perf_counter_ns() - began)}]
 
     with TemporaryDirectory() as folder:
         output = Path(folder, "classes")
@@ -86,9 +87,9 @@ def _beside_cfgzip(grammar_file: Path) -> list[dict[str, object]]:
             capture_output=True,
             text=True,
         )
-        ended = perf_counter_ns()
+        took = perf_counter_ns() - began
         if done.returncode:
             raise SystemExit(f"CFGzip failed: {done.stderr.strip()}")
         count = len(EquivalenceClassData.load(str(output)).class_representatives)
     name = "CFGzip, skipping runs of one byte"
-    return [*rows, {"tool": name, **_sizes(vocabulary.size, count, began, ended)}]
+    return [*rows, {"tool": name, **_sizes(vocabulary.size, count, took)}]

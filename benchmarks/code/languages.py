@@ -12,12 +12,12 @@ from typing import Annotated, Any
 from xml.etree import ElementTree
 
 import typer
-from examples.bython import EXAMPLES
 
 import gramask as gm
 from benchmarks import llama3
 from benchmarks.latency import choose
 from benchmarks.workloads import WORKLOADS, Kind, records
+from examples.bython import EXAMPLES
 from gramask import grammars
 
 Corpora = Annotated[

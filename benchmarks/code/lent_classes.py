@@ -26,12 +26,13 @@ from benchmarks.code.languages import (
 )
 from benchmarks.report import duration, table
 
+_IN_EBNF = ",".join(name for name in NAMES if not name.endswith(".lark"))
 _DIFFERING = "masks that differ"
 
 
 def lent_classes(
     corpora: Corpora,
-    names: Names = ",".join(name for name in NAMES if not name.endswith(".lark")),
+    names: Names = _IN_EBNF,
     masks: Annotated[int, typer.Option(min=1, help="The most masks for each grammar.")] = 200,
 ) -> None:
     """XGrammar with and without our token classes. Fails if a mask differs."""
@@ -51,7 +52,7 @@ def _compare(language: Language, most: int) -> dict[str, object]:
         times[name].append(perf_counter_ns() - began)
         return result
 
-    classes = timed("classes", cold_engine().token_classes, language.grammar())
+    classes = timed("finding classes", cold_engine().token_classes, language.grammar())
     few, class_of = classes.vocabulary, classes.class_of.tolist()
     alone, helped = XGrammar(), XGrammar()
     alone.start(tokenizer)

@@ -88,7 +88,7 @@ class Engine:
         return self._warmer.classes(_node(grammar))
 
     def prefetch(
-        self, grammar: Grammar, k: int | None = 16, *, classes: bool | None = None
+        self, grammar: Grammar, k: int | None = 64, *, classes: bool | None = None
     ) -> Future[int]:
         """Builds the `k` costliest masks on a background thread, and returns at once.
 

@@ -45,18 +45,18 @@ class Warmer:
         progress("listing states", 0, None)
         outputs = self._index.survey(node, MOST_STATES)
         progress("building masks", 0, len(outputs))
-        for done, _ in enumerate(self._build(node, classes, outputs), 1):
-            progress("building masks", done, len(outputs))
+        with suppress(LimitError):  # a costly state fails only the requests that reach it
+            for done, _ in enumerate(self._build(node, classes, outputs), 1):
+                progress("building masks", done, len(outputs))
         return Tables(classes, outputs)
 
     def restore(self, node: _core.Node, tables: Tables | None) -> None:
         """Builds the masks that `tables` name; without tables, finds them again."""
-        with suppress(LimitError):  # the grammar is of use without them
-            if tables is None:
-                self.make_tables(node, lambda *_: None)
-            else:
-                for _ in self._build(node, tables.classes, tables.outputs):
-                    pass
+        if tables is None:
+            self.make_tables(node, lambda *_: None)
+            return
+        with suppress(LimitError):
+            list(self._build(node, tables.classes, tables.outputs[:MOST_STATES]))
 
     def _build(
         self, node: _core.Node, classes: TokenClasses | None, outputs: Sequence[bytes]
