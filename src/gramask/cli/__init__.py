@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from gramask.cli.check import check
+from gramask.cli.compile import compile
 from gramask.cli.console import FAILED, say
 from gramask.cli.generate import generate
 from gramask.errors import GramaskError
@@ -16,6 +17,7 @@ from gramask.errors import GramaskError
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(generate)
 app.command()(check)
+app.command()(compile)
 
 
 def _show_version(asked: bool) -> None:

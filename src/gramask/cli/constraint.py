@@ -15,6 +15,7 @@ import typer
 import gramask as gm
 from gramask.cli.console import say
 from gramask.cli.files import name_of, plain_line_ends, read_text
+from gramask.saved import has_magic, path_of, read_grammar
 
 _EBNF_SUFFIXES = (".gbnf", ".ebnf", ".bnf")
 _EBNF_RULE = re.compile(r"^\s*[\w.-]+\s*::=", re.MULTILINE)
@@ -33,7 +34,7 @@ def _json(help: str, *names: str) -> Any:
 class Constraint:
     schema: Annotated[str | None, _source("A JSON Schema: a file, or the JSON.", "FILE")] = None
     regex: Annotated[str | None, _source("A regex for the whole text.", "PATTERN")] = None
-    grammar: Annotated[Path | None, _source("An EBNF (GBNF) or Lark grammar.", "FILE")] = None
+    grammar: Annotated[Path | None, _source("An EBNF, Lark or saved grammar.", "FILE")] = None
     any_order: Annotated[bool, _json("Allow properties in any order.", "--any-order")] = False
     extra_keys: Annotated[bool | None, _json("Allow undeclared keys, unless it says no.")] = None
     lenient: Annotated[bool, _json("Warn of what cannot be enforced.", "--lenient")] = False
@@ -48,10 +49,18 @@ class Constraint:
         try:
             grammar = make()
         except gm.GrammarError as error:
+            if self.saved_file is not None:  # its errors name it
+                raise
             raise gm.GrammarError(f"{name}: {error}") from error
         for warning in grammar.warnings:
             say("warning", f"{name}: {warning}")
         return grammar
+
+    @property
+    def saved_file(self) -> Path | None:
+        """The --grammar file, if `gramask compile` wrote it."""
+        path = self.grammar and path_of(self.grammar)
+        return path if path and (path.suffix == ".gramask" or has_magic(path)) else None
 
     def in_any_order(self) -> gm.Grammar | None:
         """The grammar that --any-order would give, where that is another one."""
@@ -74,6 +83,8 @@ class Constraint:
             return "--regex", partial(gm.regex, self.regex)
         if self.schema is not None and self.schema.lstrip().startswith("{"):
             return "--schema", partial(gm.json_schema, self.schema, **options)
+        if self.saved_file is not None:
+            return name_of(self.saved_file), partial(read_grammar, self.saved_file)
         path = self.grammar or Path(self.schema or "")
         text = plain_line_ends(read_text(path))
         front_end = _front_end(path, text) if self.grammar else gm.json_schema

@@ -51,7 +51,10 @@ def generate(
     if not sys.stderr.isatty():
         transformers = require("transformers", "running a model", "gramask[transformers]")
         transformers.logging.disable_progress_bar()
-    result = load(model, device=device).generate(
+    llm = load(model, device=device)
+    if constraint.saved_file is not None:
+        llm.engine.load(constraint.saved_file)  # checks the vocabulary, and warms the masks
+    result = llm.generate(
         question if system is None else messages,
         grammar,
         max_tokens=max_tokens,
