@@ -9,6 +9,7 @@ from benchmarks.code.lent_classes import lent_classes
 from benchmarks.code.long_program import long_program
 from benchmarks.code.saved import saved
 from benchmarks.latency import latency
+from benchmarks.tool_calls import tool_calls
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -20,6 +21,7 @@ def benchmarks() -> None:
 
 app.command()(latency)
 app.command()(ablation)
+app.command()(tool_calls)
 app.command()(classes)
 app.command()(lent_classes)
 app.command()(saved)

@@ -47,6 +47,8 @@ def generate(
         raise typer.BadParameter("--system needs the chat template, so leave out --no-chat")
     grammar = constraint.build()  # before the slow part
     question = plain_line_ends(read_text(prompt_file)).rstrip("\n") if prompt_file else prompt or ""
+    if chat and (instructions := constraint.instructions()):
+        system = instructions if system is None else f"{system}\n\n{instructions}"
     messages = [{"role": "system", "content": system or ""}, {"role": "user", "content": question}]
     if not sys.stderr.isatty():
         transformers = require("transformers", "running a model", "gramask[transformers]")
@@ -69,6 +71,8 @@ def generate(
         _write("\n")
     if result.finish_reason != "stop":
         say("warning", f"{_SHORTFALLS[result.finish_reason]}; raise --max-tokens")
+        if constraint.tools is not None:
+            say("note", "its tool calls are unsafe to run")
         raise typer.Exit(CUT_SHORT)
 
 

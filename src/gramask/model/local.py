@@ -10,9 +10,10 @@ from gramask.engine import Engine
 from gramask.errors import UsageError
 from gramask.extras import require
 from gramask.grammar import Grammar
-from gramask.model.result import FinishReason, Result
+from gramask.model.result import Result
 from gramask.model.stream import TextStream
 from gramask.schema import json_schema
+from gramask.tools import mark_cut_short
 from gramask.vocabulary import Vocabulary
 from gramask.vocabulary.pretrained import could_be_hub_id
 
@@ -126,8 +127,10 @@ class Model:
             )
         if not stream.has_stopped:
             return Result(None, stream.text, "length")
-        reason: FinishReason = "budget" if processor.matchers[0].was_cut_short else "stop"
-        return Result(grammar.parse(stream.text), stream.text, reason)
+        value = grammar.parse(stream.text)
+        if processor.matchers[0].was_cut_short:
+            return Result(mark_cut_short(value), stream.text, "budget")
+        return Result(value, stream.text, "stop")
 
     def _encode(self, prompt: Prompt, chat: bool) -> list[int]:
         has_template = bool(getattr(self.tokenizer, "chat_template", None))

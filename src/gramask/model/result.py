@@ -14,7 +14,7 @@ class Result:
 
     - "stop": the model ended it.
     - "budget": it is valid, but was steered to a close as `max_tokens` ran out, so it may not
-      be what the model meant (28 can become 2).
+      be what the model meant (28 can become 2). Its tool calls are marked unsafe to run.
     - "length": it was cut off at `max_tokens` with closing switched off. `value` is None.
     """
 
