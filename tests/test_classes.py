@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from reference.generate import node_of, random_case, random_vocabulary
+from reference.generate import ANY_TEXT, node_of, random_case, random_rules, random_vocabulary
 from reference.matcher import ReferenceMatcher
 from support import allowed
 
@@ -49,13 +49,37 @@ def walk(rng, engine, grammar, reference, place):
         place = (*place, vocabulary.tokens[token])
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("seed", range(SEEDS // 2))
 def test_representatives_give_the_reference_masks(seed):
     rng = random.Random(seed)
     engine = gm.Engine(random_vocabulary(rng), cache_bytes=rng.choice([0, *[1 << 28] * 7]))
     for _ in range(2):
         grammar, reference, bodies = random_case(rng, engine.vocabulary)
         walk(rng, engine, grammar, reference, (bodies,))
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 4))
+def test_longer_walks_agree_with_an_engine_without_classes(seed):
+    """The reference is slow, and a class that is too wide shows in one grammar of a hundred."""
+    rng = random.Random(seed)
+    vocabulary = random_vocabulary(rng)
+    engine, plain = gm.Engine(vocabulary), gm.Engine(vocabulary)
+    for bodies in (random_rules(rng) for _ in range(8)):
+        node = _core.rules([node_of(body) for body in bodies])[0]
+        if node.is_nothing:
+            continue
+        grammar = gm.Grammar(node)
+        classes = engine.token_classes(grammar)
+        engine.prefetch(grammar, 0, classes=True).result()
+        matcher, swapped = engine.matcher(grammar), plain.matcher(grammar)
+        for _ in range(60):
+            expected = allowed(swapped, vocabulary.size)
+            assert allowed(matcher, vocabulary.size) == expected, bodies
+            if not (onward := [token for token in expected if token != 0]):
+                break
+            token = rng.choice(onward)
+            assert matcher.accept(token), bodies
+            assert swapped.accept(classes.representatives[classes.class_of[token]]), bodies
 
 
 @pytest.mark.parametrize("name", HARD_FOR_THE_PAPER)
@@ -90,6 +114,16 @@ def test_an_engine_on_the_representatives_gives_the_same_masks(name):
             assert matcher.accept(int(rng.choice(np.flatnonzero(classes.class_of == chosen))))
             if matcher.is_finished:
                 break
+
+
+def test_ending_a_terminal_differs_from_looping_at_the_start_of_the_next():
+    string = _core.call(node_of(("quoted", ANY_TEXT, "full")))
+    grammar = gm.Grammar(_core.repeat(string, 1, 2))
+    engine = gm.Engine(gm.Vocabulary([b"!", b'"', b'"a', b"a"], eos_ids=[0]))
+    engine.prefetch(grammar, 0, classes=True).result()
+    matcher = engine.matcher(grammar)
+    assert matcher.accept(1)
+    assert allowed(matcher, 4) == [0, 1, 3]
 
 
 @pytest.fixture
