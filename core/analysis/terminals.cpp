@@ -37,22 +37,23 @@ NodeRef without_length_bound(const Node* node) {
 class FollowGraph {
  public:
   FollowGraph(const NodeRef& grammar, Work& work) : work_(work) {
-    begin_of(grammar);
-    for (size_t i = 0; i < nodes_.size(); ++i) connect(NodeRef(nodes_[i]));
+    use_of(grammar);
+    for (uint32_t use = 0; use < uses_.size(); ++use)
+      if (uses_[use].terminal == kNoTerminal) connect(use);
   }
 
   std::vector<Terminal> finish() {
     std::vector<uint32_t> seen_for(edges_.size(), kNoTerminal), pending;
-    for (uint32_t number = 0; number < nodes_.size(); ++number) {
-      const uint32_t terminal = terminal_of_[number];
+    for (uint32_t use = 0; use < uses_.size(); ++use) {
+      const uint32_t terminal = uses_[use].terminal;
       if (terminal == kNoTerminal) continue;
-      for (pending = {2 * number + 1}; !pending.empty();) {
+      for (pending = {end_of(use)}; !pending.empty();) {
         const uint32_t vertex = pending.back();
         pending.pop_back();
         work_.spend(1);
         if (std::exchange(seen_for[vertex], terminal) == terminal) continue;
-        if (vertex % 2 == 0 && terminal_of_[vertex / 2] != kNoTerminal)
-          terminals_[terminal].followers.push_back(terminal_of_[vertex / 2]);
+        if (vertex % 2 == 0 && uses_[vertex / 2].terminal != kNoTerminal)
+          terminals_[terminal].followers.push_back(uses_[vertex / 2].terminal);
         pending.insert(pending.end(), edges_[vertex].begin(), edges_[vertex].end());
       }
     }
@@ -60,21 +61,32 @@ class FollowGraph {
   }
 
  private:
-  uint32_t begin_of(const NodeRef& node) {
-    const auto [entry, is_new] = numbers_.try_emplace(node, nodes_.size());
-    if (is_new) {
-      nodes_.push_back(node);
-      terminal_of_.push_back(kNoTerminal);
-      edges_.resize(edges_.size() + 2);
+  struct Use {
+    NodeRef node;
+    uint32_t terminal;
+  };
+
+  static uint32_t begin_of(uint32_t use) { return 2 * use; }
+  static uint32_t end_of(uint32_t use) { return 2 * use + 1; }
+
+  // Each use of a terminal is one of its own, which narrows what can follow it. Others are shared.
+  uint32_t use_of(const NodeRef& node) {
+    uint32_t terminal = kNoTerminal;
+    if (is_terminal(node)) {
+      terminal = terminals_.size();
+      NodeRef relaxed = without_length_bound(node);
+      terminals_.push_back({relaxed, relaxed != node});
+    } else if (const auto [entry, is_new] = shared_.try_emplace(node, uses_.size()); !is_new) {
+      return entry->second;
     }
-    return 2 * entry->second;
+    uses_.push_back({node, terminal});
+    edges_.resize(edges_.size() + 2);
+    return uses_.size() - 1;
   }
 
-  uint32_t end_of(const NodeRef& node) { return begin_of(node) + 1; }
-
-  void link(uint32_t from, uint32_t to) {
-    work_.spend(2);
-    edges_[from].push_back(to);
+  bool is_terminal(const Node* node) {
+    if (node->regular) return node->kind != kEmpty && (node->looks || !has_large_repeat(node));
+    return node->kind == kQuoted || node->kind == kMarker || node->kind == kTokens;
   }
 
   bool has_large_repeat(const Node* node) {
@@ -86,59 +98,55 @@ class FollowGraph {
     return large_[node] = found;
   }
 
-  void enclose(const NodeRef& node, const NodeRef& part) {
-    link(begin_of(node), begin_of(part));
-    link(end_of(part), end_of(node));
+  void link(uint32_t from, uint32_t to) {
+    work_.spend(2);
+    edges_[from].push_back(to);
   }
 
-  void connect_sequence(const NodeRef& node) {
-    std::vector<uint32_t> before{begin_of(node)};
-    for (const NodeRef& part : node->children) {
+  uint32_t enclose(uint32_t whole, const NodeRef& node) {
+    const uint32_t part = use_of(node);
+    link(begin_of(whole), begin_of(part));
+    link(end_of(part), end_of(whole));
+    return part;
+  }
+
+  void connect_sequence(uint32_t whole, const Node* node) {
+    std::vector<uint32_t> before{begin_of(whole)};
+    for (const NodeRef& child : node->children) {
+      const uint32_t part = use_of(child);
       for (uint32_t vertex : before) link(vertex, begin_of(part));
-      if (!part->nullable) before.clear();
+      if (!child->nullable) before.clear();
       before.push_back(end_of(part));
     }
     for (uint32_t vertex : before)
-      if (vertex != begin_of(node)) link(vertex, end_of(node));
+      if (vertex != begin_of(whole)) link(vertex, end_of(whole));
   }
 
-  void connect_members(const NodeRef& node) {
-    const NodeRef& separator = node->children.back();
-    for (const NodeRef& item : std::span(node->children).first(node->item_count())) {
-      enclose(node, item);
+  void connect_members(uint32_t whole, const Node* node) {
+    const uint32_t separator = use_of(node->children.back());
+    link(end_of(separator), begin_of(whole));
+    for (size_t i = 0; i < node->item_count(); ++i) {
+      const uint32_t item = enclose(whole, node->children[i]);
       link(end_of(item), begin_of(separator));
-      link(end_of(separator), begin_of(item));
-      if (separator->nullable) link(end_of(item), begin_of(node));
+      if (node->children.back()->nullable) link(end_of(item), begin_of(whole));
     }
   }
 
-  void connect(const NodeRef& node) {
-    if (node->kind == kEmpty) return;
-    const bool is_whole =
-        node->regular ? node->looks || !has_large_repeat(node)
-                      : node->kind == kQuoted || node->kind == kMarker || node->kind == kTokens;
-    if (is_whole) {
-      terminal_of_[begin_of(node) / 2] = terminals_.size();
-      NodeRef relaxed = without_length_bound(node);
-      terminals_.push_back({relaxed, relaxed != node});
-    } else if (node->kind == kSequence) {
-      connect_sequence(node);
-    } else if (node->kind == kMembers) {
-      connect_members(node);
-    } else if (node->kind == kRule) {
-      enclose(node, body_of(node, work_));
-    } else {
-      for (const NodeRef& part : node->children) enclose(node, part);
-      if (node->kind == kRepeat && node->at_most > 1)
-        link(end_of(node->child()), begin_of(node->child()));
+  void connect(uint32_t whole) {
+    const Node* node = uses_[whole].node;
+    if (node->kind == kSequence) return connect_sequence(whole, node);
+    if (node->kind == kMembers) return connect_members(whole, node);
+    for (const NodeRef& child :
+         node->kind == kRule ? Nodes{body_of(node, work_)} : node->children) {
+      const uint32_t part = enclose(whole, child);
+      if (node->kind == kRepeat && node->at_most > 1) link(end_of(part), begin_of(part));
     }
   }
 
   Work& work_;
-  Nodes nodes_;
-  std::unordered_map<const Node*, uint32_t> numbers_;
+  std::vector<Use> uses_;
+  std::unordered_map<const Node*, uint32_t> shared_;
   std::unordered_map<const Node*, bool> large_;
-  std::vector<uint32_t> terminal_of_;
   Graph edges_;
   std::vector<Terminal> terminals_;
 };

@@ -175,7 +175,9 @@ std::vector<uint32_t> token_classes(const NodeRef& grammar, const Vocabulary& vo
   std::unordered_map<uint64_t, uint32_t> numbers;
   std::vector<uint32_t> classes;
   for (TokenId token = 0; token < vocabulary.size(); ++token) {
-    const uint64_t label = vocabulary.is_special(token) ? kAlone + token : labels[token];
+    const bool stands_alone =
+        vocabulary.is_eos(token) || (vocabulary.is_special(token) && grammar->reads_specials);
+    const uint64_t label = stands_alone ? kAlone + token : labels[token];
     classes.push_back(numbers.try_emplace(label, numbers.size()).first->second);
   }
   return classes;

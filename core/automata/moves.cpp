@@ -31,6 +31,18 @@ const Term* Terms::after(const Term* term, uint32_t code) {
   return found && is_live(move->target) ? move->target : nothing_;
 }
 
+const Term* Terms::after(const Term* term, std::string_view ascii) {
+  if (term->kind == kRepeat && term->head == any_char_ && ascii.size() <= term->high) {
+    const auto count = uint32_t(ascii.size());
+    if (term->low == 0 && term->high == kUnbounded) return term;
+    return repeat(any_char_, term->low - std::min(term->low, count),
+                  term->high - (term->high == kUnbounded ? 0 : count));
+  }
+  for (size_t i = 0; i < ascii.size() && term != nothing_; ++i)
+    term = after(term, uint32_t(ascii[i]));
+  return term;
+}
+
 // The moves of `term`, each led to `target(its own target)`.
 template <class Target>
 List<Move> Terms::mapped(const Term* term, Target target) {

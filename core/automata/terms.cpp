@@ -18,10 +18,16 @@ Terms::Terms(Arena& arena, Work& work)
 }
 
 const Term* Terms::intern(const TermKey& key) {
-  uint64_t hash = mix(uint64_t{key.low} << 32 | key.high, key.node);
-  hash = mix(mix(hash + key.depth * 16 + static_cast<int>(key.kind), key.head), key.tail);
-  for (const Term* part : key.parts) hash = mix(hash, part);
-  const Term* known = table_.find(hash, [&](const Term& term) {
+  const auto hash = [&] {
+    uint64_t sum = mix(uint64_t{key.low} << 32 | key.high, key.node);
+    sum = mix(mix(sum + key.depth * 16 + static_cast<int>(key.kind), key.head), key.tail);
+    for (const Term* part : key.parts) sum = mix(sum, part);
+    return sum;
+  };
+  const Term* newest = key.parts.empty() ? key.head : key.parts.back();
+  if (key.tail && key.tail->serial > newest->serial) newest = key.tail;
+  Shelf& shelf = newest ? newest->terms : leaves_;
+  const Term* known = table_.find(shelf, hash, [&](const Term& term) {
     return term.kind == key.kind && term.low == key.low && term.high == key.high &&
            term.depth == key.depth && term.node == key.node && term.head == key.head &&
            term.tail == key.tail && std::ranges::equal(term.parts, key.parts);
@@ -29,9 +35,9 @@ const Term* Terms::intern(const TermKey& key) {
   if (known) return known;
   Term term{key};
   term.parts = arena_.copy(key.parts);
-  term.serial = table_.size();
+  term.serial = arena_.next_serial();
   measure(term);
-  return table_.insert(hash, term);
+  return table_.insert(shelf, hash, term);
 }
 
 const Term* Terms::of(const Node* regular) {

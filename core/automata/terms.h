@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "base/scratch.h"
-#include "base/table.h"
+#include "base/shelf.h"
 #include "base/work.h"
 #include "nodes/node.h"
 
@@ -67,6 +67,7 @@ struct Term : TermKey {
   mutable uint32_t search;
   mutable List<Move> moves;
   mutable const Term *clamped, *found_from;
+  mutable Shelf terms, positions;
 };
 
 // Not thread-safe. The nodes that it imports must outlive it.
@@ -90,6 +91,9 @@ class Terms {
 
   // The derivative by one character, or `nothing()` if that is dead.
   const Term* after(const Term* term, uint32_t code);
+
+  // The derivative by ASCII text.
+  const Term* after(const Term* term, std::string_view ascii);
 
   bool is_live(const Term* term) {
     if (term->liveness == Liveness::kUnknown) settle(term);
@@ -138,7 +142,8 @@ class Terms {
 
   Arena& arena_;
   Work& work_;
-  Table<Term> table_;
+  ShelvedTable<Term> table_;
+  Shelf leaves_;
   Memo<const Term*> imported_, conditions_;
   std::vector<const Term*> term_stack_;
   std::vector<Move> move_stack_;

@@ -29,6 +29,7 @@ char* map_huge_pages(size_t size) {
 }  // namespace
 
 Arena::~Arena() {
+  if (prepared_) munmap(prepared_, kHugePage);
   for (std::span<char> chunk : chunks_) {
     if (chunk.size() >= kHugePage) {
       munmap(chunk.data(), chunk.size());
@@ -43,9 +44,17 @@ void Arena::add_chunk(size_t needed) {
   const bool is_huge = size > kHugePage / 8;
   if (is_huge) size = (needed + kHugePage - 1) / kHugePage * kHugePage;
   chunks_.reserve(chunks_.size() + 1);
-  chunks_.emplace_back(is_huge ? map_huge_pages(size) : new char[size], size);
+  char* chunk = size == kHugePage ? std::exchange(prepared_, nullptr) : nullptr;
+  if (!chunk) chunk = is_huge ? map_huge_pages(size) : new char[size];
+  chunks_.emplace_back(chunk, size);
   at_ = reinterpret_cast<uintptr_t>(chunks_.back().data());
   end_ = at_ + size;
+}
+
+void Arena::prepare_chunk() {
+  if (prepared_ || bytes_ < kHugePage / 8) return;
+  prepared_ = map_huge_pages(kHugePage);
+  std::memset(prepared_, 0, kHugePage);
 }
 
 void* Arena::take_block(int power) {

@@ -49,17 +49,25 @@ class Arena {
   void* take_block(int power);
   void return_block(void* block, int power);
 
+  // Maps and touches the next chunk now, so that a later step does not wait for its pages.
+  void prepare_chunk();
+
   // Counts memory that lives elsewhere but as long as the arena.
   void charge(size_t bytes) { bytes_ += bytes; }
   size_t bytes() const { return bytes_; }
+
+  // Numbers objects of every kind in the order that they are made.
+  uint32_t next_serial() { return serials_++; }
 
  private:
   void add_chunk(size_t needed);
 
   std::vector<std::span<char>> chunks_;
+  char* prepared_ = nullptr;
   std::array<void*, 48> spare_blocks_{};  // lists linked through each block's first word
   uintptr_t at_ = 0, end_ = 0;
   size_t bytes_ = 0;
+  uint32_t serials_ = 0;
 };
 
 }  // namespace gramask

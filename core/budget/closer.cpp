@@ -151,7 +151,7 @@ void Closer::collect_unfit(const TrieNode& node, const State* state, Length toke
   }
 }
 
-const TokenSetList* Closer::narrow(const State* state, Length tokens) {
+const TokenSet* Closer::narrow(const State* state, Length tokens) {
   const TokenSetList allowed = masks_.allowed(state);
   std::vector<TokenId> unfit;
   const auto check = [&](TokenId token) {
@@ -169,8 +169,7 @@ const TokenSetList* Closer::narrow(const State* state, Length tokens) {
   if (unfit.empty()) return nullptr;
   MaskWord* mask = sets_.draft(allowed);
   for (TokenId token : unfit) clear_bit(mask, token);
-  const TokenSet* kept = sets_.of_mask(mask);
-  return arena_.make(arena_.copy<const TokenSet*>({&kept, kept != nullptr}));
+  return sets_.of_mask(mask);
 }
 
 // For the ordinary tokens, read as bytes.
@@ -178,7 +177,7 @@ bool Closer::is_ample(const State* state, Length tokens) {
   return options_.uses(Optimisation::kAmple) && longest_after(masks_.all_tokens(), state) <= tokens;
 }
 
-const TokenSetList* Closer::narrowed(const State* state, Length tokens) {
+const TokenSet* Closer::narrowed(const State* state, Length tokens) {
   if (!state->whole_tokens && is_ample(state, tokens)) return nullptr;
   return narrowed_.get(state, tokens, [&] { return narrow(state, tokens); });
 }

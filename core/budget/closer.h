@@ -21,7 +21,7 @@ class Closer {
   Length cost(const State* state);
 
   // The allowed tokens after which a completion fits in `tokens` more; null if that is all of them.
-  const TokenSetList* narrowed(const State* state, Length tokens);
+  const TokenSet* narrowed(const State* state, Length tokens);
 
  private:
   // The first step of a known completion: a byte, or else a whole token.
@@ -38,7 +38,7 @@ class Closer {
   bool is_ample(const State* state, Length tokens);
   void collect_unfit(const TrieNode& node, const State* state, Length tokens,
                      std::vector<TokenId>& unfit);
-  const TokenSetList* narrow(const State* state, Length tokens);
+  const TokenSet* narrow(const State* state, Length tokens);
 
   Arena& arena_;
   Work& work_;
@@ -51,7 +51,7 @@ class Closer {
   Lengths lengths_;
   Memo<Lead> leads_;
   Memo<Length> costs_, longest_;
-  Memo<const TokenSetList*> narrowed_;
+  Memo<const TokenSet*> narrowed_;
 };
 
 }  // namespace gramask

@@ -1,28 +1,31 @@
 #include "masks/kernels.h"
 
-#include <cstring>
-
 namespace gramask {
 namespace {
 
 using Masks = std::span<const MaskWord* const>;
 
-// One loop for every width: the compiler lowers `Lane` to the instructions of the calling function.
+using Vector128 = uint64_t __attribute__((vector_size(16)));
+using Vector256 = uint64_t __attribute__((vector_size(32)));
+
+template <class Bits>
+struct [[gnu::packed, gnu::may_alias]] Unaligned {
+  Bits bits;
+};
+
+// One loop for every width: the compiler lowers a lane to the instructions of the calling function.
 template <class Lane>
 [[gnu::always_inline]] inline void unite_in_lanes(MaskWord* out, Masks masks, size_t words) {
-  constexpr size_t kLanes = 4, kLaneWords = sizeof(Lane) / sizeof(MaskWord);
+  constexpr size_t kStride = 4 * sizeof(Lane) / sizeof(MaskWord);
   size_t at = 0;
-  for (; at + kLanes * kLaneWords <= words; at += kLanes * kLaneWords) {
-    Lane sum[kLanes] = {};
+  for (; at + kStride <= words; at += kStride) {
+    decltype(Lane::bits) a{}, b{}, c{}, d{};
     for (const MaskWord* mask : masks) {
-      for (size_t i = 0; i < kLanes; ++i) {
-        Lane part;
-        std::memcpy(&part, mask + at + i * kLaneWords, sizeof part);
-        sum[i] |= part;
-      }
+      const auto* from = reinterpret_cast<const Lane*>(mask + at);
+      a |= from[0].bits, b |= from[1].bits, c |= from[2].bits, d |= from[3].bits;
     }
-    for (size_t i = 0; i < kLanes; ++i)
-      std::memcpy(out + at + i * kLaneWords, &sum[i], sizeof(Lane));
+    auto* to = reinterpret_cast<Lane*>(out + at);
+    to[0].bits = a, to[1].bits = b, to[2].bits = c, to[3].bits = d;
   }
   for (; at < words; ++at) {
     MaskWord sum = 0;
@@ -32,17 +35,17 @@ template <class Lane>
 }
 
 void unite_portable(MaskWord* out, Masks masks, size_t words) {
-  unite_in_lanes<uint64_t>(out, masks, words);
+  unite_in_lanes<Unaligned<uint64_t>>(out, masks, words);
 }
 
 // SSE2 or NEON, which every 64-bit x86 or Arm processor has.
 void unite_128(MaskWord* out, Masks masks, size_t words) {
-  unite_in_lanes<uint64_t __attribute__((vector_size(16)))>(out, masks, words);
+  unite_in_lanes<Unaligned<Vector128>>(out, masks, words);
 }
 
 #if defined(__x86_64__)
 [[gnu::target("avx2")]] void unite_avx2(MaskWord* out, Masks masks, size_t words) {
-  unite_in_lanes<uint64_t __attribute__((vector_size(32)))>(out, masks, words);
+  unite_in_lanes<Unaligned<Vector256>>(out, masks, words);
 }
 #endif
 

@@ -4,9 +4,10 @@ namespace gramask {
 namespace {
 
 // Below this many suffixes, or this deep into a token, one walk is cheaper than many look-ups.
-constexpr uint32_t kLeastTokensToSplit = 4;
-constexpr int kDeepestSplit = 4;
-constexpr size_t kMostExits = 8;
+constexpr uint32_t kLeastTokensToSplit = 16;
+constexpr int kDeepestSplit = 8;
+
+constexpr size_t kMostExits = 4;
 
 }  // namespace
 
@@ -42,11 +43,12 @@ const Plan* MaskCache::plan_whole(const State* state) {
   return sets_.plan(found);
 }
 
-const Plan* MaskCache::plan(const Rest* rest, const State* state) {
-  return plans_.get(rest, state, [&] {
+TokenSetList MaskCache::plan(const Rest* rest, const State* state) {
+  return plans_.get(state->plans, rest, state, [&] {
     Sets found(set_stack_);
     gather(rest, state, found);
-    return sets_.plan(found);
+    sets_.tidy(found);
+    return arena_.copy<const TokenSet*>(found.items());
   });
 }
 
@@ -54,7 +56,7 @@ void MaskCache::gather(const Rest* rest, const State* state, Sets& found) {
   work_.descend(4 * state->edges.size());
   for (const auto [position, parent] : state->edges) {
     const auto hand_down = [&, caller = parent](const Rest* left) {
-      if (left->first.meets(caller->first)) found.append(plan(left, caller)->sets);
+      if (left->first.meets(caller->first)) found.append(plan(left, caller));
     };
     const Step own = step(rest, position, 0);
     found.append(own.sets);
@@ -95,7 +97,7 @@ MaskCache::Step MaskCache::step(const Rest* rest, const Position* position, int 
                              : rest->first.meets(positions_.outlook(position).first);
   if (!can_begin) return {};
   ++counters_.lookups;
-  return steps_.get(rest, position, [&] {
+  return steps_.get(position->steps, rest, position, [&] {
     ++counters_.misses;
     work_.descend(20);
     if (is_piece) return stored(walk_piece(rest, position));
@@ -111,43 +113,49 @@ MaskCache::Step MaskCache::step(const Rest* rest, const Position* position, int 
 MaskCache::Step MaskCache::split(const Rest* rest, const Position* position, int depth) {
   Sets found(set_stack_);
   Scratch exits(rest_stack_);
+  const auto go_on = [&](const Rest* left, const Position* then) {
+    const Step tail = step(left, then, depth + 1);
+    found.append(tail.sets);
+    exits.append(tail.exits);
+    if (positions_.outlook(then).nullable) exits.push(left);
+  };
   const auto follow = [&](const Position* first, const Position* then) {
     const Step head = step(rest, first, depth);
     found.append(head.sets);
-    for (const Rest* left : head.exits) {
-      if (!then->is_done()) {
-        const Step tail = step(left, then, depth + 1);
-        found.append(tail.sets);
-        exits.append(tail.exits);
-      }
-      if (positions_.outlook(then).nullable) exits.push(left);
-    }
+    for (const Rest* left : head.exits) go_on(left, then);
   };
+  Scratch prefixes(token_stack_);
   const Outlook& outlook = positions_.outlook(position);
   work_.spend(outlook.scans.size() + outlook.calls.size());
   for (const Position* scan : outlook.scans) {
     if (scan->piece == Piece::kTokens) continue;
     if (scan->is_literal() && !rest->first.has(scan->bytes()[0])) continue;
-    follow(positions_.alone(scan), scan->tail);
+    if (scan->is_literal() && scan->low > 1 && options_.uses(Optimisation::kShortcuts)) {
+      // Few tokens run past a longer literal, so following it is quicker than caching it.
+      if (const Rest* left = walker_.follow_literal(rest, scan, prefixes)) go_on(left, scan->tail);
+    } else {
+      follow(positions_.alone(scan), scan->tail);
+    }
   }
+  if (!prefixes.empty()) found.push(sets_.of_ids(prefixes.items()));
   for (const Call& call : outlook.calls) follow(call.start, call.then);
 
   sets_.tidy(found);
   exits.sort_unique(by_serial);
-  if (exits.size() > kMostExits) {
-    entries_.clear();
-    for (const Rest* exit : exits.items())
-      entries_.insert(entries_.end(), exit->entries.begin(), exit->entries.end());
-    work_.spend(entries_.size());
+  if (exits.size() > kMostExits && options_.uses(Optimisation::kMerge)) {
+    const Rest* merged = rests_.of_unaccepted(exits.items(), sets_.draft(found.items()), work_);
     exits.truncate(0);
-    exits.push(rests_.of(entries_));
+    if (merged) exits.push(merged);
   }
   return {arena_.copy<const TokenSet*>(found.items()), arena_.copy<const Rest*>(exits.items())};
 }
 
 Walk MaskCache::walk_piece(const Rest* rest, const Position* piece) {
-  if (piece->is_literal() && options_.uses(Optimisation::kShortcuts))
-    return walker_.walk_literal(rest, piece);
+  if (piece->is_literal() && options_.uses(Optimisation::kShortcuts)) {
+    Scratch prefixes(token_stack_);
+    const Rest* exits = walker_.follow_literal(rest, piece, prefixes);
+    return {sets_.of_ids(prefixes.items()), exits};
+  }
   if (piece->piece != Piece::kText) return walker_.walk(rest, piece);
 
   const Term *term = piece->term(), *any_text = terms_.any_text();

@@ -40,7 +40,7 @@ class MaskCache {
   using Sets = Scratch<const TokenSet*>;
 
   const Plan* plan_whole(const State* state);
-  const Plan* plan(const Rest* rest, const State* state);
+  TokenSetList plan(const Rest* rest, const State* state);
   void gather(const Rest* rest, const State* state, Sets& found);
   void gather_special_tokens(const State* state, const TrieNode& node, std::vector<TokenId>& found);
   const TokenSet* resolve(const Node* token_set);
@@ -62,12 +62,12 @@ class MaskCache {
   Rests rests_;
   Slices slices_;
   Walker walker_;
-  Memo<Step> steps_;
-  Memo<const Plan*> plans_;
+  ShelvedMemo<Step> steps_;
+  ShelvedMemo<TokenSetList> plans_;
   Memo<const TokenSet*> named_sets_;
   std::vector<const TokenSet*> set_stack_;
   std::vector<const Rest*> rest_stack_;
-  std::vector<RestEntry> entries_;
+  std::vector<TokenId> token_stack_;
 };
 
 }  // namespace gramask

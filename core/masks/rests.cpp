@@ -25,6 +25,18 @@ void Rests::sort(std::vector<RestEntry>& entries) {
   }
 }
 
+const Rest* Rests::of_unaccepted(List<const Rest*> rests, const MaskWord* accepted, Work& work) {
+  const auto is_accepted = [&](TokenId token) { return has_bit(accepted, token); };
+  united_.clear();
+  for (const Rest* rest : rests) {
+    work.spend(rest->entries.size());
+    for (RestEntry entry : rest->entries)
+      if (!std::ranges::all_of(trie_.tokens_below(trie_[index_of(entry)]), is_accepted))
+        united_.push_back(entry);
+  }
+  return of(united_);
+}
+
 const Rest* Rests::of(std::vector<RestEntry>& entries) {
   if (entries.empty()) return nullptr;
   sort(entries);

@@ -3,7 +3,8 @@
 
 #include "base/byte_set.h"
 #include "base/table.h"
-#include "vocabulary/trie.h"
+#include "base/work.h"
+#include "vocabulary/vocabulary.h"
 
 namespace gramask {
 
@@ -38,13 +39,16 @@ class Rests {
   // Null if there are no entries. Sorts them in place.
   const Rest* of(std::vector<RestEntry>& entries);
 
+  // The union of some rests, less the subtrees whose tokens are all in `accepted`.
+  const Rest* of_unaccepted(List<const Rest*> rests, const MaskWord* accepted, Work& work);
+
  private:
   void sort(std::vector<RestEntry>& entries);
 
   Arena& arena_;
   const Trie& trie_;
   Table<Rest> table_;
-  std::vector<RestEntry> sort_buffer_;
+  std::vector<RestEntry> united_, sort_buffer_;
   const Rest* all_;
 };
 

@@ -1,5 +1,7 @@
 #include "masks/slices.h"
 
+#include <ranges>
+
 namespace gramask {
 namespace {
 
@@ -50,7 +52,7 @@ std::optional<Run> Slices::run_of(const Position* text) {
     run.others |= last_reads = reading.some;
     run.can_end |= term->nullable && !quoting.is_quoted();
     if ((reading.all_to_target & kSmallLetters) != kSmallLetters) break;
-    if (run.length == UINT8_MAX - 1) break;  // the vocabulary's character counts saturate
+
     run.pure &= reading.all_to_target;
     if (next == term || ++run.length >= vocabulary_.longest_token()) {
       run.length = kUnbounded;
@@ -87,12 +89,9 @@ const MaskWord* Slices::impure_tokens(Groups pure) {
 const MaskWord* Slices::tokens_longer_than(uint32_t chars) {
   return longer_.get(chars, 0, [&] {
     MaskWord* mask = arena_.allocate<MaskWord>(vocabulary_.mask_words(), 64);
-    const uint8_t* counts = vocabulary_.char_counts().data();
-    for (uint32_t w = 0; w < vocabulary_.mask_words(); ++w, counts += 32) {
-      MaskWord bits = 0;
-      for (int bit = 0; bit < 32; ++bit) bits |= MaskWord{counts[bit] > chars} << bit;
-      mask[w] = bits;
-    }
+    std::fill_n(mask, vocabulary_.mask_words(), 0);
+    for (const auto& tokens : vocabulary_.by_char_count() | std::views::drop(chars + 1))
+      for (TokenId token : tokens) set_bit(mask, token);
     return mask;
   });
 }

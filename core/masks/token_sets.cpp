@@ -1,11 +1,9 @@
 #include "masks/token_sets.h"
 
-#include <bit>
-
 namespace gramask {
 namespace {
 
-constexpr size_t kLongestList = 24;
+constexpr size_t kLongestList = 12;
 constexpr int kUsesBeforeMerging = 8;
 
 }  // namespace
@@ -15,41 +13,55 @@ TokenSets::TokenSets(Arena& arena, Work& work, const Vocabulary& vocabulary, con
       work_(work),
       options_(options),
       words_(vocabulary.mask_words()),
-      most_ids_(2 + words_ / 8),
+      most_ids_(2 + words_ / 16),
       unite_(unite_masks_kernel(options.uses(Optimisation::kVector))),
       by_content_(arena),
       plans_(arena),
-      draft_(words_) {}
+      draft_(words_),
+      marks_(words_) {}
 
 const TokenSet* TokenSets::of_ids(List<TokenId> ids) {
   if (ids.empty()) return nullptr;
-  if (ids.size() <= most_ids_) return arena_.make(TokenSet{nullptr, arena_.copy(ids), ++serials_});
+  if (ids.size() <= most_ids_)
+    return arena_.make(TokenSet{nullptr, arena_.copy(ids), arena_.next_serial()});
   const TokenSet listed{nullptr, ids};
   const TokenSet* only = &listed;
-  work_.spend(ids.size() / 8);
-  return of_mask(draft({&only, 1}));
+  return merge({&only, 1});
 }
 
 const TokenSet* TokenSets::of_mask(const MaskWord* mask) {
   work_.spend(words_ / 16);
-  ids_.clear();
-  for (uint32_t w = 0; w < words_ && ids_.size() <= most_ids_; ++w)
-    for (MaskWord bits = mask[w]; bits; bits &= bits - 1)
-      ids_.push_back(32 * w + std::countr_zero(bits));
-  if (ids_.empty()) return nullptr;
-
-  const bool is_dense = ids_.size() > most_ids_;
-  const List<uint32_t> content = is_dense ? List<MaskWord>(mask, words_) : List<TokenId>(ids_);
-  const uint64_t hash = hash_items(content);
-  const TokenSet* known = by_content_.find(hash, [&](const TokenSet& set) {
-    return is_dense == (set.dense != nullptr) &&
-           std::ranges::equal(content, is_dense ? List<MaskWord>(set.dense, words_) : set.ids);
-  });
-  if (known) return known;
-  if (!is_dense) return by_content_.insert(hash, {nullptr, arena_.copy(content), ++serials_});
+  const uint64_t hash = hash_items(List<MaskWord>(mask, words_));
+  const auto equal = [&](const TokenSet& set) {
+    return set.dense && std::equal(mask, mask + words_, set.dense);
+  };
+  if (const TokenSet* known = by_content_.find(hash, equal)) return known;
   MaskWord* stored = arena_.allocate<MaskWord>(words_, 64);
-  std::ranges::copy(content, stored);
-  return by_content_.insert(hash, {stored, {}, ++serials_});
+  std::copy_n(mask, words_, stored);
+  return by_content_.insert(hash, {stored, {}, arena_.next_serial()});
+}
+
+// Takes time in the number of ids alone: `marks_` is clear between calls, and the hash ignores
+// order.
+const TokenSet* TokenSets::merge_sparse(TokenSetList sets) {
+  ids_.clear();
+  uint64_t hash = 0;
+  for (const TokenSet* set : sets) {
+    for (TokenId token : set->ids) {
+      if (has_bit(marks_.data(), token)) continue;
+      set_bit(marks_.data(), token);
+      ids_.push_back(token);
+      hash += mix(0, uint64_t{token});
+    }
+  }
+  const auto is_marked = [&](TokenId token) { return has_bit(marks_.data(), token); };
+  const TokenSet* known = by_content_.find(hash, [&](const TokenSet& set) {
+    return set.ids.size() == ids_.size() && std::ranges::all_of(set.ids, is_marked);
+  });
+  for (TokenId token : ids_) marks_[token >> 5] = 0;
+  if (known) return known;
+  if (ids_.size() > most_ids_) return of_mask(draft(sets));
+  return by_content_.insert(hash, {nullptr, arena_.copy<TokenId>(ids_), arena_.next_serial()});
 }
 
 MaskWord* TokenSets::draft(TokenSetList sets) {
@@ -74,7 +86,12 @@ void TokenSets::write(TokenSetList sets, MaskWord* mask) const {
     for (TokenId token : set->ids) set_bit(mask, token);
 }
 
-const TokenSet* TokenSets::merge(TokenSetList sets) { return of_mask(draft(sets)); }
+const TokenSet* TokenSets::merge(TokenSetList sets) {
+  size_t ids = 0;
+  for (const TokenSet* set : sets) ids += set->dense ? 32 * words_ : set->ids.size();
+  work_.spend(std::min<size_t>(ids, words_) / 4);
+  return ids <= 4 * most_ids_ ? merge_sparse(sets) : of_mask(draft(sets));
+}
 
 void TokenSets::tidy(Scratch<const TokenSet*>& sets) {
   work_.spend(sets.size());
@@ -93,14 +110,14 @@ void TokenSets::tidy(Scratch<const TokenSet*>& sets) {
 const Plan* TokenSets::plan(Scratch<const TokenSet*>& sets) {
   tidy(sets);
   const TokenSetList list = sets.items();
+  size_t cost = 0;
+  for (const TokenSet* set : list) cost += set->dense ? most_ids_ : set->ids.size() + 4;
+  if (cost <= 3 * most_ids_ || !options_.uses(Optimisation::kMerge))
+    return arena_.make(Plan{arena_.copy(list)});
   const uint64_t hash = hash_items(list);
   const Plan* known =
       plans_.find(hash, [&](const Plan& p) { return std::ranges::equal(p.sets, list); });
-  if (known) return known;
-  size_t cost = 0;
-  for (const TokenSet* set : list) cost += set->dense ? most_ids_ : set->ids.size() + 4;
-  const bool is_costly = cost > 2 * most_ids_ && options_.uses(Optimisation::kMerge);
-  return plans_.insert(hash, {arena_.copy(list), is_costly});
+  return known ? known : plans_.insert(hash, {arena_.copy(list), true});
 }
 
 TokenSetList TokenSets::use(const Plan* plan) {

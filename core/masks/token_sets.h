@@ -20,7 +20,7 @@ using TokenSetList = List<const TokenSet*>;
 
 struct Plan {
   TokenSetList sets;
-  bool is_costly;  // to write, beside one dense mask
+  bool is_costly;  // to write, beside one dense mask; such a plan is interned to count its uses
   mutable uint8_t uses;
   mutable const TokenSet* merged;
 };
@@ -31,6 +31,7 @@ class TokenSets {
 
   // Null if there are no tokens. Ids may repeat.
   const TokenSet* of_ids(List<TokenId> ids);
+
   const TokenSet* of_mask(const MaskWord* mask);
 
   // A mask for the caller to fill and pass to `of_mask`, starting as the union of `sets`. It is
@@ -54,6 +55,7 @@ class TokenSets {
 
  private:
   const TokenSet* merge(TokenSetList sets);
+  const TokenSet* merge_sparse(TokenSetList sets);
 
   Arena& arena_;
   Work& work_;
@@ -63,9 +65,8 @@ class TokenSets {
   const UniteMasks unite_;
   Table<TokenSet> by_content_;
   Table<Plan> plans_;
-  std::vector<MaskWord> draft_;
+  std::vector<MaskWord> draft_, marks_;
   std::vector<TokenId> ids_;
-  uint32_t serials_ = 0;
 };
 
 }  // namespace gramask

@@ -60,14 +60,15 @@ Walk Walker::walk(const Rest* rest, const Position* position) {
   return finish();
 }
 
-Walk Walker::walk_literal(const Rest* rest, const Position* literal) {
+const Rest* Walker::follow_literal(const Rest* rest, const Position* literal,
+                                   Scratch<TokenId>& within) {
   begin();
   for (RestEntry entry : rest->starting_with(literal->bytes()[0])) {
     work_.spend(4);
     TrieIndex index = index_of(entry);
     for (uint32_t read = 1; index != Trie::kRoot; ++read) {
       const TrieNode& node = trie_[index];
-      accept(trie_.tokens_at(node));
+      within.append(trie_.tokens_at(node));
       if (read == literal->low) {
         for (uint32_t i = 0; i < node.child_count; ++i)
           exits_.push_back(rest_entry(trie_, node.first_child + i));
@@ -76,7 +77,7 @@ Walk Walker::walk_literal(const Rest* rest, const Position* literal) {
       index = trie_.child(node, literal->bytes()[read]);
     }
   }
-  return finish();
+  return rests_.of(exits_);
 }
 
 // Every byte on the way to this node is pure.

@@ -26,8 +26,9 @@ class Walker {
 
   Walk walk(const Rest* rest, const Position* position);
 
-  // A literal with no tail: follows its bytes down from each entry.
-  Walk walk_literal(const Rest* rest, const Position* literal);
+  // Follows a literal's own bytes down from each entry. Adds the tokens that end in it to `within`,
+  // and returns the suffixes that run past it.
+  const Rest* follow_literal(const Rest* rest, const Position* literal, Scratch<TokenId>& within);
 
   // A text with no tail that begins with `run`, over the whole vocabulary.
   Walk walk_beside(const Run& run, const Position* text);

@@ -66,6 +66,7 @@ bool Engine::warm(const NodeRef& grammar, std::string_view output, Caller& calle
   session->admit(grammar);
   const State* state = session->parser.after_bytes(session->start(grammar), output);
   session->allowed(state);
+  session->arena.prepare_chunk();
   return state != session->parser.dead();
 }
 

@@ -75,8 +75,8 @@ int64_t Matcher::spare_tokens() const {
 }
 
 // What the token budget leaves of the mask; null if it takes nothing away.
-const TokenSetList* Matcher::narrowed(const State* state, Generation& tables) const {
-  static const TokenSetList none;
+const TokenSet* Matcher::narrowed(const State* state, Generation& tables) const {
+  static const TokenSet none{};
   if (!max_tokens_ || !state) return nullptr;
   if (spare_tokens() >= 0) return tables.closer.narrowed(state, spare_tokens());
   return tables.allowed(state).empty() ? nullptr : &none;
@@ -85,8 +85,8 @@ const TokenSetList* Matcher::narrowed(const State* state, Generation& tables) co
 void Matcher::fill_mask(MaskWord* mask, Caller& caller) {
   Engine::Session session(*engine_, caller);
   const State* state = current(*session);
-  const TokenSetList* within_budget = narrowed(state, *session);
-  const TokenSetList sets = within_budget ? *within_budget
+  const TokenSet* within_budget = narrowed(state, *session);
+  const TokenSetList sets = within_budget ? TokenSetList(&within_budget, 1)
                             : state       ? session->allowed(state)
                                           : TokenSetList();
   std::vector<TokenId> stops;

@@ -47,7 +47,7 @@ class Matcher {
   bool is_stop(TokenId token) const;
   bool may_stop_with(TokenId stop, const State* state, Generation& tables) const;
   int64_t spare_tokens() const;
-  const TokenSetList* narrowed(const State* state, Generation& tables) const;
+  const TokenSet* narrowed(const State* state, Generation& tables) const;
   bool take(TokenId token, Generation& tables);
   void drop(size_t count);
 

@@ -29,6 +29,7 @@ void derive_flags(Node& node) {
   node.looks = kind == kLookahead;
   node.open = kind == kRef;
   node.names_tokens = kind == kTokens;
+  node.reads_specials = kind == kTokens || kind == kMarker;
   uint64_t size = 1;
   for (const NodeRef& child : node.children) {
     node.regular &= child->regular;
@@ -36,6 +37,7 @@ void derive_flags(Node& node) {
     node.looks |= child->looks && (kind == kSequence || kind == kChoice || kind == kRepeat);
     node.open |= child->open && kind != kGroup;
     node.names_tokens |= child->names_tokens;
+    node.reads_specials |= child->reads_specials;
     size += child->size;
   }
   node.size = std::min<uint64_t>(size, kUnbounded);

@@ -77,12 +77,13 @@ struct NodeContent {
 
 struct Node : NodeContent {
   bool regular;
-  bool plain;         // regular, and only a few literals: the parser needs no automaton for it
-  bool looks;         // has a lookahead that sees past its end
-  bool open;          // has an unresolved ref
-  bool names_tokens;  // has a token set
-  uint32_t size;      // as a tree, saturating
-  uint64_t hash;      // of the content alone, so the same in every process
+  bool plain;           // regular, and only a few literals: the parser needs no automaton for it
+  bool looks;           // has a lookahead that sees past its end
+  bool open;            // has an unresolved ref
+  bool names_tokens;    // has a token set
+  bool reads_specials;  // has a token set or a marker
+  uint32_t size;        // as a tree, saturating
+  uint64_t hash;        // of the content alone, so the same in every process
 
   mutable std::atomic<uint32_t> references{0};
   mutable std::atomic<uint32_t> charged_to{0};  // the last cache generation to count its bytes

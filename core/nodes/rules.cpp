@@ -1,4 +1,4 @@
-// A group's text says which members are nullable; its data numbers their left-recursive cycles.
+// A group's text says which members are nullable; its data, which may be left-recursive.
 #include "nodes/rules.h"
 
 #include <unordered_map>
@@ -14,7 +14,7 @@ namespace {
 using enum NodeKind;
 
 constexpr uint64_t kMaxWork = 200'000'000;
-constexpr uint32_t kNoCycle = UINT32_MAX;
+
 constexpr uint32_t kLargestInlined = 2000;  // an inlined rule is copied at each use
 
 // Rebuilds the open part of a node. `replace` gives the replacement of a node, or null to go
@@ -214,10 +214,10 @@ class Resolver {
       for (uint32_t i : refs_of(rule, true))
         if (!resolved_[i]) leading.push_back(place.at(i));
     }
-    group.data.assign(order.size(), kNoCycle);
+    group.data.resize(order.size());
     for (const auto& cycle : components(begins_with))
       if (is_cyclic(begins_with, cycle))
-        for (uint32_t member : cycle) group.data[member] = cycle[0];
+        for (uint32_t member : cycle) group.data[member] = true;
     const NodeRef node = intern(std::move(group));
     for (uint32_t i = 0; i < order.size(); ++i) resolved_[order[i]] = rule_of(node, i);
   }
@@ -245,10 +245,8 @@ NodeRef body_of(const Node* rule, Work& work) {
                     [&](uint32_t i) { return rule_of(group, i); });
 }
 
-bool share_left_cycle(const Node* rule, const Node* other) {
-  if (other->kind != kRule || rule->child() != other->child()) return false;
-  const auto& cycles = rule->child()->data;
-  return cycles[rule->index] != kNoCycle && cycles[rule->index] == cycles[other->index];
+bool is_left_recursive(const Node* callee) {
+  return callee->kind == kRule && callee->child()->data[callee->index];
 }
 
 }  // namespace gramask

@@ -15,8 +15,7 @@ NodeRef rule_of(const Node* group, uint32_t index);
 // The body of a rule node, with rule nodes in place of its refs.
 NodeRef body_of(const Node* rule, Work& work);
 
-// Whether these two rule nodes may each begin with the other. Of a rule and itself: whether it may
-// be left-recursive.
-bool share_left_cycle(const Node* rule, const Node* other);
+// True of every rule that can begin with itself.
+bool is_left_recursive(const Node* callee);
 
 }  // namespace gramask

@@ -1,9 +1,10 @@
 // Removes left recursion lazily, by the left-corner transform.
 //
-// A left-recursive rule begins like any rule on its cycle (a corner) that does not itself begin
-// with a call on the cycle. When a corner ends, the parse climbs: it goes on in a rule that begins
-// with that corner, after the call. It may stop once the corner that ended is the rule itself.
-// So `e ::= e "+" t | t` runs as `t ("+" t)*`, and no outlook calls itself.
+// The corners of a left-recursive rule are the left-recursive rules of its group that it can begin
+// with. It starts like any of them, leaving out their leading calls to corners. When a corner ends,
+// the parse climbs: it goes on in a corner that begins with that one, after the call. It may stop
+// once the corner that ended is the rule itself. So `e ::= e "+" t | t` runs as `t ("+" t)*`, no
+// outlook calls itself, and a whole ladder of precedence levels takes one stack entry.
 #include "nodes/rules.h"
 #include "parser/positions.h"
 
@@ -21,7 +22,7 @@ const Node* Positions::body(const Node* rule) {
 
 const Position* Positions::start_of(const Node* callee) {
   if (callee->kind == NodeKind::kCall) return at(callee->child(), done_);
-  if (!share_left_cycle(callee, callee)) return at(body(callee), done_);
+  if (!is_left_recursive(callee)) return at(body(callee), done_);
   return intern({.piece = Piece::kStart, .subject = callee, .tail = done_});
 }
 
@@ -35,7 +36,7 @@ void Positions::open_left_corners(const Node* rule) {
     open_node(body(corners[corner]),
               intern({.piece = Piece::kClimb, .low = corner, .subject = table, .tail = done_}));
     const auto is_corner = [&](const OpenCall& call) {
-      if (!share_left_cycle(rule, call.callee)) return false;
+      if (!is_left_recursive(call.callee) || call.callee->child() != rule->child()) return false;
       const auto [number, is_new] = numbers.try_emplace(call.callee, corners.size());
       if (is_new) corners.push_back(call.callee), after.emplace_back();
       after[number->second].push_back(call.then);

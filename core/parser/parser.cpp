@@ -83,9 +83,14 @@ Parser::Parser(Arena& arena, Work& work, Terms& terms, Positions& positions,
       bottom_(intern({}, true)) {}
 
 const State* Parser::intern(List<Edge> edges, bool has_empty_stack) {
-  uint64_t hash = has_empty_stack;
-  for (const Edge& edge : edges) hash = mix(mix(hash, edge.position), edge.parent);
-  const State* known = table_.find(hash, [&](const State& state) {
+  const auto hash = [&] { return hash_items(edges) + has_empty_stack; };
+  Shelf* shelf = &edgeless_;
+  uint32_t newest = 0;
+  for (const auto [position, parent] : edges) {
+    if (position->serial > newest) newest = position->serial, shelf = &position->states;
+    if (parent->serial > newest) newest = parent->serial, shelf = &parent->states;
+  }
+  const State* known = table_.find(*shelf, hash, [&](const State& state) {
     return state.has_empty_stack == has_empty_stack && std::ranges::equal(state.edges, edges);
   });
   if (known) return known;
@@ -101,8 +106,8 @@ const State* Parser::intern(List<Edge> edges, bool has_empty_stack) {
     state.nullable |= edge.parent->nullable;
   }
   state.edges = arena_.copy(edges);
-  state.serial = table_.size();
-  return table_.insert(hash, state);
+  state.serial = arena_.next_serial();
+  return table_.insert(*shelf, hash, state);
 }
 
 const State* Parser::push(const Position* position, const State* parent) {
@@ -116,7 +121,7 @@ const State* Parser::unite(const State* a, const State* b) {
   if (a == b || b == dead_) return a;
   if (a == dead_) return b;
   if (a->serial > b->serial) std::swap(a, b);
-  return unions_.get(a, b, [&] {
+  return unions_.get(b->unions, a, b, [&] {
     work_.descend(8);
     Builder both(*this);
     both.add(a);
@@ -144,9 +149,8 @@ const State* Parser::advance(const State* state, Symbol symbol, ByteRange& alike
     return false;
   };
   // Callers outrank their callees, so a heap opens each rule once, with all its callers united.
-  const auto comes_later = [](const Edge& a, const Edge& b) {
-    return std::pair(a.position->outlook->rank, a.position->serial) <
-           std::pair(b.position->outlook->rank, b.position->serial);
+  const auto comes_later = [](const Prediction& a, const Prediction& b) {
+    return a.order < b.order;
   };
   Builder next(*this);
   Scratch predicted(prediction_stack_);
@@ -156,13 +160,19 @@ const State* Parser::advance(const State* state, Symbol symbol, ByteRange& alike
       if (const Position* after = scan(position, symbol, alike)) next.add(after, parent);
     for (const Call& call : outlook.calls) {
       if (!may_read(*call.start->outlook)) continue;
-      predicted.push({call.start, push(call.then, parent)});
+      predicted.push(
+          {uint64_t{call.start->outlook->rank} << 32 | call.start->serial, call, parent});
       std::ranges::push_heap(predicted.items(), comes_later);
     }
   };
-  const auto pop_prediction = [&] {
-    std::ranges::pop_heap(predicted.items(), comes_later);
-    return predicted.pop();
+  const auto pop_callers_of = [&](const Position* start) {
+    Builder callers(*this);
+    while (!predicted.empty() && predicted[0].call.start == start) {
+      std::ranges::pop_heap(predicted.items(), comes_later);
+      const Prediction next_caller = predicted.pop();
+      callers.add(next_caller.call.then, next_caller.parent);
+    }
+    return callers.finish();
   };
 
   for (const Edge& edge : state->edges) {
@@ -171,10 +181,8 @@ const State* Parser::advance(const State* state, Symbol symbol, ByteRange& alike
     if (outlook.nullable) next.add(after_symbol(edge.parent, symbol, alike));
   }
   while (!predicted.empty()) {
-    Edge rule = pop_prediction();
-    while (!predicted.empty() && predicted[0].position == rule.position)
-      rule.parent = unite(rule.parent, pop_prediction().parent);
-    open(*rule.position->outlook, rule.parent);
+    const Position* start = predicted[0].call.start;
+    open(*start->outlook, pop_callers_of(start));
   }
   return next.finish();
 }
@@ -229,7 +237,8 @@ const State* Parser::shortcut(const State* state, std::string_view& bytes) {
   if (state->edges.size() != 1 || state->has_empty_stack ||
       !options_.uses(Optimisation::kShortcuts))
     return nullptr;
-  const auto [position, parent] = state->edges[0];
+  const Edge& edge = state->edges[0];
+  const auto [position, parent] = edge;
   size_t read = 0;
   const Position* after = nullptr;
   if (position->is_literal()) {
@@ -237,12 +246,12 @@ const State* Parser::shortcut(const State* state, std::string_view& bytes) {
     if (std::memcmp(position->bytes(), bytes.data(), read)) return dead_;
     after = positions_.skip(position, read);
   } else if (position->piece == Piece::kText && position->quoting().is_quoted()) {
-    const Term* term = position->term();
-    for (; read < bytes.size(); ++read) {
-      const auto byte = static_cast<uint8_t>(bytes[read]);
-      if (byte >= 0x80 || position->quoting().forbidden[byte]) break;
-      if ((term = terms_.after(term, byte)) == terms_.nothing()) return dead_;
-    }
+    const auto is_bare = [&](uint8_t b) {
+      return b < 0x80 && !edge.position->quoting().forbidden[b];
+    };
+    read = std::ranges::find_if_not(bytes, is_bare) - bytes.begin();
+    const Term* term = terms_.after(position->term(), bytes.substr(0, read));
+    if (term == terms_.nothing()) return dead_;
     after = term == position->term()
                 ? position
                 : positions_.text(term, position->quoting(), 0, position->tail);

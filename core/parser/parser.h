@@ -45,6 +45,7 @@ struct State {
   mutable const State** row;
   mutable uint64_t loops;  // byte groups known to lead back here
   mutable const Plan* plan;
+  mutable Shelf states, unions, plans;
 };
 
 // Not thread-safe.
@@ -90,6 +91,12 @@ class Parser {
     uint32_t value;
   };
 
+  struct Prediction {
+    uint64_t order;
+    Call call;
+    const State* parent;
+  };
+
   class Builder;
 
   const State* intern(List<Edge> edges, bool has_empty_stack);
@@ -107,9 +114,12 @@ class Parser {
   Positions& positions_;
   const Vocabulary& vocabulary_;
   const Options& options_;
-  Table<State> table_;
-  Memo<const State*> unions_, rare_transitions_;
-  std::vector<Edge> edge_stack_, prediction_stack_;
+  ShelvedTable<State> table_;
+  Shelf edgeless_;
+  ShelvedMemo<const State*> unions_;
+  Memo<const State*> rare_transitions_;
+  std::vector<Edge> edge_stack_;
+  std::vector<Prediction> prediction_stack_;
   const State *dead_, *bottom_;
 };
 

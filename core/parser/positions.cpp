@@ -12,16 +12,21 @@ Positions::Positions(Arena& arena, Work& work, Terms& terms, uint32_t horizon)
       horizon_(horizon),
       table_(arena),
       member_sets_(arena),
+      quotings_(arena),
       done_(intern({.piece = kDone})) {}
 
 const Position* Positions::intern(const PositionKey& key) {
-  const uint64_t hash = hash_bytes(&key, sizeof key);
+  const auto hash = [&] { return hash_bytes(&key, sizeof key); };
+  const bool has_newer_term = key.is_text() && key.term()->serial > key.tail->serial;
+  Shelf& shelf = has_newer_term ? key.term()->positions
+                 : key.tail     ? key.tail->positions
+                                : tailless_;
   const auto equal = [&](const PositionKey& other) {
     return !std::memcmp(&key, &other, sizeof key);
   };
-  if (const Position* known = table_.find(hash, equal)) return known;
+  if (const Position* known = table_.find(shelf, hash, equal)) return known;
   Position position{key};
-  position.serial = table_.size();
+  position.serial = arena_.next_serial();
   position.counted = key.tail && key.tail->counted;
   if (key.is_text()) position.counted |= key.quota || key.term()->largest_count > horizon_;
   if (key.piece == kRepeat) {
@@ -29,7 +34,17 @@ const Position* Positions::intern(const PositionKey& key) {
     position.is_star = key.low == 0 && key.high == kUnbounded && key.tail == done_;
   }
   if (key.piece == kClimb) position.is_star = key.low == 0;
-  return table_.insert(hash, position);
+  return table_.insert(shelf, hash, position);
+}
+
+// Positions name a quoting by its address, so equal ones must be one.
+const Quoting& Positions::shared(const Quoting& quoting) {
+  const auto equal = [&](const Quoting& other) {
+    return !std::memcmp(&quoting, &other, sizeof other);
+  };
+  const uint64_t hash = hash_bytes(&quoting, sizeof quoting);
+  const Quoting* known = quotings_.find(hash, equal);
+  return *(known ? known : quotings_.insert(hash, quoting));
 }
 
 const Position* Positions::at(const Node* node, const Position* tail) {
@@ -41,7 +56,7 @@ const Position* Positions::at(const Node* node, const Position* tail) {
     case NodeKind::kMarker:
       return literal(kMarker, node->text, tail);
     case NodeKind::kQuoted:
-      return text(terms_.of(node->child()), Quoting::of(node), 0, tail);
+      return text(terms_.of(node->child()), shared(Quoting::of(node)), 0, tail);
     case NodeKind::kMetered:
       return text(terms_.of(node->child()), Quoting::plain_utf8(), node->at_most + 1, tail);
     case NodeKind::kTokens:

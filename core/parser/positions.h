@@ -76,6 +76,7 @@ struct Position : PositionKey {
   mutable uint32_t visit;
   mutable const Outlook* outlook;
   mutable const Position* clamped;
+  mutable Shelf positions, states, steps;
 
   bool is_done() const { return piece == Piece::kDone; }
 };
@@ -113,6 +114,7 @@ class Positions {
   using Passes = bool;
 
   // positions.cpp
+  const Quoting& shared(const Quoting& quoting);
   const Position* literal(Piece piece, std::string_view bytes, const Position* tail);
   const Position* repeat(const Node* body, uint32_t at_least, uint32_t at_most,
                          const Position* tail);
@@ -153,8 +155,10 @@ class Positions {
   Work& work_;
   Terms& terms_;
   const uint32_t horizon_;
-  Table<Position> table_;
+  ShelvedTable<Position> table_;
+  Shelf tailless_;
   Table<List<uint64_t>> member_sets_;
+  Table<Quoting> quotings_;
   std::unordered_map<const Node*, NodeRef> bodies_;
   const Position* done_;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -43,9 +44,8 @@ class Trie {
 
   // kRoot if there is none.
   TrieIndex child(const TrieNode& node, uint8_t byte) const {
-    const uint8_t *first = bytes_.data() + node.first_child, *end = first + node.child_count;
-    const uint8_t* found = std::find(first, end, byte);
-    return found == end ? kRoot : found - bytes_.data();
+    const void* found = std::memchr(bytes_.data() + node.first_child, byte, node.child_count);
+    return found ? static_cast<const uint8_t*>(found) - bytes_.data() : kRoot;
   }
 
   std::span<const TokenId> tokens_below(const TrieNode& node) const {

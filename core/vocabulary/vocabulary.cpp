@@ -54,13 +54,13 @@ Vocabulary::Vocabulary(const std::vector<std::string_view>& tokens,
 
 void Vocabulary::index_groups() {
   planes_.resize(size_t{64} * mask_words());
-  char_counts_.resize(32 * mask_words());
+  by_char_count_.resize(longest_token_ + 1);
   for (TokenId token = 0; token < 32 * mask_words(); ++token) {
     const std::string_view text = token < size() && !is_special(token) ? bytes(token) : "";
     Groups groups = text.empty() || !begins_text(text) ? Groups{1} << kMalformedGroup : 0;
     size_t chars = 0;
     for (uint8_t byte : text) groups |= group_of(byte), chars += !is_continuation(byte);
-    char_counts_[token] = std::min<size_t>(chars, UINT8_MAX);
+    if (chars) by_char_count_[chars].push_back(token);
     for (; groups; groups &= groups - 1)
       set_bit(planes_.data() + size_t(std::countr_zero(groups)) * mask_words(), token);
   }

@@ -31,6 +31,8 @@ class Vocabulary {
   }
   bool is_special(TokenId token) const { return kinds_[token] != kOrdinary; }
 
+  bool is_eos(TokenId token) const { return kinds_[token] == kEos; }
+
   const Trie& ordinary() const { return ordinary_; }
   const Trie& special() const { return special_; }
 
@@ -38,17 +40,15 @@ class Vocabulary {
   // is not ordinary or cannot follow a whole character.
   const MaskWord* plane(int group) const { return planes_.data() + size_t(group) * mask_words(); }
 
-  // How many characters each token begins; saturating.
-  const std::vector<uint8_t>& char_counts() const { return char_counts_; }
+  // The ordinary tokens, by how many characters they begin.
+  const std::vector<std::vector<TokenId>>& by_char_count() const { return by_char_count_; }
 
   // The tokens that a token-set node names, whether or not it is negated.
   std::vector<TokenId> named_by(const Node* token_set) const;
   bool is_in(const Node* token_set, TokenId token) const;
 
   // A negated set leaves out stop tokens and the ids that pad the vocabulary.
-  bool can_be_any_token(TokenId token) const {
-    return kinds_[token] != kEos && !bytes(token).empty();
-  }
+  bool can_be_any_token(TokenId token) const { return !is_eos(token) && !bytes(token).empty(); }
 
   // Throws unless the node is a whole grammar and this vocabulary has every token that it needs.
   void check_grammar(const Node* grammar) const;
@@ -65,7 +65,7 @@ class Vocabulary {
   std::vector<Kind> kinds_;
   Trie ordinary_, special_;
   std::vector<MaskWord> planes_;
-  std::vector<uint8_t> char_counts_;
+  std::vector<std::vector<TokenId>> by_char_count_;
   uint32_t longest_token_ = 1;
 };
 
