@@ -11,6 +11,9 @@ namespace {
 constexpr uint64_t kMaxWork = 600'000'000;
 constexpr size_t kMaxBytes = 256 << 20;
 
+// A terminal that may come next differs from one that has looped back to its start.
+constexpr uint32_t kNotBegun = UINT32_MAX;
+
 struct Effect;
 
 // One way to have read some bytes: stopped in `state` inside a terminal, or finished the terminal
@@ -42,7 +45,8 @@ class Effects {
     for (const Terminal& terminal : terminals_) starts_.push_back(tables_.start(terminal.node));
     for (const Terminal& terminal : terminals_) {
       Scratch next(stack_);
-      for (uint32_t follower : terminal.followers) next.push({follower, 0, starts_[follower]});
+      for (uint32_t follower : terminal.followers)
+        next.push({follower, kNotBegun, starts_[follower]});
       sequels_.push_back(make(next));
     }
   }
@@ -136,6 +140,7 @@ class Effects {
         const State* state = tables_.parser.after_byte(reading.state, byte);
         const bool goes_on = !state->edges.empty();
         const bool is_mid_char = goes_on && state->edges[0].position->piece == Piece::kPartial;
+        if (reading.chars == kNotBegun) reading.chars = 0;
         reading.chars += terminals_[reading.label].counts_chars && !is_mid_char;
         if (goes_on) next.push({reading.label, reading.chars, state});
         if (state->nullable)
