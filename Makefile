@@ -1,0 +1,54 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+NATIVE := $(shell find core -name '*.h' -o -name '*.cpp')
+SOURCES := pyproject.toml CMakeLists.txt $(NATIVE)
+INSTALL := $(BIN)/python -m pip install --quiet
+MODEL := HuggingFaceTB/SmolLM2-135M-Instruct
+
+.PHONY: demo test lint format test-long bench
+
+demo: $(VENV)/demo.stamp
+	$(BIN)/gramask generate --model $(MODEL) --schema examples/person.schema.json \
+	  --prompt "Maria Okafor, 34, is a nurse in Lisbon. Describe her in JSON."
+
+test: lint
+	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto
+
+lint: $(VENV)/dev.stamp
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(NATIVE)
+
+format: $(VENV)/dev.stamp
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+	$(BIN)/clang-format -i $(NATIVE)
+
+# The property tests on many more random grammars.
+test-long: $(VENV)/dev.stamp
+	GRAMASK_TEST_SEEDS=1000 $(BIN)/pytest --quiet --numprocesses auto tests/core tests/test_classes.py
+
+bench: $(VENV)/bench.stamp
+	$(if $(CORPORA),,$(error name the corpus folder: make bench CORPORA=folder))
+	$(BIN)/python -m benchmarks latency "$(CORPORA)" --plot docs/latency.png $(OPTIONS)
+
+$(VENV)/torch.stamp:
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) torch==2.13.0
+	touch $@
+
+$(VENV)/demo.stamp: $(VENV)/torch.stamp $(SOURCES)
+	$(INSTALL) --editable '.[transformers]'
+	touch $@
+
+# The tests read only the Qwen vocabulary file from dashscope, so its dependencies are left out.
+$(VENV)/dev.stamp: $(VENV)/torch.stamp $(SOURCES)
+	$(INSTALL) --editable '.[dev]' --config-settings cmake.define.GRAMASK_WERROR=ON
+	$(INSTALL) --no-deps dashscope
+	touch $@
+
+$(VENV)/bench.stamp: $(VENV)/torch.stamp $(SOURCES)
+	$(INSTALL) --editable '.[bench]'
+	touch $@

@@ -1,0 +1,36 @@
+import pytest
+from support import accepts
+
+import gramask as gm
+
+
+def test_grammars_combine():
+    grammar = "x=" + gm.repeat(gm.regex("[0-9]") | "?", 1, 2) + gm.json_schema({"type": "null"})
+    assert accepts(grammar, "x=1?null")
+    assert not accepts(grammar, "x=null") and not accepts(grammar, "x=123null")
+
+
+def test_strings_stay_text():
+    grammar = gm.choice(["a|b", '"[', ""])
+    assert all(accepts(grammar, text) for text in ["a|b", '"[', ""])
+    assert not accepts(grammar, "a")
+
+
+def test_warnings_carry_over_once():
+    loose = gm.json_schema({"type": "string", "format": "colour"})
+    assert loose.warnings and (loose + loose).warnings == loose.warnings
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: gm.choice([]), "at least one"),
+        (lambda: gm.choice("ab"), "not one string"),
+        (lambda: gm.choice([1]), "not int"),
+        (lambda: gm.choice(["\ud800"]), "lone surrogate"),
+        (lambda: gm.repeat("a", 3, 2), "at_least <= at_most"),
+    ],
+)
+def test_bad_parts_are_refused(make, message):
+    with pytest.raises(gm.GrammarError, match=message):
+        make()
