@@ -133,8 +133,8 @@ def classes():
 
 def test_the_shortest_token_represents_its_class(classes):
     stand_ins = [WORDS[token] for token in classes.representatives[classes.class_of]]
-    assert stand_ins[:8] == [b"<end>", b"<tool>", b"a", b"a", b"a", b"a", b"7", b"7"]
-    assert classes.vocabulary.tokens[:4] == (b"<end>", b"<tool>", b"a", b"7")
+    assert stand_ins[:8] == [b"<end>", b"", b"a", b"a", b"a", b"a", b"7", b"7"]
+    assert classes.vocabulary.tokens[:4] == (b"<end>", b"", b"a", b"7")
     assert (classes.vocabulary.eos_ids, classes.vocabulary.special_ids) == ((0,), {0, 1})
     assert not classes.class_of.flags.writeable
 

@@ -117,7 +117,7 @@ def _tables(data: bytes, vocabulary: Vocabulary) -> Tables:
 
 
 def _fingerprint(vocabulary: Vocabulary) -> bytes:
-    """Covers what the tables depend on. Which of the special tokens stop is not among that."""
+    """Leaves out which of the special tokens stop, on which a model's own files may disagree."""
     special = sorted(vocabulary.special_ids)
     numbers = _numbers([vocabulary.size, len(special), *special, *map(len, vocabulary.tokens)])
     return sha256(numbers + b"".join(vocabulary.tokens)).digest()
