@@ -84,6 +84,11 @@ def test_reads_what_xgrammar_prints():
     assert not accepts(grammar, '{"a": [1, 2, 3]}')
 
 
+def test_a_run_of_optional_parts_is_a_count():
+    written_out = gm.ebnf('root ::= "x" "x" d? d? d? "-"? d?\nd ::= [0-9]')
+    assert written_out.node == gm.ebnf('root ::= "xx" d{0,3} "-"? d?\nd ::= [0-9]').node
+
+
 def test_another_root():
     assert accepts(gm.ebnf('root ::= "a" b\nb ::= "b"', root="b"), "b")
 

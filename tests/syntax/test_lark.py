@@ -74,6 +74,7 @@ def test_common_terminals_agree_with_lark(name):
         ('start: "a"~2 "b"~1..2 "c"{2,} my-d{,1}\nmy-d: "d"', ["aabcc", "aabbccd"], ["aabc"]),
         ('start: ("a"\n  "b") ["c" | "d"]', ["ab", "abd"], ["a", "abcd"]),
         (r'start: "ärger"i /\w./s /a b/x', ["ÄRGERé\nab"], ["argeré\nab"]),
+        (r"start: /[&&[][+--][a\&&\d]/", ["[,&", "&-1"], ["a,&"]),
         ('start: NUM "em"\nNUM: /[0-9]+(e[0-9]+)?/', ["3em", "3e2em"], ["3e"]),
         (
             'start: list{pair{"a", B}, ","}\nlist{x, s}: x (s x)*\npair{l, r}: l r\nB: "b"',
@@ -182,6 +183,8 @@ def test_another_start():
         ('start: ("a"\nb: "b"', (1, 8), "never closed"),
         ("start: /a(b/", (1, 10), "never closed"),
         (r"start: /(a)\1/", (1, 12), "back-references"),
+        ("start: /[a-z&&[^aeiou]]/", (1, 13), "&& between classes"),
+        (r"start: /[\w--\d]/", (1, 12), "-- between classes"),
         ('start: "b".."a"', (1, 8), "range"),
         ('start: %json {"type": }', (1, 23), "needs JSON"),
         ('start: %json {"type": "text"}', (1, 8), "%json: at #"),

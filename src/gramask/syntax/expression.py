@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from gramask import _core
 from gramask._core import Node
@@ -62,7 +63,7 @@ def lower(body: Expression, leaf: Callable[[Expression], Node]) -> Node:
 
     def visit(item: Expression) -> Node:
         if isinstance(item, Sequence):
-            return _core.sequence(list(map(visit, item.items)))
+            return _core.sequence(list(map(visit, _counted(item.items))))
         if isinstance(item, Choice):
             return _core.choice(list(map(visit, item.items)))
         if isinstance(item, Repeat):
@@ -70,6 +71,15 @@ def lower(body: Expression, leaf: Callable[[Expression], Node]) -> Node:
         return leaf(item)
 
     return visit(body)
+
+
+def _counted(items: tuple[Expression, ...]) -> Iterator[Expression]:
+    """Writes `x? x? x?` as `x{0,3}`, which has one reading of each text instead of many."""
+    for item, run in groupby(items):
+        if isinstance(item, Repeat) and (item.at_least, item.at_most) == (0, 1):
+            yield Repeat(item.item, 0, len(list(run)))
+        else:
+            yield from run
 
 
 def shortest(node: Node) -> Node:

@@ -1,7 +1,7 @@
 """Pattern text to tree, in one loop over tokens.
 
 Flags are a string of letters: Python's `aimsux`, and `PYTHON`, with which only a line feed ends
-a line.
+a line, and what looks like an operation on classes is refused.
 """
 
 from __future__ import annotations
@@ -12,7 +12,15 @@ from itertools import product
 from gramask.errors import GrammarError
 from gramask.syntax.regex import charsets, tree
 from gramask.syntax.regex.charsets import Ranges
-from gramask.syntax.regex.escapes import ESCAPE, POSIX_CLASS, Fault, folded, read_class, read_escape
+from gramask.syntax.regex.escapes import (
+    ESCAPE,
+    POSIX_CLASS,
+    Fault,
+    folded,
+    read_class,
+    read_escape,
+    refuse_set_operations,
+)
 from gramask.syntax.regex.tree import Chars, Text, Tree
 from gramask.syntax.source import MAX_DEPTH, SHORT_REPEATS, TOO_DEEP, count, count_fault
 
@@ -84,6 +92,8 @@ class _Parser:
             if kind == "text":
                 self.items.append(literal(token, self.flags))
             elif kind == "set":
+                if PYTHON in self.flags:
+                    refuse_set_operations(token)
                 self.items.append(Chars(read_class(token, self.flags)))
             elif kind == "repeat":
                 self.repeat(token, previous)
