@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from gramask import _core
 from gramask.grammar import Grammar
 from gramask.schema import json_schema
 from gramask.syntax.lark import read_lark
@@ -12,4 +11,4 @@ __all__ = ["lark"]
 
 def lark(text: str, start: str = "start") -> Grammar:
     """The texts that the rule `start` of a Lark grammar derives."""
-    return read_lark(text, start, lambda schema: _core.call(json_schema(schema).node))
+    return read_lark(text, start, json_schema)

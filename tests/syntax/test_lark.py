@@ -92,6 +92,8 @@ def test_common_terminals_agree_with_lark(name):
         ('start: a "1"\na[suffix=END]: /.*/\nEND: /!!?/', ["x!1"], ["x!!1", "x1"]),
         ('start: a "1"\na[stop="!"]: /.*/', ["x!1"], ["x1"]),
         ('start: a "!1"\na[stop="!"]: /.*/', ["x!1"], ["x!!1"]),
+        ('start: a E\nE: "!"\na[stop="!"]: /.*/', ["x!"], ["x!!"]),
+        ('start: a ("!" /1/ | "!2")\na[stop="!"]: /.*/', ["x!1", "x!2"], ["x!!1", "x!!2"]),
         ('start: a\na[stop=""]: /.*/', ["", "xy"], ["\n"]),
         ('start: ID\nID: /[a-z]+/ & ~("if" | "do") | "?"', ["iff", "?"], ["if", "1"]),
         ('%llguidance {}\nstart: "=" %json {"enum": [1,\n "//"]} ";"', ["=1;", '="//";'], ["=2;"]),
@@ -219,6 +221,13 @@ def test_errors_name_the_place(text, place, message):
 def test_oversized_grammars_are_refused(text):
     with pytest.raises(gm.GrammarError):
         gm.lark(text)
+
+
+def test_what_a_schema_leaves_unenforced_is_reported():
+    schema = '{"type": "string", "format": "colour", "x-guidance": {"lenient": true}}'
+    unknown_format, options = gm.lark(f"start: value\nvalue: %json {schema}").warnings
+    assert unknown_format.startswith("line 2: %json: at #/format")
+    assert "x-guidance" in options
 
 
 def test_random_text_compiles_or_is_refused():

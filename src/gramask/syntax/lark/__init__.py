@@ -13,7 +13,7 @@ __all__ = ["read_lark"]
 
 @depth_guarded
 def read_lark(text: str, start: str, lower_schema: SchemaLowering) -> Grammar:
-    """`lower_schema` gives the node of a `%json` schema, which is a higher layer's business."""
+    """`lower_schema` gives the grammar of a `%json` schema, which is a higher layer's business."""
     if not isinstance(start, str):
         raise GrammarError(f"start must be the name of a rule, not {type(start).__name__}")
     return lower(parse(clean(text, "a Lark grammar"), lower_schema), start)

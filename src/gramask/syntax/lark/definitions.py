@@ -67,6 +67,7 @@ class Definitions:
     by_name: dict[str, Definition] = field(default_factory=dict)
     ignored: list[tuple[Expression, int]] = field(default_factory=list)  # with its offset
     uses: list[Name] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def is_terminal(name: str) -> bool:

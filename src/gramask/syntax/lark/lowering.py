@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 
 from gramask import _core
 from gramask._core import Node
@@ -36,6 +35,7 @@ def lower(definitions: lark.Definitions, start: str) -> Grammar:
     lowering = _Lowering(definitions)
     lowering.refer(known[start].name, ())
     node, warnings = lowering.linker.link()
+    warnings += tuple(definitions.warnings)
     warnings += tuple(dict.fromkeys(lowering.terminals.warnings)) + lowering.gaps.warnings
     return Grammar(_core.sequence([node, lowering.gaps.before_any_of("")]), warnings)
 
@@ -88,12 +88,25 @@ class _Lowering:
             return item
         items = list(map(self.stopping_once, item.items))
         if isinstance(item, expression.Sequence):
-            for index, (first, second) in enumerate(pairwise(item.items), 1):
-                if isinstance(first, Name) and first in self.stops and isinstance(second, Words):
-                    items[index] = Words(
-                        tuple(t.removeprefix(self.stops[first]) for t in second.texts)
-                    )
+            for index, before in enumerate(item.items[:-1], 1):
+                if isinstance(before, Name) and before in self.stops:
+                    items[index] = self.without_prefix(items[index], self.stops[before])
         return replace(item, items=tuple(items))
+
+    def without_prefix(self, item: Expression, prefix: str) -> Expression:
+        """Takes the prefix off each leading literal, also one in a group or named by a terminal."""
+        match item:
+            case Words(texts):
+                return Words(tuple(text.removeprefix(prefix) for text in texts))
+            case expression.Sequence((first, *others)):
+                return expression.Sequence((self.without_prefix(first, prefix), *others))
+            case expression.Choice(options):
+                return expression.Choice(tuple(self.without_prefix(o, prefix) for o in options))
+            case Name(text) if lark.is_terminal(text) and text in self.definitions:
+                terminal = self.definitions[text]
+                if isinstance(terminal.body, Words) and not terminal.is_lazy:
+                    return self.without_prefix(terminal.body, prefix)
+        return item
 
     def leaf(self, bound: dict[str, Expression], item: Expression) -> Node:
         item = self.substituted(item, bound) if bound else item

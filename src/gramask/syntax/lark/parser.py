@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from gramask import _core
 from gramask.errors import locate
+from gramask.grammar import Grammar
 from gramask.syntax import dispatch, expression
 from gramask.syntax.expression import Expression, Name, Repeat, Words
 from gramask.syntax.lark.definitions import (
@@ -28,7 +29,7 @@ from gramask.syntax.reader import COUNTS, Reader, placed
 from gramask.syntax.regex.charsets import MAX_CODE_POINT
 from gramask.syntax.source import count
 
-SchemaLowering: TypeAlias = Callable[[Any], _core.Node]
+SchemaLowering: TypeAlias = Callable[[Any], Grammar]
 
 _COMMENT = r"(?: // | \# ) [^\n]* (?![^\n])"
 _TOKEN = re.compile(
@@ -262,9 +263,7 @@ class _Parser(Reader):
         if self.kind == "token":
             return Opaque(self.whole_token(), "", offset)
         if token == "%json":
-            schema = self.json_value()
-            with placed(self.source, offset, "%json: "):
-                return Opaque(self.lower_schema(schema), _JSON_STARTS, offset)
+            return Opaque(self.schema(), _JSON_STARTS, offset)
         name = self.name()
         if name.text not in self.parameters:
             self.result.uses.append(name)
@@ -313,6 +312,17 @@ class _Parser(Reader):
                 raise self.error(message, offset)
             ids.update(span)
         return dispatch.token_set(ids, negate=listed.startswith("^"))
+
+    def schema(self) -> _core.Node:
+        offset, schema = self.offset, self.json_value()
+        with placed(self.source, offset, "%json: "):
+            grammar = self.lower_schema(schema)
+        warnings = list(grammar.warnings)
+        if isinstance(schema, dict) and "x-guidance" in schema:
+            warnings.append("the options of x-guidance have no effect")
+        for warning in warnings:
+            self.result.warnings.append(f"line {locate(self.source, offset)[0]}: %json: {warning}")
+        return _core.call(grammar.node)
 
     def json_value(self) -> Any:
         """Takes a directive and the JSON after it."""
