@@ -20,7 +20,7 @@ class Survey {
   };
 
   explicit Survey(const Vocabulary& vocabulary)
-      : tables_(vocabulary, {}, kCountsToldApart), pairs_(tables_.arena) {}
+      : tables_(vocabulary, {}, {kCountsToldApart}), pairs_(tables_.arena) {}
 
   // Breadth first over ASCII, where tokens mostly end; it stops early where the work runs out.
   std::vector<Find> explore(const Node* grammar, size_t most) {

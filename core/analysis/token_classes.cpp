@@ -9,7 +9,6 @@ namespace gramask {
 namespace {
 
 constexpr uint64_t kMaxWork = 600'000'000;
-constexpr size_t kMaxBytes = 256 << 20;
 
 // A terminal that may come next differs from one that has looped back to its start.
 constexpr uint32_t kNotBegun = UINT32_MAX;
@@ -36,7 +35,7 @@ struct Effect {
 class Effects {
  public:
   Effects(const NodeRef& grammar, const Vocabulary& vocabulary)
-      : tables_(vocabulary, {}, kUnbounded - 1),
+      : tables_(vocabulary, {}, {}),
         table_(tables_.arena),
         steps_(tables_.arena),
         unions_(tables_.arena) {
@@ -57,10 +56,6 @@ class Effects {
   }
 
  private:
-  void check_size() const {
-    if (tables_.arena.bytes() > kMaxBytes) throw LimitError("too many terminal states");
-  }
-
   const Effect* from_everywhere() {
     Scratch origins(stack_);
     for (uint32_t terminal = 0; terminal < terminals_.size(); ++terminal) {
@@ -68,7 +63,7 @@ class Effects {
       std::unordered_set<const State*> seen{states[0], tables_.parser.dead()};
       for (size_t i = 0; i < states.size(); ++i) {
         const State *state = states[i], *previous = nullptr;
-        check_size();
+
         for (int byte = state->first.next(0); byte < 256; byte = state->first.next(byte + 1)) {
           const State* next = tables_.parser.after_byte(state, byte);
           if (std::exchange(previous, next) != next && seen.insert(next).second)
@@ -92,7 +87,7 @@ class Effects {
     const uint64_t hash = hash_items(readings);
     const auto equal = [&](const Effect& e) { return std::ranges::equal(e.readings, readings); };
     if (const Effect* known = table_.find(hash, equal)) return known;
-    check_size();
+
     return table_.insert(hash, {tables_.arena.copy(readings), table_.size()});
   }
 

@@ -17,7 +17,7 @@ constexpr size_t kMaxKeptBytes = 4 << 20;
 // Kept between questions, since a front end asks about the same formats and patterns again.
 struct Workshop {
   Arena arena;
-  Work work;
+  Work work{&arena};
   Terms terms{arena, work};
   std::unordered_map<const Node*, NodeRef> imported;
 };

@@ -26,7 +26,7 @@ void measure_sequence(Term& term) {
   term.longest = sum(head.longest, tail.longest);
   term.worst = std::max(sum(head.worst, tail.shortest), tail.worst);
   if (!term.exact) term.worst = kUnbounded;
-  term.largest_count = std::max(head.largest_count, tail.largest_count);
+  term.counted = head.counted || tail.counted;
 }
 
 void measure_union(Term& term) {
@@ -41,11 +41,11 @@ void measure_union(Term& term) {
     term.shortest = std::min(term.shortest, part->shortest);
     term.longest = std::max(term.longest, part->longest);
     term.worst = std::max(term.worst, part->worst);
-    term.largest_count = std::max(term.largest_count, part->largest_count);
+    term.counted |= part->counted;
   }
 }
 
-void measure_repeat(Term& term, bool of_any_char) {
+void measure_repeat(Term& term, bool of_any_char, uint32_t most_rounds) {
   const Term& body = *term.head;
   term.nullable = term.low == 0 || body.nullable;
   term.looks = body.looks;
@@ -57,7 +57,7 @@ void measure_repeat(Term& term, bool of_any_char) {
       std::max(term.shortest, sum(body.worst, product(body.shortest, decremented(term.low))));
   if (body.kind == kChars) term.worst = term.low;
   if (!term.exact) term.worst = kUnbounded;
-  term.largest_count = std::max(body.largest_count, term.high == kUnbounded ? term.low : term.high);
+  term.counted = body.counted || (term.high == kUnbounded ? term.low : term.high) > most_rounds;
 }
 
 void measure_intersection(Term& term) {
@@ -84,10 +84,17 @@ void measure_length(Term& term) {
   term.shortest = std::max(term.low, body.shortest);
   term.longest = std::min(term.high, body.longest);
   term.worst = term.low == 0 ? body.worst : kUnbounded;
-  term.largest_count = term.high;
+  term.counted = true;
 }
 
 }  // namespace
+
+// How many rounds of a repeat one token can begin.
+uint32_t Terms::most_rounds(const Term* body) const {
+  const bool is_digit =
+      body->kind == kChars && body->node->data.front() >= '0' && body->node->data.back() <= '9';
+  return is_digit ? horizon_.digits : horizon_.chars;
+}
 
 void Terms::measure(Term& term) const {
   switch (term.kind) {
@@ -131,7 +138,7 @@ void Terms::measure(Term& term) const {
       measure_union(term);
       break;
     case kRepeat:
-      measure_repeat(term, term.head == any_char_);
+      measure_repeat(term, term.head == any_char_, most_rounds(term.head));
       break;
     case kBoth:
       measure_intersection(term);

@@ -9,8 +9,13 @@ namespace gramask {
 
 using enum TermKind;
 
-Terms::Terms(Arena& arena, Work& work)
-    : arena_(arena), work_(work), table_(arena), imported_(arena), conditions_(arena) {
+Terms::Terms(Arena& arena, Work& work, Horizon horizon)
+    : arena_(arena),
+      work_(work),
+      horizon_(horizon),
+      table_(arena),
+      imported_(arena),
+      conditions_(arena) {
   nothing_ = intern({.kind = kNothing});
   empty_ = intern({.kind = kEmpty});
   any_char_ = intern({.kind = kChars, .node = any_char()});
@@ -210,24 +215,25 @@ const Term* Terms::look(const Term* term) {
   return term == any_text_ ? empty_ : intern({.kind = kLook, .head = term});
 }
 
-const Term* Terms::clamp(const Term* term, uint32_t horizon) {
-  if (term->largest_count <= horizon || term->looks) return term;
+const Term* Terms::clamp(const Term* term) {
+  if (!term->counted || term->looks) return term;
   if (term->clamped) return term->clamped;
   work_.descend(4);
   const Term* result = term;
   if (term->kind == kSequence) {
-    const Term* head = clamp(term->head, horizon);
-    result = sequence(head, clamp(term->tail, horizon));
+    const Term* head = clamp(term->head);
+    result = sequence(head, clamp(term->tail));
   } else if (term->kind == kUnion) {
     std::vector<const Term*> parts;
-    for (const Term* part : term->parts) parts.push_back(clamp(part, horizon));
+    for (const Term* part : term->parts) parts.push_back(clamp(part));
     result = either(parts);
   } else if (term->kind == kRepeat) {
-    result = repeat(clamp(term->head, horizon), std::min(term->low, horizon + 1),
-                    term->high > horizon ? kUnbounded : term->high);
+    const uint32_t rounds = most_rounds(term->head);
+    result = repeat(clamp(term->head), std::min(term->low, rounds + 1),
+                    term->high > rounds ? kUnbounded : term->high);
   } else if (term->kind == kLength && term->low == 0 &&
-             term->high >= uint64_t{horizon} + term->head->worst) {
-    result = clamp(term->head, horizon);  // whatever a token leaves unfinished still fits
+             term->high >= uint64_t{horizon_.chars} + term->head->worst) {
+    result = clamp(term->head);  // whatever a token leaves unfinished still fits
   }
   return term->clamped = result;
 }

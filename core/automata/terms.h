@@ -10,6 +10,7 @@
 
 #include <vector>
 
+#include "base/horizon.h"
 #include "base/scratch.h"
 #include "base/shelf.h"
 #include "base/work.h"
@@ -56,11 +57,11 @@ struct Term : TermKey {
   bool looks;     // has a lookahead that sees past its end
   bool exact;     // matches a text of length `shortest`
   bool open;      // every text is the prefix of a match
+  bool counted;   // `clamp` may change it
   bool cofinite;  // all but finitely many texts match
 
   uint32_t shortest, longest;  // bounds on the length of a match
   uint32_t worst;              // no live derivative has a longer shortest match
-  uint32_t largest_count;
 
   mutable Liveness liveness;
   mutable bool expanded;
@@ -73,7 +74,9 @@ struct Term : TermKey {
 // Not thread-safe. The nodes that it imports must outlive it.
 class Terms {
  public:
-  Terms(Arena& arena, Work& work);
+  Terms(Arena& arena, Work& work, Horizon horizon = {});
+
+  const Horizon& horizon() const { return horizon_; }
 
   const Term* nothing() const { return nothing_; }
   const Term* empty() const { return empty_; }
@@ -100,9 +103,10 @@ class Terms {
     return term->liveness == Liveness::kLive;
   }
 
-  // A term that agrees with this one, in liveness and nullability, for `horizon` characters, with
-  // the counts that cannot matter so soon taken out. One instance serves one horizon.
-  const Term* clamp(const Term* term, uint32_t horizon);
+  // A term that agrees with this one, in liveness and nullability, up to the horizon, with the
+  // counts
+  // that cannot matter so soon taken out.
+  const Term* clamp(const Term* term);
 
  private:
   using Parts = List<const Term*>;
@@ -124,6 +128,7 @@ class Terms {
 
   // measures.cpp
   void measure(Term& term) const;
+  uint32_t most_rounds(const Term* body) const;
 
   // moves.cpp
   List<Move> expand(const Term* term);
@@ -142,6 +147,7 @@ class Terms {
 
   Arena& arena_;
   Work& work_;
+  const Horizon horizon_;
   ShelvedTable<Term> table_;
   Shelf leaves_;
   Memo<const Term*> imported_, conditions_;

@@ -1,10 +1,9 @@
-// Bounds the time and the native stack that one call into the core may use.
+// Bounds the time, the memory and the native stack that one call into the core may use.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <string>
 
+#include "base/arena.h"
 #include "base/errors.h"
 
 namespace gramask {
@@ -22,12 +21,15 @@ class Caller {
 // ends a call leaves them sound.
 class Work {
  public:
-  void begin(uint64_t limit, Caller* caller = nullptr) {
-    spent_ = 0;
-    limit_ = limit;
-    checkpoint_ = std::min(limit, kLongCall);
-    caller_ = caller;
-    stack_base_ = stack_position();
+  // A step may also make `watched` grow by no more than a fixed amount.
+  explicit Work(const Arena* watched = nullptr) : watched_(watched) {}
+
+  void begin(uint64_t limit, Caller* caller = nullptr);
+
+  // Starts the count again, between the tokens of a call that handles many.
+  void next_step() {
+    step_began_ = spent_;
+    if (watched_) bytes_before_ = watched_->bytes();
   }
 
   void spend(uint64_t units) {
@@ -38,36 +40,18 @@ class Work {
 
   // Every function whose recursion depends on the input calls this.
   void descend(uint64_t units = 1) {
-    if (stack_position() + kStackBytes < stack_base_) [[unlikely]]
+    if (reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) < stack_floor_) [[unlikely]]
       throw LimitError("the grammar or the output is nested too deeply; flatten the grammar");
     spend(units);
   }
 
-  // Starts the count again, between the tokens of a call that handles many.
-  void next_step() {
-    if (checkpoint_ == limit_) spent_ = 0;
-  }
-
  private:
-  static constexpr uint64_t kLongCall = 5000;
-  static constexpr uintptr_t kStackBytes = 2 << 20;
+  void pass_checkpoint();
 
-  static uintptr_t stack_position() {
-    return reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-  }
-
-  void pass_checkpoint() {
-    if (spent_ > limit_) {
-      throw LimitError("one step needed more than " + std::to_string(limit_) +
-                       " units of work; make the grammar simpler or less ambiguous, or raise the "
-                       "engine's max_work");
-    }
-    if (caller_) caller_->will_wait();
-    checkpoint_ = limit_;
-  }
-
-  uint64_t spent_ = 0, limit_ = UINT64_MAX, checkpoint_ = UINT64_MAX;
-  uintptr_t stack_base_ = 0;
+  const Arena* watched_;
+  uint64_t spent_ = 0, step_began_ = 0, limit_ = UINT64_MAX, checkpoint_ = UINT64_MAX;
+  size_t bytes_before_ = 0;
+  uintptr_t stack_floor_ = 0;
   Caller* caller_ = nullptr;
 };
 

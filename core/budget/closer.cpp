@@ -1,5 +1,7 @@
 #include "budget/closer.h"
 
+#include <set>
+
 namespace gramask {
 namespace {
 
@@ -26,6 +28,7 @@ Closer::Closer(Tables& tables, MaskCache& masks, TokenSets& sets)
       leads_(arena_),
       costs_(arena_),
       longest_(arena_),
+      walked_(arena_),
       narrowed_(arena_) {}
 
 bool Closer::fits(const State* state, Length tokens) {
@@ -133,52 +136,71 @@ Length Closer::longest_after(const Rest* rest, const Position* position) {
   });
 }
 
-void Closer::collect_unfit(const TrieNode& node, const State* state, Length tokens,
-                           std::vector<TokenId>& unfit) {
+// The same for the tokens that are read whole. Those that no set names are all read alike.
+Length Closer::longest_after_whole_token(const State* state) {
+  return longest_.get(nullptr, state, [&] {
+    Length longest = 0;
+    const auto reach = [&](const State* next) {
+      if (next != parser_.dead()) longest = std::max(longest, lengths_.of(next));
+    };
+    const Trie& special = vocabulary_.special();
+    for (TokenId token : special.tokens_below(special[Trie::kRoot]))
+      reach(parser_.after_special_bytes(state, vocabulary_.bytes(token)));
+    std::set<TokenId> named;
+    for (const Node* set : parser_.token_sets(state))
+      for (TokenId token : vocabulary_.named_by(set)) named.insert(token);
+    for (TokenId other = 0; other < vocabulary_.size(); ++other)
+      if (vocabulary_.can_be_any_token(other) && named.insert(other).second) break;
+    for (TokenId token : named) reach(parser_.after_whole_token(state, token));
+    return longest;
+  });
+}
+
+void Closer::judge(const State* after, List<TokenId> ids, Verdict& verdict) {
+  if (ids.empty() || after == parser_.dead()) return;
+  verdict.longest = std::max(verdict.longest, lengths_.of(after));
+  if (!fits(after, verdict.tokens))
+    verdict.unfit.insert(verdict.unfit.end(), ids.begin(), ids.end());
+}
+
+void Closer::judge_below(const TrieNode& node, const State* state, Verdict& verdict) {
   const Trie& trie = vocabulary_.ordinary();
-  const auto check = [&](const State* after, List<TokenId> ids) {
-    if (!ids.empty() && !fits(parser_.end_of_token(after), tokens))
-      unfit.insert(unfit.end(), ids.begin(), ids.end());
-  };
   work_.descend(1 + node.child_count / 2);
   for (TrieIndex index = node.first_child; index < node.first_child + node.child_count; ++index) {
     const State* next = parser_.after_byte(state, trie.byte(index));
     if (next == parser_.dead()) continue;
     const TrieNode& child = trie[index];
     const bool loops = !(child.groups & ~state->loops);
-    check(next, loops ? trie.tokens_below(child) : trie.tokens_at(child));
-    if (!loops) collect_unfit(child, next, tokens, unfit);
+    judge(parser_.end_of_token(next), loops ? trie.tokens_below(child) : trie.tokens_at(child),
+          verdict);
+    if (!loops) judge_below(child, next, verdict);
   }
 }
 
 const TokenSet* Closer::narrow(const State* state, Length tokens) {
-  const TokenSetList allowed = masks_.allowed(state);
-  std::vector<TokenId> unfit;
-  const auto check = [&](TokenId token) {
-    const State* next = parser_.after_token(state, token);
-    if (next != parser_.dead() && !fits(next, tokens)) unfit.push_back(token);
-  };
-  const Trie &ordinary = vocabulary_.ordinary(), &special = vocabulary_.special();
-  if (state->whole_tokens && !parser_.token_sets(state).empty()) {
-    for (TokenId token = 0; token < vocabulary_.size(); ++token) check(token);
-  } else {
-    if (state->whole_tokens)
-      std::ranges::for_each(special.tokens_below(special[Trie::kRoot]), check);
-    if (!is_ample(state, tokens)) collect_unfit(ordinary[Trie::kRoot], state, tokens, unfit);
-  }
-  if (unfit.empty()) return nullptr;
-  MaskWord* mask = sets_.draft(allowed);
-  for (TokenId token : unfit) clear_bit(mask, token);
+  Verdict verdict{tokens};
+  const bool has_token_sets = state->whole_tokens && !parser_.token_sets(state).empty();
+  if (!has_token_sets) judge_below(vocabulary_.ordinary()[Trie::kRoot], state, verdict);
+  for (TokenId token = 0; state->whole_tokens && token < vocabulary_.size(); ++token)
+    if (has_token_sets || vocabulary_.is_special(token))
+      judge(parser_.after_token(state, token), {&token, 1}, verdict);
+  walked_.get(state, 0, [&] { return verdict.longest; });
+  if (verdict.unfit.empty()) return nullptr;
+  MaskWord* mask = sets_.draft(masks_.allowed(state));
+  for (TokenId token : verdict.unfit) clear_bit(mask, token);
   return sets_.of_mask(mask);
 }
 
-// For the ordinary tokens, read as bytes.
 bool Closer::is_ample(const State* state, Length tokens) {
-  return options_.uses(Optimisation::kAmple) && longest_after(masks_.all_tokens(), state) <= tokens;
+  if (longest_after(masks_.all_tokens(), state) <= tokens &&
+      (!state->whole_tokens || longest_after_whole_token(state) <= tokens))
+    return true;
+  const Length* longest = walked_.find(state, 0);
+  return longest && *longest <= tokens;
 }
 
 const TokenSet* Closer::narrowed(const State* state, Length tokens) {
-  if (!state->whole_tokens && is_ample(state, tokens)) return nullptr;
+  if (options_.uses(Optimisation::kAmple) && is_ample(state, tokens)) return nullptr;
   return narrowed_.get(state, tokens, [&] { return narrow(state, tokens); });
 }
 

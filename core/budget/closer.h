@@ -30,14 +30,22 @@ class Closer {
     const State* after;
   };
 
+  struct Verdict {
+    Length tokens;
+    Length longest = 0;
+    std::vector<TokenId> unfit;
+  };
+
   Lead lead(const State* state);
   std::vector<const State*> after_first_tokens(const State* state);
 
   Length longest_after(const Rest* rest, const State* state);
   Length longest_after(const Rest* rest, const Position* position);
+  Length longest_after_whole_token(const State* state);
   bool is_ample(const State* state, Length tokens);
-  void collect_unfit(const TrieNode& node, const State* state, Length tokens,
-                     std::vector<TokenId>& unfit);
+
+  void judge(const State* after, List<TokenId> ids, Verdict& verdict);
+  void judge_below(const TrieNode& node, const State* state, Verdict& verdict);
   const TokenSet* narrow(const State* state, Length tokens);
 
   Arena& arena_;
@@ -51,6 +59,7 @@ class Closer {
   Lengths lengths_;
   Memo<Lead> leads_;
   Memo<Length> costs_, longest_;
+  Memo<Length> walked_;  // the longest length after any token, where a walk has found it
   Memo<const TokenSet*> narrowed_;
 };
 

@@ -28,7 +28,7 @@ size_t uncounted_bytes(const Node* grammar, uint32_t generation) {
 }  // namespace
 
 Generation::Generation(const Vocabulary& tokens, const Options& settings)
-    : Tables(tokens, settings, tokens.longest_token()),
+    : Tables(tokens, settings, tokens.horizon()),
       number(++generations),
       sets(arena, work, vocabulary, options),
       masks_(*this, sets, vocabulary.ordinary(), counters_),

@@ -4,6 +4,7 @@ namespace gramask {
 namespace {
 
 constexpr size_t kMostForcedBytes = 1 << 16;
+constexpr size_t kReplayStage = 256;
 
 bool has_allowed_token_below(const TrieNode& node, const State* state, const Trie& trie,
                              Generation& tables) {
@@ -49,6 +50,11 @@ const State* Matcher::current(Generation& tables) {
   for (TokenId token : tokens_) {
     tables.work.next_step();
     states.push_back(is_stop(token) ? nullptr : tables.parser.after_token(states.back(), token));
+    // Masks recurse down the stack as far as it is new to them, so a deep one is met in stages.
+    if (states.size() % kReplayStage == 0 && states.back()) {
+      tables.allowed(states.back());
+      if (max_tokens_) tables.closer.narrowed(states.back(), kEndless);
+    }
   }
   tables.work.next_step();
   tables.carried_bytes += tables.arena.bytes() - bytes_before;

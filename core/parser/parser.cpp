@@ -290,13 +290,9 @@ const State* Parser::end_of_token(const State* state) {
 const State* Parser::after_token(const State* state, TokenId token) {
   const std::string_view bytes = vocabulary_.bytes(token);
   const State* spelled = bytes.empty() ? dead_ : state;
-  if (vocabulary_.is_special(token)) {
-    for (uint8_t byte : bytes) spelled = after_special_byte(spelled, byte);
-  } else {
-    spelled = after_bytes(spelled, bytes);
-  }
-  ByteRange unused;
-  return unite(end_of_token(spelled), after_symbol(state, {Symbol::kToken, token}, unused));
+  spelled = vocabulary_.is_special(token) ? after_special_bytes(spelled, bytes)
+                                          : after_bytes(spelled, bytes);
+  return unite(end_of_token(spelled), after_whole_token(state, token));
 }
 
 std::vector<const Node*> Parser::token_sets(const State* state) {

@@ -73,9 +73,20 @@ class Parser {
 
   // A byte of a special token, which only markers read.
   const State* after_special_byte(const State* state, uint8_t byte);
+  const State* after_special_bytes(const State* state, std::string_view bytes) {
+    for (size_t i = 0; i < bytes.size() && state != dead_; ++i)
+      state = after_special_byte(state, bytes[i]);
+    return state;
+  }
 
   const State* after_bytes(const State* state, std::string_view bytes);
   const State* after_token(const State* state, TokenId token);
+
+  // The part of that which comes from token sets.
+  const State* after_whole_token(const State* state, TokenId token) {
+    ByteRange unused;
+    return state->whole_tokens ? after_symbol(state, {Symbol::kToken, token}, unused) : dead_;
+  }
 
   // Charges the token that just ended to each metered text, and ends those that have no tokens
   // left.

@@ -5,11 +5,11 @@ namespace gramask {
 
 using enum Piece;
 
-Positions::Positions(Arena& arena, Work& work, Terms& terms, uint32_t horizon)
+Positions::Positions(Arena& arena, Work& work, Terms& terms)
     : arena_(arena),
       work_(work),
       terms_(terms),
-      horizon_(horizon),
+      horizon_(terms.horizon().chars),
       table_(arena),
       member_sets_(arena),
       quotings_(arena),
@@ -28,7 +28,7 @@ const Position* Positions::intern(const PositionKey& key) {
   Position position{key};
   position.serial = arena_.next_serial();
   position.counted = key.tail && key.tail->counted;
-  if (key.is_text()) position.counted |= key.quota || key.term()->largest_count > horizon_;
+  if (key.is_text()) position.counted |= key.quota || key.term()->counted;
   if (key.piece == kRepeat) {
     position.counted |= (key.high == kUnbounded ? key.low : key.high) > horizon_;
     position.is_star = key.low == 0 && key.high == kUnbounded && key.tail == done_;
@@ -128,7 +128,7 @@ const Position* Positions::clamp(const Position* position) {
   PositionKey key = *position;
   key.tail = clamp(key.tail);
   if (key.is_text()) {
-    key.subject = terms_.clamp(key.term(), horizon_);
+    key.subject = terms_.clamp(key.term());
     key.quota = 0;
   } else if (key.piece == kRepeat) {
     key.low = std::min(key.low, horizon_ + 1);

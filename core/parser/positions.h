@@ -84,8 +84,7 @@ struct Position : PositionKey {
 // Not thread-safe. The nodes that it is given must outlive it.
 class Positions {
  public:
-  // No token is longer than `horizon` bytes.
-  Positions(Arena& arena, Work& work, Terms& terms, uint32_t horizon);
+  Positions(Arena& arena, Work& work, Terms& terms);
 
   const Position* done() const { return done_; }
   const Position* at(const Node* node, const Position* tail);

@@ -6,12 +6,12 @@
 namespace gramask {
 
 struct Tables {
-  // Positions are clamped to `horizon`; masks need it to be the longest token's length.
-  Tables(const Vocabulary& tokens, const Options& settings, uint32_t horizon)
+  // Positions are clamped to `horizon`; masks need the vocabulary's own.
+  Tables(const Vocabulary& tokens, const Options& settings, Horizon horizon)
       : vocabulary(tokens),
         options(settings),
-        terms(arena, work),
-        positions(arena, work, terms, horizon),
+        terms(arena, work, horizon),
+        positions(arena, work, terms),
         parser(arena, work, terms, positions, vocabulary, options) {}
 
   // The grammar must outlive the tables.
@@ -22,7 +22,7 @@ struct Tables {
   const Vocabulary& vocabulary;
   const Options options;
   Arena arena;
-  Work work;
+  Work work{&arena};
   Terms terms;
   Positions positions;
   Parser parser;

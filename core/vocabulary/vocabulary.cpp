@@ -60,6 +60,8 @@ void Vocabulary::index_groups() {
     Groups groups = text.empty() || !begins_text(text) ? Groups{1} << kMalformedGroup : 0;
     size_t chars = 0;
     for (uint8_t byte : text) groups |= group_of(byte), chars += !is_continuation(byte);
+    most_digits_ = std::max<size_t>(
+        most_digits_, std::ranges::count_if(text, [](char c) { return c >= '0' && c <= '9'; }));
     if (chars) by_char_count_[chars].push_back(token);
     for (; groups; groups &= groups - 1)
       set_bit(planes_.data() + size_t(std::countr_zero(groups)) * mask_words(), token);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/horizon.h"
 #include "nodes/node.h"
 #include "vocabulary/trie.h"
 
@@ -25,6 +26,9 @@ class Vocabulary {
   uint32_t size() const { return kinds_.size(); }
   uint32_t mask_words() const { return (size() + 31) / 32; }
   uint32_t longest_token() const { return longest_token_; }
+
+  // An escaped digit ends in a digit too, and a token may begin one more that it does not finish.
+  Horizon horizon() const { return {longest_token_, std::min(longest_token_, most_digits_ + 1)}; }
 
   std::string_view bytes(TokenId token) const {
     return {text_.data() + offsets_[token], offsets_[token + 1] - offsets_[token]};
@@ -66,7 +70,7 @@ class Vocabulary {
   Trie ordinary_, special_;
   std::vector<MaskWord> planes_;
   std::vector<std::vector<TokenId>> by_char_count_;
-  uint32_t longest_token_ = 1;
+  uint32_t longest_token_ = 1, most_digits_ = 0;
 };
 
 }  // namespace gramask

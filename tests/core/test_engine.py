@@ -2,6 +2,7 @@
 
 import json
 import random
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -87,6 +88,18 @@ def test_deep_output_and_huge_counts_are_cheap():
     assert engine.matcher(gm.ebnf(NESTED)).validate(text) == len(text)
     matcher = engine.matcher(gm.repeat(gm.ebnf(NESTED), 10**9, 2 * 10**9))
     assert matcher.validate([*b"()()", STOP]) == 4
+
+
+def test_deep_rules_on_a_small_stack_raise_instead_of_crashing():
+    node = _core.call("a")
+    for _ in range(20_000):
+        node = _core.call(_core.sequence([node, "b"]))
+    before = threading.stack_size(256 << 10)
+    with ThreadPoolExecutor(1) as pool:
+        started = pool.submit(gm.Engine(BYTES).matcher, gm.Grammar(node))
+    threading.stack_size(before)
+    with pytest.raises(gm.LimitError, match="nested too deeply"):
+        started.result()
 
 
 def test_a_length_bound_blocks_what_could_not_finish():

@@ -1,0 +1,64 @@
+#include "base/work.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <string>
+
+namespace gramask {
+namespace {
+
+constexpr uint64_t kLongCall = 5000;
+constexpr size_t kMostBytesPerStep = 256 << 20;
+constexpr uintptr_t kStackReserve = 48 << 10, kMostStack = 64 << 20, kUnknownStack = 128 << 10;
+
+struct Stack {
+  uintptr_t low = 0, high = 0;
+};
+
+Stack find_thread_stack() {
+#ifdef __APPLE__
+  const auto high = reinterpret_cast<uintptr_t>(pthread_get_stackaddr_np(pthread_self()));
+  return {high - pthread_get_stacksize_np(pthread_self()), high};
+#else
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
+  void* low = nullptr;
+  size_t size = 0;
+  pthread_attr_getstack(&attributes, &low, &size);
+  pthread_attr_destroy(&attributes);
+  return {reinterpret_cast<uintptr_t>(low), reinterpret_cast<uintptr_t>(low) + size};
+#endif
+}
+
+uintptr_t find_stack_floor() {
+  thread_local const Stack stack = find_thread_stack();
+  const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  if (here < stack.low || here > stack.high) return here - kUnknownStack;  // a fiber's own
+  return std::max(stack.low + kStackReserve, here - kMostStack);
+}
+
+}  // namespace
+
+void Work::begin(uint64_t limit, Caller* caller) {
+  spent_ = 0;
+  limit_ = limit;
+  checkpoint_ = std::min(limit, kLongCall);
+  caller_ = caller;
+  stack_floor_ = find_stack_floor();
+  next_step();
+}
+
+void Work::pass_checkpoint() {
+  if (spent_ - step_began_ > limit_) {
+    throw LimitError("one step needed more than " + std::to_string(limit_) +
+                     " units of work; make the grammar simpler or less ambiguous, or raise the "
+                     "engine's max_work");
+  }
+  if (watched_ && watched_->bytes() - bytes_before_ > kMostBytesPerStep)
+    throw LimitError("one step needed more than 256 MiB; make the grammar simpler");
+  if (caller_) caller_->will_wait();
+  checkpoint_ = spent_ + std::min(limit_ - (spent_ - step_began_), kLongCall);
+}
+
+}  // namespace gramask
