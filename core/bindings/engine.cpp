@@ -64,6 +64,25 @@ void make_vocabulary(VocabularyHandle* self, const nb::tuple& tokens,
   new (self) VocabularyHandle{std::make_shared<Vocabulary>(spellings, special_ids, eos_ids)};
 }
 
+// Classes cross as packed 32-bit numbers: a list of them would hold the GIL for milliseconds.
+nb::bytes packed_classes(const VocabularyHandle& self, const NodeRef& grammar) {
+  self.vocabulary->check_grammar(grammar);
+  std::vector<uint32_t> classes;
+  {
+    nb::gil_scoped_release released;
+    classes = token_classes(grammar, *self.vocabulary);
+  }
+  return nb::bytes(classes.data(), classes.size() * sizeof(uint32_t));
+}
+
+void use_classes(EngineHandle& self, const NodeRef& grammar, const nb::bytes& packed) {
+  std::vector<uint32_t> classes(packed.size() / sizeof(uint32_t));
+  std::copy_n(packed.c_str(), classes.size() * sizeof(uint32_t),
+              reinterpret_cast<char*>(classes.data()));
+  PythonCaller caller;
+  self.engine->use_classes(grammar, classes, caller);
+}
+
 nb::list survey_outputs(const VocabularyHandle& self, const NodeRef& grammar, size_t most) {
   self.vocabulary->check_grammar(grammar);
   std::vector<std::string> found;
@@ -139,12 +158,7 @@ void bind_matcher(nb::module_& module) {
 void bind_engine(nb::module_& module) {
   nb::class_<VocabularyHandle>(module, "Vocabulary")
       .def("__init__", make_vocabulary)
-      .def("token_classes",
-           [](const VocabularyHandle& self, const NodeRef& grammar) {
-             self.vocabulary->check_grammar(grammar);
-             nb::gil_scoped_release released;
-             return token_classes(grammar, *self.vocabulary);
-           })
+      .def("token_classes", packed_classes)
       .def("survey", survey_outputs);
 
   // In the order of the Optimisation enum.
@@ -159,11 +173,7 @@ void bind_engine(nb::module_& module) {
              const Options options{cache_bytes, max_work, disabled};
              new (self) EngineHandle{std::make_shared<Engine>(handle.vocabulary, options)};
            })
-      .def("use_classes",
-           [](EngineHandle& self, const NodeRef& grammar, const std::vector<uint32_t>& classes) {
-             PythonCaller caller;
-             self.engine->use_classes(grammar, classes, caller);
-           })
+      .def("use_classes", use_classes)
       .def("warm",
            [](EngineHandle& self, const NodeRef& grammar, const nb::bytes& output) {
              PythonCaller caller;

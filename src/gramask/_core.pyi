@@ -151,8 +151,8 @@ class Vocabulary:
     def __init__(
         self, tokens: tuple[bytes, ...], special_ids: Sequence[int], eos_ids: Sequence[int], /
     ) -> None: ...
-    def token_classes(self, grammar: Node, /) -> list[int]:
-        """Each token's class, numbered in order of first member. Releases the GIL."""
+    def token_classes(self, grammar: Node, /) -> bytes:
+        """Each token's class as an int32, numbered by first member. Releases the GIL."""
     def survey(self, grammar: Node, most: int, /) -> list[bytes]:
         """Outputs that lead to up to `most` unlike states, costliest first. Releases the GIL."""
 
@@ -162,7 +162,7 @@ class Engine:
         self, vocabulary: Vocabulary, cache_bytes: int, max_work: int, disabled: int, /
     ) -> None: ...
     def stats(self) -> tuple[int, int, int, int]: ...
-    def use_classes(self, grammar: Node, classes: Sequence[int], /) -> None:
+    def use_classes(self, grammar: Node, classes: bytes, /) -> None:
         """From now until an eviction, this grammar's masks walk one token for each class."""
     def warm(self, grammar: Node, output: bytes, /) -> bool:
         """Builds the mask after `output`, giving way to matchers; False if that is no prefix."""

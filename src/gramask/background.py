@@ -33,7 +33,7 @@ class Background:
         with self._lock:
             self._queue.append((future, job))
             dropped = self._queue.popleft()[0] if len(self._queue) > _LONGEST_QUEUE else None
-            if self._thread is None or not self._thread.is_alive():  # as after a fork
+            if self._thread is None or not self._thread.is_alive():  # as in a forked child
                 self._thread = threading.Thread(target=self._work, name="gramask", daemon=False)
                 self._thread.start()
         if dropped is not None:

@@ -8,6 +8,8 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import takewhile
 
+import numpy as np
+
 from gramask import _core
 from gramask.background import Background, is_exiting
 from gramask.classes import TokenClasses
@@ -64,7 +66,7 @@ class Warmer:
         """Yields each output once its mask is built. Going on past an eviction would thrash."""
         evictions = self._evictions()
         if classes is not None:
-            self._engine.use_classes(node, classes.class_of.tolist())
+            self._engine.use_classes(node, classes.class_of.tobytes())
         for output in outputs:
             if self._engine.warm(node, output):
                 yield output
@@ -78,4 +80,4 @@ class Warmer:
 def _find_classes(
     index: _core.Vocabulary, vocabulary: Vocabulary, node: _core.Node
 ) -> TokenClasses:
-    return TokenClasses(vocabulary, index.token_classes(node))
+    return TokenClasses(vocabulary, np.frombuffer(index.token_classes(node), np.int32))
