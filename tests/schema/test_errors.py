@@ -90,6 +90,12 @@ def test_a_keyword_of_a_later_draft_is_reported():
     assert grammar.warnings == ("at #/const: ignored, since draft 4 has no such keyword",)
 
 
+def test_a_document_that_constrains_nothing_is_reported():
+    (warning,) = gm.json_schema({"name": "string", "age": "integer"}).warnings
+    assert "any JSON value" in warning
+    assert gm.json_schema({}).warnings == ()
+
+
 def test_unused_definitions_are_never_read():
     assert accepts(gm.json_schema({"$defs": {"bad": {"type": 1}}, "type": "null"}), "null")
 

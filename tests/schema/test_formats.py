@@ -5,7 +5,6 @@ import json
 import random
 import re
 import uuid
-import warnings
 
 import pytest
 from support import accepts, sample
@@ -31,8 +30,14 @@ EXAMPLES = {
     "json-pointer": (["", "/a~0/~1/"], ["a", "/~2"]),
     "relative-json-pointer": (["0#", "12/a"], ["/a", "01"]),
     "regex": (
-        ["", r"^(?:a|[b-d\s_-]+?){2,5}(?!x)\.$", "((a))*", "[^/]+", "[a-zA-Z0-9-_.]"],
-        ["(a", "a)", "*", "a**", "[z-a]", "a{3,2}", "[a", "\\"],
+        [
+            *("", r"^(?:a|[b-d\s_-]+?){2,5}(?!x)\.$", "((a))*", "[^/]+", "[a-zA-Z0-9-_.]"),
+            *(r"(?<y>\d{4})-(?<m>\d\d)", r"(?<!a)\p{Lu}", r"[ -~\x00-\x1f\u4e00-\u9FA5]"),
+        ],
+        [
+            *("(a", "a)", "*", "a**", "[z-a]", "a{3,2}", "[a", "\\"),
+            *("(?<a>x)(?<a>y)", "(?<=a)*", r"\p{Q}", r"[\x20-\x1f]", "[~-!]"),
+        ],
     ),
 }
 
@@ -62,16 +67,32 @@ def test_dates_follow_the_calendar(year):
         ("ipv4", ipaddress.IPv4Address),
         ("ipv6", ipaddress.IPv6Address),
         ("uuid", uuid.UUID),
-        ("regex", re.compile),
     ],
 )
 def test_the_standard_library_reads_what_is_generated(name, parse):
     grammar, rng = gm.Grammar(format_node(name)), random.Random(0)
     texts = {sample(grammar, rng) for _ in range(100)} - {None}
     assert len(texts) > 10
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        assert all(parse(text) is not None for text in texts)
+    assert all(parse(text) is not None for text in texts)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize("bounds", [{}, {"maxLength": 30}])
+def test_generated_patterns_compile(bounds):
+    grammar, rng = gm.json_schema({"type": "string", "format": "regex", **bounds}), random.Random(0)
+    patterns = {json.loads(text) for _ in range(100) if (text := sample(grammar, rng))}
+    shared_syntax = [p for p in patterns if not re.search(r"\\[pP]|\(\?<", p)]
+    assert len(shared_syntax) > 10
+    assert all(re.compile(pattern) for pattern in shared_syntax)
+
+
+def test_patterns_nest_without_limit_and_in_any_spelling():
+    grammar = gm.json_schema({"format": "regex"})
+    assert accepts(grammar, json.dumps("(" * 50 + ")" * 50))
+    assert not accepts(grammar, json.dumps("(" * 50 + ")" * 49))
+    assert accepts(grammar, r'"\u0028\u005Cd\/\"\n\u00e9\ud83d\ude00é)\u002a"')
+    for text in (r'"\u0028"', r'"\ud83d"', '"\n"', '"a"b"', r'"\d"'):
+        assert not accepts(grammar, text)
 
 
 def test_an_unknown_format_is_reported_at_every_place_and_every_time():

@@ -9,6 +9,8 @@ import json
 import random
 from typing import Literal, TypedDict
 
+import jsonschema
+import jsonschema_specifications
 import pydantic
 import pytest
 from support import accepts, sample
@@ -79,6 +81,20 @@ def test_unreadable_sources(source, reason):
         gm.json_schema(source)
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (" \n", "empty"),
+        ("```json\n{}\n```", "Markdown fence"),
+        ('{\n// why\n"type": "null"}', "comment"),
+        ('{"enum": [1, ]}', "trailing comma"),
+    ],
+)
+def test_the_usual_slips_in_json_are_named(text, cause):
+    with pytest.raises(gm.GrammarError, match=f"not valid JSON: .*{cause}"):
+        gm.json_schema(text)
+
+
 def test_other_documents_come_from_the_registry():
     registry = {
         "https://example.com/defs.json": '{"$defs": {"n": {"$ref": "number.json"}}}',
@@ -87,6 +103,26 @@ def test_other_documents_come_from_the_registry():
     grammar = gm.json_schema({"$ref": "https://example.com/defs.json#/$defs/n"}, registry=registry)
     assert accepts(grammar, "1.5")
     assert not accepts(grammar, "null")
+
+
+@pytest.mark.parametrize("draft", [jsonschema.Draft7Validator, jsonschema.Draft202012Validator])
+def test_a_meta_schema_from_a_referencing_registry(draft):
+    schema = {"$ref": draft.META_SCHEMA["$id"]}
+    grammar = gm.json_schema(schema, registry=jsonschema_specifications.REGISTRY, lenient=True)
+    assert accepts(grammar, '{"properties": {"a": {"minLength": 1}}}')
+    assert not accepts(grammar, '{"properties": {"a": {"minLength": -1}}}')
+
+
+def test_an_unreadable_registry_document_is_named():
+    with pytest.raises(gm.GrammarError, match=r"registry's a\.json: .*not valid JSON"):
+        gm.json_schema({"$ref": "a.json"}, registry={"a.json": "{x"})
+
+
+def test_a_list_of_tools_is_not_taken_for_a_schema():
+    tools = [{"type": "function", "function": {"name": "f", "parameters": {}}}]
+    for source in (tools, {"model": "m", "tools": tools}):
+        with pytest.raises(gm.GrammarError, match="list of tools"):
+            gm.json_schema(source)
 
 
 class Colour(enum.Enum):
@@ -121,6 +157,21 @@ class Tree(TypedDict, total=False):
     children: list["Tree"]
 
 
+@dataclasses.dataclass
+class Garden:
+    tree: Tree
+    gates: list[Point] = dataclasses.field(default_factory=list)
+    beyond: "Garden | None" = None
+
+
+def test_a_dataclass_that_holds_a_typed_dict():
+    grammar = gm.json_schema(Garden)
+    text = '{"tree": {}, "gates": [{"x": 1}], "beyond": {"tree": {"children": []}}}'
+    assert accepts(grammar, text)
+    assert grammar.parse(text) == Garden({}, [Point(1)], Garden({"children": []}))
+    assert not accepts(grammar, '{"tree": {"x": 1}}')
+
+
 def test_a_pydantic_model():
     grammar = gm.json_schema(Home)
     text = '{"pet": {"kind": "cat", "lives": 9}, "colours": ["red"]}'
@@ -153,6 +204,7 @@ def test_dataclasses_typed_dicts_and_generics():
         decimal.Decimal,
         pydantic.condecimal(max_digits=5, decimal_places=2, ge=1),
         datetime.datetime,
+        pydantic.NaiveDatetime,
         datetime.timedelta,
         pydantic.UUID4,
         pydantic.HttpUrl,

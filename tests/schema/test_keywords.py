@@ -237,6 +237,18 @@ def test_one_of_with_a_shared_tag():
     assert [v for v in values if accepts(grammar, json.dumps({"kind": v}))] == ["a", "c", 2]
 
 
+def test_one_untagged_branch_among_many_tagged_ones():
+    def tagged(i):
+        properties = {"kind": {"const": f"k{i}"}, f"a{i}": INTEGER, f"b{i}": INTEGER}
+        return {"properties": properties, "required": ["kind"]}
+
+    untagged = {"properties": {"kind": STRING}, "required": ["kind"]}
+    grammar = gm.json_schema({"oneOf": [untagged, *map(tagged, range(20))]})
+    assert accepts(grammar, '{"kind": "other", "a3": 1}')
+    assert accepts(grammar, '{"kind": "k3", "a3": "x"}')
+    assert not accepts(grammar, '{"kind": "k3", "a3": 1}')
+
+
 def test_a_long_chain_of_references():
     links = {f"d{i}": {"type": "array", "items": {"$ref": f"#/$defs/d{i + 1}"}} for i in range(999)}
     grammar = gm.json_schema({"$defs": links | {"d999": INTEGER}, "$ref": "#/$defs/d0"})

@@ -15,6 +15,7 @@ from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.schema.compiler import schema_node
 from gramask.schema.documents import load, unwrap
+from gramask.schema.keywords import ASSERTIONS
 from gramask.schema.notation import MAX_WHITESPACE, JsonNotation, Notation, json_notation
 from gramask.schema.options import MAX_DIGITS, Options
 from gramask.schema.python_types import type_schema
@@ -83,4 +84,8 @@ def json_schema(
         data = unwrap(load(schema))
     extra_keys = not is_type if extra_keys is None else bool(extra_keys)
     options = Options(bool(any_order), extra_keys, bool(lenient), max_digits, is_type)
-    return Grammar(*schema_node(data, options, notation, registry), reader)
+    node, warnings = schema_node(data, options, notation, registry)
+    if data and isinstance(data, dict) and not is_type and ASSERTIONS.isdisjoint(data):
+        # An example value or a whole OpenAPI document is a legal schema, but never the one meant.
+        warnings += ("at #: no key here is a constraining keyword, so any JSON value matches",)
+    return Grammar(node, warnings, reader)

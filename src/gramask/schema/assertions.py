@@ -67,6 +67,10 @@ def _count(found: dict[str, Any], keyword: str, default: int) -> int:
     return min(int(found[keyword]), UNBOUNDED) if keyword in found else default
 
 
+def text_of_length(least: int, most: int) -> Node:
+    return repeat(ANY_CHAR, least, most if most < UNBOUNDED else None)
+
+
 def tuple_keywords(found: dict[str, Any]) -> tuple[str, str]:
     """The keywords for an array's first items and for the others."""
     if isinstance(found.get("items"), (list, tuple)):
@@ -148,7 +152,7 @@ class Assertions:
         if least > most:
             return NO_VALUE.strings
         if least or most < UNBOUNDED:
-            parts.append(repeat(ANY_CHAR, least, most if most < UNBOUNDED else None))
+            parts.append(text_of_length(least, most))
         known = [part for part in parts if part is not None]
         if not known:
             return ANY_STRING

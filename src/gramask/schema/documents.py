@@ -43,6 +43,11 @@ def load(source: Any) -> Any:
 
 def unwrap(data: Any) -> Any:
     """The schema inside an OpenAI `response_format` or a tool definition; else `data` itself."""
+    tools = data.get("tools") if isinstance(data, dict) and ASSERTIONS.isdisjoint(data) else data
+    if isinstance(tools, list) and any(
+        isinstance(tool, dict) and "function" in tool for tool in tools
+    ):
+        raise GrammarError("this is a list of tools; pass one of them, or use gm.tools")
     is_wrapper = False
     while isinstance(data, dict):
         kind = data.get("type")
@@ -66,7 +71,7 @@ def _parse(text: str) -> Any:
     except json.JSONDecodeError as error:
         # Broken JSON is often valid YAML with another meaning, so it gets no second chance.
         if re.match(r"\s*([{\[]|//|/\*|```|$)", text):
-            message = f"the schema is not valid JSON: {error.msg}"
+            message = f"the schema is not valid JSON: {_cause(error)}"
             raise GrammarError(message, source=text, offset=error.pos) from None
     except (ValueError, ArithmeticError) as error:
         raise GrammarError(f"the schema holds a number that cannot be read: {error}") from None
@@ -76,6 +81,20 @@ def _parse(text: str) -> Any:
             f"{text[:60]!r} is not a schema in JSON or YAML; for a file, pass a pathlib.Path"
         )
     return data
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    """The decoder says what it expected; for the usual slips, say what it found."""
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not before and not rest:
+        return "it is empty"
+    if rest.startswith("```"):
+        return "remove the Markdown fence around it"
+    if rest.startswith(("//", "/*", "#")):
+        return "remove this comment, or move it to a $comment"
+    if before.endswith(",") and rest.startswith(("}", "]")):
+        return "remove the trailing comma before this"
+    return error.msg
 
 
 def _parse_yaml(text: str) -> Any:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache
 
-from gramask._core import ANY_CHAR, EMPTY, NOTHING, Node, choice, intersection, repeat, sequence
+from gramask._core import ANY_CHAR, Node, intersection, repeat
+from gramask.schema.regex_format import shallow_patterns
 from gramask.syntax.regex import full_match
 
 _HEX = "[0-9A-Fa-f]"
@@ -20,7 +21,9 @@ _DAY = (
 )
 _DATE = rf"(?:{_YEAR}-{_DAY}|(?:\d\d{_FOURTH}|{_FOURTH}00)-02-29)"
 _CLOCK = r"(?:[01]\d|2[0-3]):[0-5]\d"
-_TIME = rf"{_CLOCK}:[0-5]\d(?:\.\d{{1,32}})?(?:[Zz]|[+-]{_CLOCK})"
+_LOCAL_TIME = rf"{_CLOCK}:[0-5]\d(?:\.\d{{1,32}})?"
+_OFFSET = f"(?:[Zz]|[+-]{_CLOCK})"
+LOCAL_DATE_TIME = f"{_DATE}[Tt]{_LOCAL_TIME}"
 _AMOUNT = r"\d{1,32}"
 _MINUTES = f"{_AMOUNT}M(?:{_AMOUNT}S)?"
 _HOURS = f"T(?:{_AMOUNT}H(?:{_MINUTES})?|{_MINUTES}|{_AMOUNT}S)"
@@ -41,7 +44,6 @@ _NON_ASCII = "\u00a0-\ud7ff\uf900-\ufdcf\ufdf0-\uffef" + "".join(
 )
 _PRIVATE = "\ue000-\uf8ff\U000f0000-\U000ffffd\U00100000-\U0010fffd"
 _POINTER = "(?:/(?:[^~/]|~[01])*)*"
-_MAX_GROUP_DEPTH = 12
 
 
 def _ipv6() -> str:
@@ -92,35 +94,10 @@ def _uri_template() -> str:
     return rf"(?:{text}|\{{[+#./;?&]?{variable}(?:,{variable})*\}})*"
 
 
-def _regex() -> Node:
-    """ECMA-262 patterns, less back-references and look-behind, nested to a fixed depth."""
-    escape = rf"\\(?:[dDsSwWfnrtv]|x{_HEX}{{2}}|u{_HEX}{{4}}|[ -/:-@\[-`{{-~])"
-    # A range ascends, and is between ASCII letters or digits.
-    ranges = "|".join(
-        f"{chr(low)}-[{chr(low)}-{last}]"
-        for first, last in ("09", "AZ", "az")
-        for low in range(ord(first), ord(last) + 1)
-    )
-    member = rf"{escape}|(?:{ranges}|A-z)-?|[^\\\]^-]"
-    members = rf"(?:-|{member})(?:\^|{member})*-?"
-    atom = full_match(rf"[^\\^$*+?()\[\]{{}}|]|{escape}|\[\^?{members}\]")
-    ascending = "|".join(rf"{d},(?:[{d}-9]|[1-9]\d{{1,3}})" for d in range(10))
-    ascending += "".join(rf"|{d}0,[{d}-9]\d|{d}\d,[{d + 1}-9]\d" for d in range(1, 9))
-    count = rf"\d{{1,4}},?|{ascending}|[1-9]\d,[1-9]\d{{2,3}}"
-    quantifier = full_match(rf"(?:(?:[*+?]|\{{(?:{count})\}})\??)?")
-    mark = full_match(r"[\^$|]|\\[bB]")
-    opening, look = full_match(r"\((?:\?:)?"), full_match(r"\(\?[=!]")
-    pattern = NOTHING
-    for _ in range(_MAX_GROUP_DEPTH + 1):
-        repeated = sequence([choice([atom, sequence([opening, pattern, ")"])]), quantifier])
-        pattern = repeat(choice([mark, repeated, sequence([look, pattern, ")"])]))
-    return choice([EMPTY, pattern])
-
-
 _FORMATS: dict[str, Callable[[], str | Node]] = {
     "date": lambda: _DATE,
-    "time": lambda: _TIME,
-    "date-time": lambda: f"{_DATE}[Tt]{_TIME}",
+    "time": lambda: _LOCAL_TIME + _OFFSET,
+    "date-time": lambda: LOCAL_DATE_TIME + _OFFSET,
     "duration": lambda: _DURATION,
     "email": _email,
     "idn-email": lambda: _email(_NON_ASCII),
@@ -136,7 +113,7 @@ _FORMATS: dict[str, Callable[[], str | Node]] = {
     "uuid": lambda: f"{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}",
     "json-pointer": lambda: _POINTER,
     "relative-json-pointer": lambda: rf"(?:0|[1-9]\d*)(?:#|{_POINTER})",
-    "regex": _regex,
+    "regex": shallow_patterns,
 }
 
 

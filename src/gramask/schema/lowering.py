@@ -14,6 +14,7 @@ from gramask.schema.number_text import number_node
 from gramask.schema.objects import ObjectLowering
 from gramask.schema.options import Options
 from gramask.schema.places import Path, TooComplexError, UnenforceableError
+from gramask.schema.regex_format import is_regex_format, nested_patterns
 
 _MAX_DEPTH = 16  # terms nested deeper wait in a queue, to spare Python's stack
 _BRANCHING = ("oneOf", "not", "if", "dependencies", "dependentSchemas", "anyOf", "pattern")
@@ -91,9 +92,13 @@ class Lowering:
             parts.append(typed("boolean", words(booleans)))
         if form.numbers:
             parts.append(typed("number", number_node(form.numbers, self.options.max_digits)))
-        for text in form.strings:
-            if text not in ((), NOTHING):
-                parts.append(typed("string", notation.string(text)))
+        constants, language = form.strings
+        if constants:
+            parts.append(typed("string", notation.string(constants)))
+        if is_regex_format(language):
+            parts.append(typed("string", notation.nested_string(nested_patterns, language)))
+        elif language != NOTHING:
+            parts.append(typed("string", notation.string(language)))
         if form.arrays:
             lower = partial(self.node, notation=notation.inner)
             arrays = ArrayLowering(self._algebra, self.subschemas, notation, lower)

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property, lru_cache
+from typing import TypeAlias
 
 from gramask._core import (
     ANY_TEXT,
     EMPTY,
     NOTHING,
     Node,
-    Quoting,
     call,
     chars,
     choice,
@@ -24,11 +25,15 @@ from gramask._core import (
     words,
 )
 from gramask.errors import GrammarError
+from gramask.schema.escapes import ANY_ESCAPE, NEEDED_ESCAPES, escaped
 
 MAX_WHITESPACE = 100
 # Indentation grows with depth, which no finite grammar follows for ever.
 _MAX_INDENTED_DEPTH = 24
 _BLANKS = " \t\n\r"
+
+# Builds a recursive text, given how to spell its regular pieces.
+Nested: TypeAlias = Callable[[Callable[[Node], Node]], Node]
 
 
 class Notation(ABC):
@@ -48,6 +53,10 @@ class Notation(ABC):
     @abstractmethod
     def string(self, text: tuple[str, ...] | Node) -> Node:
         """A string value: one of some constants, or any text of a regular node."""
+
+    def nested_string(self, text: Nested, subset: Node) -> Node:
+        """A string value of a recursive text, or failing that of a regular subset."""
+        return self.string(subset)
 
     @abstractmethod
     def member(self, key: str | Node, value: Node) -> Node:
@@ -70,19 +79,6 @@ class Notation(ABC):
         return node
 
 
-def _quoting(minimal: bool) -> Quoting:
-    return Quoting(
-        closer='"',
-        escape="\\",
-        forbidden='"\\' + "".join(map(chr, range(0x20))),
-        short=dict(zip('"\\/bfnrt', '"\\/\b\f\n\r\t', strict=True)),
-        hex_marker="u",
-        minimal=minimal,
-    )
-
-
-_ANY_ESCAPE = _quoting(minimal=False)
-_NEEDED_ESCAPES = _quoting(minimal=True)
 _needs_no_escape = re.compile(r"[ !#-\[\]-~]*").fullmatch
 
 
@@ -144,7 +140,12 @@ class JsonNotation(Notation):
             text = tuple(filter(self._allowed.matches, text))
         if _needs_no_escape("".join(text)):
             return sequence(['"', words(text), '"'])
-        return sequence(['"', call(quoted(words(text), _NEEDED_ESCAPES))])
+        return sequence(['"', call(quoted(words(text), NEEDED_ESCAPES))])
+
+    def nested_string(self, text: Nested, subset: Node) -> Node:
+        if self._allowed is not None:
+            return self.string(subset)
+        return sequence(['"', call(sequence([text(escaped), '"']))])
 
     def member(self, key: str | Node, value: Node) -> Node:
         if not isinstance(key, str):
@@ -153,7 +154,7 @@ class JsonNotation(Notation):
             return NOTHING
         if _needs_no_escape(key):
             return sequence([key + '"', self._colon, value])
-        return sequence([call(quoted(literal(key), _NEEDED_ESCAPES)), self._colon, value])
+        return sequence([call(quoted(literal(key), NEEDED_ESCAPES)), self._colon, value])
 
     def object(self, members: Node, may_be_empty: bool) -> Node:
         filled = sequence([self._open_object, members, self._close_object])
@@ -166,7 +167,7 @@ class JsonNotation(Notation):
     def _closed_text(self, text: Node) -> Node:
         if self._allowed is not None:
             text = intersection([text, self._allowed])
-        return call(quoted(text, _ANY_ESCAPE))
+        return call(quoted(text, ANY_ESCAPE))
 
 
 has_surrogate = re.compile("[\ud800-\udfff]").search

@@ -38,6 +38,9 @@ _SMALLEST = Fraction(repr(math.ulp(0.0)))
 _MAX_RESIDUE_STATES = 50_000
 _MAX_LISTED = 2_000
 
+# Whether the point was read, and the width and least value of the digits that complete a multiple.
+_Division = tuple[bool, int, int]
+
 
 @lru_cache(maxsize=128)
 def _digit(first: int = 0, last: int = 9) -> Node:
@@ -331,31 +334,62 @@ def _with_steps(numbers: Node, step: Exact | None, avoided: Iterable[Exact]) -> 
 
 @lru_cache(maxsize=128)
 def _multiples(step: Exact) -> Node:
-    """Bare and dotted multiples of `step`, by long division."""
+    """Bare and dotted multiples of `step`."""
     places = _places(step)
     modulus = int(step * 10**places)
     zeros = _optional(sequence([".", repeat("0", 1)]))
     if not places and modulus % 10 == 0:
         tenths = intersection([_multiples(modulus // 10), _digits(1, None)])
         return sequence([_optional("-"), _optional(tenths), "0", zeros])
-    if modulus * (places + 2) > _MAX_RESIDUE_STATES:
-        reason = "its divisor has too many digits; round it, or set a minimum and a maximum"
-        raise TooComplexError(reason, ("multipleOf",))
+    return sequence([_optional("-"), _long_division(modulus, places)])
 
-    # A state is a remainder and a phase: 0 before the point, then 1 + the places read.
-    edges, finals = [], []
-    for phase in range(places + 2):
-        for remainder in range(modulus):
-            state = phase * modulus + remainder
-            if remainder * 10 ** (places - max(phase - 1, 0)) % modulus == 0:
-                finals.append(state)
-            if phase > places:
-                edges.append([(48, 48, state)])
-                continue
-            base = (phase + 1) * modulus if phase else 0
-            row = [(48 + d, 48 + d, base + (remainder * 10 + d) % modulus) for d in range(10)]
-            edges.append(row if phase else [(46, 46, modulus + remainder), *row])
-    return sequence([_optional("-"), automaton(edges, finals)])
+
+def _long_division(modulus: int, places: int) -> Node:
+    """Unsigned numbers that `modulus` divides once their point is moved `places` to the right."""
+
+    def whole(remainder: int) -> _Division:
+        # Remainders with the same shortest completion have the same future. That leaves few
+        # states to a divisor made of twos and fives.
+        more = places
+        while (missing := -remainder * 10**more % modulus) >= 10**more:
+            more += 1
+        return False, more, missing
+
+    # Each remainder of the part that is prime to ten is a state.
+    if modulus // math.gcd(modulus, 10 ** modulus.bit_length()) > _MAX_RESIDUE_STATES:
+        raise _too_many_digits()
+    numbers = {whole(0): 0}
+    pending, finals = [(whole(0), 0)], []
+    edges: list[list[tuple[int, int, int]]] = []
+    for (is_fraction, more, missing), remainder in pending:
+        if missing == 0 and more <= places:
+            finals.append(len(edges))
+        moves: list[tuple[int, _Division, int]] = []
+        if not is_fraction:
+            if more == places:
+                moves.append((46, (True, more, missing), 0))
+            for digit in range(10):
+                after = (remainder * 10 + digit) % modulus
+                moves.append((48 + digit, whole(after), after))
+        elif more:
+            unit = 10 ** (more - 1)
+            rests = ((48 + digit, (missing - digit * unit) % modulus) for digit in range(10))
+            moves = [(code, (True, more - 1, rest), 0) for code, rest in rests if rest < unit]
+        else:
+            moves = [(48, (True, 0, 0), 0)]
+        for _, state, after in moves:
+            if state not in numbers:
+                numbers[state] = len(numbers)
+                pending.append((state, after))
+        if len(numbers) > _MAX_RESIDUE_STATES:
+            raise _too_many_digits()
+        edges.append([(code, code, numbers[state]) for code, state, _ in moves])
+    return automaton(edges, finals)
+
+
+def _too_many_digits() -> TooComplexError:
+    reason = "its divisor has too many digits; round it, or set a minimum and a maximum"
+    return TooComplexError(reason, ("multipleOf",))
 
 
 @lru_cache(maxsize=16)

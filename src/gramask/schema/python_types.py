@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import copy
+import dataclasses
 import functools
 import operator
 import re
-import sys
 import types
 import typing
 from collections.abc import Callable
 from typing import Any
 
 from gramask.errors import GrammarError
-from gramask.schema.formats import IPV4
+from gramask.schema.formats import IPV4, LOCAL_DATE_TIME
 
 # Hosts that no URL parser rejects: no Punycode, and no last label that reads as a number.
 _HOST = (
@@ -38,11 +39,21 @@ def type_schema(python_type: Any) -> tuple[dict[str, Any], Callable[[str], Any]]
     try:
         adapter = python_type
         if not isinstance(adapter, pydantic.TypeAdapter):
-            is_old = sys.version_info < (3, 12)
-            adapter = pydantic.TypeAdapter(_backported(python_type, {}) if is_old else python_type)
+            adapter = _adapter(python_type)
         return adapter.json_schema(schema_generator=_generator()), adapter.validate_json
     except Exception as error:  # Pydantic runs users' code, which may raise anything
         raise GrammarError(f"{python_type!r} has no JSON Schema: {error}") from error
+
+
+def _adapter(python_type: Any) -> Any:
+    import pydantic
+
+    try:
+        return pydantic.TypeAdapter(python_type)
+    except pydantic.PydanticUserError as error:
+        if error.code != "typed-dict-version":
+            raise
+    return pydantic.TypeAdapter(_backported(python_type, {}))
 
 
 @functools.cache
@@ -92,6 +103,12 @@ def _generator() -> Any:
             pattern = f"^(?:{schemes or '[a-z]+'})://{_HOST}(?:[/?#]|$)"
             return super().url_schema(schema) | {"pattern": pattern}
 
+        def datetime_schema(self, schema: Any) -> dict[str, Any]:
+            """The format demands an offset, which a naive datetime must not have."""
+            if schema.get("tz_constraint") == "naive":
+                return {"type": "string", "pattern": f"^{LOCAL_DATE_TIME}$"}
+            return super().datetime_schema(schema)
+
         def timedelta_schema(self, schema: Any) -> dict[str, Any]:
             return super().timedelta_schema(schema) | {"pattern": r"^(?:\d{0,5}\D)*$"}
 
@@ -122,12 +139,14 @@ def _backported(hint: Any, twins: dict[Any, Any]) -> Any:
         if hint not in twins:
             make: Any = typing_extensions.TypedDict
             twin = twins[hint] = make(hint.__name__, {})
-            fields = typing.get_type_hints(hint, localns={hint.__name__: hint}, include_extras=True)
-            twin.__annotations__ = {k: _backported(field, twins) for k, field in fields.items()}
+            twin.__annotations__ = _backported_fields(hint, twins)
             for name in ("__required_keys__", "__doc__", "__pydantic_config__"):
                 if hasattr(hint, name):
                     setattr(twin, name, getattr(hint, name))
         return twins[hint]
+    is_plain_class = isinstance(hint, type) and not getattr(hint, "__parameters__", ())
+    if is_plain_class and dataclasses.is_dataclass(hint):
+        return twins[hint] if hint in twins else _backported_dataclass(hint, twins)
     old = getattr(hint, "__args__", ())
     if typing.get_origin(hint) is None or not old:
         return hint
@@ -137,3 +156,23 @@ def _backported(hint: Any, twins: dict[Any, Any]) -> Any:
     if isinstance(hint, types.UnionType):
         return functools.reduce(operator.or_, new)
     return hint.copy_with(new) if hasattr(hint, "copy_with") else hint.__origin__[new]
+
+
+def _backported_fields(owner: Any, twins: dict[Any, Any]) -> dict[str, Any]:
+    hints = typing.get_type_hints(owner, localns={owner.__name__: owner}, include_extras=True)
+    return {name: _backported(hint, twins) for name, hint in hints.items()}
+
+
+def _backported_dataclass(original: Any, twins: dict[Any, Any]) -> Any:
+    """A stand-in with backported fields, whose values are read as instances of the original."""
+    import pydantic
+
+    fields = [(f.name, Any, copy.copy(f)) for f in dataclasses.fields(original) if f.init]
+    twin: Any = dataclasses.make_dataclass(original.__name__, fields)
+    restore = pydantic.AfterValidator(lambda value: original(**vars(value)))
+    # It is listed before its fields are known, since they may lead back to it.
+    twins[original] = typing.Annotated[twin, restore]
+    hints = _backported_fields(original, twins)
+    for field in dataclasses.fields(twin):
+        field.type = twin.__annotations__[field.name] = hints[field.name]
+    return twins[original]

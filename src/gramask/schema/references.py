@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
+from gramask.errors import GrammarError
 from gramask.schema.documents import load
 from gramask.schema.keywords import DEFAULT_DRAFT, Draft, draft_named
 from gramask.schema.places import Path, error_at
@@ -174,10 +175,18 @@ class Resolver:
             for key in listed[:1] or self._registry:
                 name = uri if listed else str(key).removesuffix("#")
                 if name not in self._by_uri:
-                    document = Resource(load(self._registry[key]), name, None, self._root.draft)
+                    document = Resource(self._load(key), name, None, self._root.draft)
                     self._by_uri[name] = document
                     self._name_resources(document)
         return self._by_uri.get(uri)
+
+    def _load(self, key: str) -> Any:
+        document = self._registry[key]
+        try:
+            # A `referencing.Registry` wraps each document in a resource.
+            return load(getattr(document, "contents", document))
+        except GrammarError as error:
+            raise GrammarError(f"in the registry's {key}: {error}") from None
 
     def _name_resources(self, document: Resource) -> None:
         pending = [document]

@@ -139,25 +139,33 @@ def _has_constants(term: Term) -> bool:
 
 def outside_object(shape: ObjectShape, within: ObjectShape) -> Iterator[ObjectShape]:
     """Shapes whose union, inside `within`, is the complement of `shape`."""
+    # The other ways out keep the tag, if there is one. Then what escapes one branch of a oneOf
+    # that way has escaped the rest too, and the cases add up instead of multiplying.
+    tag = next((n for n in sorted(shape.required) if _has_constants(shape.properties[n])), None)
+    tagged = {} if tag is None else {tag: shape.properties[tag]}
+
+    def way_out(name: str, term: Term, is_present: bool) -> ObjectShape:
+        kept = {} if name == tag else tagged
+        return ObjectShape({**kept, name: term}, frozenset([*kept, name] if is_present else kept))
+
     for name, term in shape.properties.items():
         is_required = name in shape.required
         if is_required and not term and name not in within.required:
-            yield ObjectShape({name: FALSE})
+            yield way_out(name, FALSE, False)
         # For a required key, "absent or wrong" is one shape.
-        required = frozenset([] if is_required else [name])
         for broken in violations(term):
-            yield ObjectShape({name: broken}, required)
+            yield way_out(name, broken, not is_required)
 
     others = [name for name in within.properties if name not in shape.properties]
     for keys, term in shape.rules:
         for broken in violations(term):
             for name in filter(keys.matches, others):
-                yield ObjectShape({name: broken}, frozenset([name]))
+                yield way_out(name, broken, True)
             if CLOSED not in within.rules:
                 unnamed = complement(words([*shape.properties, *others]))
                 unnamed = unnamed if keys == ANY_TEXT else intersection([keys, unnamed])
                 if not unnamed.is_nothing:
-                    yield ObjectShape(witnesses=(KeyRule(unnamed, broken),))
+                    yield ObjectShape(tagged, frozenset(tagged), (), (KeyRule(unnamed, broken),))
     for keys, term in shape.witnesses:
         yield ObjectShape(rules=(KeyRule(keys, negated(term)),))
     if shape.least:

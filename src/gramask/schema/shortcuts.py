@@ -22,6 +22,7 @@ from gramask._core import (
 )
 from gramask.schema.applicators import Reader
 from gramask.schema.arrays import uniform_items
+from gramask.schema.assertions import text_of_length
 from gramask.schema.forms import UNBOUNDED, Term
 from gramask.schema.keywords import ASSERTIONS, NUMBER_KEYWORDS, STRING_KEYWORDS, TYPES, Draft
 from gramask.schema.lowering import Lowering, any_value
@@ -34,6 +35,7 @@ _LEAF = frozenset(["type", "nullable", "enum", "const", *NUMBER_KEYWORDS, *STRIN
 _OBJECT = frozenset(["type", "properties", "required", "additionalProperties"])
 _ARRAY = frozenset(["type", "items", "minItems", "maxItems"])
 _ENUM = frozenset(["type", "enum"])
+_SIZED_STRING = frozenset(["type", "minLength", "maxLength"])
 _MAX_LEAVES = 4096
 _MAX_LEAF_TEXT = 1000
 
@@ -86,6 +88,10 @@ class QuickLowering(Lowering):
                 texts = _texts(raw.get("enum"))
                 if texts:
                     return notation.typed("string", notation.string(texts))
+            if kind == "string" and present <= _SIZED_STRING:
+                bounds = _bounds(raw, "minLength", "maxLength")
+                if bounds:
+                    return notation.typed("string", notation.string(text_of_length(*bounds)))
             text = repr([item for item in raw.items() if item[0] in present])
             return self._leaf(text, raw, scope, path, notation)
 
@@ -131,12 +137,10 @@ class QuickLowering(Lowering):
     def _array(
         self, raw: dict[str, Any], scope: Scope, path: Path, notation: Notation
     ) -> Node | None:
-        items = raw.get("items", True)
-        least, most = raw.get("minItems", 0), raw.get("maxItems", UNBOUNDED)
-        if not (type(least) is type(most) is int and 0 <= least <= most <= UNBOUNDED):
+        items, bounds = raw.get("items", True), _bounds(raw, "minItems", "maxItems")
+        if not bounds or (type(items) is not dict and items is not True):
             return None
-        if type(items) is not dict and items is not True:
-            return None
+        least, most = bounds
         item = notation.item(self.schema(items, scope, (path, "items"), notation.inner))
         listed = uniform_items(item, least, most, notation.item_separator)
         return notation.typed("array", notation.array(listed, not least))
@@ -176,6 +180,13 @@ class QuickLowering(Lowering):
 
 
 _NOT_AN_OBJECT = {"type": [name for name in TYPES if name != "object"]}
+
+
+def _bounds(raw: dict[str, Any], lower: str, upper: str) -> tuple[int, int] | None:
+    """The values of a pair of keywords, if they are ordinary counts in order."""
+    least, most = raw.get(lower, 0), raw.get(upper, UNBOUNDED)
+    is_plain = type(least) is type(most) is int and 0 <= least <= most <= UNBOUNDED
+    return (least, most) if is_plain else None
 
 
 def _texts(values: Any) -> tuple[str, ...] | None:
