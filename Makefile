@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 NATIVE := $(shell find core -name '*.h' -o -name '*.cpp')
 SOURCES := pyproject.toml CMakeLists.txt $(NATIVE)
-INSTALL := $(BIN)/python -m pip install --quiet
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile
 MODEL := HuggingFaceTB/SmolLM2-135M-Instruct
 
 .PHONY: demo test lint format test-long bench

@@ -71,7 +71,9 @@ def _counts(rng):
 
 def _chars(rng):
     some = {class_of(c) for c in _text(rng, 1)}
-    return "chars", rng.choice([some, some, LETTERS, LETTERS | some, {class_of("0")}, ALL, ALL - some])
+    return "chars", rng.choice(
+        [some, some, LETTERS, LETTERS | some, {class_of("0")}, ALL, ALL - some]
+    )
 
 
 def random_regular(rng, depth):
