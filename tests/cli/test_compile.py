@@ -25,7 +25,7 @@ def run(capsys, monkeypatch, tmp_path):
 def test_a_compiled_file_serves_check_and_generate(run, tmp_path):
     code, out, _ = run("compile", "--regex", DIGITS, "-m", MODEL, "-o", "digits")
     assert code == 0
-    assert re.fullmatch(r"ok: wrote digits, with 49152 tokens in \d\d classes\n", out)
+    assert re.fullmatch(r"ok: wrote digits, with 49152 tokens in 4 classes\n", out)
     for text, expected in [("123", 0), ("12a", 1)]:
         (tmp_path / "text").write_text(text)
         assert run("check", "--grammar", "digits", "text")[0] == expected
