@@ -23,12 +23,9 @@ Terms::Terms(Arena& arena, Work& work, Horizon horizon)
 }
 
 const Term* Terms::intern(const TermKey& key) {
-  const auto hash = [&] {
-    uint64_t sum = mix(uint64_t{key.low} << 32 | key.high, key.node);
-    sum = mix(mix(sum + key.depth * 16 + static_cast<int>(key.kind), key.head), key.tail);
-    for (const Term* part : key.parts) sum = mix(sum, part);
-    return sum;
-  };
+  uint64_t hash = mix(uint64_t{key.low} << 32 | key.high, key.node);
+  hash = mix(mix(hash + key.depth * 16 + static_cast<int>(key.kind), key.head), key.tail);
+  for (const Term* part : key.parts) hash = mix(hash, part);
   const Term* newest = key.parts.empty() ? key.head : key.parts.back();
   if (key.tail && key.tail->serial > newest->serial) newest = key.tail;
   Shelf& shelf = newest ? newest->terms : leaves_;

@@ -1,6 +1,6 @@
 // Most keys hold one object that is new and in few other keys. A large hash table would miss the
-// CPU cache for each of them, so the first few entries hang on that object itself, and only the
-// others go to the table. A key must always name the same shelf.
+// CPU cache for each of them, so the first few entries hang on that object itself. If more come,
+// all of them move to the table. A key must always name the same shelf.
 #pragma once
 
 #include "base/table.h"
@@ -19,26 +19,32 @@ class ShelvedTable {
  public:
   explicit ShelvedTable(Arena& arena) : arena_(arena), table_(arena) {}
 
-  template <class Hash, class Equal>
-  T* find(const Shelf& shelf, Hash hash, Equal equal) const {
+  template <class Equal>
+  T* find(const Shelf& shelf, uint64_t hash, Equal equal) const {
+    if (shelf.newest_ == kMoved) return table_.find(hash, equal);
     for (Entry* entry = newest(shelf); entry; entry = entry->next)
-      if (equal(entry->value)) return &entry->value;
-    return count(shelf) < kCapacity ? nullptr : table_.find(hash(), equal);
+      if (entry->hash == hash && equal(entry->value)) return &entry->value;
+    return nullptr;
   }
 
-  template <class Hash>
-  T* insert(Shelf& shelf, Hash hash, const T& value) {
-    if (count(shelf) == kCapacity) return table_.insert(hash(), value);
-    Entry* entry = arena_.make(Entry{newest(shelf), value});
+  T* insert(Shelf& shelf, uint64_t hash, const T& value) {
+    if (count(shelf) == kCapacity) {
+      for (Entry* entry = newest(shelf); entry; entry = entry->next)
+        table_.adopt(entry->hash, &entry->value);
+      shelf.newest_ = kMoved;
+    }
+    if (shelf.newest_ == kMoved) return table_.insert(hash, value);
+    Entry* entry = arena_.make(Entry{newest(shelf), hash, value});
     shelf.newest_ = reinterpret_cast<uintptr_t>(entry) + count(shelf) + 1;
     return &entry->value;
   }
 
  private:
-  static constexpr uintptr_t kCapacity = 5;
+  static constexpr uintptr_t kCapacity = 4, kMoved = 7;
 
   struct Entry {
     Entry* next;
+    uint64_t hash;
     T value;
   };
 
@@ -59,7 +65,7 @@ class ShelvedMemo {
 
   template <class Compute>
   const Value& get(Shelf& shelf, const void* a, const void* b, Compute compute) {
-    const auto hash = [&] { return mix(mix(0, a), b); };
+    const uint64_t hash = mix(mix(0, a), b);
     const Entry* known =
         table_.find(shelf, hash, [&](const Entry& e) { return e.a == a && e.b == b; });
     return (known ? known : table_.insert(shelf, hash, {a, b, compute()}))->value;

@@ -29,9 +29,14 @@ class Table {
   }
 
   T* insert(uint64_t hash, const T& value) {
+    return adopt(hash, new (arena_.allocate<T>(1, std::max(alignof(T), size_t{8}))) T(value));
+  }
+
+  // Lists an item that is already in the arena.
+  T* adopt(uint64_t hash, T* item) {
     Shard& shard = shards_[hash % kShards];
     if (shard.count >= shard.mask - shard.mask / 3) grow(shard);
-    T* item = new (arena_.allocate<T>(1, std::max(alignof(T), size_t{8}))) T(value);
+
     place(shard, {reinterpret_cast<uintptr_t>(item) / 8, hash >> kAddressBits});
     ++shard.count;
     ++size_;

@@ -3,7 +3,7 @@
 namespace gramask {
 namespace {
 
-constexpr size_t kLongestList = 12;
+constexpr size_t kLongestList = 12, kMostDenseApart = 3;
 constexpr int kUsesBeforeMerging = 8;
 
 }  // namespace
@@ -100,7 +100,7 @@ void TokenSets::tidy(Scratch<const TokenSet*>& sets) {
   // Dense sets are shared widely, so they stay apart unless there are many.
   const auto is_dense = [](const TokenSet* set) { return set->dense != nullptr; };
   size_t kept = sets.size() - std::ranges::partition(sets.items(), is_dense).size();
-  if (kept > kLongestList / 4) kept = 0;
+  if (kept > kMostDenseApart) kept = 0;
   const TokenSet* merged = merge(sets.items().subspan(kept));
   sets.truncate(kept);
   sets.push(merged);

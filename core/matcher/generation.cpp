@@ -31,8 +31,8 @@ Generation::Generation(const Vocabulary& tokens, const Options& settings)
     : Tables(tokens, settings, tokens.horizon()),
       number(++generations),
       sets(arena, work, vocabulary, options),
-      masks_(*this, sets, vocabulary.ordinary(), counters_),
-      closer(*this, masks_, sets) {}
+      masks(*this, sets, vocabulary.ordinary(), counters),
+      closer(*this, masks, sets) {}
 
 Generation::Tenant& Generation::admit(const NodeRef& grammar) {
   const auto [entry, is_new] = tenants_.try_emplace(grammar, Tenant{grammar});

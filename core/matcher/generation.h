@@ -18,7 +18,7 @@ class Generation : public Tables {
       MaskCache masks;
 
       Classes(Generation& tables, Trie representatives)
-          : trie(std::move(representatives)), masks(tables, tables.sets, trie, tables.counters_) {}
+          : trie(std::move(representatives)), masks(tables, tables.sets, trie, tables.counters) {}
     };
 
     NodeRef grammar;
@@ -38,30 +38,28 @@ class Generation : public Tables {
   // For the tenant that is being served.
   void use_classes(Trie representatives);
   TokenSetList allowed(const State* state) {
-    return (served_->classes ? served_->classes->masks : masks_).allowed(state);
+    return (served_->classes ? served_->classes->masks : masks).allowed(state);
   }
 
   bool is_full() { return arena.bytes() > next_review_ && review(); }
-  uint64_t hits() const { return counters_.lookups - counters_.misses; }
-  uint64_t misses() const { return counters_.misses; }
+  uint64_t hits() const { return counters.lookups - counters.misses; }
+  uint64_t misses() const { return counters.misses; }
 
   const uint32_t number;     // unique in the process
   size_t carried_bytes = 0;  // built to bring live matchers over
+  Counters counters;
   TokenSets sets;
+  MaskCache masks;  // for grammars without classes
+  Closer closer;
 
  private:
   void settle_account();
   bool review();
 
-  Counters counters_;
-  MaskCache masks_;
   std::unordered_map<const Node*, Tenant> tenants_;
   Tenant* served_ = nullptr;
   size_t accounted_bytes_ = 0, next_review_ = 0;
   uint64_t admissions_ = 0;
-
- public:
-  Closer closer;
 };
 
 }  // namespace gramask

@@ -6,14 +6,16 @@ namespace {
 constexpr size_t kMostForcedBytes = 1 << 16;
 constexpr size_t kReplayStage = 256;
 
+// `read` is the parser's method for a byte of this trie's tokens.
+template <auto read>
 bool has_allowed_token_below(const TrieNode& node, const State* state, const Trie& trie,
-                             Generation& tables) {
+                             Tables& tables) {
   tables.work.descend(node.child_count);
   for (TrieIndex child = node.first_child; child < node.first_child + node.child_count; ++child) {
-    const State* next = tables.parser.after_byte(state, trie.byte(child));
+    const State* next = (tables.parser.*read)(state, trie.byte(child));
     if (next == tables.parser.dead()) continue;
     if (!trie.tokens_at(trie[child]).empty()) return true;
-    if (has_allowed_token_below(trie[child], next, trie, tables)) return true;
+    if (has_allowed_token_below<read>(trie[child], next, trie, tables)) return true;
   }
   return false;
 }
@@ -202,14 +204,21 @@ size_t Matcher::first_open_offset(std::string_view forced, Caller& caller) {
   Engine::Session session(*engine_, caller);
   const State* state = current(*session);
   if (!state) return 0;
-  state = session->parser.after_bytes(state, forced);
+  const Trie& special = vocabulary().special();
+  for (size_t offset = 0; offset < forced.size(); ++offset) {
+    if (has_allowed_token_below<&Parser::after_special_byte>(special[Trie::kRoot], state, special,
+                                                             *session))
+      return offset;
+    state = session->parser.after_byte(state, forced[offset]);
+  }
   const Trie& trie = vocabulary().ordinary();
   const size_t reach = std::min<size_t>(forced.size(), vocabulary().longest_token());
   for (size_t offset = forced.size() - reach; offset < forced.size(); ++offset) {
     TrieIndex index = Trie::kRoot;
     for (uint8_t byte : forced.substr(offset))
       if ((index = trie.child(trie[index], byte)) == Trie::kRoot) break;
-    if (index != Trie::kRoot && has_allowed_token_below(trie[index], state, trie, *session))
+    if (index != Trie::kRoot &&
+        has_allowed_token_below<&Parser::after_byte>(trie[index], state, trie, *session))
       return offset;
   }
   return forced.size();

@@ -36,7 +36,8 @@ class Matcher {
   // The bytes that every continuation begins with.
   std::string forced_bytes(Caller& caller);
 
-  // The first offset in `forced` at which an allowed token could begin and run past its end.
+  // The first offset in `forced` at which a special token could begin, or else an ordinary one
+  // that runs past its end.
   size_t first_open_offset(std::string_view forced, Caller& caller);
 
  private:

@@ -83,7 +83,7 @@ Parser::Parser(Arena& arena, Work& work, Terms& terms, Positions& positions,
       bottom_(intern({}, true)) {}
 
 const State* Parser::intern(List<Edge> edges, bool has_empty_stack) {
-  const auto hash = [&] { return hash_items(edges) + has_empty_stack; };
+  const uint64_t hash = hash_items(edges) + has_empty_stack;
   Shelf* shelf = &edgeless_;
   uint32_t newest = 0;
   for (const auto [position, parent] : edges) {

@@ -16,7 +16,7 @@ Positions::Positions(Arena& arena, Work& work, Terms& terms)
       done_(intern({.piece = kDone})) {}
 
 const Position* Positions::intern(const PositionKey& key) {
-  const auto hash = [&] { return hash_bytes(&key, sizeof key); };
+  const uint64_t hash = hash_bytes(&key, sizeof key);
   const bool has_newer_term = key.is_text() && key.term()->serial > key.tail->serial;
   Shelf& shelf = has_newer_term ? key.term()->positions
                  : key.tail     ? key.tail->positions

@@ -38,7 +38,8 @@ class Matcher(_core.Matcher):
         """Tokens that can be accepted without asking the model.
 
         They spell as much of `forced_bytes()` as no allowed token could join to what follows, so
-        the model keeps its own tokenisation. `context` is the prompt, or its last tokens.
+        the model keeps its own tokenisation. They stop where a special token could stand, too.
+        `context` is the prompt, or its last tokens.
         """
         forced = self.forced_bytes()
         if not forced:

@@ -107,6 +107,13 @@ def test_forced_tokens_leave_out_what_could_join_the_next_text():
     assert engine.matcher(gm.regex("key=[12]")).forced_tokens() == [key, ord("=")]
 
 
+def test_forced_tokens_leave_a_tag_to_its_special_token():
+    engine, _ = engine_with(b"</call>", special=[b"</call>"])
+    matcher = engine.matcher(gm.Grammar(_core.sequence(["}", _core.marker("</call>")])))
+    assert matcher.forced_bytes() == b"}</call>"
+    assert matcher.forced_tokens() == [ord("}")]
+
+
 def test_fill_mask_writes_one_row_and_clears_the_surplus():
     mask = gm.allocate_mask(3, BYTES.size + 64)
     ENGINE.matcher(gm.choice(["\x01"])).fill_mask(mask, row=1)
