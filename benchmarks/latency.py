@@ -92,8 +92,7 @@ def run_all(
                 runs[name] = run(adapter, requests, timeout, partial(progress.advance, task))
             except StartError as error:
                 raise SystemExit(
-                    f"{name} does not start: {error}. The benchmarks need the `bench` extra and "
-                    "`pip install --no-deps llama-models`."
+                    f"{name} does not start: {error}. The benchmarks need the `bench` extra."
                 ) from error
     return runs
 
