@@ -131,7 +131,7 @@ def _generator() -> Any:
     return Generator
 
 
-def _backported(hint: Any, twins: dict[Any, Any]) -> Any:
+def _backported(hint: Any, twins: dict[Any, Any], owner: Any = None) -> Any:
     """The hint with each `typing.TypedDict` replaced, since Pydantic takes none before 3.12."""
     import typing_extensions
 
@@ -150,7 +150,9 @@ def _backported(hint: Any, twins: dict[Any, Any]) -> Any:
     old = getattr(hint, "__args__", ())
     if typing.get_origin(hint) is None or not old:
         return hint
-    new = tuple(_backported(argument, twins) for argument in old)
+    may_hold_names = isinstance(hint, types.GenericAlias) and owner is not None
+    arguments = [_resolved(argument, owner) for argument in old] if may_hold_names else old
+    new = tuple(_backported(argument, twins, owner) for argument in arguments)
     if all(map(operator.is_, old, new)):
         return hint
     if isinstance(hint, types.UnionType):
@@ -160,7 +162,17 @@ def _backported(hint: Any, twins: dict[Any, Any]) -> Any:
 
 def _backported_fields(owner: Any, twins: dict[Any, Any]) -> dict[str, Any]:
     hints = typing.get_type_hints(owner, localns={owner.__name__: owner}, include_extras=True)
-    return {name: _backported(hint, twins) for name, hint in hints.items()}
+    return {name: _backported(hint, twins, owner) for name, hint in hints.items()}
+
+
+def _resolved(argument: Any, owner: Any) -> Any:
+    """Python 3.10 leaves the name in `list["Tree"]` as a string."""
+    if not isinstance(argument, str):
+        return argument
+    holder = type(
+        "Holder", (), {"__annotations__": {"it": argument}, "__module__": owner.__module__}
+    )
+    return typing.get_type_hints(holder, localns={owner.__name__: owner}, include_extras=True)["it"]
 
 
 def _backported_dataclass(original: Any, twins: dict[Any, Any]) -> Any:
