@@ -162,14 +162,28 @@ Walk MaskCache::walk_piece(const Rest* rest, const Position* piece) {
   if (options_.uses(Optimisation::kDiff) && piece->quoting().is_quoted() && term != any_text &&
       (term->open || terms_.after(term, 'q') == any_text)) {
     const Position* any = positions_.text(any_text, piece->quoting(), 0, positions_.done());
-    const Step known = step(rest, any, 0);
-    const Walk base{known.sets.empty() ? nullptr : known.sets[0],
-                    known.exits.empty() ? nullptr : known.exits[0]};
-    if (const auto walk = walker_.walk_against(rest, piece, any, base)) return *walk;
+    if (const auto walk = walker_.walk_against(rest, piece, any, cached_walk(rest, any)))
+      return *walk;
   }
   if (uses_slices_ && rest == rests_.all())
     if (const auto run = slices_.run_of(piece)) return walker_.walk_beside(*run, piece);
+  if (options_.uses(Optimisation::kDiff) && rest == rests_.all()) {
+    // Free text that has just seen the start of a trigger mostly falls back into its loop.
+    const Term* next = terms_.after(term, 'e');
+    if (next != term && !next->counted && next != terms_.nothing() &&
+        terms_.after(next, 'e') == next) {
+      const Position* loop = positions_.text(next, piece->quoting(), 0, positions_.done());
+      if (walker_.differs_little(piece, loop))
+        return walker_.walk_differences(piece, loop, cached_walk(rest, loop));
+    }
+  }
   return walker_.walk(rest, piece);
+}
+
+Walk MaskCache::cached_walk(const Rest* rest, const Position* piece) {
+  const Step known = step(rest, piece);
+  return {known.sets.empty() ? nullptr : known.sets[0],
+          known.exits.empty() ? nullptr : known.exits[0]};
 }
 
 MaskCache::Step MaskCache::stored(const Walk& walk) {

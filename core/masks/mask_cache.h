@@ -47,6 +47,7 @@ class MaskCache {
 
   Step split(const Rest* rest, const Position* position, int depth);
   Walk walk_piece(const Rest* rest, const Position* piece);
+  Walk cached_walk(const Rest* rest, const Position* piece);
   Step stored(const Walk& walk);
 
   Arena& arena_;

@@ -126,10 +126,41 @@ std::optional<Walk> Walker::walk_against(const Rest* rest, const Position* text,
   if (lost_.empty()) return known;
   if (rest != rests_.all()) return std::nullopt;  // another entry may reach the same tokens
 
+  begin();
+  return patched(known);
+}
+
+bool Walker::differs_little(const Position* text, const Position* other) {
+  const State *start = parser_.start(text), *other_start = parser_.start(other);
+  size_t tokens = 0;
+  for (RestEntry entry : rests_.all()->entries)
+    if (parser_.after_byte(start, byte_of(entry)) !=
+        parser_.after_byte(other_start, byte_of(entry)))
+      tokens += trie_.tokens_below(trie_[index_of(entry)]).size();
+  return tokens <= rests_.all()->tokens / 2;
+}
+
+Walk Walker::walk_differences(const Position* text, const Position* other, const Walk& known) {
+  begin();
+  lost_.clear();
+  const State *start = parser_.start(text), *other_start = parser_.start(other);
+  for (RestEntry entry : rests_.all()->entries) {
+    if (parser_.after_byte(start, byte_of(entry)) ==
+        parser_.after_byte(other_start, byte_of(entry)))
+      continue;
+    lost_.push_back(index_of(entry));
+    enter(index_of(entry), start);
+  }
+  return patched(known);
+}
+
+// A walk of the whole vocabulary, less the subtrees in `lost_`, plus what has been found since
+// `begin`.
+Walk Walker::patched(const Walk& known) {
   MaskWord* mask = sets_.draft({&known.tokens, known.tokens != nullptr});
   for (TrieIndex index : lost_)
     for (TokenId token : trie_.tokens_below(trie_[index])) clear_bit(mask, token);
-  begin();
+  for (TokenId token : accepted_) set_bit(mask, token);
   for (RestEntry entry : known.exits ? known.exits->entries : List<RestEntry>()) {
     const uint32_t token = trie_[index_of(entry)].first_token;
     const auto end_token = [&](TrieIndex index) { return trie_[index].end_token; };

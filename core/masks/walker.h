@@ -38,6 +38,11 @@ class Walker {
   std::optional<Walk> walk_against(const Rest* rest, const Position* text, const Position* any,
                                    const Walk& known);
 
+  // Two texts with no tail, over the whole vocabulary. After most first bytes they may be in one
+  // state; then only the other first bytes need a walk, given that of `other`.
+  bool differs_little(const Position* text, const Position* other);
+  Walk walk_differences(const Position* text, const Position* other, const Walk& known);
+
  private:
   // Whether every token in the subtree was accepted.
   using Whole = bool;
@@ -50,6 +55,7 @@ class Walker {
   void accept(List<TokenId> tokens);
   void begin();
   Walk finish();
+  Walk patched(const Walk& known);
 
   Work& work_;
   Parser& parser_;
