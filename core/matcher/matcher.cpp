@@ -214,9 +214,7 @@ size_t Matcher::first_open_offset(std::string_view forced, Caller& caller) {
   const Trie& trie = vocabulary().ordinary();
   const size_t reach = std::min<size_t>(forced.size(), vocabulary().longest_token());
   for (size_t offset = forced.size() - reach; offset < forced.size(); ++offset) {
-    TrieIndex index = Trie::kRoot;
-    for (uint8_t byte : forced.substr(offset))
-      if ((index = trie.child(trie[index], byte)) == Trie::kRoot) break;
+    const TrieIndex index = trie.find(forced.substr(offset));
     if (index != Trie::kRoot &&
         has_allowed_token_below<&Parser::after_byte>(trie[index], state, trie, *session))
       return offset;

@@ -48,6 +48,14 @@ class Trie {
     return found ? static_cast<const uint8_t*>(found) - bytes_.data() : kRoot;
   }
 
+  // The node that these bytes lead to; kRoot if there is none.
+  TrieIndex find(std::string_view bytes) const {
+    TrieIndex index = kRoot;
+    for (uint8_t byte : bytes)
+      if ((index = child(nodes_[index], byte)) == kRoot) break;
+    return index;
+  }
+
   std::span<const TokenId> tokens_below(const TrieNode& node) const {
     return {tokens_.data() + node.first_token, node.end_token - node.first_token};
   }

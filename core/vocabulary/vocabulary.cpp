@@ -77,9 +77,7 @@ void Vocabulary::check_id(int64_t token) const {
 std::vector<TokenId> Vocabulary::spelled(std::string_view text) const {
   std::vector<TokenId> found;
   for (const Trie* trie : {&special_, &ordinary_}) {
-    TrieIndex index = Trie::kRoot;
-    for (uint8_t byte : text)
-      if ((index = trie->child((*trie)[index], byte)) == Trie::kRoot) break;
+    const TrieIndex index = trie->find(text);
     if (index == Trie::kRoot) continue;
     for (TokenId token : trie->tokens_at((*trie)[index])) found.push_back(token);
   }
