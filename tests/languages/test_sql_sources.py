@@ -1,7 +1,9 @@
 """The ways to give a schema, trusted or not."""
 
 import sqlite3
+import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from support import accepts
@@ -128,13 +130,83 @@ def test_untrusted_views_are_read_and_their_errors_keep_their_place():
     assert raised.value.line == 4
 
 
-def test_a_definition_that_never_ends_is_stopped():
-    endless = "WITH n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
-    with pytest.raises(gm.LimitError, match="takes more than"):
-        loading.from_text(f"CREATE TABLE t AS {endless}", 0.05)
+ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n"
 
 
-def test_a_view_that_doubles_at_each_level_is_stopped():
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"CREATE TABLE t AS {ENDLESS}",
+        f'create /* as */ temp table if not exists temp."t"as {ENDLESS} ORDER BY 1; -- end',
+        f"CREATE TABLE t AS SELECT (SELECT count(*) FROM ({ENDLESS})) AS i",
+        f"CREATE VIEW v AS {ENDLESS}; CREATE TABLE t AS SELECT * FROM v",
+        f"CREATE TABLE t (i); INSERT INTO t {ENDLESS}",
+        f"CREATE TABLE t (i); CREATE TRIGGER g AFTER INSERT ON t BEGIN {ENDLESS}; END;"
+        "INSERT INTO t VALUES (1)",
+        "CREATE TABLE t AS SELECT hex(zeroblob(2000000000)) AS i",
+        "CREATE TABLE t (i); CREATE TABLE IF NOT EXISTS t AS SELECT j FROM gone",
+    ],
+)
+def test_no_query_in_a_schema_is_run(text):
+    catalog, _ = loading.from_text(text, loading.UNTRUSTED_SECONDS)
+    assert catalog.tables["t"].columns == ("i",)
+
+
+def test_a_table_made_from_a_query_has_the_columns_that_sqlite_gives_it():
+    text = DDL + "CREATE TABLE t AS SELECT *, items.name, (größe), 1 + 1, true, rowid FROM items;"
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.executescript(text)
+        assert sql.grammar(text) == sql.grammar(db)
+    with pytest.raises(gm.GrammarError, match="line 3, column 1: no such column: gone"):
+        sql.grammar(DDL + "CREATE TABLE t AS SELECT gone FROM items")
+
+
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="sqlite3 has no setlimit")
+def test_an_index_cannot_compute_a_huge_value():
+    notes = "CREATE VIRTUAL TABLE notes USING fts5 (body);"
+    with pytest.raises(gm.GrammarError, match="too big"):
+        sql.from_schema(notes + "CREATE INDEX i ON notes_data (zeroblob(id + 99000000))")
+
+
+@pytest.mark.parametrize("read", [sql.grammar, sql.from_schema])
+def test_a_view_that_doubles_at_each_level_is_stopped(read):
     levels = "".join(f", c{n + 1} AS (SELECT 1 FROM c{n} a, c{n} b)" for n in range(50))
     with pytest.raises(gm.LimitError, match="takes more than"):
-        sql.from_schema(f"CREATE VIEW v AS WITH c0 AS (SELECT 1){levels} SELECT 1 FROM c50")
+        read(f"CREATE VIEW v AS WITH c0 AS (SELECT 1){levels} SELECT 1 FROM c50")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "postgresql+psycopg://ada:hunter2@db.invalid/shop",
+        "postgresql://ada:a@b/c;d hunter2@db.invalid/shop",
+        "postgresql://db.invalid/shop?user=ada&password=a@hunter2",
+        "mssql:///?odbc_connect=UID%3Dada%3BPWD%3Dhunter2",
+        "jdbc:sqlserver://db.invalid;user=ada;password=hunter2",
+        "jdbc:oracle:thin:ada/hunter2@db.invalid",
+        "ada:hunter2@tcp(db.invalid)/shop",
+        "ada/hunter2@db.invalid",
+        "file:shop.db?key=hunter2",
+        "host=db.invalid password = 'a hunter2' dbname=shop",
+        "Server=db.invalid;Uid=ada;Pwd={a;hunter2};",
+        "DATABASE_URL=mysql://ada:hunter2@db.invalid/shop\n",
+        DDL + "CREATE USER ada WITH PASSWORD 'hunter2';",
+        DDL + "CREATE USER ada IDENTIFIED BY hunter2;",
+        DDL + "PRAGMA key = 'hunter2'; CREATE TABLE (",
+    ],
+)
+def test_an_error_repeats_no_password(source):
+    for read in (sql.grammar, sql.from_schema, lambda text: sql.grammar(Path(text))):
+        with pytest.raises(gm.GrammarError) as raised:
+            read(source)
+        assert "hunter2" not in str(raised.value)
+        assert (raised.value.__cause__, raised.value.__context__) == (None, None)
+
+
+def test_an_error_keeps_what_is_no_password():
+    with pytest.raises(gm.GrammarError, match=r"mysql://\*+@db\.invalid/shop: it is a URL"):
+        sql.grammar("mysql://ada:hunter2@db.invalid/shop")
+    with pytest.raises(gm.GrammarError, match=r"/none/ada@home/day=1/shop\.db: No such file"):
+        sql.grammar("/none/ada@home/day=1/shop.db")
+    with pytest.raises(gm.GrammarError, match=r"password TEXT PRIMARY KEY,\)"):
+        sql.grammar("CREATE TABLE users (password TEXT PRIMARY KEY,)")

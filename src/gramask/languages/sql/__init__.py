@@ -8,7 +8,6 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TypeAlias
 
 import gramask as gm
@@ -36,9 +35,13 @@ def grammar(
     if isinstance(source, sqlite3.Connection):
         return _grammar(loading.from_connection(source), open_names)
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_path(source)):
-        return _grammar(loading.from_file(Path(source)), open_names)
+        content = loading.from_file(os.fspath(source))
+        if not isinstance(content, str):
+            return _grammar(content, open_names)
+        source = content
     if isinstance(source, str):
-        return _grammar(loading.from_text(source, loading.TRUSTED_SECONDS), open_names)
+        limits = loading.TRUSTED_SECONDS, isolation.TRUSTED_BYTES
+        return _grammar(isolation.from_text(source, *limits), open_names)
     if isinstance(source, Mapping):
         return _grammar(loading.from_mapping(source, loading.TRUSTED_SECONDS), open_names)
     raise gm.GrammarError(
@@ -53,7 +56,8 @@ def from_schema(schema: Schema, *, open_names: bool = False) -> gm.Grammar:
     It opens no file, runs definitions alone, and raises `LimitError` rather than take long.
     """
     if isinstance(schema, str):
-        return _grammar(isolation.from_text(schema), open_names)
+        limits = loading.UNTRUSTED_SECONDS, isolation.UNTRUSTED_BYTES
+        return _grammar(isolation.from_text(schema, *limits), open_names)
     if not isinstance(schema, Mapping):
         raise gm.GrammarError(
             f"a schema is DDL text or a mapping of tables to columns, not {type(schema).__name__}"

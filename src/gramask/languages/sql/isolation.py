@@ -1,4 +1,4 @@
-"""Reads untrusted DDL that holds queries in a process of its own.
+"""Reads DDL that holds queries in a process of its own.
 
 SQLite writes out views and CTEs before it calls any handler, and a few lines can double at each of
 fifty levels. Only a process can be stopped there, and be given a limit on memory of its own.
@@ -15,27 +15,28 @@ from contextlib import closing
 
 import gramask as gm
 from gramask.languages.sql import loading
+from gramask.languages.sql.sandbox import too_slow
 
-MOST_BYTES = 256 << 20
+TRUSTED_BYTES, UNTRUSTED_BYTES = 512 << 20, 256 << 20
 _START_SECONDS = 7.0  # for the interpreter, on a busy machine
 # A view, or a table that is filled by a query, has AS and one of these words.
 _AS, _QUERY = re.compile(r"(?i)\bas\b"), re.compile("(?i)select|values")
 _CHILD = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _serve; _serve()"
 
 
-def from_text(text: str) -> loading.Loaded:
+def from_text(text: str, seconds: float, most_bytes: int) -> loading.Loaded:
     if not (_AS.search(text) and _QUERY.search(text)):
-        return loading.from_text(text, loading.UNTRUSTED_SECONDS)
+        return loading.from_text(text, seconds)
     try:
         child = subprocess.run(
             [sys.executable, "-c", _CHILD, *sys.path],
-            input=pickle.dumps(text),
+            input=pickle.dumps((text, seconds, most_bytes)),
             capture_output=True,
-            timeout=loading.UNTRUSTED_SECONDS + _START_SECONDS,
+            timeout=seconds + _START_SECONDS,
             check=True,
         )
     except subprocess.TimeoutExpired:
-        raise loading.too_slow(loading.UNTRUSTED_SECONDS) from None
+        raise too_slow(seconds) from None
     except (subprocess.CalledProcessError, OSError) as error:
         raise gm.LimitError("the process that reads a schema's views failed") from error
     answer: loading.Loaded | gm.GramaskError = pickle.loads(child.stdout)
@@ -45,13 +46,14 @@ def from_text(text: str) -> loading.Loaded:
 
 
 def _serve() -> None:
+    text, seconds, most_bytes = pickle.load(sys.stdin.buffer)
     with closing(sqlite3.connect(":memory:")) as connection:
-        connection.execute(f"PRAGMA hard_heap_limit = {MOST_BYTES}")  # for the whole process
+        connection.execute(f"PRAGMA hard_heap_limit = {most_bytes}")  # for the whole process
     answer: loading.Loaded | gm.GramaskError
     try:
-        answer = loading.from_text(pickle.load(sys.stdin.buffer), loading.UNTRUSTED_SECONDS)
+        answer = loading.from_text(text, seconds)
     except gm.GramaskError as error:
         answer = error
     except MemoryError:
-        answer = gm.LimitError(f"this schema takes more than {MOST_BYTES >> 20} MiB to read")
+        answer = gm.LimitError(f"this schema takes more than {most_bytes >> 20} MiB to read")
     pickle.dump(answer, sys.stdout.buffer)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import sqlite3
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
@@ -13,16 +12,18 @@ import gramask as gm
 from gramask.languages.sql.catalog import Catalog
 from gramask.languages.sql.inspection import inspect
 from gramask.languages.sql.names import quote
+from gramask.languages.sql.redaction import redacted
+from gramask.languages.sql.sandbox import Sandbox
 
 Loaded = tuple[Catalog, list[str]]
 
 # Processor time to read one text or mapping.
 TRUSTED_SECONDS, UNTRUSTED_SECONDS = 120.0, 3.0
-MOST_CHARACTERS = 1_000_000  # in one definition
 _MAGIC = b"SQLite format 3\x00"
 
 _GAP = re.compile(r"\s+|--[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
 _PIECE = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]?|--[^\n]*|/\*.*?(?:\*/|\Z)|;""", re.S)
+_URL = re.compile(r"\w[\w+.:-]+:/")
 _NONLETTER = re.compile("[^A-Za-z]")
 _DEFINING = frozenset({"create", "alter", "drop"})
 # What a dump holds beside its definitions. None of it is run.
@@ -31,8 +32,6 @@ _SKIPPED = frozenset(
     | {"begin", "commit", "end", "savepoint", "release", "vacuum"}
 )
 _OWN_TABLE = "object name reserved for internal use"
-_MODULES = frozenset({"fts3", "fts4", "fts5", "rtree", "rtree_i32"})
-_MODULE_PRAGMAS = frozenset({"page_size", "data_version"})  # which those read for themselves
 
 
 def from_connection(connection: sqlite3.Connection) -> Loaded:
@@ -42,23 +41,31 @@ def from_connection(connection: sqlite3.Connection) -> Loaded:
         raise gm.GrammarError(f"cannot read the database's schema: {error}") from error
 
 
-def from_file(path: Path) -> Loaded:
-    """A database, which is opened read-only, or a file of DDL."""
-    try:
-        path = path.expanduser()
-        with path.open("rb") as file:
-            data = file.read(len(_MAGIC))
-            data += b"" if data == _MAGIC else file.read()
-    except (OSError, ValueError, RuntimeError) as error:
-        reason = getattr(error, "strerror", error)
-        raise gm.GrammarError(f"cannot read {path}: {reason}") from error
+def from_file(name: str) -> Loaded | str:
+    """The catalog of a database, which is opened read-only, or the text of a file of DDL."""
+    path, data = _read(name)
     if data != _MAGIC:
-        return from_text(_decoded(data, path), TRUSTED_SECONDS)
+        return _decoded(data, path)
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as connection:
             return inspect(connection)
     except sqlite3.Error as error:
         raise gm.GrammarError(f"cannot read the schema of {path}: {error}") from error
+
+
+def _read(name: str) -> tuple[Path, bytes]:
+    """Only the first bytes of a database."""
+    try:
+        path = Path(name).expanduser()
+        with path.open("rb") as file:
+            data = file.read(len(_MAGIC))
+            return path, data if data == _MAGIC else data + file.read()
+    except (OSError, ValueError, RuntimeError) as error:
+        reason = getattr(error, "strerror", str(error))
+    # The name may hold a password and the caught error holds the name, so it is not chained.
+    if _URL.match(name):
+        reason = "it is a URL; pass a sqlite3 connection, the path of a SQLite file, or DDL"
+    raise gm.GrammarError(f"cannot read {redacted(name)}: {reason}")
 
 
 def _decoded(data: bytes, path: Path) -> str:
@@ -80,21 +87,21 @@ def _decoded(data: bytes, path: Path) -> str:
 
 def from_text(text: str, seconds: float) -> Loaded:
     text = text.removeprefix("\ufeff")
-    with closing(_Sandbox(seconds)) as sandbox:
+    with closing(Sandbox(seconds)) as sandbox:
         for offset, statement in _statements(text, sandbox):
             verb = _NONLETTER.split(statement, maxsplit=1)[0].lower()
             if verb in _SKIPPED:
                 continue
             if verb not in _DEFINING:
                 message = "expected a definition, such as CREATE TABLE"
-                raise gm.GrammarError(message, source=text, offset=offset)
+                raise gm.GrammarError(message, source=redacted(text), offset=offset)
             fault = sandbox.define(statement)
             if fault is not None and not fault.startswith(_OWN_TABLE):
-                raise gm.GrammarError(fault, source=text, offset=offset)
-        return sandbox.catalog()
+                raise gm.GrammarError(fault, source=redacted(text), offset=offset)
+        return _catalog(sandbox)
 
 
-def _statements(text: str, sandbox: _Sandbox) -> Iterator[tuple[int, str]]:
+def _statements(text: str, sandbox: Sandbox) -> Iterator[tuple[int, str]]:
     """Each statement and its offset. A trigger holds semicolons of its own."""
     start = 0
     for piece in _PIECE.finditer(text + "\n;"):
@@ -118,7 +125,7 @@ def _is_complete(statement: str) -> bool:
 
 
 def from_mapping(tables: Mapping[str, Iterable[str]], seconds: float) -> Loaded:
-    with closing(_Sandbox(seconds)) as sandbox:
+    with closing(Sandbox(seconds)) as sandbox:
         for table, columns in tables.items():
             if not isinstance(table, str):
                 raise gm.GrammarError(f"a table's name must be a string, not {table!r}")
@@ -131,63 +138,11 @@ def from_mapping(tables: Mapping[str, Iterable[str]], seconds: float) -> Loaded:
             fault = sandbox.define(f"CREATE TABLE {quote(table)} ({body}) WITHOUT ROWID")
             if fault is not None:
                 raise gm.GrammarError(f"the table {table!r}: {fault}")
-        return sandbox.catalog()
+        return _catalog(sandbox)
 
 
-def too_slow(seconds: float) -> gm.LimitError:
-    return gm.LimitError(f"this schema takes more than {seconds:g} s to read; shrink it")
-
-
-class _Sandbox:
-    """An empty database in memory that takes definitions from someone who is not trusted."""
-
-    def __init__(self, seconds: float) -> None:
-        self._seconds, self._deadline = seconds, time.thread_time() + seconds
-        self._defining = False
-        self._refusal: str | None = None
-        self._connection = sqlite3.connect(":memory:", isolation_level=None)
-        self._connection.execute("PRAGMA temp_store = MEMORY")
-        self._connection.set_authorizer(self._authorise)
-        self._connection.set_progress_handler(self._is_late, 1000)
-
-    def close(self) -> None:
-        self._connection.close()
-
-    def define(self, statement: str) -> str | None:
-        """Runs one statement, and says what is wrong with it."""
-        self.check_time()
-        if len(statement) > MOST_CHARACTERS:
-            return f"this definition is longer than {MOST_CHARACTERS:,} characters"
-        self._defining, self._refusal = True, None
-        try:
-            self._connection.execute(statement)
-        except (sqlite3.Error, sqlite3.Warning, ValueError) as error:
-            self.check_time()
-            return self._refusal or str(error)
-        finally:
-            self._defining = False
-        return None
-
-    def catalog(self) -> Loaded:
-        try:
-            return from_connection(self._connection)
-        finally:
-            self.check_time()
-
-    def check_time(self) -> None:
-        if self._is_late():
-            raise too_slow(self._seconds)
-
-    def _is_late(self) -> bool:
-        return time.thread_time() > self._deadline
-
-    def _authorise(self, action: int, first: str | None, second: str | None, *_: object) -> int:
-        if action in (sqlite3.SQLITE_ATTACH, sqlite3.SQLITE_DETACH):
-            self._refusal = "a schema cannot attach a database"
-        elif action == sqlite3.SQLITE_CREATE_VTABLE and (second or "").lower() not in _MODULES:
-            self._refusal = f"a virtual table must use one of {', '.join(sorted(_MODULES))}"
-        elif action == sqlite3.SQLITE_PRAGMA and self._defining and first not in _MODULE_PRAGMAS:
-            self._refusal = "a schema cannot run a PRAGMA"
-        elif not self._is_late():
-            return sqlite3.SQLITE_OK
-        return sqlite3.SQLITE_DENY
+def _catalog(sandbox: Sandbox) -> Loaded:
+    try:
+        return from_connection(sandbox.connection)
+    finally:
+        sandbox.check_time()
