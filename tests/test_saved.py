@@ -2,7 +2,6 @@ import json
 import os
 import random
 import struct
-from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
@@ -104,9 +103,10 @@ def test_version_2_files_keep_opening():
 
 
 def test_the_oldest_format_that_fits_is_written(path):
-    assert path.read_bytes()[8] == 1
-    gm.Engine(BYTES).save(gm.json_schema({"type": "object"}), path)
-    assert path.read_bytes()[8] == 2
+    items = gm.regex("a"), gm.Template("root ::= a"), gm.choice(["a", "b"])
+    for version, item in enumerate(items, 1):
+        gm.Engine(BYTES).save(item, path)
+        assert path.read_bytes()[8] == version
 
 
 def test_a_template_comes_back_with_its_static_masks_warm(path):
@@ -174,20 +174,6 @@ def test_a_deep_graph_needs_no_recursion():
     assert nodes.rebuild(json.loads(json.dumps(nodes.flatten(node)))) == node
 
 
-def test_what_parse_keeps(path):
-    @dataclass
-    class Point:
-        x: int
-
-    engine = gm.Engine(BYTES)
-    assert engine.load(path).parse("[2]") == [2]
-    engine.save(gm.regex("[0-9]"), path)
-    assert engine.load(path).parse("2") == "2"
-    pytest.importorskip("pydantic")
-    engine.save(gm.json_schema(Point), path)
-    assert engine.load(path).parse('{"x": 2}') == {"x": 2}
-
-
 @pytest.mark.parametrize("tables_version", [1, 999])
 def test_masks_are_warm_even_if_the_tables_are_of_another_version(path, tables_version):
     gm.Engine(BYTES).save(gm.regex("[a-z]+-[0-9]+"), path)
@@ -236,8 +222,8 @@ def test_truncations_and_flipped_bits_are_noticed(path):
 
 
 def test_a_newer_format_asks_for_an_upgrade(path):
-    reseal(path, version=3)
-    with pytest.raises(gm.GrammarError, match=r"in format 3.*upgrade gramask"):
+    reseal(path, version=4)
+    with pytest.raises(gm.GrammarError, match=r"in format 4.*upgrade gramask"):
         gm.Engine(BYTES).load(path)
 
 
@@ -306,6 +292,28 @@ def test_paths_that_are_no_saved_file(tmp_path):
             engine.save(grammar, given)
     with pytest.raises(gm.GrammarError, match="not a saved grammar"):
         engine.load(__file__)
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664, 0o444])
+def test_saving_over_a_file_keeps_its_mode(path, mode):
+    path.chmod(mode)
+    gm.Engine(BYTES).save(gm.regex("a"), path)
+    assert (path.stat().st_mode & 0o777, read_grammar(path)) == (mode, gm.regex("a"))
+
+
+def test_a_new_file_has_the_usual_mode(path):
+    (other := path.with_name("other")).touch()
+    assert path.stat().st_mode == other.stat().st_mode
+
+
+@pytest.mark.parametrize("link", [os.symlink, os.link])
+def test_saving_through_a_link_keeps_the_link(path, link):
+    path.chmod(0o600)
+    link(path, other := path.with_name("other"))
+    gm.Engine(BYTES).save(gm.regex("a"), other)
+    assert other.samefile(path) and read_grammar(path) == gm.regex("a")
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert sorted(path.parent.iterdir()) == [other, path]
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_other(path, monkeypatch):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from gramask import _core
 from gramask.errors import GrammarError
@@ -21,34 +21,36 @@ def _cases(letter: str) -> list[str]:
     return sorted(case for case in cases if case.casefold() == letter.casefold())
 
 
-def label_reader(
-    labels: Iterable[str], leading_space: bool, ignore_case: bool
-) -> Callable[[str], str]:
+class LabelReader:
     """From any spelling to the label. Text that is no label loses only its leading space."""
-    key = str.casefold if ignore_case else str
-    canonical: dict[str, str] = {}
-    for label in labels:
-        if (twin := canonical.setdefault(key(label), label)) != label:
-            raise GrammarError(f"with ignore_case, {twin!r} and {label!r} are one option; drop one")
 
-    def read(text: str) -> str:
-        if leading_space and key(text) not in canonical:
+    def __init__(self, labels: Sequence[str], leading_space: bool, ignore_case: bool) -> None:
+        self.labels, self.leading_space, self.ignore_case = labels, leading_space, ignore_case
+        self._canonical: dict[str, str] = {}
+        for label in labels:
+            if (twin := self._canonical.setdefault(self._key(label), label)) != label:
+                raise GrammarError(
+                    f"with ignore_case, {twin!r} and {label!r} are one option; drop one"
+                )
+
+    def __call__(self, text: str) -> str:
+        if self.leading_space and self._key(text) not in self._canonical:
             text = text.removeprefix(" ")
-        return canonical.get(key(text), text)
+        return self._canonical.get(self._key(text), text)
 
-    return read
+    def _key(self, text: str) -> str:
+        return text.casefold() if self.ignore_case else text
 
 
 class LabelList:
-    """The describer of a choice. Of `meanings`, only the strings are shown."""
-
-    __slots__ = ("_labels", "_meanings")
+    """The describer of a choice. Of `meanings`, only the strings are kept."""
 
     def __init__(self, labels: Sequence[str], meanings: Mapping[str, object] | None) -> None:
-        self._labels, self._meanings = labels, meanings
+        self.labels = labels
+        self.meanings = {a: b for a, b in (meanings or {}).items() if isinstance(b, str)}
 
     def __call__(self) -> str:
-        if not 1 < len(self._labels) <= _MOST_LISTED:
+        if not 1 < len(self.labels) <= _MOST_LISTED:
             return ""
         entries = self._entries()
         if not any(note or "," in label for label, note in entries):
@@ -62,5 +64,5 @@ class LabelList:
         return all(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", prompt, re.I) for text in said)
 
     def _entries(self) -> list[tuple[str, str]]:
-        notes = ((label, (self._meanings or {}).get(label)) for label in self._labels)
-        return [(a.strip(), " ".join(b.split()) if isinstance(b, str) else "") for a, b in notes]
+        notes = ((label, self.meanings.get(label, "")) for label in self.labels)
+        return [(label.strip(), " ".join(note.split())) for label, note in notes]

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, SupportsIndex
 
 from gramask import _core
-from gramask.choices import LabelList, in_any_case, label_reader
-from gramask.errors import GrammarError
+from gramask.choices import LabelList, LabelReader, in_any_case
+from gramask.errors import GrammarError, LimitError, UsageError
 from gramask.limits import check_grammar
 
 
@@ -32,11 +33,34 @@ class Grammar:
 
     def parse(self, text: str) -> Any:
         """The value that a finished output stands for; the text itself, for a plain grammar."""
-        return text if self.reader is None else self.reader(text)
+        try:
+            return text if self.reader is None else self.reader(text)
+        except RecursionError:
+            raise LimitError(
+                "the output is nested too deeply for Python's stack; bound its depth in the schema"
+            ) from None
 
     def instructions(self) -> str:
         """A short list of the fields, options or tools for a prompt; empty if there is none."""
         return "" if self.describer is None else self.describer()
+
+    def __copy__(self) -> Grammar:
+        return self
+
+    def __deepcopy__(self, _memo: object) -> Grammar:
+        return self
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        """Tries the parts that may hold the caller's code, so as to say which is at fault."""
+        for use, part in ("parse", self.reader), ("instructions", self.describer):
+            try:
+                pickle.dumps(part, int(protocol))
+            except Exception as error:  # an object's own `__reduce__` may raise anything
+                raise UsageError(
+                    f"what this grammar's `{use}` needs cannot be pickled: {error}; "
+                    "define its functions and classes at the top level of a module"
+                ) from error
+        return object.__reduce_ex__(self, protocol)
 
     def __add__(self, other: Grammar | str) -> Grammar:
         return sequence(self, other)
@@ -77,7 +101,7 @@ def choice(
     if leading_space:
         node = _core.sequence([_core.repeat(" ", 0, 1), node])
     is_loose = leading_space or ignore_case
-    reader = label_reader(labels, leading_space, ignore_case) if is_loose else None
+    reader = LabelReader(labels, bool(leading_space), bool(ignore_case)) if is_loose else None
     if others:
         return Grammar(node, _warnings(options), reader)
     return Grammar(node, (), reader, LabelList(labels, meanings))

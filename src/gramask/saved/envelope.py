@@ -11,9 +11,11 @@ from pathlib import Path
 
 from gramask import limits
 from gramask.errors import GrammarError, GrammarLimitError, UsageError
+from gramask.saved.files import replace_content
 
 MAGIC = b"\x89GRAMASK"  # no text file begins so
-VERSION = 2  # adds templates, recalls, and tables without classes
+# Version 2 adds templates, recalls and tables without classes; 3 adds readers and instructions.
+VERSION = 3
 
 _HEADER = struct.Struct("<8sIQ")  # magic, version, the length of the body
 _SOURCES_A_FILE = 8  # nodes and tables take more room than the text that they came from
@@ -40,23 +42,13 @@ def damaged(path: Path, reason: object) -> GrammarError:
 
 
 def write(path: Path, body: bytes, version: int) -> None:
-    """A reader sees the old file or the whole new one, even if this process dies."""
     content = _HEADER.pack(MAGIC, version, len(body)) + body
-    target = Path(os.path.realpath(path))  # a link stays a link
-    draft = target.parent / f".gramask-{os.urandom(8).hex()}.tmp"
     try:
-        if target.exists() and not target.is_file():
+        if path.exists() and not path.is_file():
             raise UsageError(f"cannot write {path}: it is a folder or a device, not a file")
-        with draft.open("xb") as file:
-            file.write(content + sha256(content).digest())
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, target)
+        replace_content(path, content + sha256(content).digest())
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror or error}") from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def read(path: Path) -> bytes:

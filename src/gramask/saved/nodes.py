@@ -7,6 +7,7 @@ good: if a constructor changes, its line in `_BUILDERS` adapts.
 
 from __future__ import annotations
 
+import copyreg
 from collections.abc import Callable
 from typing import Any
 
@@ -88,11 +89,14 @@ def rebuild(entries: Any) -> _core.Node:
     return root
 
 
+copyreg.pickle(_core.Node, lambda node: (rebuild, (flatten(node),)))
+
+
 def _policy_arguments(function: object) -> tuple[str, str]:
     if not isinstance(function, NamedPolicy):
         raise UsageError(
-            "a scoped grammar calls Python functions, and a file holds only data; build it when "
-            "the program starts, and warm it with Engine.prefetch"
+            "a scoped grammar calls Python functions, so it cannot be saved or pickled; build it "
+            "when the program starts, and warm it with Engine.prefetch"
         )
     return function.name, function.setting
 

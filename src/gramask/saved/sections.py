@@ -18,7 +18,7 @@ from gramask import effort
 from gramask.classes import TokenClasses
 from gramask.errors import GrammarError, GrammarLimitError, LimitError, VocabularyError
 from gramask.grammar import Grammar
-from gramask.saved import envelope
+from gramask.saved import envelope, parts
 from gramask.saved.nodes import flatten, rebuild
 from gramask.vocabulary import Vocabulary
 
@@ -54,22 +54,25 @@ class _Sections(NamedTuple):
 def _document(content: Grammar | TemplateText) -> dict[str, Any]:
     if isinstance(content, TemplateText):
         return {"template": content.text, "root": content.root}
-    return {
-        "nodes": flatten(content.node),
-        "warnings": content.warnings,
-        "value": "json" if _is_json(content) else "text",
-    }
+    document: dict[str, Any] = {"nodes": flatten(content.node), "warnings": content.warnings}
+    reader, describer = parts.dump_reader(content.reader), parts.dump_describer(content.describer)
+    if describer is None and reader in (["json"], ["text"]):
+        return document | {"value": reader[0]}
+    return document | {"reader": reader, "instructions": describer}
 
 
 def write(
     path: Path, content: Grammar | TemplateText, vocabulary: Vocabulary, tables: Tables
 ) -> None:
     """Writes the oldest format that can hold the content, so that older releases read it too."""
-    text = json.dumps(_document(content), separators=(",", ":")).encode()
+    document = _document(content)
+    text = json.dumps(document, separators=(",", ":")).encode()
     version, tables_version, classes = 2, _TABLES_WITHOUT_CLASSES, b""
     if tables.classes is not None:
         version, tables_version = 1, TABLES_VERSION
         classes = tables.classes.class_of.astype(_NUMBER).tobytes()
+    if "reader" in document:
+        version = 3
     index = _INDEX.pack(_fingerprint(vocabulary), vocabulary.size, len(text), tables_version)
     lengths = _numbers([len(tables.outputs), *map(len, tables.outputs)])
     envelope.write(path, b"".join([index, text, classes, lengths, *tables.outputs]), version)
@@ -109,12 +112,6 @@ def read_grammar(path: str | os.PathLike[str]) -> Grammar:
     return content
 
 
-def _is_json(grammar: Grammar) -> bool:
-    """A Python type is code, and is not saved; that Pydantic reads its values as JSON is."""
-    name = getattr(grammar.reader, "__name__", None)
-    return grammar.reader is json.loads or name == "validate_json"
-
-
 @effort.metered
 def _split(path: Path) -> _Sections:
     body = envelope.read(path)
@@ -135,11 +132,19 @@ def _content(document: object) -> Grammar | TemplateText:
     match document:
         case {"template": str(text), "root": str(root)}:
             return TemplateText(text, root)
-        case {"nodes": nodes, "warnings": [*warnings], "value": "json" | "text" as value} if all(
-            isinstance(warning, str) for warning in warnings
-        ):
-            return Grammar(rebuild(nodes), tuple(warnings), json.loads if value == "json" else None)
+        case {"nodes": nodes, "warnings": warnings, "value": "json" | "text" as value}:
+            return _grammar(nodes, warnings, [value], None)
+        case {"nodes": nodes, "warnings": warnings, "reader": reader, "instructions": describer}:
+            return _grammar(nodes, warnings, reader, describer)
     raise ValueError("it needs nodes, warnings and a kind of value")
+
+
+def _grammar(nodes: Any, warnings: Any, reader: Any, describer: Any) -> Grammar:
+    if not isinstance(warnings, list) or not all(isinstance(each, str) for each in warnings):
+        raise ValueError("its warnings are no list of strings")
+    return Grammar(
+        rebuild(nodes), tuple(warnings), parts.load_reader(reader), parts.load_describer(describer)
+    )
 
 
 def _classes(data: bytes, vocabulary: Vocabulary) -> TokenClasses:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
 import inspect
-import json
 import typing
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -14,10 +14,7 @@ from gramask.limits import check_data
 from gramask.schema.python_types import read_type
 from gramask.tenancy import memoised
 from gramask.tools.fields import load_json, shown
-
-_SCHEMA_FIELDS = ("parameters", "inputSchema", "input_schema")
-# A schema with only these keywords, and nothing in the last two, declares no arguments.
-_SILENT = frozenset({"$schema", "title", "description", "type", "properties", "required"})
+from gramask.tools.parameters import of_an_object, schema_of
 
 
 class Tool(NamedTuple):
@@ -28,8 +25,9 @@ class Tool(NamedTuple):
     function: Callable[..., Any] | None = None
     warnings: tuple[str, ...] = ()  # of what its Python types demand beyond the schema
 
-    def convert(self, arguments: dict[str, Any]) -> Any:
-        return arguments if self.reader is None else self.reader(json.dumps(arguments))
+    def convert(self, arguments: dict[str, Any], as_json: str) -> Any:
+        """The reader gets the text, since a float has lost digits that a `Decimal` keeps."""
+        return arguments if self.reader is None else self.reader(as_json)
 
 
 def read_tools(tools: Any) -> dict[str, Tool]:
@@ -56,6 +54,9 @@ def _read(definition: Any, index: int) -> Tool:
         return _from_json(definition, index)
     if hasattr(definition, "model_dump") and not isinstance(definition, type):
         return _from_json(definition.model_dump(by_alias=True), index)
+    if dataclasses.is_dataclass(definition) and not callable(definition):
+        names = (field.name for field in dataclasses.fields(definition))
+        return _from_json({name: getattr(definition, name) for name in names}, index)
     if not callable(definition):
         message = f"tool {index} is {shown(definition)}; expected an object, a function or a class"
         raise GrammarError(message)
@@ -69,20 +70,21 @@ def _read(definition: Any, index: int) -> Tool:
 
 def _from_json(definition: Mapping[str, Any], index: int) -> Tool:
     kind = definition.get("type")
-    fields = definition.get("function") or definition
+    wrapper = "toolSpec" if "toolSpec" in definition else "function"
+    fields = definition.get(wrapper) or definition
     if not isinstance(fields, Mapping):
-        raise GrammarError(f"the `function` of tool {index} is {shown(fields)}, not an object")
+        raise GrammarError(f"the `{wrapper}` of tool {index} is {shown(fields)}, not an object")
     if kind not in (None, "function") and "input_schema" not in fields:
         raise GrammarError(f"tool {index} has the type {shown(kind)}; only functions can be called")
     name = _checked_name(fields.get("name"), index)
-    schema = None
-    for field in _SCHEMA_FIELDS:
-        if (schema := fields.get(field)) is not None:
-            break
+    try:
+        schema = schema_of(fields, {} if fields is definition else {**definition, wrapper: None})
+    except GrammarError as error:
+        raise type(error)(f"in the tool {name!r}: {error.reason}", pointer=error.pointer) from None
     description = fields.get("description") or ""
     if type(description) is not str:
         check_data(description, "a tool's description")
-    return Tool(name, str(description), _of_an_object(schema))
+    return Tool(name, str(description), of_an_object(schema))
 
 
 def _checked_name(name: Any, index: int) -> str:
@@ -95,20 +97,6 @@ def _checked_name(name: Any, index: int) -> str:
     return name
 
 
-def _of_an_object(schema: Any) -> Any:
-    """The schema, narrowed to objects. The lowering refuses what is no such schema."""
-    if schema is None or schema is True:
-        return {"type": "object", "additionalProperties": schema is True}
-    if not isinstance(schema, Mapping):
-        return schema
-    if not (schema.get("properties") or schema.get("required")) and _SILENT.issuperset(schema):
-        schema = {**schema, "additionalProperties": False}
-    kinds = schema.get("type", ["object"])
-    if isinstance(kinds, list) and "object" in kinds:
-        return {**schema, "type": "object"}
-    return schema
-
-
 def _from_python(definition: Callable[..., Any], name: str) -> Tool:
     is_class = isinstance(definition, type)
     # What cannot be enforced leaves a call that is unsafe to run, so a warning is enough.
@@ -119,10 +107,30 @@ def _from_python(definition: Callable[..., Any], name: str) -> Tool:
     description = schema.get("description") if is_class else inspect.getdoc(definition)
     function = None if is_class else definition
     warnings = tuple(f"in the tool {name!r}: {gap}" for gap in gaps)
-    return Tool(name, description or "", _of_an_object(schema), reader, function, warnings)
+    reader = _Reader(definition, name, reader)
+    return Tool(name, description or "", of_an_object(schema), reader, function, warnings)
 
 
 _remembered = memoised(1024)(_from_python)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Reader:
+    """Pickles as the definition, since a type made from a signature has no name to import."""
+
+    definition: Callable[..., Any]
+    name: str
+    read: Callable[[str], Any]
+
+    def __call__(self, text: str) -> Any:
+        return self.read(text)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reader_of, (self.definition, self.name)
+
+
+def _reader_of(definition: Callable[..., Any], name: str) -> Callable[[str], Any] | None:
+    return _from_python(definition, name).reader
 
 
 def _parameters(function: Callable[..., Any]) -> Any:

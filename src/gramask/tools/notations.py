@@ -34,6 +34,10 @@ from gramask.tools.styles import (
     Elements,
 )
 
+# Before the name of a flat style: each value follows a tag that says how it is to be read.
+TAGGED = "tagged "
+AS_STRING, AS_JSON, AS_EITHER = "s", "j", "?"
+
 _BLANK = words([" ", "\t", "\n", "\r"])
 _MARKUP_CHAR = choice([chars([(0, 0x20)]), words(list('<>"&:,/{}[]'))])
 _PLAIN_KEY = repeat(intersection([ANY_CHAR, complement(_MARKUP_CHAR)]), 1)
@@ -53,6 +57,8 @@ def notation(style: str, max_whitespace: int, excludes: tuple[str, ...]) -> Nota
         return _Arguments(_Cohere(max_whitespace, excludes))
     if style == "minimax_m3_xml":
         return _Arguments(_MiniMax(MINIMAX_NAMESPACE, max_whitespace, excludes))
+    if style.startswith(TAGGED):
+        return _Arguments(_Tagged(ELEMENTS[style.removeprefix(TAGGED)], max_whitespace, excludes))
     return _Arguments(_Flat(ELEMENTS[style], max_whitespace, excludes))
 
 
@@ -185,6 +191,14 @@ class _Flat(_Xml):
             node = sequence([self.space, node, self.space])
         opener = marker(dict(style.labels).get(kind, "") + style.before_value)
         return sequence([opener, call(sequence([node, marker(style.closer)]))])
+
+
+class _Tagged(_Flat):
+    """No model writes this. A reader asks it which types the schema leaves for a raw text."""
+
+    def typed(self, kind: str, node: Node) -> Node:
+        tags = words([AS_STRING if kind == "string" else AS_JSON, AS_EITHER])
+        return sequence([tags, super().typed(kind, node)])
 
 
 class _Cohere(_Xml):

@@ -11,16 +11,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from gramask.errors import UsageError
+from gramask.errors import GramaskError, UsageError
+from gramask.syntax.regex import regex
 from gramask.tools.arguments import Layout
-from gramask.tools.decoding import BadArguments, end_of_arguments, read_arguments
+from gramask.tools.decoding import TOO_DEEP, end_of_arguments, read_arguments
 from gramask.tools.definitions import Tool
 from gramask.tools.fields import shown
 from gramask.tools.formats import ARGUMENTS, ID, Spelling, ToolFormat
+from gramask.tools.matching import match_ends
 from gramask.tools.reasoning import Thinking
 from gramask.tools.reply import Reply, ToolCall
 
 _UNFINISHED = "the call is unfinished or malformed"
+_EXCERPT = 100
 
 
 @dataclass(frozen=True)
@@ -43,12 +46,13 @@ class ReplyReader:
         prose: list[str] = []
         calls: list[ToolCall] = []
         at = 0
+        starts = dict.fromkeys(self.form.triggers, -1)  # of each trigger's next occurrence
         while True:
-            found = [(text.find(trigger, at), len(trigger)) for trigger in self.form.triggers]
-            hits = [(start + length, start) for start, length in found if start >= 0]
-            if not hits:
+            found = {t: text.find(t, at) if start < at else start for t, start in starts.items()}
+            starts = {trigger: start for trigger, start in found.items() if start >= 0}
+            if not starts:
                 return [*prose, text[at:]], calls
-            start = min(hits)[1]
+            start = min((start + len(trigger), start) for trigger, start in starts.items())[1]
             prose.append(text[at:start])
             at = self._group(text, start, calls)
 
@@ -83,7 +87,8 @@ class ReplyReader:
 
     def _call(self, text: str, at: int) -> tuple[ToolCall, int]:
         """The call at `at` and its end. Nothing after a call without an end can be trusted."""
-        broken = ToolCall("", {}, problem=f"no tool on offer is named in {shown(text[at:])}")
+        excerpt = shown(text[at : at + _EXCERPT])
+        broken = ToolCall("", {}, problem=f"no tool on offer is named in {excerpt}")
         for spelling in self.form.spellings:
             if not text.startswith(spelling.head, at):
                 continue
@@ -108,10 +113,10 @@ class ReplyReader:
                     return None
                 arguments, at = text[at:end], end
             elif piece == ID:
-                match = re.compile(self.form.id_pattern).match(text, at)
-                if match is None:
+                end = self._end_of_id(text, at, sequel)
+                if end is None:
                     return None
-                identifier, at = match.group(), match.end()
+                identifier, at = text[at:end], end
             elif text.startswith(piece, at):
                 at += len(piece)
             elif not sequel and text[at:] + self.form.stop_token == piece:
@@ -120,13 +125,22 @@ class ReplyReader:
                 return None
         return replace(self._typed(tool, arguments), id=identifier), at
 
+    def _end_of_id(self, text: str, at: int, sequel: str) -> int | None:
+        """The first end that the template's next text follows, or else the last."""
+        end = None
+        for end in match_ends(regex(self.form.id_pattern).node, text, at):
+            if sequel and text.startswith(sequel, end):
+                break
+        return end
+
     def _typed(self, tool: Tool, text: str) -> ToolCall:
+        arguments, as_json, problem = read_arguments(text, tool.schema, self.layouts[tool.name])
+        if problem:
+            return ToolCall(tool.name, arguments, problem=problem)
         try:
-            arguments = read_arguments(text, tool.schema, self.layouts[tool.name])
-        except BadArguments as error:
-            return ToolCall(tool.name, error.arguments, problem=str(error))
-        try:
-            value = tool.convert(arguments)
-        except ValueError as error:  # a validator of the tool's own, which no grammar enforces
+            value = tool.convert(arguments, as_json)
+        except RecursionError:
+            return ToolCall(tool.name, arguments, problem=TOO_DEEP)
+        except (ValueError, ArithmeticError, GramaskError) as error:  # which no grammar foresees
             return ToolCall(tool.name, arguments, problem=str(error))
         return ToolCall(tool.name, arguments, value=value, function=tool.function)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,6 +60,19 @@ class Thinking:
         return thought.strip(), rest if end else None
 
 
+@dataclass(frozen=True)
+class ReasoningReader:
+    thinking: Thinking
+    inner: Callable[[str], Any] | None  # the reader of what follows the thinking
+
+    def __call__(self, text: str) -> Reasoned:
+        thought, rest = self.thinking.split(text)
+        if rest is None:
+            return Reasoned(thought, None)
+        rest = rest[min(len(rest) - len(rest.lstrip("\n")), _MOST_LINE_BREAKS) :]
+        return Reasoned(thought, rest if self.inner is None else self.inner(rest))
+
+
 def with_reasoning(
     grammar: Grammar,
     *,
@@ -78,13 +91,7 @@ def with_reasoning(
     if not (isinstance(begin, str) and isinstance(end, str) and end and (begin or not optional)):
         raise GrammarError("reasoning needs a string as `end` and, if it is optional, as `begin`")
     thinking = Thinking(begin, end, optional, may_be_open=True)
-
-    def read(text: str) -> Reasoned:
-        thought, rest = thinking.split(text)
-        if rest is None:
-            return Reasoned(thought, None)
-        breaks = min(len(rest) - len(rest.lstrip("\n")), _MOST_LINE_BREAKS)
-        return Reasoned(thought, grammar.parse(rest[breaks:]))
-
     node = _core.sequence([thinking.node(max_tokens), LINE_BREAKS, _core.call(grammar.node)])
-    return Grammar(node, grammar.warnings, read, grammar.describer)
+    return Grammar(
+        node, grammar.warnings, ReasoningReader(thinking, grammar.reader), grammar.describer
+    )

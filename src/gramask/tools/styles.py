@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+BLANKS = " \t\r\n"
 GEMMA_QUOTE = '<|"|>'
 MINIMAX_NAMESPACE = "]<]minimax[>["
 PYTHON_CONSTANTS = {"True": "true", "False": "false", "None": "null"}

@@ -1,0 +1,55 @@
+"""Gemini's own `Schema`, with types such as "OBJECT", as JSON Schema."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from gramask.schema.keywords import TYPES
+
+_TYPES = {name.upper(): name for name in TYPES}
+_RENAMED = {"ref": "$ref", "defs": "$defs"}
+_COUNTS = frozenset(
+    bound + what for bound in ("min", "max") for what in ("Items", "Length", "Properties")
+)
+_INTEGER = re.compile(r"-?[0-9]{1,20}")
+
+
+def is_gemini(schema: Mapping[str, Any]) -> bool:
+    kind = schema.get("type")
+    return isinstance(kind, str) and kind in _TYPES
+
+
+def json_schema_of(schema: Any) -> Any:
+    """Takes the REST API's spelling and the Python SDK's, where an unset field is None."""
+    if isinstance(schema, list | tuple):
+        return [json_schema_of(branch) for branch in schema]
+    if not isinstance(schema, Mapping):
+        return schema
+    result: dict[str, Any] = {}
+    for field, value in schema.items():
+        keyword = _RENAMED.get(field) or re.sub(r"_([a-z])", lambda m: m[1].upper(), str(field))
+        if value is None and keyword != "const":
+            continue
+        if keyword in ("properties", "$defs") and isinstance(value, Mapping):
+            value = {name: json_schema_of(part) for name, part in value.items()}
+        elif keyword in ("items", "additionalProperties", "anyOf"):
+            value = json_schema_of(value)
+        elif keyword == "type" and isinstance(value, str):
+            if value == "TYPE_UNSPECIFIED":
+                continue
+            value = _TYPES.get(value, value)
+        elif keyword == "$ref" and isinstance(value, str):
+            value = re.sub("^#/defs/", "#/$defs/", value)
+        elif keyword in _COUNTS:
+            value = _integer(value)
+        result[keyword] = value
+    if result.get("type") in ("integer", "number") and isinstance(result.get("enum"), list):
+        result["enum"] = [_integer(value) for value in result["enum"]]
+    return result
+
+
+def _integer(value: Any) -> Any:
+    """Gemini writes 64-bit integers, and all members of an enum, as strings."""
+    return int(value) if isinstance(value, str) and _INTEGER.fullmatch(value) else value

@@ -1,0 +1,46 @@
+"""Asks a node about a text, one byte at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+
+from gramask._core import Node
+from gramask.bytewise import byte_vocabulary
+from gramask.engine import Engine
+from gramask.grammar import Grammar
+from gramask.matcher import Matcher
+
+
+@cache
+def _byte_engine() -> Engine:
+    return Engine(byte_vocabulary(), cache_bytes=16 << 20)
+
+
+def start(node: Node) -> Matcher:
+    return _byte_engine().matcher(Grammar(node))
+
+
+def advance(matcher: Matcher, text: str) -> bool:
+    """Follows the whole text, or stays where it is."""
+    for count, byte in enumerate(text.encode(errors="surrogatepass")):
+        if not matcher.accept(byte):
+            matcher.rollback(count)
+            return False
+    return True
+
+
+def matches(node: Node, text: str) -> bool:
+    matcher = start(node)
+    return advance(matcher, text) and matcher.is_complete
+
+
+def match_ends(node: Node, text: str, at: int) -> Iterator[int]:
+    """The end of each match that starts at `at`, the shortest first."""
+    matcher = start(node)
+    while True:
+        if matcher.is_complete:
+            yield at
+        if at == len(text) or not advance(matcher, text[at]):
+            return
+        at += 1

@@ -1,0 +1,144 @@
+"""The readers and describers of this package as parts of a saved file."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+from gramask.errors import UsageError
+from gramask.limits import check_data
+from gramask.saved.parts import Unsaved, checked, dump_reader, load_reader, register, texts
+from gramask.tools.arguments import Layout
+from gramask.tools.definitions import Tool
+from gramask.tools.formats import ToolFormat
+from gramask.tools.prompt import ToolList
+from gramask.tools.reading import ReplyReader
+from gramask.tools.reasoning import ReasoningReader, Thinking
+
+
+@dataclasses.dataclass(frozen=True)
+class _UnsavedTypes:
+    """In place of a Python tool's reader. A call keeps its `arguments`, and has no `value`."""
+
+    name: str
+    has_checks: bool  # beyond its schema
+
+    def __call__(self, _: str) -> Unsaved:
+        if self.has_checks:
+            raise UsageError(
+                f"a saved file cannot hold the validators of the tool {self.name!r}; "
+                "parse with the original grammar"
+            )
+        return Unsaved(f"the Python function or class of the tool {self.name!r}")
+
+
+def _dump_tool(tool: Tool) -> dict[str, Any]:
+    return {
+        "name": tool.name,
+        "description": tool.description,
+        "schema": _json_text(tool.schema),
+        "has_types": tool.reader is not None,
+        "has_function": tool.function is not None,
+        "warnings": tool.warnings,
+    }
+
+
+def _load_tool(data: dict[str, Any]) -> Tool:
+    name, warnings = checked(data["name"], str), tuple(texts(data["warnings"]))
+    if not name:
+        raise ValueError("a tool has no name")
+    schema = json.loads(data["schema"], parse_float=_number)
+    check_data(schema, "the schema")
+    return Tool(
+        name,
+        checked(data["description"], str),
+        schema,
+        _UnsavedTypes(name, bool(warnings)) if data["has_types"] else None,
+        Unsaved(f"the Python function {name!r}") if data["has_function"] else None,
+        warnings,
+    )
+
+
+def _json_text(value: Any) -> str:
+    """Unlike `json.dumps`, it writes a `Decimal` as a number with all its digits."""
+    if isinstance(value, Mapping):
+        members = [f"{json.dumps(str(key))}:{_json_text(item)}" for key, item in value.items()]
+        return "{" + ",".join(members) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(_json_text, value)) + "]"
+    if isinstance(value, Decimal) and value.is_finite():
+        return str(value)
+    return json.dumps(value, default=str)  # an annotation, such as a default, may hold anything
+
+
+def _number(text: str) -> float | Decimal:
+    return float(text) if repr(float(text)) == text else Decimal(text)
+
+
+def _dump_form(form: ToolFormat) -> dict[str, Any]:
+    return {each.name: getattr(form, each.name) for each in dataclasses.fields(form) if each.init}
+
+
+def _load_form(data: Any) -> ToolFormat:
+    return ToolFormat(**{name: _tuples(value) for name, value in checked(data, dict).items()})
+
+
+def _tuples(value: Any) -> Any:
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value
+
+
+def _dump_thinking(thinking: Thinking) -> list[Any]:
+    return [thinking.begin, thinking.end, bool(thinking.optional), bool(thinking.may_be_open)]
+
+
+def _load_thinking(data: Any) -> Thinking:
+    begin, end, optional, may_be_open = data
+    if not end:
+        raise ValueError("its thinking has no end")
+    return Thinking(checked(begin, str), checked(end, str), bool(optional), bool(may_be_open))
+
+
+def _dump_reply(reader: ReplyReader) -> list[Any]:
+    tools = [
+        [_dump_tool(reader.tools[name]), layout.any_order, layout.lenient, layout.require_all]
+        for name, layout in reader.layouts.items()
+    ]
+    return [_dump_form(reader.form), reader.thinking and _dump_thinking(reader.thinking), tools]
+
+
+def _load_reply(form_data: Any, thinking: Any, entries: Any) -> ReplyReader:
+    form, tools, layouts = _load_form(form_data), {}, {}
+    for data, any_order, lenient, require_all in entries:
+        tool = _load_tool(data)
+        tools[tool.name] = tool
+        layouts[tool.name] = Layout(
+            form.style,
+            any_order=checked(any_order, bool | None),
+            lenient=bool(lenient),
+            require_all=bool(require_all),
+        )
+    return ReplyReader(form, None if thinking is None else _load_thinking(thinking), tools, layouts)
+
+
+def _dump_reasoning(reader: ReasoningReader) -> list[Any]:
+    return [_dump_thinking(reader.thinking), dump_reader(reader.inner)]
+
+
+def _load_reasoning(thinking: Any, inner: Any) -> ReasoningReader:
+    return ReasoningReader(_load_thinking(thinking), load_reader(inner))
+
+
+def _dump_list(listed: ToolList) -> list[Any]:
+    return [_dump_form(listed.form), list(map(_dump_tool, listed.tools)), listed.require_all]
+
+
+def _load_list(form: Any, tools: Any, require_all: Any) -> ToolList:
+    return ToolList(_load_form(form), list(map(_load_tool, tools)), bool(require_all))
+
+
+register("reply", ReplyReader, _dump_reply, _load_reply, is_reader=True)
+register("reasoning", ReasoningReader, _dump_reasoning, _load_reasoning, is_reader=True)
+register("tools", ToolList, _dump_list, _load_list, is_reader=False)
