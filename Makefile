@@ -4,6 +4,7 @@ BIN := $(VENV)/bin
 NATIVE := $(shell find core -name '*.h' -o -name '*.cpp')
 SOURCES := pyproject.toml CMakeLists.txt $(NATIVE)
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile
+TORCH := torch==2.13.0
 FUZZ_SECONDS ?= 600
 MODEL := HuggingFaceTB/SmolLM2-135M-Instruct
 
@@ -52,7 +53,7 @@ fuzz: $(VENV)/fuzz.stamp
 	$(BIN)/python -m checks.fuzz --seconds $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 check-package: $(VENV)/dev.stamp
-	checks/package.sh $(BIN)/python
+	checks/package.sh $(BIN)/python $(TORCH)
 
 bench: $(VENV)/bench.stamp
 	$(if $(CORPORA),,$(error name the corpus folder: make bench CORPORA=folder))
@@ -60,7 +61,7 @@ bench: $(VENV)/bench.stamp
 
 $(VENV)/torch.stamp:
 	$(PYTHON) -m venv $(VENV)
-	$(INSTALL) torch==2.13.0
+	$(INSTALL) $(TORCH)
 	touch $@
 
 $(VENV)/demo.stamp: $(VENV)/torch.stamp $(SOURCES)

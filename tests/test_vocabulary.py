@@ -220,6 +220,12 @@ def test_bad_folders(tmp_path, name, content, message):
         Vocabulary.from_pretrained(tmp_path / "missing")
 
 
+def test_a_url_is_refused_and_not_repeated():
+    with pytest.raises(VocabularyError, match="a URL is not a model") as raised:
+        Vocabulary.from_pretrained("https://ada:hunter2@hub.invalid/org/name")
+    assert "hunter2" not in str(raised.value)
+
+
 def test_llama3():
     from llama_models.llama3.tokenizer import Tokenizer as Llama3
 

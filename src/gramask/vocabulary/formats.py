@@ -40,7 +40,7 @@ def read_file(path: Path) -> TokenTable:
         if b'"default_num_special_tokens"' in data:
             return _read_tekken(json.loads(data))
         tokenizers = require("tokenizers", f"reading {path.name}", "gramask[hub]")
-        return read_tokenizers(tokenizers.Tokenizer.from_buffer(data))
+        return read_tokenizers(tokenizers.Tokenizer.from_str(data.decode()))
     except GramaskError:
         raise
     except Exception as error:  # each library has its own, and `tokenizers` a bare Exception

@@ -1,4 +1,4 @@
-"""Reads a tokenizer object, whichever library made it. Imports none of them."""
+"""Reads a tokenizer object, whichever library made it. Needs no other library."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 
 from gramask.vocabulary.formats import read_file, read_sentencepiece, read_tiktoken
 from gramask.vocabulary.table import TokenTable, unreadable
-from gramask.vocabulary.tokenizer_json import read_tokenizers
+from gramask.vocabulary.tokenizer_json import read_compiled, read_tokenizers
 
 # Where wrappers, processors and makers' own classes keep the tokenizer that does the work.
 _INNER = ("backend_tokenizer", "sp_model", "tokenizer", "instruct_tokenizer", "model")
@@ -16,8 +16,10 @@ _SAMPLE = 500
 
 
 def read_object(tokenizer: Any, depth: int = 0) -> TokenTable:
-    if hasattr(tokenizer, "get_added_tokens_decoder") and hasattr(tokenizer, "to_str"):
+    if hasattr(tokenizer, "to_str") and hasattr(tokenizer, "from_str"):
         return read_tokenizers(tokenizer)
+    if type(tokenizer).__name__ == "CompiledTokenizer":
+        return read_compiled(tokenizer)
     if hasattr(tokenizer, "serialized_model_proto"):
         return read_sentencepiece(tokenizer)
     if hasattr(tokenizer, "decode_single_token_bytes"):

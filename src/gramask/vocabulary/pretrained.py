@@ -91,6 +91,10 @@ def _in_folder(folder: Path) -> _Find:
 
 
 def _on_hub(repo: str, revision: str | None) -> _Find:
+    if "://" in repo:  # not repeated, since it may hold a token
+        raise VocabularyError(
+            "a URL is not a model; pass its hub id, such as org/name, or a folder"
+        )
     if not could_be_hub_id(repo):
         raise VocabularyError(f"there is no file or folder {repo}")
     hub = require("huggingface_hub", "reading from the hub", "gramask[hub]")

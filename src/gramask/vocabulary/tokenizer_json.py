@@ -1,13 +1,18 @@
-"""Reads a tokenizer of the `tokenizers` library, by following its decoder's steps."""
+"""Reads a tokenizer of the `tokenizers` library, by following its decoder's steps.
+
+In the 0.x line one object does everything. From 1.0, a `Tokenizer` only holds the description, and
+what its `compile` returns encodes and decodes.
+"""
 
 from __future__ import annotations
 
 import json
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
+from gramask.extras import require
 from gramask.vocabulary.table import TokenTable, unreadable
 
 _BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f]{2})>")
@@ -16,6 +21,13 @@ _PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
 _BYTE_OF = {chr(byte): byte for byte in _PRINTABLE} | {
     chr(0x100 + index): byte for index, byte in enumerate(sorted({*range(256)} - {*_PRINTABLE}))
 }
+
+
+def read_compiled(compiled: Any) -> TokenTable:
+    """A compiled tokenizer gives its description to `pickle` alone."""
+    tokenizers = require("tokenizers", "reading a compiled tokenizer", "gramask[hub]")
+    _, (source,) = compiled.__reduce__()
+    return read_tokenizers(tokenizers.Tokenizer.from_str(source.decode()))
 
 
 def read_tokenizers(tokenizer: Any) -> TokenTable:
@@ -37,15 +49,23 @@ def read_tokenizers(tokenizer: Any) -> TokenTable:
     special = {added["id"] for added in spec["added_tokens"] if added["special"]}
     if unknown is not None:
         special.add(unknown)
+    codec = _compiled(tokenizer)
     for added in spec["added_tokens"]:
         if added["id"] not in special:  # the decoder may see it normalised
-            pieces[added["id"]] = tokenizer.id_to_token(added["id"])
+            pieces[added["id"]] = codec.id_to_token(added["id"])
     tokens = [b""] * (max(pieces, default=-1) + 1)
     for token, piece in pieces.items():
         tokens[token] = piece.encode() if token in special else spell(piece)
     table = TokenTable(tokens, special, _continuation_encoder(type(tokenizer), source))
-    table.verify(lambda ids: tokenizer.decode(ids, skip_special_tokens=False))
+    table.verify(lambda ids: codec.decode(ids, skip_special_tokens=False))
     return table
+
+
+def _compiled(tokenizer: Any) -> Any:
+    try:
+        return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+    except Exception as error:  # the library raises no narrower type
+        raise unreadable(f"it does not compile ({error})") from error
 
 
 def _piece_reader(decoder: Any, model: dict[str, Any]) -> Callable[[str], bytes]:
@@ -82,7 +102,7 @@ def _piece_reader(decoder: Any, model: dict[str, Any]) -> Callable[[str], bytes]
 
 def _continuation_encoder(tokenizer_type: Any, source: str) -> Callable[[str], list[int]]:
     @cache
-    def tokenizer() -> Any:
+    def encoder() -> Callable[..., Any]:
         spec = json.loads(source) | {"truncation": None, "padding": None, "post_processor": None}
         kept = [s for s in _steps(spec["normalizer"], "normalizers") if s["type"] != "Prepend"]
         spec["normalizer"] = {"type": "Sequence", "normalizers": kept}
@@ -91,13 +111,19 @@ def _continuation_encoder(tokenizer_type: Any, source: str) -> Callable[[str], l
                 step["add_prefix_space"] = False
             elif step["type"] == "Metaspace":
                 step["prepend_scheme"] = "never"
+        if stage := spec.get("piece_normalizer"):  # where 1.x adds the space
+            is_prefix = stage["type"] == "PrefixSpace"
+            spec["piece_normalizer"] = None if is_prefix else {**stage, "prepend": "never"}
         if spec["model"].get("dropout"):
             spec["model"]["dropout"] = None
         copy = tokenizer_type.from_str(json.dumps(spec))
-        copy.encode_special_tokens = True  # that is, as the text that they look like
-        return copy
+        # Special tokens are encoded as the text that they look like.
+        if hasattr(copy, "compile"):
+            return partial(copy.compile().encode, encode_special_tokens=True)
+        copy.encode_special_tokens = True
+        return partial(copy.encode)
 
-    return lambda text: list(tokenizer().encode(text, add_special_tokens=False).ids)
+    return lambda text: list(encoder()(text, add_special_tokens=False).ids)
 
 
 def _steps(stage: Any, key: str) -> Iterator[dict[str, Any]]:
