@@ -50,6 +50,8 @@ def answer(llm: gm.Model, question: str) -> str:
         choice = "required" if step == 0 else "none" if step == MAX_STEPS - 1 else "auto"
         grammar = gm.tools(TOOLS, FORMAT, tool_choice=choice, parallel_tool_calls=False)
         result = llm.generate(messages, grammar, max_tokens=60)
+        if result.finish_reason == "length":
+            return f"{result.text}... ({result.error})"
         if not result.value.calls:
             break
         (call,) = result.value.calls

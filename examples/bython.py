@@ -111,7 +111,10 @@ def main() -> None:
     options = parser.parse_args()
 
     result = gm.load(options.model).generate(
-        conversation(options.task), grammars.load("bython"), max_tokens=options.max_tokens
+        conversation(options.task),
+        grammars.load("bython"),
+        max_tokens=options.max_tokens,
+        close=True,
     )
     python = translate(result.text)
     ast.parse(python)

@@ -21,4 +21,4 @@ if __name__ == "__main__":
     llm = gm.load("HuggingFaceTB/SmolLM2-135M-Instruct")
     context = "\n".join(f"[{name}] {text}" for name, text in DOCUMENTS.items())
     prompt = f"{context}\n\nWhen does the ferry leave? Cite your source in square brackets."
-    print(llm.generate(prompt, answer(DOCUMENTS), max_tokens=80).text)
+    print(llm.generate(prompt, answer(DOCUMENTS), max_tokens=400).value)

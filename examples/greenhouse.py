@@ -30,6 +30,6 @@ shots = [
 ]
 prompts = [[*shots, {"role": "user", "content": request}] for request in REQUESTS]
 for rung in ("open", "sorted"):
-    results = llm.generate(prompts, language.grammar(policy=rung), max_tokens=80)
+    results = llm.generate(prompts, language.grammar(policy=rung), max_tokens=80, close=True)
     print(results[2].text)
     print(f"{rung}: {sum(bool(ghosts(x.text)) for x in results)} of {len(results)} have a ghost")

@@ -22,4 +22,4 @@ if __name__ == "__main__":
     llm = gm.load("HuggingFaceTB/SmolLM2-135M-Instruct")
     headings = ["Growing", "Brewing"]
     prompt = f"Outline an article on tea in HTML, with the sections {' and '.join(headings)}."
-    print(llm.generate(prompt, outline(headings), max_tokens=200).text)
+    print(llm.generate(prompt, outline(headings)).value)

@@ -22,10 +22,13 @@ def main(question: str) -> None:
     db = sqlite3.connect(":memory:")
     db.executescript(DDL + ROWS)
     llm = gm.load("HuggingFaceTB/SmolLM2-135M-Instruct")
-    result = llm.generate(question, gm.languages.sql.grammar(db), max_tokens=80)
-    print(result.text)
+    try:
+        query = llm.generate(question, gm.languages.sql.grammar(db), max_tokens=80).value
+    except gm.TruncatedOutputError as error:
+        sys.exit(f"{error.text}\nThe model did not finish this query: {error}")
+    print(query)
     db.set_progress_handler(lambda: True, 10_000_000)  # a valid query can still run for ever
-    for row in db.execute(result.text):
+    for row in db.execute(query):
         print(row)
 
 

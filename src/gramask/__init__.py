@@ -11,6 +11,7 @@ from gramask.errors import (
     GrammarError,
     GrammarLimitError,
     LimitError,
+    TruncatedOutputError,
     UsageError,
     VocabularyError,
 )
@@ -64,6 +65,7 @@ __all__ = [
     "TokenClasses",
     "ToolCall",
     "ToolFormat",
+    "TruncatedOutputError",
     "UsageError",
     "Vocabulary",
     "VocabularyError",

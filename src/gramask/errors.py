@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from typing import Any
 
 _EXCERPT_WIDTH = 100
 
@@ -58,6 +60,18 @@ class LimitError(GramaskError, RuntimeError):
 
 class GrammarLimitError(GrammarError, LimitError):
     """A constraint passed a limit while it was compiled."""
+
+
+class TruncatedOutputError(GramaskError, ValueError):
+    """An output ran out of tokens before the model ended it, so it stands for no value.
+
+    `text` is what was written. From a batch of `call_tools`, `results` has every prompt's result.
+    """
+
+    def __init__(self, message: str, text: str = "", results: Sequence[Any] = ()) -> None:
+        super().__init__(message)
+        self.text = text
+        self.results = list(results)
 
 
 def locate(source: str, offset: int) -> tuple[int, int, str]:

@@ -73,6 +73,21 @@ def test_a_budget(llama):
     assert processor.matcher.was_cut_short
 
 
+@pytest.mark.parametrize(
+    ("pattern", "text", "is_cut"),
+    [
+        ("b+", "bb", True),
+        ("bb|a{1,9}|aab+", "bb", False),
+        ("b?bb|ab+", "bb", True),
+        ("bb|a+b{5}", "bb", False),
+    ],
+)
+def test_an_output_is_cut_short_only_if_the_budget_changed_it(llama, pattern, text, is_cut):
+    with GrammarLogitsProcessor(llama, gm.regex(pattern), max_tokens=3) as processor:
+        assert llama.complete(processor) == text
+    assert processor.matcher.was_cut_short == is_cut
+
+
 def test_logit_bias_is_applied_and_the_grammar_kept(llama):
     bias = np.array([0, 0, 0, 5, 0, 0])
     with GrammarLogitsProcessor(llama, gm.regex("[ab]b")) as processor:

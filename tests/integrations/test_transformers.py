@@ -142,3 +142,15 @@ def test_misuse():
         GrammarLogitsProcessor(gm.Engine(VOCAB), {"type": "string"})
     with pytest.raises(gm.UsageError, match="Engine"):
         GrammarLogitsProcessor(VOCAB, gm.regex("a"))
+
+
+@pytest.mark.parametrize("options", [{}, {"prompt_lookup_num_tokens": 3}])
+def test_a_row_is_cut_short_only_if_the_budget_changed_it(model, options):
+    pattern, marks = "([a-m]{1,4}|[n-z]{6,9})!", set()
+    for prompt in (b"abnoab" + bytes([letter]) for letter in range(65, 85)):
+        constrain = processor(pattern, max_tokens=6)
+        closed = generate(model, constrain, [prompt], **options)
+        is_changed = closed != generate(model, processor(pattern), [prompt])
+        assert constrain.matchers[0].was_cut_short == is_changed
+        marks.add(is_changed)
+    assert marks == {False, True}

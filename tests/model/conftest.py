@@ -5,6 +5,7 @@ import torch
 import transformers
 
 import gramask as gm
+from gramask.model.sampling import Sampling
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _SMALL = {"vocab_size": 49152, "hidden_size": 16, "num_hidden_layers": 2, "eos_token_id": 2}
@@ -42,3 +43,29 @@ def make_tiny(llm):
 @pytest.fixture
 def tiny(make_tiny):
     return make_tiny()
+
+
+@pytest.fixture
+def reciting(tiny, monkeypatch):
+    """Makes the tiny model go on with a text, in the longest tokens it may, and then stop."""
+    vocabulary, real = tiny.engine.vocabulary, Sampling.choose
+    ids = {data: token for token, data in enumerate(vocabulary.tokens)}
+
+    def recite(text):
+        wanted = text.encode()
+
+        def choose(self, logits, seen, generators):
+            for line, tokens in zip(logits, seen, strict=True):
+                written = vocabulary.decode(tokens)
+                done = max(n for n in range(len(wanted) + 1) if written.endswith(wanted[:n]))
+                rest = wanted[done:]
+                for length in range(1, len(rest) + 1):
+                    if rest[:length] in ids:
+                        line[ids[rest[:length]]] += 100 * length
+                line[vocabulary.eos_ids[0]] += 50
+            return real(self, logits, seen, generators)
+
+        monkeypatch.setattr(Sampling, "choose", choose)
+        return tiny
+
+    return recite

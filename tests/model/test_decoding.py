@@ -129,7 +129,7 @@ def test_healing_keeps_the_grammar_and_the_budget(tiny, seed):
     prompts = ["It is unbel", "See http:", "Category: ", "Category:", "", "é"]
     grammar = gm.regex("[/a-z]{1,40}!")
     for result in tiny.generate(
-        prompts, grammar, chat=False, max_tokens=4, temperature=9, seed=seed
+        prompts, grammar, chat=False, max_tokens=4, close=True, temperature=9, seed=seed
     ):
         assert grammar.node.matches(result.text)
         assert result.finish_reason != "length"
@@ -194,7 +194,12 @@ def test_call_tools_takes_the_format_of_the_template(tiny, call, opening):
     calls = "{% for c in messages[-1].tool_calls or [] %}" + written + "{% endfor %}"
     results = []
     (made,) = with_template(tiny, MESSAGES + calls).call_tools(
-        "Hi", [wait], tool_choice="wait", max_tokens=50, on_result=lambda _, r: results.append(r)
+        "Hi",
+        [wait],
+        tool_choice="wait",
+        max_tokens=50,
+        close=True,
+        on_result=lambda _, r: results.append(r),
     )
     assert made.name == "wait"
     assert opening in results[0].prompt

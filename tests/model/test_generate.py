@@ -31,7 +31,9 @@ def test_messages_and_a_schema(llm):
 
 def test_a_tight_budget_closes_the_output_and_says_so(llm):
     schema = {"type": "array", "items": {"type": "string", "minLength": 1}, "minItems": 1}
-    result = llm.generate("List twenty countries as a JSON array.", schema, max_tokens=8)
+    result = llm.generate(
+        "List twenty countries as a JSON array.", schema, max_tokens=8, close=True
+    )
     assert result.finish_reason == "budget"
     assert result.value == json.loads(result.text)
 
@@ -40,7 +42,7 @@ def test_without_closing_the_output_is_cut_off(llm):
     result = llm.generate(PROMPT, Person, max_tokens=3, close=False)
     assert (result.value, result.finish_reason) == (None, "length")
     with pytest.raises(gm.GramaskError):
-        llm.generate(PROMPT, Person, max_tokens=3)
+        llm.generate(PROMPT, Person, max_tokens=3, close=True)
 
 
 def test_a_seed_repeats_a_sample_and_leaves_the_global_generator_alone(llm):

@@ -32,7 +32,7 @@ def test_a_call_that_the_budget_closed_is_unsafe(llm):
     tools = [{"name": "say", "parameters": schema}]
     grammar = gm.tools(tools, "llama_function_tag", tool_choice="say")
     prompt = 'Repeat: <function=say>{"text": "one two three four five six seven eight nine ten"}'
-    result = llm.generate(prompt, grammar, max_tokens=18)
+    result = llm.generate(prompt, grammar, max_tokens=18, close=True)
     assert result.finish_reason == "budget"
     assert "cut short" in result.value.calls[0].problem
 

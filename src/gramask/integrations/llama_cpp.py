@@ -15,6 +15,7 @@ from gramask.engine import Engine
 from gramask.errors import UsageError, VocabularyError
 from gramask.extras import require
 from gramask.grammar import Grammar
+from gramask.integrations.closing import ClosingMatcher, host_matcher
 from gramask.integrations.logits import apply_mask
 from gramask.matcher import Matcher, allocate_mask
 from gramask.vocabulary import Vocabulary
@@ -81,7 +82,7 @@ class GrammarLogitsProcessor:
             )
         self.error: BaseException | None = None
         self._stop_ids = vocabulary.eos_ids
-        self._start = engine.matcher(grammar, max_tokens=max_tokens)
+        self._start = host_matcher(engine, grammar, max_tokens)
         self._matcher = self._start.fork()
         self._mask = allocate_mask(1, vocabulary.size)
         self._seen: Any = None
@@ -143,6 +144,8 @@ class GrammarLogitsProcessor:
             )
         self._seen = ids
         self._matcher.fill_mask(self._mask)
+        if isinstance(self._matcher, ClosingMatcher):
+            self._matcher.compare(scores, self._mask[0])
         masked = np.array(scores, np.float32)
         apply_mask(masked, self._mask)
         if not masked.max() > -np.inf:

@@ -13,6 +13,7 @@ from transformers import LogitsProcessor
 from gramask.engine import Engine
 from gramask.errors import UsageError, VocabularyError
 from gramask.grammar import Grammar
+from gramask.integrations.closing import ClosingMatcher, host_matcher
 from gramask.integrations.logits import apply_mask, masked_copy
 from gramask.integrations.prefixes import PrefixTracker, Row
 from gramask.matcher import Matcher, allocate_mask
@@ -22,9 +23,9 @@ class GrammarLogitsProcessor(LogitsProcessor):
     """Keeps what is generated inside a grammar, or inside one grammar for each prompt.
 
     It serves any number of `generate` calls, one at a time. `stop_ids` (the vocabulary's, by
-    default) must be tokens on which `generate` stops. With `max_tokens` equal to
-    `max_new_tokens`, every output is complete. `in_place` spares a copy of the scores, but then
-    those that `output_logits` returns may be masked too.
+    default) must be tokens on which `generate` stops. `max_tokens` steers each output to a close
+    within that many tokens, which can change what it says. `in_place` spares a copy of the scores,
+    but then those that `output_logits` returns may be masked too.
     """
 
     supports_continuous_batching = False  # which shows only each row's last token
@@ -50,7 +51,7 @@ class GrammarLogitsProcessor(LogitsProcessor):
         stops = list(self._vocabulary.eos_ids if stop_ids is None else stop_ids)
         if not stops:
             raise UsageError("no token ends an output; pass stop_ids, or eos_ids to the vocabulary")
-        fresh = [engine.matcher(each, stop_ids=stops, max_tokens=max_tokens) for each in grammars]
+        fresh = [host_matcher(engine, each, max_tokens, stops) for each in grammars]
         self._in_place = in_place
         self._groups = len(fresh)
         self._tracker = PrefixTracker(lambda group: fresh[group].fork(), self._groups)
@@ -83,6 +84,8 @@ class GrammarLogitsProcessor(LogitsProcessor):
         for index, row in enumerate(rows):
             if row.is_live:
                 row.matcher.fill_mask(mask, index)
+                if isinstance(row.matcher, ClosingMatcher):
+                    row.matcher.compare(scores[index], mask[index])
             else:  # the host drops its choice, but sampling needs one finite score
                 mask[index] = self._stop_mask
         mask = mask[:, : -(-scores.shape[1] // 32)]

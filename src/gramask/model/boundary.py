@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 
 from gramask.engine import Engine
-from gramask.errors import UsageError
 from gramask.grammar import Grammar, repeat, sequence
 from gramask.matcher import Matcher, allocate_mask
 
@@ -28,7 +27,7 @@ class Redo:
 
     token: int
     overlap: int  # the bytes of the prompt from this token on
-    matcher: Matcher | None  # at the start of those bytes; None if no longer token is allowed
+    grammar: Grammar | None  # those bytes and the output; None if no longer token is allowed
     fitting: Any  # a mask of the tokens that agree with the prompt
     allowed: Any  # and of those that also agree with the grammar
 
@@ -62,7 +61,7 @@ class Boundary:
         rest = self._allowed(matcher) & ~self._mask_of(self._spaces)
         return rest if rest.any() and not (self._allowed(after) & self._loners).any() else None
 
-    def redos(self, prompt: Sequence[int], grammar: Grammar, budget: int | None) -> list[Redo]:
+    def redos(self, prompt: Sequence[int], grammar: Grammar) -> list[Redo]:
         """The prompt's last tokens, from the first at which an allowed token reaches past it."""
         redos: list[Redo] = []
         tail = b""
@@ -70,12 +69,12 @@ class Boundary:
             if token in self._vocabulary.special_ids or not self._vocabulary.tokens[token]:
                 break
             tail = self._vocabulary.tokens[token] + tail
-            redos.insert(0, self._redo(token, tail, grammar, budget))
-        while redos and redos[0].matcher is None:
+            redos.insert(0, self._redo(token, tail, grammar))
+        while redos and redos[0].grammar is None:
             del redos[0]
         return redos
 
-    def _redo(self, token: int, tail: bytes, grammar: Grammar, budget: int | None) -> Redo:
+    def _redo(self, token: int, tail: bytes, grammar: Grammar) -> Redo:
         spellings, ids = self._sorted
         end = bisect_right(spellings, tail, key=lambda spelling: spelling[: len(tail)])
         longer = ids[bisect_right(spellings, tail) : end]
@@ -84,16 +83,17 @@ class Boundary:
         if not len(longer):
             return unchanged
         try:
-            matcher = self._engine.matcher(sequence(tail.decode(), grammar), max_tokens=budget)
-        except (UnicodeDecodeError, UsageError):  # it starts inside a character, or has no room
+            joined = sequence(tail.decode(), grammar)
+        except UnicodeDecodeError:  # it starts inside a character
             return unchanged
+        matcher = self._engine.matcher(joined)
         fitting = self._mask_of(longer)
         allowed = self._allowed(matcher) & fitting
         if not allowed.any():
             return unchanged
         if tail != b" " or self.opening(matcher) is None:
             allowed |= own
-        return Redo(token, len(tail), matcher, fitting | own, allowed)
+        return Redo(token, len(tail), joined, fitting | own, allowed)
 
     def _allowed(self, matcher: Matcher) -> Any:
         mask = allocate_mask(1, self._vocabulary.size)

@@ -47,7 +47,7 @@ def _advance(
     for row in rows:
         row.plan(max(1, _MOST_LOGITS // (vocabulary.size * len(rows))))
     # Each row takes so many tokens now: forced ones, and a chosen one if those run out.
-    counts = [1 + len(row.forced) for row in rows]
+    counts = [min(1 + len(row.forced), row.room) for row in rows]
     is_first = not rows[0].fed
     if not is_first:
         width = runner.width(counts)
@@ -82,6 +82,7 @@ def _advance(
                 choosing.append((row, line))
 
     totals = _log_totals(logits)
+    unmasked = {line: logits[line : line + 1].clone() for row, line in choosing if row.budget}
     apply_mask(logits, mask)
     lefts = _log_totals(logits).sub_(totals).tolist()
     for row, line in scored:
@@ -98,9 +99,27 @@ def _advance(
     free = logits if len(choosing) == len(logits) else logits[[line for _, line in choosing]]
     seen, generators = [row.tokens for row, _ in choosing], [row.generator for row, _ in choosing]
     for (row, line), token in zip(choosing, sampling.choose(free, seen, generators), strict=True):
+        if not row.fits(token):
+            row.steer(mask[line])
+            token = _choose_again(row, unmasked[line], mask[line], sampling)
+            if tracer:
+                tracer.narrow(line, mask)
         _take(row, token, line, tracer)
         if not tracer and (stop := row.only_stop()) is not None:
             row.take(stop)  # which needs no pass
+
+
+def _choose_again(row: Row, logits: Any, mask: Any, sampling: Sampling) -> int:
+    """A token under the narrowed mask, from one line of logits that no mask has touched."""
+    if not mask.any():
+        raise row.stuck()
+    total = _log_totals(logits)
+    apply_mask(logits[0], mask)
+    left = float(_log_totals(logits) - total)
+    row.least_probability = min(row.least_probability, math.exp(left))
+    if left == -math.inf:
+        apply_mask(logits[0].zero_(), mask)
+    return sampling.choose(logits, [row.tokens], [row.generator])[0]
 
 
 def _log_totals(logits: Any) -> Any:

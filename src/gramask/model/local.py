@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, overload
 
 from gramask.engine import Engine
-from gramask.errors import UsageError
+from gramask.errors import TruncatedOutputError, UsageError
 from gramask.grammar import Grammar
 from gramask.model.boundary import Boundary
 from gramask.model.progress import progress_bar
@@ -21,7 +21,7 @@ from gramask.model.prompts import (
     filled,
     for_each,
 )
-from gramask.model.result import Classification, Result
+from gramask.model.result import Classification, Result, TruncatedResult
 from gramask.model.row import Row
 from gramask.model.tool_formats import format_of
 from gramask.schema import json_schema
@@ -66,7 +66,7 @@ class Model:
         constraint: Any,
         *,
         max_tokens: int = DEFAULT_MAX_TOKENS,
-        close: bool = True,
+        close: bool | None = None,
         temperature: float = 0.0,
         top_p: float = 1.0,
         top_k: int = 0,
@@ -87,7 +87,9 @@ class Model:
         Args:
             constraint: A Grammar, a JSON Schema or a Python type; or a Grammar for each prompt.
             max_tokens: For the output and its stop token; less if the context has less room.
-            close: Steer the output to be complete by then.
+            close: By default, an output that needs more is cut off, and reading its `value` raises
+                `TruncatedOutputError`. True steers it to be complete by then; False cuts it off
+                with the `value` None.
             repetition_penalty: By default the model's own.
             seed: Prompt i of a batch takes `seed + i`; or give a seed for each.
             chat: Put a string through the model's chat template, if it has one.
@@ -123,8 +125,9 @@ class Model:
                 self.engine,
                 encoded[index],
                 grammars[index],
-                max_tokens=min(max_tokens, prompter.room(encoded[index])),
-                close=close,
+                max_tokens=max_tokens,
+                context_room=prompter.room(encoded[index]),
+                close=None if close is None else bool(close),
                 boundary=self._boundary if heal else None,
                 generator=generators[index],
                 on_text=partial(on_text, index) if on_text and is_batch else on_text,
@@ -163,7 +166,8 @@ class Model:
         """The calls with which the model answers a prompt, or each of a list of prompts.
 
         `model` names their format; by default it is that of the chat template. Other options are
-        those of `gm.tools` and of `generate`. Nothing is run: see `ToolCall.run`.
+        those of `gm.tools` and of `generate`. Nothing is run: see `ToolCall.run`. Unless `close`
+        is given, a reply that is cut off raises `TruncatedOutputError`, once all are done.
         """
         own = {name: options.pop(name) for name in _TOOL_OPTIONS if name in options}
         grammar = tool_grammar(
@@ -178,7 +182,10 @@ class Model:
             return list((result.value or mark_cut_short(grammar.parse(result.text))).calls)
 
         answer = self.generate(prompt, grammar, **options)
-        return [calls(each) for each in answer] if isinstance(answer, list) else calls(answer)
+        if not isinstance(answer, list):
+            return calls(answer)
+        _require_whole(answer)
+        return [calls(each) for each in answer]
 
     @overload
     def classify(self, text: str | Messages, labels: Any, **options: Any) -> Classification: ...
@@ -264,6 +271,17 @@ def _batches(lengths: Sequence[int], size: int) -> Iterator[list[int]]:
     for first in range(0, len(lengths), 8 * size):
         near = sorted(range(len(lengths))[first : first + 8 * size], key=lengths.__getitem__)
         yield from (near[at : at + size] for at in range(0, len(near), size))
+
+
+def _require_whole(results: Sequence[Result]) -> None:
+    if cut := [index for index, each in enumerate(results) if isinstance(each, TruncatedResult)]:
+        first = results[cut[0]]
+        raise TruncatedOutputError(
+            f"prompt {cut[0]}: {first.error} ({len(cut)} of {len(results)} replies were cut off; "
+            "this error's `results` has them all)",
+            first.text,
+            results,
+        )
 
 
 def _require_count(name: str, value: object) -> None:

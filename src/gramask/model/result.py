@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
+
+from gramask.errors import TruncatedOutputError
 
 FinishReason = Literal["stop", "budget", "length", "invalid"]
 
@@ -38,9 +40,10 @@ class Result:
     """An output, what it stands for, and why it ended.
 
     - "stop": the model ended it.
-    - "budget": it is valid, but was steered to a close as `max_tokens` ran out, so it may not
-      be what the model meant (28 can become 2). Its tool calls are marked unsafe to run.
-    - "length": it was cut off at `max_tokens` with closing switched off. `value` is None.
+    - "length": it was cut off at `max_tokens`, as `error` says. Reading `value` raises
+      `TruncatedOutputError`; with `close=False`, `value` is None.
+    - "budget": with `close=True`, it is valid, but was steered to a close, so it may not be what
+      the model meant (28 can become 2). Its tool calls are marked unsafe to run.
     - "invalid": in a batch, a custom validator refused it with `error`. `value` is None.
     """
 
@@ -54,6 +57,18 @@ class Result:
     """As the model saw it, with its chat template and the instructions."""
     steps: tuple[Step, ...] = field(default=(), compare=False, repr=False)
     """Each token, with `trace=True`."""
+
+
+@dataclass(frozen=True)
+class TruncatedResult(Result):
+    """A result that was cut off. It can be printed, compared and pickled, but has no `value`."""
+
+    value: Any = field(init=False, repr=False, compare=False)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name == "value":
+            raise TruncatedOutputError(str(self.error), self.text)
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
 
 @dataclass(frozen=True)

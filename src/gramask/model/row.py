@@ -14,8 +14,9 @@ from gramask.errors import VocabularyError
 from gramask.grammar import Grammar
 from gramask.matcher import allocate_mask
 from gramask.model.boundary import Boundary, Redo
+from gramask.model.budget import Budget
 from gramask.model.prompts import Encoded
-from gramask.model.result import FinishReason, Result, Step
+from gramask.model.result import Result, Step, TruncatedResult
 from gramask.model.stream import TextStream
 from gramask.tools import mark_cut_short
 
@@ -30,17 +31,19 @@ class Row:
         grammar: Grammar,
         *,
         max_tokens: int,
-        close: bool,
+        context_room: int,
+        close: bool | None,
         boundary: Boundary | None,
         generator: random.Random,
         on_text: Callable[[str], object] | None,
     ) -> None:
         spaced = boundary.spaced(prompt.ids, grammar) if boundary else None
-        budget = max_tokens if close else None
-        self.matcher = engine.matcher(spaced or grammar, max_tokens=budget)
+        self.matcher = engine.matcher(spaced or grammar)
+        self.room = min(max_tokens, context_room)
+        self.budget = Budget(engine, spaced or grammar, self.room) if close else None
         redos = []
         if boundary and not prompt.is_chat:  # a model is trained on its template as it stands
-            redos = boundary.redos(prompt.ids, spaced or grammar, budget)
+            redos = boundary.redos(prompt.ids, spaced or grammar)
         self._redos = deque(redos)
         self._opening = boundary.opening(self.matcher) if boundary else None
         self.tokens = prompt.ids[: len(prompt.ids) - len(redos)]
@@ -51,13 +54,15 @@ class Row:
         self.least_probability = 1.0
         self.steps: list[Step] = []
         self._vocabulary, self._grammar, self._prompt = engine.vocabulary, grammar, prompt.ids
-        self._room = max_tokens
+        self._engine, self._close = engine, close
+        self._max_tokens, self._context_room = max_tokens, context_room
+        self._was_steered = False
         self._may_drop_space = spaced is not None
         self._stream = TextStream(on_text)
 
     @property
     def is_done(self) -> bool:
-        return not self._room or self.matcher.is_finished
+        return not self.room or self.matcher.is_finished
 
     @property
     def redo(self) -> Redo | None:
@@ -65,21 +70,26 @@ class Row:
         return self._redos[0] if self._redos else None
 
     def plan(self, most: int) -> None:
-        """Looks for forced tokens. It leaves room for the choice that ends their pass."""
-        if not self.forced and not self._redos and self._room > 1:
-            self.forced += self.matcher.forced_tokens(self._context)[: min(most, self._room - 1)]
+        """Looks for forced tokens."""
+        if not self.forced and not self._redos:
+            forced = self.matcher.forced_tokens(self._context)[: min(most, self.room)]
+            self.forced += forced[: self.budget.fitting(forced)] if self.budget else forced
 
     def only_stop(self) -> int | None:
         """A stop token, if the output has no way to go on."""
         if self._redos or self.is_done or not self.matcher.is_complete:
             return None
+        return next(iter(self._sole_stops()), None)
+
+    def _sole_stops(self) -> list[int]:
+        """The allowed stop tokens, if no other token is allowed."""
         mask = allocate_mask(1, self._vocabulary.size)
         self.matcher.fill_mask(mask)
         words = mask[0].view(np.uint32)
         stops = [stop for stop in self._vocabulary.eos_ids if words[stop // 32] >> stop % 32 & 1]
         for stop in stops:
             words[stop // 32] ^= 1 << stop % 32
-        return stops[0] if stops and not words.any() else None
+        return [] if words.any() else stops
 
     def fill_mask(self, mask: Any, line: int) -> None:
         if self._redos:
@@ -88,6 +98,23 @@ class Row:
             mask[line] = self._opening
         else:
             self.matcher.fill_mask(mask, line)
+
+    def fits(self, token: int) -> bool:
+        """Whether the budget, if there is one, allows a token that the grammar does."""
+        if self.budget is None or (self.redo and token == self.redo.token):
+            return True
+        return bool(self.budget.fitting([token], self.redo))
+
+    def steer(self, mask: Any) -> None:
+        """Narrows the row that `fill_mask` wrote to the budget, since the model's choice is out."""
+        assert self.budget is not None
+        self._was_steered = True
+        fitting = self.budget.mask(self.redo)
+        if redo := self.redo:
+            fitting &= mask
+            fitting.view(np.uint32)[redo.token // 32] |= np.uint32(1 << redo.token % 32)
+        # Healing may have left out the lone space, which can be all that fits.
+        mask[:] = mask & fitting if (mask & fitting).any() else fitting
 
     def data_of(self, token: int) -> bytes:
         """What the token would add to the output."""
@@ -99,16 +126,19 @@ class Row:
     def take(self, token: int) -> None:
         data = self.data_of(token)
         self.tokens.append(token)
-        if self._redos:
-            redo = self._redos.popleft()
+        if redo := self.redo:
+            self._redos.popleft()
             if token == redo.token:
                 self._context.append(token)
                 return
             self._redos.clear()
-            self.matcher = redo.matcher or self.matcher
+            if redo.grammar is not None:
+                self.matcher = self._engine.matcher(redo.grammar)
         if not self.matcher.accept(token):
             raise self.stuck()
-        self._room -= 1
+        if self.budget:
+            self.budget.take(token, redo)
+        self.room -= 1
         self._may_drop_space, self._opening = False, None
         self._stream.put(data)
 
@@ -118,17 +148,28 @@ class Row:
 
     def result(self, keeps_errors: bool) -> Result:
         """If `keeps_errors`, a validator's refusal is a result too, and is not raised."""
-        text, value, error = self._stream.text, None, None
-        reason: FinishReason = "length"
-        if self.matcher.is_finished:
-            try:
-                value, reason = self._grammar.parse(text), "stop"
-            except Exception as refusal:  # users' validators may raise anything
-                if not keeps_errors:
-                    raise
-                reason, error = "invalid", str(refusal)
-        if reason == "stop" and self.matcher.was_cut_short:
-            value, reason = mark_cut_short(value), "budget"
         known = (token for token in self._prompt if token < self._vocabulary.size)
         prompt = self._vocabulary.decode(known).decode(errors="replace")
-        return Result(value, text, reason, self.least_probability, error, prompt, tuple(self.steps))
+        text, least, steps = self._stream.text, self.least_probability, tuple(self.steps)
+        # Where nothing but the end can follow, the output is whole without its stop token.
+        if not self.matcher.is_finished and not self._sole_stops():
+            if self._close is False:
+                return Result(None, text, "length", least, self._shortfall(), prompt, steps)
+            return TruncatedResult(text, "length", least, self._shortfall(), prompt, steps)
+        try:
+            value = self._grammar.parse(text)
+        except Exception as refusal:  # users' validators may raise anything
+            if not keeps_errors:
+                raise
+            return Result(None, text, "invalid", least, str(refusal), prompt, steps)
+        if self._was_steered:
+            return Result(mark_cut_short(value), text, "budget", least, None, prompt, steps)
+        return Result(value, text, "stop", least, None, prompt, steps)
+
+    def _shortfall(self) -> str:
+        if self._max_tokens < self._context_room:
+            return f"the output was cut off at max_tokens={self._max_tokens}; raise that"
+        return (
+            f"the output was cut off after {self._context_room} tokens, where the model's context "
+            "is full; shorten the prompt, since a higher max_tokens cannot help"
+        )

@@ -24,8 +24,13 @@ class Tracer:
         began = perf_counter()
         row.fill_mask(mask, line)
         seconds = perf_counter() - began
-        bits = np.unpackbits(mask[line].view(np.uint8), count=len(logits), bitorder="little")
-        self._lines[line] = logits.softmax(dim=0).cpu().numpy(), bits.view(bool), seconds
+        allowed = _bits(mask[line], len(logits))
+        self._lines[line] = logits.softmax(dim=0).cpu().numpy(), allowed, seconds
+
+    def narrow(self, line: int, mask: Any) -> None:
+        """The token budget has changed this line of the mask."""
+        probabilities, _, seconds = self._lines[line]
+        self._lines[line] = probabilities, _bits(mask[line], len(probabilities)), seconds
 
     def note(self, row: Row, line: int, token: int) -> None:
         """Call it just before the row takes the token."""
@@ -48,3 +53,7 @@ class Tracer:
         )
         self._charged.add(row)
         row.steps.append(step)
+
+
+def _bits(words: Any, count: int) -> Any:
+    return np.unpackbits(words.view(np.uint8), count=count, bitorder="little").view(bool)

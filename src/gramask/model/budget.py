@@ -1,0 +1,52 @@
+"""The token budget of `close=True`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from gramask.engine import Engine
+from gramask.errors import UsageError
+from gramask.grammar import Grammar
+from gramask.matcher import Matcher, allocate_mask
+from gramask.model.boundary import Redo
+
+
+class Budget:
+    """Follows an output, and says which tokens leave room to complete it.
+
+    The model chooses without it, and chooses again only if its token does not fit. So an output
+    in which that never happened is the one that it would have written with no budget.
+    """
+
+    def __init__(self, engine: Engine, grammar: Grammar, max_tokens: int) -> None:
+        self._engine, self._max_tokens = engine, max_tokens
+        self._matcher = engine.matcher(grammar, max_tokens=max_tokens)
+
+    def fitting(self, tokens: Sequence[int], redo: Redo | None = None) -> int:
+        """How many of the tokens fit in turn."""
+        matcher = self._matcher_for(redo)
+        return matcher.validate(list(tokens)) if matcher else 0
+
+    def mask(self, redo: Redo | None) -> Any:
+        mask = allocate_mask(1, self._engine.vocabulary.size)
+        if matcher := self._matcher_for(redo):
+            matcher.fill_mask(mask)
+        else:
+            mask[:] = 0
+        return mask[0]
+
+    def take(self, token: int, redo: Redo | None) -> None:
+        self._matcher = self._matcher_for(redo) or self._matcher
+        self._matcher.accept(token)
+
+    def _matcher_for(self, redo: Redo | None) -> Matcher | None:
+        """A token that replaces one of the prompt's begins with the prompt's last bytes."""
+        if redo is None:
+            return self._matcher
+        if redo.grammar is None:
+            return None
+        try:
+            return self._engine.matcher(redo.grammar, max_tokens=self._max_tokens)
+        except UsageError:  # those bytes leave no room
+            return None
