@@ -152,7 +152,15 @@ def test_generate_writes_valid_json(run):
 
 
 def test_generate_fails_when_it_had_to_close_early(run):
-    arguments = ["--regex", r"[a-z]+( [a-z]+){0,200}\.", "--max-tokens", 5, "--prompt-file", "-"]
+    arguments = [
+        "--regex",
+        r"[a-z]+( [a-z]+){0,200}\.",
+        "--close",
+        "--max-tokens",
+        5,
+        "--prompt-file",
+        "-",
+    ]
     code, out, err = run("generate", "-m", MODEL, *arguments, stdin="Tell a long story.")
     assert code == 3
     assert out.endswith(".\n")

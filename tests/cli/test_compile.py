@@ -45,7 +45,7 @@ def test_a_file_for_another_model_is_refused_until_compiled_again(run):
 
 def test_a_source_file_is_not_overwritten_by_a_slip(run, tmp_path):
     (tmp_path / "a.gbnf").write_text('root ::= "a"')
-    command = ["compile", "--grammar", "a.gbnf", "-m", MODEL, "-o", "a.gbnf"]
+    command = ["compile", "--regex", "a", "-m", MODEL, "-o", "a.gbnf"]
     message = "error: a.gbnf is not a saved grammar; pass --force to replace it\n"
     assert run(*command) == (1, "", message)
     assert run(*command, "--force")[0] == 0

@@ -1,6 +1,8 @@
 """`gramask generate` over a file of prompts, and its trace."""
 
 import json
+import signal
+import sqlite3
 import sys
 from html.parser import HTMLParser
 
@@ -8,7 +10,7 @@ import pytest
 
 import gramask as gm
 from gramask.cli import main
-from gramask.cli.batch import read_questions
+from gramask.cli.questions import read_questions
 from gramask.cli.trace import trace_page
 from gramask.model.row import Row
 from gramask.scope.nodes import seeded
@@ -91,9 +93,91 @@ def test_an_interrupted_run_keeps_its_answers_and_resumes(run, tmp_path, monkeyp
     assert len(finished) == 5
     assert [r["text"] for r in records(out.read_text())] == [r["text"] for r in records(expected)]
 
-    before = (tmp_path / "in.txt").read_text()
-    assert "no answer to one of these" in run(*command, "-o", "in.txt", "--resume")[2]
-    assert (tmp_path / "in.txt").read_text() == before
+    out.write_text("notes\n")
+    assert "no answer to one of these" in run(*command, "-o", out, "--resume")[2]
+    assert out.read_text() == "notes\n"
+
+
+def test_a_cut_off_answer_fails(run, reciting):
+    reciting("3456")
+    code, out, err = run("--regex", "[0-9]+", "-p", "Go", "--max-tokens", 2)
+    assert (code, out) == (3, "34\n")
+    assert "error: the output was cut off at --max-tokens=2" in err
+    assert run("--regex", "[0-9]+", "-p", "Go", "--max-tokens", 2, "--close")[:2] == (3, "3\n")
+
+
+def test_resuming_asks_again_only_what_ran_short(run, reciting, tmp_path, monkeypatch):
+    (tmp_path / "in.txt").write_text("a\nb")
+    out = tmp_path / "out.jsonl"
+    out.touch(0o600)
+    command = ["--schema", '{"type": "integer"}', "--prompts", "in.txt", "-o", out, "--resume"]
+
+    def answers(*more):
+        code = run(*command, *more)[0]
+        return code, [(each["value"], each["finish_reason"]) for each in records(out.read_text())]
+
+    reciting("7")
+    assert answers() == (0, [(7, "stop")] * 2)
+    out.write_text(out.read_text().split("\n")[1] + "\n")
+    reciting("3456")
+    assert answers("--max-tokens", 2) == (3, [(None, "length"), (7, "stop")])
+    assert answers("--max-tokens", 2, "--close") == (3, [(3, "budget"), (7, "stop")])
+    with monkeypatch.context() as patch:
+        patch.setattr(Row, "result", lambda *_: signal.default_int_handler(0, None))
+        assert answers("--max-tokens", 2, "--close")[0] == 3
+        assert answers() == (130, [(3, "budget"), (7, "stop")])
+    assert answers() == (0, [(3456, "stop"), (7, "stop")])
+    assert out.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("file", "more", "named"),
+    [
+        ("schema.json", [], "constraint"),
+        ("unread", ["--compact"], "constraint"),
+        ("unread", ["-m", "other"], "--model"),
+        ("tiny/model.safetensors", [], "--model"),
+        ("unread", ["--system", "Be brief."], "--system"),
+        ("unread", ["--temperature", 1, "--seed", 1], "--temperature and"),
+        ("unread", ["--no-chat"], "--chat"),
+        ("unread", ["--column", "other"], "--column"),
+    ],
+)
+def test_answers_of_another_kind_of_run_are_not_resumed(run, tmp_path, file, more, named):
+    (tmp_path / "tiny").mkdir()
+    (tmp_path / "schema.json").write_text(SCHEMA)
+    (tmp_path / "in.csv").write_text("prompt,other\na,b")
+    command = ["--schema", "schema.json", "--prompts", "in.csv", "-o", "out", "--resume"]
+    assert run(*command)[0] == run(*command, "--batch-size", 2, "--max-tokens", 9)[0] == 0
+    before = (tmp_path / "out").read_text()
+    (tmp_path / file).write_text('{"enum": [1, 2, 3]}')
+    code, _, err = run(*command, *more)
+    assert (code, (tmp_path / "out").read_text()) == (1, before)
+    assert f"written under another {named}" in err
+
+
+def test_a_database_counts_by_its_tables_and_not_its_rows(run, reciting, tmp_path):
+    reciting("SELECT a FROM t")
+    (tmp_path / "in.txt").write_text("a")
+    command = ["--language", "sql", "--context", "db", "--prompts", "in.txt", "-o", "out"]
+    database = sqlite3.connect(tmp_path / "db", isolation_level=None)
+    steps = {"CREATE TABLE t (a)": 0, "INSERT INTO t VALUES (1)": 0, "CREATE TABLE u (b)": 1}
+    for statement, code in steps.items():
+        database.execute(statement)
+        assert run(*command, "--resume")[0] == code
+    database.close()
+
+
+def test_answers_without_settings_are_kept_if_they_match(run, tmp_path):
+    (tmp_path / "in.txt").write_text("a\nb")
+    old = '{"line": 1, "input": "a", "value": 2, "text": "2", "finish_reason": "stop"}\n'
+    (tmp_path / "out").write_text(old)
+    command = ["--prompts", "in.txt", "-o", "out", "--resume"]
+    assert "another constraint" in run("--regex", "x", *command)[2]
+    code, _, err = run("--schema", SCHEMA, *command)
+    assert (code, len(records((tmp_path / "out").read_text()))) == (0, 2)
+    assert (tmp_path / "out").read_text().startswith(old)
+    assert "1 answers do not say" in err
 
 
 def test_tool_calls_are_written_as_json(run, tmp_path):

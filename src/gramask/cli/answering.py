@@ -11,54 +11,73 @@ from typing import Any
 
 import typer
 
-from gramask.cli.batch import AnswerFile, Question
+from gramask.cli.answer_file import AnswerFile
 from gramask.cli.console import CUT_SHORT, FAILED, INTERRUPTED, say
+from gramask.cli.questions import Question
+from gramask.cli.resuming import Run
 from gramask.model import Result
 from gramask.model.prompts import PromptError
-from gramask.tools import Reply
+from gramask.tools import Reasoned, Reply
 
 # Answers these questions, and hands each one's index and result to the function.
 Ask = Callable[[list[Question], Callable[[int, Result], None]], object]
 
 
-def answer_all(questions: list[Question], answers: AnswerFile, ask: Ask) -> None:
+def answer_all(questions: list[Question], answers: AnswerFile, run: Run, ask: Ask) -> None:
     """Answers those that have no answer yet. One that cannot be asked gets an error as its own."""
+    done = run.kept(answers.records)
     pending: list[Question] = []
+
+    def add(index: int, record: dict[str, Any]) -> None:
+        answers.add(pending[index], run.stamped(record))
+        done.add(pending[index].line)
+
     try:
         with _termination_as_interrupt(), answers.opened():
-            while pending := [each for each in questions if each.line not in answers.reasons]:
+            while pending := [each for each in questions if each.line not in done]:
                 try:
-                    ask(pending, lambda index, result: answers.add(pending[index], _record(result)))
+                    ask(pending, lambda index, result: add(index, _record(result)))
                 except PromptError as error:
                     for index, reason in error.reasons.items():
                         say("error", f"line {pending[index].line}: {reason}")
-                        answers.add(pending[index], {"finish_reason": "error", "error": reason})
+                        add(index, {"finish_reason": "error", "error": reason})
     except KeyboardInterrupt:
-        done = f"{len(answers.reasons)} of {len(questions)} answers are written"
-        say("note", f"interrupted; {done}, and with --output, --resume goes on from there")
+        written = f"{len(done)} of {len(questions)} answers are written"
+        say("note", f"interrupted; {written}, and with --output, --resume goes on from there")
         raise typer.Exit(INTERRUPTED) from None
-    counts = Counter(answers.reasons.values())
-    if short := counts["budget"] + counts["length"]:
-        say("warning", f"{short} of {len(questions)} answers ran out of tokens; raise --max-tokens")
+    counts = Counter(record["finish_reason"] for record in answers.records.values())
+    advice = "with --output, --resume and a higher --max-tokens ask those again"
+    if cut := counts["length"]:
+        say(
+            "error",
+            f"{cut} of {len(questions)} answers ran out of tokens, and have no value; {advice}",
+        )
+    if closed := counts["budget"]:
+        say("warning", f"{closed} of {len(questions)} answers were closed early; {advice}")
     if failed := counts["error"] + counts["invalid"]:
         say("error", f"{failed} of {len(questions)} prompts have no answer; see their `error`")
-    if short or failed:
+    if cut or closed or failed:
         raise typer.Exit(FAILED if failed else CUT_SHORT)
 
 
 def _record(result: Result) -> dict[str, Any]:
-    value = result.value
-    if isinstance(value, Reply):
-        fields = ("name", "arguments", "id", "problem")
-        calls = [{name: getattr(call, name) for name in fields} for call in value.calls]
-        value = {"reasoning": value.reasoning, "content": value.content, "calls": calls}
     record = {
-        "value": value,
+        "value": None if result.finish_reason == "length" else _as_json(result.value),
         "text": result.text,
         "finish_reason": result.finish_reason,
         "least_probability": float(f"{result.least_probability:.4g}"),
     }
     return record if result.error is None else {**record, "error": result.error}
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, Reasoned):
+        return {"reasoning": value.reasoning, "value": _as_json(value.value)}
+    if isinstance(value, Reply):
+        fields = ("name", "arguments", "id", "problem")
+        calls = [{name: getattr(call, name) for name in fields} for call in value.calls]
+        return {"reasoning": value.reasoning, "content": value.content, "calls": calls}
+    return value
 
 
 @contextmanager

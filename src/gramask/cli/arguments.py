@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from gramask.cli.files import name_of, read_data
+from gramask.cli.files import load_json, name_of, read_data
 from gramask.errors import UsageError
 
 
@@ -23,8 +23,10 @@ def template_arguments(file: Path | None, pairs: list[str]) -> dict[str, Any]:
         if not equals or not name.removesuffix(":"):
             raise typer.BadParameter(f"--arg takes NAME=TEXT or NAME:=JSON, not {pair!r}")
         try:
-            value = json.loads(text) if name.endswith(":") else text
-        except ValueError:
+            value = load_json(text) if name.endswith(":") else text
+        except json.JSONDecodeError:
             raise typer.BadParameter(f"--arg {name}= needs JSON, not {text!r}") from None
+        except ValueError as error:
+            raise typer.BadParameter(f"--arg {name}=: {error}") from None
         given.setdefault(name.removesuffix(":"), []).append(value)
     return {**from_file, **{name: v[0] if len(v) == 1 else v for name, v in given.items()}}

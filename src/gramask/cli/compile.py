@@ -10,6 +10,7 @@ import typer
 import gramask as gm
 from gramask.cli.console import progress_bar
 from gramask.cli.constraint import Constraint, takes_constraint
+from gramask.cli.overwriting import files_of, refuse_overwriting
 from gramask.saved import has_magic, path_of
 
 
@@ -30,6 +31,11 @@ def compile(
     if constraint.is_scoped:
         raise gm.UsageError("a scoped language cannot be saved; give it to `generate` as it is")
     target = path_of(output)
+    inputs = {**files_of(constraint), "--model": Path(model)}
+    if constraint.saved_file is not None and not (constraint.arg or constraint.args):
+        # Compiling a saved file again, as for another model, writes the same constraint back.
+        del inputs["--grammar" if constraint.grammar else "--template"]
+    refuse_overwriting("--output", target, inputs.items(), is_earlier_output=has_magic(target))
     if not force and _holds_something_else(target):
         raise gm.UsageError(f"{output} is not a saved grammar; pass --force to replace it")
     grammar = constraint.unbound_template() or constraint.build()

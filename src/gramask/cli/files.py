@@ -6,6 +6,8 @@ import codecs
 import json
 import re
 import sys
+from collections import Counter
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,9 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "UTF-16BE"),
 )
 
+# Of each text as it was last read, since a pipe cannot be read again to tell what it held.
+text_digests: dict[Path, str] = {}
+
 
 def name_of(path: Path) -> str:
     return "standard input" if path == STDIN else str(path)
@@ -37,7 +42,7 @@ def read_text(path: Path) -> str:
         raise UsageError(f"cannot read {name_of(path)}: {error.strerror}") from error
     encoding = _encoding(data)
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
+        text = data.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         before = data[: error.start].decode(encoding)
         line, column, _ = locate(before, len(before))
@@ -45,19 +50,33 @@ def read_text(path: Path) -> str:
             f"{name_of(path)}: line {line}, column {column}: byte 0x{data[error.start]:02X} is "
             f"not {encoding}; save the file as UTF-8"
         ) from None
+    text_digests[path] = sha256(plain_line_ends(text).encode()).hexdigest()
+    return text
 
 
 def read_data(path: Path) -> Any:
     """The value in a JSON or YAML file."""
     text = plain_line_ends(read_text(path))
     try:
-        return json.loads(text)
+        return load_json(text)
     except json.JSONDecodeError as error:
         if path.suffix.lower() == ".json":
-            raise _misread(path, text, error.pos, f"not JSON: {json_fault(error)}") from None
+            raise misread(path, text, error.pos, f"not JSON: {json_fault(error)}") from None
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{name_of(path)}: {error}") from None
     return _read_yaml(path, text)
+
+
+def load_json(text: str) -> Any:
+    """As `json.loads`, but a repeated key is a `ValueError`, where that would drop a value."""
+    return json.loads(text, object_pairs_hook=_without_repeats)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(made := dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {key!r} is given twice in one object; keep one")
+    return made
 
 
 def _read_yaml(path: Path, text: str) -> Any:
@@ -71,15 +90,30 @@ def _read_yaml(path: Path, text: str) -> Any:
                 return self.DEFAULT_SCALAR_TAG
             return super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
 
+        def compose_mapping_node(self, anchor: Any) -> Any:
+            """This sees the keys as written, before `<<` adds those that they may replace."""
+            node, seen = super().compose_mapping_node(anchor), set()
+            for key, _ in node.value:
+                if isinstance(key, yaml.ScalarNode):
+                    if key.value in seen:
+                        reason = f"the key {key.value!r} is given twice in one mapping; keep one"
+                        raise misread(path, text, key.start_mark.index, reason)
+                    seen.add(key.value)
+                    if key.value != "<<":
+                        key.tag = self.DEFAULT_SCALAR_TAG
+            return node
+
     try:
         return json.loads(json.dumps(load_yaml(text, Loader)))
+    except UsageError:
+        raise
     except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         reason = f"neither JSON nor YAML: {getattr(error, 'problem', error)}"
-        raise _misread(path, text, mark.index if mark else 0, reason) from None
+        raise misread(path, text, mark.index if mark else 0, reason) from None
 
 
-def _misread(path: Path, text: str, offset: int, reason: str) -> UsageError:
+def misread(path: Path, text: str, offset: int, reason: str) -> UsageError:
     line, column, excerpt = locate(text, offset)
     return UsageError(f"{name_of(path)}: line {line}, column {column}: {reason}\n{excerpt}")
 

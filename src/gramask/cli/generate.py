@@ -13,16 +13,12 @@ import typer
 from gramask.cli.console import CUT_SHORT, say
 from gramask.cli.constraint import Constraint, takes_constraint
 from gramask.cli.files import plain_line_ends, read_text
+from gramask.cli.overwriting import files_of, refuse_overwriting, refuse_standard_output
 from gramask.errors import UsageError
 from gramask.extras import require
 from gramask.model import Model, Result, load
 from gramask.model.local import DEFAULT_BATCH_SIZE, DEFAULT_MAX_TOKENS
 from gramask.model.prompts import Prompt
-
-_SHORTFALLS = {
-    "budget": "the output was closed early: it is valid, but may not be what the model meant",
-    "length": "the output was cut off, and is incomplete",
-}
 
 
 def _many(help: str, *names: str, **options: Any) -> Any:
@@ -37,7 +33,10 @@ def generate(
     prompt_file: Annotated[
         Path | None, typer.Option(help="Read the prompt from here; - for standard input.")
     ] = None,
-    prompts: Annotated[Path | None, _many("JSON Lines or text, with a prompt a line.")] = None,
+    prompts: Annotated[Path | None, _many("Text, JSON Lines, a JSON array or CSV.")] = None,
+    column: Annotated[
+        str | None, _many("The column or key of the prompts, if not `prompt`.")
+    ] = None,
     output: Annotated[Path | None, _many("Write the JSON Lines here.", "--output", "-o")] = None,
     resume: Annotated[bool, _many("Keep the answers that --output has.", "--resume")] = False,
     batch_size: Annotated[int, _many("Prompts at a time.", min=1)] = DEFAULT_BATCH_SIZE,
@@ -50,7 +49,7 @@ def generate(
     max_tokens: Annotated[
         int, typer.Option(min=1, help="The most tokens to write, the stop token included.")
     ] = DEFAULT_MAX_TOKENS,
-    close: Annotated[bool, typer.Option(help="Steer the output to end within that.")] = True,
+    close: Annotated[bool, typer.Option(help="Steer the output to end within that.")] = False,
     temperature: Annotated[float, typer.Option(min=0, help="0 takes the likeliest token.")] = 0,
     top_p: Annotated[float, typer.Option(min=0, max=1, help="Nucleus sampling.")] = 1,
     top_k: Annotated[int, typer.Option(min=0, help="Sample among so many; 0 for all.")] = 0,
@@ -68,10 +67,25 @@ def generate(
         raise typer.BadParameter("--system needs the chat template, so leave out --no-chat")
     if prompts is None and output is not None:
         raise typer.BadParameter("--output goes with --prompts only")
+    if prompts is None and column is not None:
+        raise typer.BadParameter("--column goes with --prompts only")
     if resume and output is None:
         raise typer.BadParameter("--resume needs --output")
     if trace is not None and prompts is not None:
         raise typer.BadParameter("--trace follows one prompt, so leave out --prompts")
+    inputs = [
+        *files_of(constraint).items(),
+        ("--prompts", prompts),
+        ("--prompt-file", prompt_file),
+        ("--model", Path(model)),
+    ]
+    if output is not None:  # it is added to only if it holds answers
+        refuse_overwriting("--output", output, inputs, is_earlier_output=True)
+    if trace is not None:
+        _check_page(trace)
+        is_page = trace.resolve().suffix.lower() in (".html", ".htm")
+        refuse_overwriting("--trace", trace, inputs, is_earlier_output=is_page)
+        refuse_standard_output("--trace", trace)
     grammar = constraint.build()  # before the slow part
     options: dict[str, Any] = {
         "max_tokens": max_tokens,
@@ -87,8 +101,11 @@ def generate(
     llm = cache(lambda: _load(model, device, constraint))
 
     if prompts is not None:
+        from gramask.cli.answer_file import AnswerFile
         from gramask.cli.answering import answer_all
-        from gramask.cli.batch import AnswerFile, Question, read_questions
+        from gramask.cli.questions import Question, read_questions
+        from gramask.cli.resuming import Run
+        from gramask.cli.settings import settings_of
 
         def ask(questions: list[Question], on_result: Callable[[int, Result], None]) -> None:
             llm().generate(
@@ -101,12 +118,14 @@ def generate(
                 **options,
             )
 
-        questions = read_questions(prompts)
-        return answer_all(questions, AnswerFile(output, questions, resume), ask)
+        questions = read_questions(prompts, column)
+        settings = settings_of(
+            constraint, model, system, {**options, "seed": seed, "column": column}
+        )
+        run = Run(output, grammar, settings, max_tokens, close)
+        return answer_all(questions, AnswerFile(output, questions, resume), run, ask)
 
     question = plain_line_ends(read_text(prompt_file)).rstrip("\n") if prompt_file else prompt or ""
-    if trace is not None:
-        _check_page(trace)
     asked = _with_system(question, system)
     result: Result = llm().generate(
         asked, grammar, seed=seed, on_text=_write, trace=trace is not None, **options
@@ -118,7 +137,11 @@ def generate(
 
         _save_page(trace, trace_page(model, grammar, llm().engine.vocabulary, result))
     if result.finish_reason != "stop":
-        say("warning", f"{_SHORTFALLS[result.finish_reason]}; raise --max-tokens")
+        if result.finish_reason == "length":
+            say("error", str(result.error).replace("max_tokens", "--max-tokens"))
+        else:
+            closed = "the output was closed early: it is valid, but may not be what the model meant"
+            say("warning", f"{closed}; raise --max-tokens")
         if constraint.tools is not None:
             say("note", "its tool calls are unsafe to run")
         raise typer.Exit(CUT_SHORT)

@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+import os
+import re
+import shlex
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,10 +15,13 @@ import typer
 
 from gramask.cli.console import FAILED, progress_bar, say
 from gramask.cli.files import STDIN, name_of, plain_line_ends, read_text
+from gramask.cli.overwriting import Input, refuse_overwriting, refuse_standard_output
 from gramask.errors import UsageError
 
 if TYPE_CHECKING:
     from gramask.induce import Example
+
+_LANGUAGE_MARK = re.compile(r"^%gramask\b", re.MULTILINE)
 
 
 def induce(
@@ -59,14 +67,22 @@ def induce(
     if output.is_dir() or not output.parent.is_dir():
         why = "it is a folder" if output.is_dir() else "its folder does not exist"
         raise UsageError(f"cannot write {output}: {why}")
-    files = list(_files(examples, output))
+    files, bad_files = list(_files(examples, output)), list(_files(bad or [], output))
+    inputs: list[Input] = [
+        *(("the examples", path) for path in [*examples, *files]),
+        *(("--bad", path) for path in [*(bad or ()), *bad_files]),
+        *(("--names", path) for path in names or ()),
+        *(("--judge", path) for path in _files_in_command(judge or "")),
+    ]
+    refuse_overwriting("--output", output, inputs, is_earlier_output=_is_language(output))
+    refuse_standard_output("--output", output)
     good = _examples(files, lines)
     with progress_bar() as progress:
         result = inductor.induce(
             good,
             names=[line for path in names or () for line in read_text(path).splitlines()],
             modules=module or (),
-            bad=_examples(list(_files(bad or [], output)), lines),
+            bad=_examples(bad_files, lines),
             judge=None
             if judge is None
             else inductor.Judge(judge, samples, timeout, files[0].suffix),
@@ -77,6 +93,7 @@ def induce(
     if not result.report.covered:
         say("error", f"the language accepts none of the examples, so {output} is not written")
         raise typer.Exit(FAILED)
+    refuse_overwriting("--output", output, map(_source_of, module or ()))
     _write(output, result.text.encode(), force)
     if not result.report.passed:
         say("warning", "not everything passed the gate; see the report above")
@@ -99,6 +116,24 @@ def _files(paths: list[Path], output: Path) -> Iterator[Path]:
         if not found:
             raise UsageError(f"{path} holds no files")
         yield from found
+
+
+def _files_in_command(command: str) -> list[Path]:
+    with suppress(ValueError):  # the judge reports a command that cannot be split
+        return [Path(word) for word in shlex.split(command) if os.path.isfile(word)]
+    return []
+
+
+def _source_of(module: str) -> Input:
+    """Of a module that has been imported."""
+    file = getattr(sys.modules.get(module.rpartition("=")[2]), "__file__", None)
+    return "--module", file and Path(file)
+
+
+def _is_language(path: Path) -> bool:
+    with suppress(UsageError):
+        return path.is_file() and bool(_LANGUAGE_MARK.search(read_text(path)))
+    return False
 
 
 def _examples(files: list[Path], by_line: bool) -> list[Example]:
