@@ -60,6 +60,11 @@ CASES = [
     (p.StrictFloat, 1.5),
     (Decimal, 1.25, "abc"),
     (p.condecimal(max_digits=5, decimal_places=2, ge=1), 999.99, 1000, 1.001),
+    (p.condecimal(max_digits=5), 12345, 123456, 1234.56),
+    (p.condecimal(max_digits=5), 0.12345, 1.23456),
+    (p.condecimal(max_digits=38, decimal_places=18), 1234.5, 1e-19),
+    (p.condecimal(ge=Decimal("99999999999999.99")), 10**14 + 1, 99999999999999.98),
+    (keyed(p.condecimal(max_digits=3)), {"999": True}, {"1000": True}),
     (p.condecimal(multiple_of=Decimal("0.05")), 1.15),
     (Fraction, "-3/4", "1/0"),
     (bounded(Fraction, ge=Fraction(1, 3), le=Fraction(1, 2)), 0.5, 0.3333333333333333, "1/9"),
@@ -70,6 +75,20 @@ CASES = [
     (p.PastDate, "1999-12-31", "9999-01-01"),
     (p.FutureDate, "9999-01-01", "1999-12-31"),
     (datetime, "2024-01-01T10:00:00+02:00", "2024-01-01T23:59:60Z"),
+    (datetime, "2024-03-05T10:30:00", "2024-03-05"),
+    (p.AwareDatetime, "2024-01-01T10:00:00Z", "2024-01-01T10:00:00"),
+    (p.PastDatetime, "1999-01-01T10:00:00", "2999-01-01T10:00:00"),
+    (
+        bounded(datetime, gt=datetime(2020, 1, 1, tzinfo=EAST), lt=datetime(2020, 1, 1, 9)),
+        "2020-01-01T00:00:01",
+        "2019-12-31T18:30:01",
+    ),
+    (time, "10:30:00", "24:00:00"),
+    (bounded(time, ge=time(0), le=time(9, tzinfo=EAST)), "09:00:00", "09:00:01"),
+    (p.create_model("Nothing"), {}, {"a": 1}),
+    (dataclasses.make_dataclass("Nothing", []), {}, {"a": 1}),
+    (typing.TypedDict("Nothing", {}), {}, {"a": 1}),
+    (p.create_model("Anything", __config__={"extra": "allow"}), {"a": 1}),
     (p.NaiveDatetime, "2024-01-01T10:00:00", "2024-01-01T10:00:00Z"),
     (p.PastDatetime, "1999-01-01T10:00:00+02:00"),
     (p.FutureDatetime, "2999-01-01T10:00:00.5Z"),
@@ -148,6 +167,13 @@ def test_pydantic_validates_every_walk(case):
     assert walks
     for text in [json.dumps(good), *walks]:
         grammar.parse(text)
+
+
+def test_instructions_ask_for_no_offset():
+    when = bounded(datetime, description="The start")
+    text = gm.json_schema(p.create_model("Event", when=when, at=time)).instructions()
+    assert "The start (as YYYY-MM-DDThh:mm:ss)" in text
+    assert "ssZ" not in text
 
 
 def test_a_range_of_integers_is_exact():

@@ -6,7 +6,7 @@ import re
 import string
 from collections.abc import Callable, Sequence
 
-from gramask.schema.formats import IPV4, OCTET, ipv6
+from gramask.schema.formats import IPV4, LOCAL_DATE_TIME, OCTET, ipv6
 from gramask.schema.text_ranges import integers
 
 _NAME = "[a-z0-9]+(?:-[a-z0-9]+)*"
@@ -14,6 +14,10 @@ _NAME = "[a-z0-9]+(?:-[a-z0-9]+)*"
 _HOST = rf"(?:(?:{_NAME}\.)*[a-z][a-z0-9]*(?:-[a-z0-9]+)*|{IPV4})"
 _GROUP = "[0-9a-f]{1,4}"
 _DECIMAL = r"(?:0|[1-9]\d{0,14})(?:\.\d{1,15})?"
+_CLOCK = r"(?:[01]\d|2[0-3]):[0-5]\d"
+OFFSET = f"(?:[Zz]|[+-]{_CLOCK})"
+# The formats of these names demand an offset.
+LOCAL = {"datetime": LOCAL_DATE_TIME, "time": rf"{_CLOCK}:[0-5]\d(?:\.\d{{1,32}})?"}
 COMPLEX = f"-?{_DECIMAL}(?:j|[+-]{_DECIMAL}j)?"
 FRACTION = r"-?(?:0|[1-9]\d{0,14})(?:/[1-9]\d{0,14})?"
 BYTE_SIZE = r"\d{1,12}(?:\.\d{1,3})? ?(?:[KMGTP]i?B|kB|B)?"

@@ -1,7 +1,7 @@
 """Pydantic's generator of schemas, made to say what validation demands.
 
-Its own schemas say less (bounds on dates, a network's syntax) and sometimes more (a set's unique
-items). Each gap is closed by narrowing the schema, or else is listed or refused.
+Its own schemas say less (bounds on dates, a network's syntax) and sometimes more (an offset on
+every time). Each gap is closed by changing the schema, or else is listed or refused.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import re
 from fractions import Fraction
+from itertools import product
 from numbers import Number
 from typing import Any, ClassVar
 
@@ -17,20 +18,21 @@ from pydantic.json_schema import GenerateJsonSchema
 from gramask.errors import GrammarError
 from gramask.schema import python_formats as patterns
 from gramask.schema import text_ranges as ranges
-from gramask.schema.formats import LOCAL_DATE_TIME
+from gramask.schema.python_core import DICTS, FIELD_LISTS
 from gramask.schema.python_keys import Schema, key_schema
 from gramask.schema.python_validators import function_of, is_builtin, name_of, unenforced
 
-_SCALARS = ["string", "number", "boolean", "null"]
+SCALARS = ["string", "number", "boolean", "null"]
 _ASCII = r"[\x00-\x7f]*"
-_TRIMMED = r"(?:[^\s\x85](?:[\s\S]*[^\s\x85])?)?"
+TRIMMED = r"(?:[^\s\x85](?:[\s\S]*[^\s\x85])?)?"
 _FREE_FORMATS = ("path", "file-path", "directory-path", "password", "binary")
 _KEYWORDS = {"gt": "exclusiveMinimum", "ge": "minimum", "lt": "exclusiveMaximum", "le": "maximum"}
 _LENGTHS = ("min_length_validator", "max_length_validator")
-_FIELD_LISTS = ("model-fields", "typed-dict", "dataclass-args")
-_DICTS = ("dict", "frozendict", "ordered-dict", "counter")
+_CLASSES = ("model", "dataclass", "typed-dict")
+_LAYOUTS = {"datetime": "as YYYY-MM-DDThh:mm:ss", "time": "as hh:mm:ss"}  # for a prompt
 # Pydantic divides in doubles or in 28 digits, so larger multiples may not be seen as such.
 _LARGEST_MULTIPLE = {"float": 10**6, "decimal": 10**15}
+_SAFE_DIGITS = 15  # a multiple with a point has no more
 
 
 class Generator(GenerateJsonSchema):
@@ -47,7 +49,7 @@ class Generator(GenerateJsonSchema):
 
     def generate_inner(self, schema: Any) -> Schema:
         outer = self._owner, self._place
-        if "cls" in schema and schema["type"] in ("model", "dataclass", "typed-dict"):
+        if "cls" in schema and schema["type"] in _CLASSES:
             self._owner = self._place = schema["cls"].__name__
         if isinstance(schema.get("fields"), dict):
             self._field_names.update({id(field): name for name, field in schema["fields"].items()})
@@ -88,11 +90,14 @@ class Generator(GenerateJsonSchema):
         kind = schema["type"]
         if not self._narrow_builtin(function_of(schema), result) and (name := unenforced(schema)):
             self._warn(f"the validator {name} is not enforced, so parse may raise")
+        if kind in _CLASSES and result.get("properties") == {}:
+            result.setdefault("additionalProperties", False)  # or it would be any object
         if kind.endswith("-field"):
             self._check_alias(schema)
-        elif kind in _FIELD_LISTS:
+            _keep_layout(result)
+        elif kind in FIELD_LISTS:
             self._require_nullable(result)
-        elif kind in _DICTS:
+        elif kind in DICTS:
             self._dict(schema, result)
         elif narrow := getattr(self, f"_narrow_{kind.replace('-', '_')}", None):
             narrow(schema, result)
@@ -103,7 +108,7 @@ class Generator(GenerateJsonSchema):
             "function-after",
             "lax-or-strict",
         ):
-            _add_pattern(result, patterns.PATTERNS[result.pop("format")]())
+            add_pattern(result, patterns.PATTERNS[result.pop("format")]())
         elif form in _FREE_FORMATS:
             del result["format"]
 
@@ -117,7 +122,7 @@ class Generator(GenerateJsonSchema):
         if name == "ByteSize._validate":
             result["anyOf"][0]["pattern"] = f"^{patterns.BYTE_SIZE}$"
         if name.startswith("Encoded") and form in ("base64", "base64url"):
-            _add_pattern(result, patterns.base64(result.pop("format") != "base64", "Str" in name))
+            add_pattern(result, patterns.base64(result.pop("format") != "base64", "Str" in name))
             return True
         # A constraint on a union or after a validator is a function, with Pydantic's name for it.
         given = getattr(function, "keywords", None) or {}
@@ -157,57 +162,48 @@ class Generator(GenerateJsonSchema):
         for values in result.pop("patternProperties", {}).values():
             result["additionalProperties"] = values
         result.pop("propertyNames", None)
-        if names := key_schema(self.generate_inner(schema["keys_schema"]), self._resolved):
+        if names := key_schema(self._keys(schema), self._resolved):
             result["propertyNames"] = names
 
-    def _narrow_set(self, schema: Any, result: Schema) -> None:
-        """A set swallows repeats, so they matter only if it has a least size."""
-        items = self._resolved(result.get("items", {}))
-        if result.get("items") == {}:
-            result["items"] = {"type": _SCALARS}  # others cannot be hashed
-        if "enum" not in items and result.get("minItems", 0) <= 1:
-            result.pop("uniqueItems", None)
-
-    _narrow_frozenset = _narrow_set
+    def _keys(self, schema: Any) -> Schema:
+        return self.generate_inner(schema["keys_schema"])
 
     def _narrow_str(self, schema: Any, result: Schema) -> None:
         is_stripped = schema.get("strip_whitespace", self._config.str_strip_whitespace)
         pattern = result.get("pattern", "")
         if is_stripped and (pattern or result.get("minLength")):
-            _add_pattern(result, _TRIMMED)
+            add_pattern(result, TRIMMED)
         # Pydantic's classes know all of Unicode, so their complements are smaller than ours.
         if re.search(r"\\[WDbB]|\[\^.*\\[wd]", pattern):
-            _add_pattern(result, _ASCII)
+            add_pattern(result, _ASCII)
         if re.search(r"\\[sS]", pattern):
-            _add_pattern(result, r"[^\x1c-\x1f\x85\ufeff]*")
+            add_pattern(result, r"[^\x1c-\x1f\x85\ufeff]*")
 
     def _narrow_bytes(self, schema: Any, result: Schema) -> None:
         result.pop("format", None)
         coding = self._config.config_dict.get("val_json_bytes", "utf8")
         if coding == "utf8":
             if "maxLength" in result:  # which counts bytes
-                _add_pattern(result, _ASCII)
+                add_pattern(result, _ASCII)
         elif "minLength" in result or "maxLength" in result:
             raise ValueError(f"a length applies after {coding} is decoded")
         else:
-            _add_pattern(
+            add_pattern(
                 result, "(?:[0-9a-f]{2})*" if coding == "hex" else patterns.base64(True, False)
             )
 
     def _narrow_float(self, schema: Any, result: Schema) -> None:
         if schema.get("multiple_of") is not None:
-            _add_limit(result, _LARGEST_MULTIPLE[schema["type"]] * max(1, schema["multiple_of"]))
+            add_limit(result, _LARGEST_MULTIPLE[schema["type"]] * max(1, schema["multiple_of"]))
 
     def _narrow_decimal(self, schema: Any, result: Schema) -> None:
         """Only as a number, since bounds cannot be put on a string of digits."""
         result.update(result.pop("anyOf", [{}])[0])
+        _set_bounds(schema, result)
         self._narrow_float(schema, result)
         digits, places = schema.get("max_digits"), schema.get("decimal_places")
-        if digits is not None:
-            places = digits // 2 if places is None else places
-            _add_limit(result, 10 ** (digits - places))
-        if places is not None:
-            result.setdefault("allOf", []).append({"multipleOf": float(f"1e-{places}")})
+        if digits is not None or places is not None:
+            _add_digits(result, digits, places)
 
     def _narrow_fraction(self, schema: Any, result: Schema) -> None:
         if not ranges.has_bounds(schema):
@@ -215,49 +211,51 @@ class Generator(GenerateJsonSchema):
             return
         del result["anyOf"]
         result["type"] = "number"
-        for name, keyword in _KEYWORDS.items():
-            if (bound := schema.get(name)) is not None:
-                inward = math.nextafter(bound, math.inf if name < "l" else -math.inf)
-                result[keyword] = float(bound) if Fraction(str(float(bound))) == bound else inward
+        _set_bounds(schema, result)
 
     def _narrow_complex(self, schema: Any, result: Schema) -> None:
-        _add_pattern(result, patterns.COMPLEX)
+        add_pattern(result, patterns.COMPLEX)
 
     def _narrow_uuid(self, schema: Any, result: Schema) -> None:
         if schema.get("version"):
             result["format"] = "uuid"
             layout = f"x{{8}}-x{{4}}-{schema['version']}x{{3}}-[89ab]x{{3}}-x{{12}}"
-            _add_pattern(result, layout.replace("x", "[0-9a-f]"))
+            add_pattern(result, layout.replace("x", "[0-9a-f]"))
 
     def url_schema(self, schema: Any) -> Schema:
         """Overridden, since the URL classes ask for this without `generate_inner`."""
         result: Schema = super().url_schema(schema)
-        _add_pattern(result, patterns.url(schema.get("allowed_schemes") or ()))
+        add_pattern(result, patterns.url(schema.get("allowed_schemes") or ()))
         return result
 
     multi_host_url_schema = url_schema
 
     def _narrow_date(self, schema: Any, result: Schema) -> None:
         if self._is_bounded(schema):
-            _add_pattern(result, ranges.dates(schema))
+            add_pattern(result, ranges.dates(schema))
 
     def _narrow_datetime(self, schema: Any, result: Schema) -> None:
-        is_naive = schema.get("tz_constraint") == "naive"
-        if is_naive:  # the format demands an offset
-            result.pop("format", None)
-            result.setdefault("description", "as YYYY-MM-DDThh:mm:ss")
-            _add_pattern(result, LOCAL_DATE_TIME)
-        if self._is_bounded(schema):
-            _add_pattern(result, ranges.date_times(schema, is_naive))
+        if self._narrow_offset(schema, result):
+            _add_range(result, ranges.date_times(schema, True), ranges.date_times(schema, False))
 
     def _narrow_time(self, schema: Any, result: Schema) -> None:
-        if self._is_bounded(schema):
-            _add_pattern(result, ranges.times(schema))
+        if self._narrow_offset(schema, result):
+            clocks = {n: schema[n].replace(tzinfo=None) for n in _KEYWORDS if schema.get(n)}
+            _add_range(result, ranges.times(clocks).partition("[Z")[0], ranges.times(schema))
+
+    def _narrow_offset(self, schema: Any, result: Schema) -> bool:
+        """Only a type that is aware needs an offset. Says whether there are bounds."""
+        kind, constraint = schema["type"], schema.get("tz_constraint")
+        if constraint in (None, "naive"):
+            result.pop("format", None)
+            result.setdefault("description", _LAYOUTS[kind])
+            add_pattern(result, patterns.LOCAL[kind] + f"{patterns.OFFSET}?" * (not constraint))
+        return self._is_bounded(schema)
 
     def _narrow_timedelta(self, schema: Any, result: Schema) -> None:
         result.update(type="string", format="duration")
         is_bounded = self._is_bounded(schema)
-        _add_pattern(result, ranges.durations(schema) if is_bounded else r"(?:\d{0,5}\D)*")
+        add_pattern(result, ranges.durations(schema) if is_bounded else r"(?:\d{0,5}\D)*")
 
     def _is_bounded(self, schema: Any) -> bool:
         if schema.get("now_op") == "future":
@@ -271,7 +269,7 @@ class Generator(GenerateJsonSchema):
 
     def _narrow_custom_error(self, schema: Any, result: Schema) -> None:
         if schema["custom_error_type"] == "is_hashable":
-            result["type"] = _SCALARS
+            result["type"] = SCALARS
 
     def _narrow_chain(self, schema: Any, result: Schema) -> None:
         if schema["steps"][-1]["type"] != "is-instance":
@@ -284,11 +282,54 @@ class Generator(GenerateJsonSchema):
         raise ValueError("no JSON value is a class")
 
 
-def _add_pattern(result: Schema, whole_text: str) -> None:
+def add_pattern(result: Schema, whole_text: str) -> None:
     _add(result, {"pattern": f"^(?:{whole_text})$"})
 
 
-def _add_limit(result: Schema, limit: Any) -> None:
+def _set_bounds(schema: Any, result: Schema) -> None:
+    """A bound that no double spells moves inward, since values are read exactly."""
+    for name, keyword in _KEYWORDS.items():
+        if (bound := schema.get(name)) is not None and math.isfinite(bound):
+            inward = math.nextafter(bound, math.inf if name < "l" else -math.inf)
+            is_spelled = Fraction(str(float(bound))) == Fraction(str(bound))
+            result[keyword] = float(bound) if is_spelled else inward
+
+
+def _add_digits(result: Schema, digits: Any, places: Any) -> None:
+    """Either count may be None."""
+    most = digits if places is None else places
+    if digits is not None:
+        add_limit(result, 10 ** (digits - (places or 0)))
+    result.setdefault("allOf", []).append({"multipleOf": float(f"1e-{most}")})
+    if places is not None and (places <= 2 or (digits is not None and digits <= _SAFE_DIGITS)):
+        return
+    # Places take digits from the whole part, so a value is offered by the places that it has.
+    result["anyOf"] = []
+    for count in sorted({*range(min(most, _SAFE_DIGITS)), most}):
+        result["anyOf"].append(form := {"multipleOf": float(f"1e-{count}")})
+        if places is None:
+            add_limit(form, 10 ** (digits - count))
+
+
+def _add_range(result: Schema, local: str, aware: str) -> None:
+    """Pydantic compares a time that has no offset by its clock alone."""
+    offset = {"pattern": f"{patterns.OFFSET}$"}
+    forms = [
+        {"pattern": f"^(?:{local})$", "allOf": [{"pattern": r"^[\d-]*T?[\d:.]+$"}]},
+        {"pattern": f"^(?:{aware})$", "allOf": [offset]},
+    ]
+    _add(result, {"anyOf": forms})
+
+
+def _keep_layout(field: Schema) -> None:
+    """No format names a time without an offset, so a field's own description must say it too."""
+    for part, (kind, layout) in product([field, *field.get("anyOf", ())], _LAYOUTS.items()):
+        is_local = part.get("pattern", "").startswith(f"^(?:{patterns.LOCAL[kind]}")
+        if is_local and layout not in field.get("description", layout):
+            field["description"] += f" ({layout})"
+
+
+def add_limit(result: Schema, limit: Any) -> None:
     _add(result, {"exclusiveMinimum": -limit, "exclusiveMaximum": limit})
 
 

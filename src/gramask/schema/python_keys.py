@@ -21,7 +21,7 @@ def key_schema(keys: Schema, resolve: Callable[[Schema], Schema]) -> Schema:
     is_member = "$ref" in keys
     keys = resolve(keys)
     kind = keys.get("type")
-    if "anyOf" in keys:
+    if "anyOf" in keys and kind is None:
         branches = [branch for branch in keys["anyOf"] if branch.get("type") != "null"]
         return {"anyOf": [key_schema(branch, resolve) for branch in branches]}
     if (values := [keys["const"]] if "const" in keys else keys.get("enum")) is not None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from gramask.errors import GrammarError
 from gramask.limits import out_of_stack
-from gramask.schema.backports import backported
+from gramask.schema.python_reader import TypeReader
 
 
 class TypeSchema(NamedTuple):
@@ -29,33 +29,20 @@ def read_type(
         import pydantic
     except ImportError:
         raise GrammarError("a Python type as a schema needs `pip install pydantic`") from None
-    from gramask.schema.python_generator import Generator
+    from gramask.schema.python_sets import SetGenerator
 
     if isinstance(python_type, pydantic.BaseModel):
         name = type(python_type).__name__
         raise GrammarError(f"pass the class {name} as the schema, not an instance of it")
     warnings: list[str] = []
     options = {"require_nullable": require_nullable, "lenient": lenient, "warnings": warnings}
+    reader, generator = TypeReader(python_type), type("Generator", (SetGenerator,), options)
     try:
-        adapter = python_type
-        if not isinstance(adapter, pydantic.TypeAdapter):
-            adapter = _adapter(python_type)
-        schema = adapter.json_schema(schema_generator=type("Generator", (Generator,), options))
+        schema = reader.adapter.json_schema(schema_generator=generator)
     except GrammarError:
         raise
     except RecursionError:
         raise out_of_stack("the type") from None
     except Exception as error:  # Pydantic runs users' code, which may raise anything
         raise GrammarError(f"{python_type!r} has no JSON Schema: {error}") from error
-    return TypeSchema(schema, adapter.validate_json, tuple(dict.fromkeys(warnings)))
-
-
-def _adapter(python_type: Any) -> Any:
-    import pydantic
-
-    try:
-        return pydantic.TypeAdapter(python_type)
-    except pydantic.PydanticUserError as error:
-        if error.code != "typed-dict-version":
-            raise
-    return pydantic.TypeAdapter(backported(python_type, {}))
+    return TypeSchema(schema, reader, tuple(dict.fromkeys(warnings)))
