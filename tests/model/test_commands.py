@@ -1,5 +1,6 @@
 """`gramask generate` over a file of prompts, and its trace."""
 
+import datetime
 import json
 import signal
 import sqlite3
@@ -178,6 +179,32 @@ def test_answers_without_settings_are_kept_if_they_match(run, tmp_path):
     assert (code, len(records((tmp_path / "out").read_text()))) == (0, 2)
     assert (tmp_path / "out").read_text().startswith(old)
     assert "1 answers do not say" in err
+
+
+def test_a_number_keeps_its_digits_in_the_answer(run, reciting, tmp_path):
+    reciting("[\n  99999999999999.99\n]")
+    (tmp_path / "in.txt").write_text("Go")
+    _, out, _ = run("--schema", '{"items": {"type": "number"}}', "--prompts", "in.txt")
+    assert json.loads(out, parse_float=str)["value"] == ["99999999999999.99"]
+    assert out.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("grammar", "text", "value"),
+    [
+        (gm.json_schema(datetime.date), '"2024-03-05"', '"2024-03-05"'),
+        (
+            gm.with_reasoning(gm.regex("7"), max_tokens=0),
+            "</think>7",
+            {"reasoning": "", "value": "7"},
+        ),
+    ],
+)
+def test_a_saved_grammar_gives_a_value(run, reciting, tmp_path, grammar, text, value):
+    reciting(text).engine.save(grammar, tmp_path / "saved")
+    (tmp_path / "in.txt").write_text("Go")
+    code, out, _ = run("--grammar", "saved", "--prompts", "in.txt")
+    assert (code, records(out)[0]["value"]) == (0, value)
 
 
 def test_tool_calls_are_written_as_json(run, tmp_path):

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import json
-import os
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from gramask.cli.questions import Question, json_or_none
 from gramask.errors import UsageError
+from gramask.saved.files import replace_content
+
+
+class JsonText(str):
+    """A record's field that is already written as one line of JSON."""
 
 
 class AnswerFile:
@@ -60,8 +62,9 @@ class AnswerFile:
 
     def add(self, question: Question, answer: Mapping[str, Any]) -> None:
         record = {"line": question.line, "input": question.given, **answer}
+        fields = ", ".join(f"{_json(key)}: {_json(value)}" for key, value in record.items())
         # Escapes carry what UTF-8 cannot, such as half of a surrogate pair in the input.
-        data = json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+        data = f"{{{fields}}}\n".encode(errors="backslashreplace")
         self._lines[question.line], self.records[question.line] = data, record
         if self._is_file:
             self._written.append(question.line)
@@ -100,19 +103,13 @@ class AnswerFile:
                     )
 
     def _rewrite(self) -> None:
+        assert self._path is not None
         self._written = sorted(self._lines)
-        target = Path(os.path.realpath(self._path or ""))
-        # The draft is private until it has the file's own group and permissions.
-        handle, draft = tempfile.mkstemp(".tmp", f".{target.name}.", target.parent)
         try:
-            with open(handle, "wb") as file:
-                file.writelines(self._lines[line] for line in self._written)
-                file.flush()
-                os.fsync(handle)
-            if sys.platform != "win32":
-                with suppress(OSError):
-                    os.chown(draft, -1, target.stat().st_gid)
-            shutil.copymode(target, draft)
-            os.replace(draft, target)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+            replace_content(self._path, b"".join(self._lines[line] for line in self._written))
+        except OSError as error:
+            raise UsageError(f"cannot write {self._path}: {error.strerror}") from error
+
+
+def _json(value: Any) -> str:
+    return value if isinstance(value, JsonText) else json.dumps(value, ensure_ascii=False)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import re
 import signal
 import threading
 from collections import Counter
@@ -11,7 +13,7 @@ from typing import Any
 
 import typer
 
-from gramask.cli.answer_file import AnswerFile
+from gramask.cli.answer_file import AnswerFile, JsonText
 from gramask.cli.console import CUT_SHORT, FAILED, INTERRUPTED, say
 from gramask.cli.questions import Question
 from gramask.cli.resuming import Run
@@ -36,7 +38,7 @@ def answer_all(questions: list[Question], answers: AnswerFile, run: Run, ask: As
         with _termination_as_interrupt(), answers.opened():
             while pending := [each for each in questions if each.line not in done]:
                 try:
-                    ask(pending, lambda index, result: add(index, _record(result)))
+                    ask(pending, lambda index, result: add(index, _record(result, run)))
                 except PromptError as error:
                     for index, reason in error.reasons.items():
                         say("error", f"line {pending[index].line}: {reason}")
@@ -60,9 +62,16 @@ def answer_all(questions: list[Question], answers: AnswerFile, run: Run, ask: As
         raise typer.Exit(FAILED if failed else CUT_SHORT)
 
 
-def _record(result: Result) -> dict[str, Any]:
+def _record(result: Result, run: Run) -> dict[str, Any]:
+    if result.finish_reason not in ("stop", "budget"):
+        value = None
+    elif run.grammar.reader is json.loads:
+        # Through a float, a number would lose digits. No JSON string holds a raw line break.
+        value = JsonText(re.sub(r"[\r\n][ \t\r\n]*", " ", result.text).strip())
+    else:
+        value = _as_json(result.value)
     record = {
-        "value": None if result.finish_reason == "length" else _as_json(result.value),
+        "value": value,
         "text": result.text,
         "finish_reason": result.finish_reason,
         "least_probability": float(f"{result.least_probability:.4g}"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,6 +20,7 @@ from gramask.extras import require
 from gramask.model import Model, Result, load
 from gramask.model.local import DEFAULT_BATCH_SIZE, DEFAULT_MAX_TOKENS
 from gramask.model.prompts import Prompt
+from gramask.saved.parts import Unsaved
 
 
 def _many(help: str, *names: str, **options: Any) -> Any:
@@ -87,6 +89,8 @@ def generate(
         refuse_overwriting("--trace", trace, inputs, is_earlier_output=is_page)
         refuse_standard_output("--trace", trace)
     grammar = constraint.build()  # before the slow part
+    if isinstance(grammar.reader, Unsaved):  # saved from a Python type, so its value is its text
+        grammar = replace(grammar, reader=None)
     options: dict[str, Any] = {
         "max_tokens": max_tokens,
         "close": close,
