@@ -62,6 +62,13 @@ def test_a_query_that_the_model_ended_is_whole_under_a_tight_budget(reciting):
     assert (result.value, result.finish_reason) == (query, "stop")
 
 
+def test_the_same_text_in_fewer_tokens_is_no_change(reciting):
+    grammar = gm.choice(["the", "x y z"])
+    for wanted, reason in [("t", "stop"), ("x", "budget")]:
+        result = reciting(wanted).generate("Go\n", grammar, max_tokens=2, close=True, chat=False)
+        assert (result.value, result.finish_reason) == ("the", reason)
+
+
 def test_closing_changes_a_sample_only_where_it_says_so(tiny):
     grammar, prompts = gm.regex("([0-9],){1,9}[0-9]!"), ["Go", "See http:"] * 8
     options = {"temperature": 2, "seed": 0, "chat": False, "batch_size": 16}

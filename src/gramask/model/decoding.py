@@ -100,8 +100,9 @@ def _advance(
     seen, generators = [row.tokens for row, _ in choosing], [row.generator for row, _ in choosing]
     for (row, line), token in zip(choosing, sampling.choose(free, seen, generators), strict=True):
         if not row.fits(token):
-            row.steer(mask[line])
-            token = _choose_again(row, unmasked[line], mask[line], sampling)
+            row.narrow(mask[line])
+            wanted, token = token, _choose_again(row, unmasked[line], mask[line], sampling)
+            row.note_change(wanted, token)
             if tracer:
                 tracer.narrow(line, mask)
         _take(row, token, line, tracer)

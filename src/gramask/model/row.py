@@ -105,16 +105,29 @@ class Row:
             return True
         return bool(self.budget.fitting([token], self.redo))
 
-    def steer(self, mask: Any) -> None:
+    def narrow(self, mask: Any) -> None:
         """Narrows the row that `fill_mask` wrote to the budget, since the model's choice is out."""
         assert self.budget is not None
-        self._was_steered = True
         fitting = self.budget.mask(self.redo)
         if redo := self.redo:
             fitting &= mask
             fitting.view(np.uint32)[redo.token // 32] |= np.uint32(1 << redo.token % 32)
         # Healing may have left out the lone space, which can be all that fits.
         mask[:] = mask & fitting if (mask & fitting).any() else fitting
+
+    def note_change(self, wanted: int, token: int) -> None:
+        """The budget puts `token` for `wanted`. Another spelling of the same text is no change."""
+        is_plain = token not in self._vocabulary.eos_ids and not (
+            self.redo and token == self.redo.token
+        )
+        if not is_plain or self._text_settled_by(wanted) != self._text_settled_by(token):
+            self._was_steered = True
+
+    def _text_settled_by(self, token: int) -> bytes:
+        joined = self.redo.grammar if self.redo else None
+        after = self.matcher.fork() if joined is None else self._engine.matcher(joined)
+        after.accept(token)
+        return self.data_of(token) + after.forced_bytes()
 
     def data_of(self, token: int) -> bytes:
         """What the token would add to the output."""
