@@ -24,7 +24,7 @@ _NUMBERS = {
     float: shell.quotable(gm.regex(r"[-+]?(\d{1,20}(\.\d{0,20})?|\.\d{1,20})([eE][-+]?\d{1,3})?")),
 }
 
-OPEN_TAIL = gm.repeat(SPACE + shell.ANY_WORD)
+OPEN_TAIL = gm.repeat(SPACE + shell.ANY_WORDS)
 
 
 def tail(command: Command) -> gm.Grammar:
@@ -59,7 +59,9 @@ class _Usage:
         line = skipped = self._ending()
         for index in reversed(range(len(steps))):
             step = steps[index]
-            word = SPACE + _word(step.value, shell.OPERAND)
+            # An expansion could hold the name of a subcommand.
+            any_number = step.at_most is None and not command.subcommands
+            word = SPACE + _word(step.value, shell.OPERANDS if any_number else shell.OPERAND)
             spaced = self.before_word + word if command.interleaved else word
             ways = [gm.repeat(spaced, 1, step.at_most) + line]
             ways += self._stops(steps[index:], command.interleaved or index == 0)
@@ -99,7 +101,7 @@ class _Usage:
         elif remaining and not any(each.at_least for each in remaining):
             remaining = [replace(remaining[0], at_least=1), *remaining[1:]]  # no idle `--`
         if command.joined and remaining and not command.subcommands:
-            words = _in_turn(remaining, shell.ANY_WORD)
+            words = _in_turn(remaining, shell.ANY_WORD, shell.ANY_WORDS)
             options = self.options if open_to_options else _NO_TEXT
             ways.append(gm.sequence(options, self.groups.met(), SPACE, "--", words))
         return ways
@@ -140,9 +142,10 @@ def _values(option: Option, joint: str | None) -> gm.Grammar:
     if not option.takes:
         return _NO_TEXT
     first, *others = option.takes
-    ways = [] if option.attached else [_in_turn(option.takes, shell.VALUE)]
+    ways = [] if option.attached else [_in_turn(option.takes, shell.VALUE, shell.VALUES)]
     if joint is not None and not others and first.at_least <= 1:
-        word = _word(first.value, shell.ANY_WORD)
+        # Each word that `--name=...` expands to is that option again.
+        word = _word(first.value, shell.ANY_WORDS if joint else shell.AFTER_LETTER)
         ways.append(joint + (optional(word) if joint and first.value is str else word))
     if option.attached and not first.at_least:
         ways.append(_NO_TEXT)
@@ -158,10 +161,10 @@ def _any_number(parts: Sequence[gm.Grammar]) -> gm.Grammar:
     return gm.repeat(gm.choice(parts)) if parts else _NO_TEXT
 
 
-def _in_turn(arguments: Sequence[Argument], text: gm.Grammar) -> gm.Grammar:
+def _in_turn(arguments: Sequence[Argument], one: gm.Grammar, several: gm.Grammar) -> gm.Grammar:
     line = skipped = _NO_TEXT
     for argument in reversed(arguments):
-        word = SPACE + _word(argument.value, text)
+        word = SPACE + _word(argument.value, several if argument.at_most is None else one)
         line = gm.repeat(word, max(argument.at_least, 1), argument.at_most) + line
         if argument.at_least:
             skipped = line

@@ -1,4 +1,9 @@
-"""How words are spelled in a POSIX shell, without its operators and substitutions."""
+"""How words are spelled in a POSIX shell, without its operators and substitutions.
+
+Bash also expands braces, patterns and `!`. A `!` stands only where it recalls no history. Braces
+and patterns that can give several words stand only where any number of words will do. A tilde is
+free, since it gives one path.
+"""
 
 from __future__ import annotations
 
@@ -28,29 +33,60 @@ def one_of(characters: str, quote: str) -> str:
     return f"(?:{'|'.join(forms)})"
 
 
-def none_of(characters: str, quote: str) -> str:
-    """A regex for any other character. A lone backslash in double quotes is left to the caller."""
-    forms = [f"[^{_CONTROL}{_class(characters + _SPECIAL[quote])}]"]
+def none_of(characters: str, quote: str, *, patterns: bool = True) -> str:
+    """A regex for any other character, or for a few that the shell leaves alone only together.
+
+    A lone backslash in double quotes is left to the caller. Without `patterns`, a bare `*`, `?` or
+    `[` needs a backslash.
+    """
+    expanded = {BARE: "!{}" if patterns else "!{}*?[", SINGLE: "", DOUBLE: "!"}[quote]
+    barred = characters + _SPECIAL[quote]
+    forms = [f"[^{_CONTROL}{_class(barred + expanded)}]"]
+    if quote != SINGLE and "!" not in characters:
+        forms += [f"!{follower}" for follower in "= " if follower not in barred]
     if quote == BARE:
         forms.append(rf"\\[^{_CONTROL}{_class(characters)}]")
+        # Braces in pairs, with no comma or `..` inside, are plain text whatever is around them.
+        inner = f"[^{_CONTROL}{_class(barred + expanded + ',.')}]"
+        forms.append(rf"\{{(?:\.?{inner})*\}}")
     elif quote == DOUBLE:
         forms += [rf"\\{_class(c)}" for c in _SPECIAL[DOUBLE] if c not in characters]
     return f"(?:{'|'.join(forms)})"
 
 
-_WORD = (
-    rf"""(?:{none_of("", BARE)}|'(?:{none_of("", SINGLE)}|\n)*'"""
-    rf"""|"(?:{none_of("", DOUBLE)}|\\?\n|\\[^{_CONTROL}])*\$?")+"""
+_QUOTED = (
+    rf"""'(?:{none_of("", SINGLE)}|\n)*'"""
+    rf"""|"(?:{none_of("", DOUBLE)}|\\?\n|\\[^{_CONTROL}])*[$!]?\""""
 )
+_LIST = r"\{(?:[\w./*-]*(?:,[\w./*-]*)+|\d{1,3}\.\.\d{1,3})\}"
+_PATTERN = rf"(?:(?:{none_of('', BARE)}|{_QUOTED})+!?|!)"
+# The query of a URL is a pattern too, but only for files in a folder that is named like a scheme.
+_WORD = rf"(?:(?:{none_of('', BARE, patterns=False)}|{_QUOTED})+!?|!|[a-z]+://{_PATTERN})"
+_WORDS = rf"(?:(?:{none_of('', BARE)}|{_QUOTED}|{_LIST})+!?|!)"
+_NO_TEXT = r"""(?:''|"(?:\\\n)*")*"""
 # What the program sees first, once the shell has removed quotes and backslashes.
-_OPENING = r"""(?:''|"")*['"]?\\?"""
+_OPENING = rf"""{_NO_TEXT}(?:'|"(?:\\\n)*)?\\?"""
+# What may expand to an option: a list with an item that begins with no letter, or a pattern that
+# takes in a file named `-f`, as one without an extension or a folder does.
+_WILD_LIST = rf"(?={_LIST})(?!\{{[\w.][^,}}]*(?:,[\w.][^,}}]*)*\}})"
+_WILD_PATTERN = r"[*?](?![\w*?-]*[./])|\[(?!\w[\w-]*\])"
+_WILD_START = f"{_NO_TEXT}(?:{_WILD_LIST}|{_WILD_PATTERN})"
 
 SPACE = gm.regex(r" {1,8}(?:\\\n[ \t]{0,48})?|\\\n[ \t]{1,48}")
+# A plural is for places that take any number of words: the shell may expand it to several.
 ANY_WORD = gm.regex(rf"(?!#){_WORD}")
-# These two cannot be taken for an option. Only a value may be a negative number.
+ANY_WORDS = gm.regex(rf"(?!#){_WORDS}")
+# These cannot be taken for an option. Only a value may be a negative number.
 OPERAND = gm.regex(rf"-|(?!#|{_OPENING}-){_WORD}")
+OPERANDS = gm.regex(rf"-|(?!#|{_OPENING}-|{_WILD_START}){_WORDS}")
 VALUE = gm.regex(rf"""-|(?!#|{_OPENING}-(?![\d ]|\.\d)){_WORD}""")
-REST_OF_QUOTE = {mark: gm.regex(f"{none_of('', mark)}*{mark}") for mark in (SINGLE, DOUBLE)}
+VALUES = VALUE | OPERANDS
+# Were it empty, the option before it would take the next word.
+AFTER_LETTER = gm.regex(rf"(?!#|{_NO_TEXT}$){_WORD}")
+REST_OF_QUOTE = {
+    SINGLE: gm.regex(f"{none_of('', SINGLE)}*'"),
+    DOUBLE: gm.regex(f'{none_of("", DOUBLE)}*!?"'),
+}
 
 
 def spelled(text: str, quote: str) -> str:
@@ -58,7 +94,8 @@ def spelled(text: str, quote: str) -> str:
     if quote == SINGLE:
         return text.replace("'", "'\\''")
     if quote == DOUBLE:
-        return re.sub(r'[$`\\"]', r"\\\g<0>", text)
+        escaped = re.sub(r'[$`\\"]', r"\\\g<0>", text)
+        return re.sub("!(?![ =])", r'"\\!"', escaped)
     if _SAFE.fullmatch(text):
         return text
     return (
@@ -68,7 +105,9 @@ def spelled(text: str, quote: str) -> str:
 
 def words(texts: Iterable[str]) -> gm.Grammar:
     """Any one of these words: bare, or in quotes of either kind."""
-    return gm.choice(quote + spelled(text, quote) + quote for text in texts for quote in QUOTES)
+    quoted = (quote + spelled(text, quote) + quote for text in texts for quote in QUOTES)
+    # Before the closing quote, a `!` needs no escape.
+    return gm.choice(re.sub(r'"\\!""\Z', '!"', word) for word in quoted)
 
 
 def quotable(word: gm.Grammar) -> gm.Grammar:

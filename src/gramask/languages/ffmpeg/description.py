@@ -14,7 +14,7 @@ from gramask.scope import guard
 
 _STREAM_KINDS = {"v": "V", "V": "V", "a": "A", "s": "S", "d": "D"}
 _UNTYPED = gm.regex(r"(:(\d{1,5}|t|[pim](:\w{1,40}){1,3}))?")
-_QUOTED = r"""|'(?:[^',\n]|\\,)*'|"(?:[^",$`\\\n]|\\,)*["]"""
+_QUOTED = r"""|'(?:[^',\n]|\\,)*'|"(?:[^",$`!\\\n]|\\,)*["]"""
 _NOT_NEGATED = ("-report", "-vstats")
 
 

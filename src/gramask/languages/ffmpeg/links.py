@@ -53,7 +53,9 @@ def _mapped(links: Links) -> gm.Grammar:
     if not links.labels:
         return shell.quotable(word)
     label = gm.choice(map(_used, sorted(links.labels)))
-    return shell.quotable(word | "[" + label + "]") | "\\[" + label + "\\]"
+    # Bare, `[out]` is a pattern for the files o, u and t.
+    brackets = [("'[", "]'"), ('"[', ']"'), ("\\[", "\\]")]
+    return shell.quotable(word) | gm.choice(left + label + right for left, right in brackets)
 
 
 DECLARATION = update(_LABEL, _declare)

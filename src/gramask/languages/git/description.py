@@ -23,7 +23,7 @@ from gramask.scope import guard
 _HELP = Option(["-h", "--help"], final=True)
 _NUMBER = Option(["-"], suffix=gm.regex(r"\d{1,9}"))
 # Even after `--`, no word begins with a dash; write such a path as ./-name.
-_PATHS = Argument(shell.OPERAND, 0, None)
+_PATHS = Argument(shell.OPERANDS, 0, None)
 # Γ holds the required options given. Without this, `git diff ghost` could go on with `--no-index`.
 _AFTER_SWITCH = guard(bool)
 
@@ -37,7 +37,7 @@ class Describer:
         page = help.top_page(self.git)
         # Git reads its own options by hand, and bundles none.
         options = [
-            Option([each.name], suffix="=" + shell.ANY_WORD)
+            Option([each.name], suffix="=" + shell.ANY_WORDS)
             for each in page.options
             if each.name.startswith("--") and each.takes != "nothing"
         ]
@@ -86,20 +86,21 @@ class Describer:
         """The command with these arguments; none if it needs a name that there is none of."""
         arguments = []
         for part in signature.removesuffix("--").split():
-            word = self._word(part.rstrip("*!").split("|"))
+            text = shell.OPERANDS if "*" in part else shell.OPERAND
+            word = self._word(part.rstrip("*!").split("|"), text)
             if word is None:
                 if "!" in part:
                     return []
                 break
-            if command.required and word == shell.OPERAND:
+            if command.required and word == text:
                 word = _AFTER_SWITCH + word
             arguments.append(Argument(word, int("!" in part), None if "*" in part else 1))
         rest = _PATHS if signature.endswith("--") else None
         return [replace(command, arguments=arguments, rest=rest)]
 
-    def _word(self, sorts: list[str]) -> gm.Grammar | None:
+    def _word(self, sorts: list[str], text: gm.Grammar) -> gm.Grammar | None:
         if sorts == ["text"] or self.repository is None:
-            return shell.OPERAND
+            return text
         words = self.repository.words
         found: list[gm.Grammar | str] = [words[sort] for sort in sorts if sort in words]
         found += [sort.strip("'") for sort in sorts if sort.startswith("'")]

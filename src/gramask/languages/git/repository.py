@@ -98,7 +98,7 @@ class Repository:
 
     def _revision(self, quote: str) -> gm.Grammar:
         name = _spelled(self._names, quote)
-        reflog = gm.regex(r"@\{[\w.:-]{1,40}\}" if not quote else r"@\{[\w.: -]{1,40}\}")
+        reflog = gm.regex(r"@\{(?!.*\.\.)[\w.:-]{1,40}\}" if not quote else r"@\{[\w.: -]{1,40}\}")
         return gm.choice([name + optional(reflog), reflog, *self._hashes]) + _ANCESTRY
 
     def _range(self, quote: str) -> gm.Grammar:
@@ -120,10 +120,14 @@ class Repository:
         for path in files:
             while (path := posixpath.dirname(path)) and path not in folders:
                 folders.add(path)
-        within = _spelled(["", *(f"{folder}/" for folder in folders)], quote)
-        ways = [_spelled([".", "..", "./", *files, *folders], quote), within + "*" + _text(quote)]
-        ways += [_spelled(folders, quote) + "/"] if folders else []
-        return optional("./") + gm.choice(ways) | "../" + _text(quote)
+        pattern = "*" + _text(quote)
+        ways = [_spelled([".", "..", "./", *files, *folders], quote)]
+        ways += [_spelled(folders, quote) + "/" + optional(pattern)] if folders else []
+        # The shell would let a lone `*` take in a file named `-f`.
+        leading = pattern if quote else gm.regex(r"\*[\w*?-]*[./]") + _text(quote)
+        return gm.choice(
+            [optional("./") + gm.choice(ways), "./" + pattern, leading, "../" + _text(quote)]
+        )
 
 
 def _in_any_quotes(word: Callable[[str], gm.Grammar]) -> gm.Grammar:
