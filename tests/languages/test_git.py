@@ -152,6 +152,15 @@ def test_a_ghost_cannot_be_finished(repository, line):
 
 
 @needs_git
+def test_the_shell_expands_no_word_into_an_option_or_a_revision(repository):
+    grammar = git.grammar(repository)
+    good = ["add *.py", "diff src/*.py *.c", "log HEAD@{1}..HEAD~2", "show HEAD^!", "add ./*"]
+    bad = ["add {--ghost,a}", "add *", "diff *", "merge main@{1..3}", "show HEAD:{a,b}"]
+    bad += ["commit -m *.py", 'commit -m "a!b"', "branch {a,ghost}"]
+    assert [line for line in good + bad if accepts(grammar, f"git {line}")] == good
+
+
+@needs_git
 def test_commits_and_later_branches(repository):
     commit = run_git(repository, "rev-parse HEAD")
     assert accepts(git.grammar(repository), f"git revert {commit} {commit[:7]}")
