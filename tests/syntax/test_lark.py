@@ -71,6 +71,7 @@ def test_common_terminals_agree_with_lark(name):
     [
         ('?start.2: _a -> x\n  // note\n  | B\n!_a: "a"\nB.-1: "b"', ["a", "b"], ["ab"]),
         ('\ufeffstart: a # note\r\na: "//#" \\\r\n "\\"\\n\\d"\r\n', ['//#"\n\\d'], []),
+        (r'start: "<\/p>\b" "\\/"', ["</p>\b\\/"], ["<\\/p>\b\\/"]),
         ('start: "a"~2 "b"~1..2 "c"{2,} my-d{,1}\nmy-d: "d"', ["aabcc", "aabbccd"], ["aabc"]),
         ('start: ("a"\n  "b") ["c" | "d"]', ["ab", "abd"], ["a", "abcd"]),
         (r'start: "ärger"i /\w./s /a b/x', ["ÄRGERé\nab"], ["argeré\nab"]),
@@ -145,12 +146,6 @@ def test_special_tokens(body, good, bad):
     ] == good
 
 
-def test_a_lookaround_past_its_terminal_is_reported():
-    grammar = gm.lark('start: IF "x"\nIF: /if(?!\\w)/')
-    assert accepts(grammar, "ifx")
-    assert grammar.warnings[0].startswith("line 2: an anchor or lookaround sees only")
-
-
 def test_an_extension_over_two_terminals_is_reported():
     grammar = gm.lark('start: "b" "c"\n%ignore /-(bc)?/')
     assert accepts(grammar, "-bc")
@@ -199,7 +194,8 @@ def test_another_start():
         ("%declare INDENT", (1, 1), "%declare is not supported"),
         ("%import python.NAME", (1, 9), "only common and unicode"),
         ('%llguidance {"no_forcing": true}', (1, 1), "no_forcing"),
-        ('start: "a"\n%ignore /#(?!x).*/', (2, 1), "longest match"),
+        ('start: "a"\n%ignore /#(?!x).*/', (2, 1), "looks outside"),
+        ('start: "a"\n%ignore /#.{0,3000}/', (2, 1), "longest match"),
         pytest.param("start: " + "(" * 5000, (1, 108), "nested", id="deep"),
     ],
 )
@@ -224,10 +220,9 @@ def test_oversized_grammars_are_refused(text):
 
 
 def test_what_a_schema_leaves_unenforced_is_reported():
-    schema = '{"type": "string", "format": "colour", "x-guidance": {"lenient": true}}'
-    unknown_format, options = gm.lark(f"start: value\nvalue: %json {schema}").warnings
+    schema = '{"type": "string", "format": "colour"}'
+    (unknown_format,) = gm.lark(f"start: value\nvalue: %json {schema}").warnings
     assert unknown_format.startswith("line 2: %json: at #/format")
-    assert "x-guidance" in options
 
 
 def test_random_text_compiles_or_is_refused():

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from gramask._core import Node
 from gramask.syntax.expression import Expression, Name
 
+JSON_STARTS = '{["-0123456789tfn'
+
 
 @dataclass(frozen=True, slots=True)
 class Pattern(Expression):

@@ -11,18 +11,16 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from gramask import _core, effort
 from gramask._core import Node
-from gramask.errors import GrammarError
 from gramask.syntax.expression import extended
-from gramask.syntax.lark.terminals import language
-from gramask.syntax.regex import charsets, tree
+from gramask.syntax.regex import charsets
 from gramask.syntax.regex.charsets import Ranges
 from gramask.syntax.regex.dfa import Dfa, determinise
-from gramask.syntax.regex.tree import Tree
+from gramask.syntax.regex.tree import SOME_TEXT
 
-_SOME_TEXT = _core.repeat(_core.ANY_CHAR, 1)
 _SPANNING = (
     "several terminals in a row could extend an ignored match, which is not checked; "
     "give each kind of ignored text its own %ignore"
@@ -40,12 +38,11 @@ class Piece:
     unfinished: Node = _core.NOTHING  # the beginnings of those
 
 
-def pieces(terminal: Tree) -> Iterator[Piece]:
-    node = language(terminal)
+def pieces(node: Node) -> Iterator[Piece]:
     if effort.intersection([node, extended(node)]).is_nothing:
-        yield Piece(effort.intersection([node, _SOME_TEXT]))
-    elif not terminal.traits & tree.LAZY:
-        dfa = determinise(terminal)
+        yield Piece(effort.intersection([node, SOME_TEXT]))
+    else:
+        dfa = determinise(node)
         groups = defaultdict(list)
         for final in dfa.finals:
             groups[_extensions(dfa, final)].append(final)
@@ -53,13 +50,8 @@ def pieces(terminal: Tree) -> Iterator[Piece]:
             effort.spend(sum(map(len, dfa.edges)) // 4)
             matches = _core.automaton(dfa.edges, finals)
             if matches.is_nullable:
-                matches = effort.intersection([matches, _SOME_TEXT])
+                matches = effort.intersection([matches, SOME_TEXT])
             yield Piece(matches, *extensions)
-    elif isinstance(terminal, tree.Choice):
-        for option in terminal.items:
-            yield from pieces(option)
-    else:
-        raise GrammarError("it is lazy but ends in a greedy repetition; drop that repetition")
 
 
 def _extensions(dfa: Dfa, start: int) -> tuple[Node, Ranges, Ranges, Node]:
@@ -94,44 +86,69 @@ class Gaps:
         self._undecided = charsets.union(span for piece in ignored for span in piece.undecided)
         self._unfinished = _core.choice([piece.unfinished for piece in ignored])
         self.warnings: tuple[str, ...] = ()
+        self._before = cache(self.before_any_of)
         self._kinds = [
-            (_starting_with(block), self.before_any_of(chr(block[0][0])))
+            (_starting_with(block), chr(block[0][0]))
             for block in charsets.partition({piece.extenders for piece in ignored})
         ]
 
-    def before_any_of(self, characters: str) -> Node:
-        """The gaps that none of these characters extends."""
+    @property
+    def text(self) -> Node:
+        """A regular node that matches every gap."""
+        return _core.repeat(_core.choice([piece.node for piece in self._pieces]))
+
+    def before_any_of(self, characters: str, within: Node | None = None) -> Node:
+        """The gaps that none of these characters extends; with `within`, those that it matches."""
         effort.spend(len(self._pieces) * (1 + len(characters) // 2))
         last = [
             piece.node
             for piece in self._pieces
             if not any(charsets.contains(piece.extenders, ord(char)) for char in characters)
         ]
-        gap = effort.intersection([_core.sequence([self._run, _core.choice(last)])])
+        some = _core.sequence([self._run, _core.choice(last)])
+        gap = effort.intersection([some] if within is None else [some, within])
+        if within is not None and not within.is_nullable:
+            return _core.call(gap)
         return _core.repeat(_core.call(gap), 0, 1)
 
-    def then(self, terminal: Node, as_call: bool) -> Node:
+    def then(self, terminal: Node, as_call: bool, within: Node | None = None) -> Node:
         """A gap and then the terminal. Where the terminal matches no text, there is no gap."""
         wrap = _core.call if as_call else lambda node: node
         if not self._pieces:
             return wrap(terminal)
         if not effort.intersection([terminal, _starting_with(self._undecided)]).is_nothing:
             # The lookahead has to see the terminal, so the two share one rule.
-            some = effort.intersection([terminal, _SOME_TEXT])
+            some = effort.intersection([terminal, SOME_TEXT])
             if not effort.intersection([some, self._unfinished]).is_nothing:
                 self.warnings = (_SPANNING,)
-            options = [_core.call(effort.intersection([_core.sequence([self._run, some])]))]
+            if within is None:
+                options = [_core.call(effort.intersection([_core.sequence([self._run, some])]))]
+            else:
+                gaps = [effort.intersection([self._ending_in(p), within]) for p in self._pieces]
+                ends = [
+                    _core.sequence([g, _unextended(p)])
+                    for g, p in zip(gaps, self._pieces, strict=True)
+                ]
+                gap = _core.choice([*ends, *[_core.EMPTY] * within.is_nullable])
+                options = [_core.call(effort.intersection([_core.sequence([gap, some])]))]
         else:
-            parts = [(gap, effort.intersection([terminal, kind])) for kind, gap in self._kinds]
-            parts = [(gap, part) for gap, part in parts if not part.is_nothing]
+            kinds = [(first, effort.intersection([terminal, kind])) for kind, first in self._kinds]
+            parts = [(self._before(c, within), part) for c, part in kinds if not part.is_nothing]
             if len(parts) == 1 and not terminal.is_nullable:
                 return _core.sequence([parts[0][0], wrap(terminal)])
             options = [_core.sequence([gap, wrap(part)]) for gap, part in parts]
         return _core.choice([*options, _core.EMPTY] if terminal.is_nullable else options)
 
+    def _ending_in(self, piece: Piece) -> Node:
+        return _core.sequence([self._run, piece.node])
+
 
 def _longest(piece: Piece) -> Node:
-    return _core.sequence([piece.node, _core.lookahead(effort.complement(piece.extension))])
+    return _core.sequence([piece.node, _unextended(piece)])
+
+
+def _unextended(piece: Piece) -> Node:
+    return _core.lookahead(effort.complement(piece.extension))
 
 
 def _starting_with(ranges: Ranges) -> Node:

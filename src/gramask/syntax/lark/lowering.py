@@ -12,9 +12,13 @@ from gramask.grammar import Grammar
 from gramask.syntax import expression
 from gramask.syntax.expression import Expression, Name, Words
 from gramask.syntax.lark import definitions as lark
+from gramask.syntax.lark import product
+from gramask.syntax.lark.contexts import Contexts
 from gramask.syntax.lark.ignored import Gaps, Piece, pieces
+from gramask.syntax.lark.lazy import Rivalry
 from gramask.syntax.lark.library import MODULES
-from gramask.syntax.lark.terminals import Terminals, is_large
+from gramask.syntax.lark.symbols import Bodies, Call, Lexeme
+from gramask.syntax.lark.terminals import Terminals
 from gramask.syntax.linker import Linker, undefined
 from gramask.syntax.reader import placed
 
@@ -35,9 +39,10 @@ def lower(definitions: lark.Definitions, start: str) -> Grammar:
     lowering = _Lowering(definitions)
     lowering.refer(known[start].name, ())
     node, warnings = lowering.linker.link()
-    warnings += tuple(definitions.warnings)
-    warnings += tuple(dict.fromkeys(lowering.terminals.warnings)) + lowering.gaps.warnings
-    return Grammar(_core.sequence([node, lowering.gaps.before_any_of("")]), warnings)
+    node = lowering.in_context(known[start].name) or _core.sequence(
+        [node, lowering.gaps.before_any_of("")]
+    )
+    return Grammar(node, warnings + tuple(definitions.warnings) + lowering.gaps.warnings)
 
 
 class _Lowering:
@@ -46,12 +51,15 @@ class _Lowering:
         self.definitions = definitions.by_name
         self.linker = Linker(self.source)
         self.terminals = Terminals(definitions)
-        self.lexemes: dict[Expression, Node] = {}
+        self.lexemes: dict[object, Lexeme] = {}
+        self.alike: dict[object, Lexeme] = {}
+        self.nodes: dict[Lexeme, Node] = {}
+        self.rules: dict[tuple[str, tuple[Expression, ...]], int] = {}
         self.stops = {rule.name: rule.stop for rule in self.definitions.values() if rule.stop}
         self.instances = 0
         ignored: list[Piece] = []
         for body, offset in definitions.ignored:
-            terminal = self.terminals.tree(body, {})
+            terminal = self.terminals.alone(body, {}, offset)
             with placed(self.source, offset, "the longest match of this cannot be enforced: "):
                 ignored += pieces(terminal)
         self.gaps = Gaps(ignored)
@@ -69,16 +77,61 @@ class _Lowering:
             if self.instances > _MAX_INSTANCES or _size(arguments) > _MAX_TEMPLATE_PARTS:
                 message = f"template {name.text!r} keeps growing; let it recur with fixed arguments"
                 raise GrammarLimitError(message, source=self.source, offset=name.offset)
-        bound = dict(zip(rule.parameters, arguments, strict=True))
-        return self.linker.refer((name.text, arguments), rule.name, partial(self.body, rule, bound))
+        key = name.text, arguments
+        self.rules.setdefault(key, len(self.rules))
+        return self.linker.refer(key, rule.name, partial(self.body, *key))
 
-    def body(self, rule: lark.Definition, bound: dict[str, Expression]) -> Node:
+    def in_context(self, start: Name) -> Node | None:
+        """The grammar once more, if what a terminal matches depends on the terminals around it."""
+        looks = any(lexeme.readings for lexeme in self.nodes)
+        if not looks and not any(lexeme.trigger for lexeme in self.nodes):
+            return None
+        bodies: Bodies = [self.resolved(*self.written(*key)) for key in self.rules]
+        rivalry = Rivalry(bodies, self.gaps.text)
+        if not looks and not rivalry.lazy:
+            return None
+        contexts = Contexts(self.source, bodies, self.gaps, rivalry)
+        node = product.lower(self.source, start, bodies, contexts)
+        if node.is_nothing:
+            raise self.error(
+                f"rule {start.text!r} matches no text: an anchor, a lookaround or a lazy rule "
+                "bars each reading; loosen it",
+                start.offset,
+            )
+        return node
+
+    def written(
+        self, name: str, arguments: tuple[Expression, ...]
+    ) -> tuple[Expression, dict[str, Expression]]:
+        """A rule's body, and what its parameters stand for."""
+        rule = self.definitions[name]
+        bound = dict(zip(rule.parameters, arguments, strict=True))
         if not rule.is_lexeme:
-            body = self.stopping_once(rule.body) if self.stops else rule.body
-            return expression.lower(body, partial(self.leaf, bound))
-        terminal = self.terminals.tree(rule.body, bound)
-        node = self.terminals.node(terminal, rule.name.offset, rule.is_lazy)
-        return self.gaps.then(node, as_call=True)
+            return self.stopping_once(rule.body) if self.stops else rule.body, bound
+        if (name, arguments) not in self.lexemes:
+            lexeme = self.terminals.lexeme(rule.body, bound, rule.name.offset, rule.is_lazy)
+            key = lexeme.node, lexeme.trigger, lexeme.readings  # each tool may repeat one trigger
+            self.lexemes[name, arguments] = self.alike.setdefault(
+                key, replace(lexeme, is_large=True)
+            )
+        return self.lexemes[name, arguments], bound
+
+    def body(self, name: str, arguments: tuple[Expression, ...]) -> Node:
+        body, bound = self.written(name, arguments)
+        return expression.lower(body, partial(self.leaf, bound))
+
+    def resolved(self, item: Expression, bound: dict[str, Expression]) -> Expression:
+        effort.spend(2)
+        if isinstance(item, expression.Repeat):
+            return replace(item, item=self.resolved(item.item, bound))
+        if isinstance(item, expression.Sequence | expression.Choice):
+            is_sequence = isinstance(item, expression.Sequence)
+            parts = expression.counted(item.items) if is_sequence else item.items
+            return replace(item, items=tuple(self.resolved(part, bound) for part in parts))
+        symbol = self.symbol(bound, item)
+        if isinstance(symbol, lark.Instance):
+            return Call(self.rules[symbol.template.text, symbol.arguments])
+        return symbol
 
     def stopping_once(self, item: Expression) -> Expression:
         """llguidance hides a stop text, so its grammars repeat it after the rule to keep it."""
@@ -111,23 +164,36 @@ class _Lowering:
         return item
 
     def leaf(self, bound: dict[str, Expression], item: Expression) -> Node:
+        symbol = self.symbol(bound, item)
+        if isinstance(symbol, lark.Instance):
+            return self.refer(symbol.template, symbol.arguments)
+        if isinstance(symbol, lark.Opaque):
+            return _core.sequence([self.gaps.before_any_of(symbol.first_characters), symbol.node])
+        if symbol not in self.nodes:
+            self.nodes[symbol] = self.gaps.then(symbol.node, symbol.is_large)
+        return self.nodes[symbol]
+
+    def symbol(
+        self, bound: dict[str, Expression], item: Expression
+    ) -> lark.Instance | lark.Opaque | Lexeme:
         effort.spend(3)
         item = self.substituted(item, bound) if bound else item
-        if isinstance(item, lark.Instance):
-            return self.refer(item.template, item.arguments)
+        if isinstance(item, lark.Instance | lark.Opaque | Lexeme):
+            return item
         if isinstance(item, Name) and not lark.is_terminal(item.text):
-            return self.refer(item, ())
-        if isinstance(item, lark.Opaque):
-            return _core.sequence([self.gaps.before_any_of(item.first_characters), item.node])
+            return lark.Instance(item, ())
         if isinstance(item, lark.Both | lark.Not):
             raise self.error(
                 "& and ~ combine terminals; move this to a name in capitals", item.offset
             )
         if item not in self.lexemes:
-            terminal = self.terminals.tree(item, {})
-            place = self.definitions[item.text].name if isinstance(item, Name) else item
-            node = self.terminals.node(terminal, getattr(place, "offset", 0))
-            self.lexemes[item] = self.gaps.then(node, is_large(terminal))
+            named = self.definitions[item.text] if isinstance(item, Name) else None
+            if named and named.is_lazy:
+                lexeme = self.terminals.lexeme(named.body, {}, named.name.offset, True)
+            else:
+                offset = getattr(named.name if named else item, "offset", 0)
+                lexeme = self.terminals.lexeme(item, {}, offset)
+            self.lexemes[item] = lexeme
         return self.lexemes[item]
 
     def substituted(self, item: Expression, bound: dict[str, Expression]) -> Expression:

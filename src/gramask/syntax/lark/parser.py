@@ -13,6 +13,7 @@ from gramask.grammar import Grammar
 from gramask.syntax import dispatch, expression
 from gramask.syntax.expression import Expression, Name, Repeat, Words
 from gramask.syntax.lark.definitions import (
+    JSON_STARTS,
     Both,
     Definition,
     Definitions,
@@ -51,10 +52,9 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)")
-_ESCAPED = dict(zip('nftr"\\', '\n\f\t\r"\\', strict=True))
+_ESCAPED = dict(zip('bnftr"/\\', '\b\n\f\t\r"/\\', strict=True))
 _TOKEN_RANGE = re.compile(r"\s*([0-9]+)\s*(?:-\s*([0-9]+)\s*)?")
 _MAX_TOKEN_IDS = 1 << 21
-_JSON_STARTS = '{["-0123456789tfn'
 _HINTS = {
     '"': "this literal is never closed; add a quote",
     "/": "this pattern is never closed; add /",
@@ -263,7 +263,7 @@ class _Parser(Reader):
         if self.kind == "token":
             return Opaque(self.whole_token(), "", offset)
         if token == "%json":
-            return Opaque(self.schema(), _JSON_STARTS, offset)
+            return Opaque(self.schema(), JSON_STARTS, offset)
         name = self.name()
         if name.text not in self.parameters:
             self.result.uses.append(name)
@@ -319,10 +319,7 @@ class _Parser(Reader):
         offset, schema = self.offset, self.json_value()
         with placed(self.source, offset, "%json: "):
             grammar = effort.timed(self.lower_schema)(schema)
-        warnings = list(grammar.warnings)
-        if isinstance(schema, dict) and "x-guidance" in schema:
-            warnings.append("the options of x-guidance have no effect")
-        for warning in warnings:
+        for warning in grammar.warnings:
             effort.spend(offset // 1000)
             self.result.warnings.append(f"line {locate(self.source, offset)[0]}: %json: {warning}")
         return _core.call(grammar.node)

@@ -1,22 +1,22 @@
 """Terminals as regular languages.
 
 A terminal is one regex tree, as in Lark, so a lookaround or a lazy quantifier in one of its parts
-acts on the whole.
+acts on the whole. With a lazy quantifier, it matches the texts that `re.match` takes whole.
 """
 
 from __future__ import annotations
 
-from collections import deque
-
 from gramask import _core, effort
 from gramask._core import Node
-from gramask.errors import GrammarError, GrammarLimitError, LimitError, locate
+from gramask.errors import GrammarError, GrammarLimitError
 from gramask.syntax import expression
 from gramask.syntax.expression import Expression, Name
 from gramask.syntax.lark import definitions as lark
+from gramask.syntax.lark.lookarounds import Lookarounds, Reading
+from gramask.syntax.lark.symbols import Lexeme
 from gramask.syntax.reader import placed
-from gramask.syntax.regex import parser, tree
-from gramask.syntax.regex.lowering import flattened, lower
+from gramask.syntax.regex import charsets, parser, priority, tree
+from gramask.syntax.regex.lowering import lower
 from gramask.syntax.regex.tree import Tree
 
 _MAX_PARTS = 200_000
@@ -26,19 +26,55 @@ class Terminals:
     def __init__(self, definitions: lark.Definitions) -> None:
         self._source = definitions.source
         self._definitions = definitions.by_name
-        self._named: dict[str, tuple[Tree, int] | None] = {}  # with its size; None while under way
+        # By name and `_in_order`, with its size; None while under way.
+        self._named: dict[tuple[str, bool], tuple[Tree, int] | None] = {}
         self._parts = 0
-        self.warnings: list[str] = []
+        self._in_order = False
+        self._lookarounds = Lookarounds()
 
-    def tree(self, item: Expression, bound: dict[str, Expression]) -> Tree:
-        """The tree of a terminal's body. `bound` holds the arguments of a template."""
+    def lexeme(
+        self, item: Expression, bound: dict[str, Expression], offset: int, is_lazy: bool = False
+    ) -> Lexeme:
+        """A whole terminal, written at `offset`. `bound` holds the arguments of a template."""
+        terminal = self._tree(item, bound)
+        if terminal.traits & tree.LAZY and not is_lazy:
+            outer, self._in_order = self._in_order, True
+            terminal = self._tree(item, bound)
+            self._in_order = outer
+        with placed(self._source, offset):
+            readings: tuple[Reading, ...] = ()
+            if terminal.traits & tree.LOOKS:
+                readings = self._lookarounds.readings(terminal, _shortest if is_lazy else _meaning)
+            trigger = lower(terminal) if is_lazy else None
+            if readings:
+                node = _core.choice([reading.node for reading in readings])
+            else:
+                node = expression.shortest(trigger) if trigger else lower(_meaning(terminal))
+        return Lexeme(node, offset, is_lazy or _is_large(terminal), readings, trigger)
+
+    def alone(
+        self, item: Expression, bound: dict[str, Expression], offset: int, is_lazy: bool = False
+    ) -> Node:
+        """The texts of a terminal that stands where it cannot see its neighbours."""
+        lexeme = self.lexeme(item, bound, offset, is_lazy)
+        if lexeme.readings:
+            raise self._error(
+                "an anchor or lookaround here looks outside its terminal, which it cannot do under "
+                "%ignore, & or ~, or in a lazy part of another terminal; drop it",
+                offset,
+            )
+        return lexeme.node
+
+    def _tree(self, item: Expression, bound: dict[str, Expression]) -> Tree:
         effort.spend(3)
         self._parts += 1
         match item:
             case Name():
-                return self.tree(bound[item.text], {}) if item.text in bound else self._name(item)
+                return self._tree(bound[item.text], {}) if item.text in bound else self._name(item)
             case expression.Words(texts):
                 effort.spend(len(texts) // 2)
+                if self._in_order:
+                    texts = tuple(sorted(texts, key=len, reverse=True))
                 return tree.choice([tree.Text(text) for text in texts])
             case lark.Pattern(text, flags, True):
                 return parser.literal(text, flags)
@@ -48,16 +84,19 @@ class Terminals:
             case lark.Range(first, last):
                 return tree.Chars(((ord(first), ord(last)),))
             case expression.Sequence(items):
-                return tree.sequence([self.tree(part, bound) for part in items])
+                return tree.sequence([self._tree(part, bound) for part in items])
             case expression.Choice(items):
-                return tree.choice([self.tree(part, bound) for part in items])
+                options = {self._tree(part, bound): part for part in items}
+                if not self._in_order:
+                    return tree.choice(list(options))
+                return tree.choice(self._widest_first(options))
             case expression.Repeat(part, at_least, at_most):
-                return tree.repeat(self.tree(part, bound), at_least, at_most)
-            case lark.Both(items):
-                nodes = [language(self.tree(part, bound)) for part in items]
+                return tree.repeat(self._tree(part, bound), at_least, at_most)
+            case lark.Both(items, offset):
+                nodes = [self.alone(part, bound, offset) for part in items]
                 return tree.Lowered(effort.intersection(nodes))
-            case lark.Not(part):
-                return tree.Lowered(effort.complement(language(self.tree(part, bound))))
+            case lark.Not(part, offset):
+                return tree.Lowered(effort.complement(self.alone(part, bound, offset)))
             case lark.Instance(template):
                 raise self._error(
                     "a terminal cannot use a template; make it a rule", template.offset
@@ -66,30 +105,50 @@ class Terminals:
         message = "a terminal cannot hold a special token or %json; move it to a rule"
         raise self._error(message, item.offset)
 
-    def node(self, terminal: Tree, offset: int, is_lazy: bool = False) -> Node:
-        """The language of a whole terminal, which is written at `offset`."""
-        with placed(self._source, offset):
-            if terminal.traits & tree.LOOKS and _looks_outside(terminal):
-                effort.spend(offset // 1000)
-                line = locate(self._source, offset)[0]
-                self.warnings.append(
-                    f"line {line}: an anchor or lookaround sees only the text of its own terminal"
-                )
-            return expression.shortest(lower(terminal)) if is_lazy else language(terminal)
+    def _widest_first(self, options: dict[Tree, Expression]) -> list[Tree]:
+        """Lark tries the alternatives of a terminal in this order, and not as they are written."""
+        ranked = []
+        for option, written in options.items():
+            is_list = isinstance(written, expression.Words) and isinstance(option, tree.Choice)
+            for each in option.items if is_list and isinstance(option, tree.Choice) else [option]:
+                least, most = priority.width(each)
+                ranked.append(((most, least, least if is_list else self._length(written)), each))
+        return [each for _, each in sorted(ranked, key=lambda pair: pair[0], reverse=True)]
+
+    def _length(self, item: Expression) -> int:
+        """That of the pattern into which Lark joins the parts of a terminal."""
+        effort.spend(2)
+        match item:
+            case Name(text) if text in self._definitions:
+                return self._length(self._definitions[text].body)
+            case lark.Pattern(text):
+                return len(text)
+            case expression.Words(texts):
+                return sum(map(len, texts)) + (len("(?:)") + len(texts) - 1) * (len(texts) > 1)
+            case expression.Sequence(items):
+                return sum(map(self._length, items))
+            case expression.Choice(items):
+                return len("(?:)") + sum(map(self._length, items)) + len(items) - 1
+            case expression.Repeat(part):
+                return len("(?:)*") + self._length(part)
+        return len("[a-z]")
 
     def _name(self, name: Name) -> Tree:
         if not lark.is_terminal(name.text):
             message = f"{name.text!r} is a rule, but only terminals (in capitals) can stand here"
             raise self._error(message, name.offset)
-        if name.text not in self._named:
-            self._named[name.text] = None
+        key = name.text, self._in_order
+        if key not in self._named:
+            self._named[key] = None
             definition, before = self._definitions[name.text], self._parts
-            body = self.tree(definition.body, {})
+            body: Tree
             if definition.is_lazy:
-                body = tree.Lowered(expression.shortest(lower(body)))
-            self._named[name.text] = body, self._parts - before
+                body = tree.Lowered(self.alone(definition.body, {}, definition.name.offset, True))
+            else:
+                body = self._tree(definition.body, {})
+            self._named[key] = body, self._parts - before
             self._parts = before
-        entry = self._named[name.text]
+        entry = self._named[key]
         if entry is None:
             raise self._error(f"terminal {name.text!r} is recursive; make it a rule", name.offset)
         if entry[1] > _MAX_PARTS:  # terminals that each use the last one twice grow exponentially
@@ -102,48 +161,19 @@ class Terminals:
         return GrammarError(message, source=self._source, offset=offset)
 
 
-def language(terminal: Tree) -> Node:
-    """The texts of a terminal. An alternative with a lazy quantifier takes its shortest match.
-
-    Greedy repetitions at the very end are exempt, so that `/".*?"[a-z]*/` keeps its letters.
-    """
-    if not terminal.traits & tree.LAZY:
-        return lower(terminal)
-    if isinstance(terminal, tree.Choice):
-        return _core.choice(list(map(language, terminal.items)))
-    items = flattened(terminal)
-    optional: deque[Node] = deque()
-    while items and isinstance(last := items[-1], tree.Repeat) and not last.lazy:
-        more = None if last.at_most is None else last.at_most - last.at_least
-        optional.appendleft(_core.repeat(language(last.item), 0, more))
-        if last.at_least:
-            items[-1] = tree.repeat(last.item, last.at_least, last.at_least)
-            break
-        items.pop()
-    needed = tree.sequence(items)
-    node = expression.shortest(lower(needed)) if needed.traits & tree.LAZY else lower(needed)
-    return _core.sequence([node, *optional])
+def _meaning(terminal: Tree) -> Tree:
+    return priority.first_match(terminal) if terminal.traits & tree.LAZY else terminal
 
 
-def is_large(terminal: Tree) -> bool:
+def _shortest(terminal: Tree) -> Tree:
+    sooner = tree.sequence([terminal, tree.Chars(charsets.ANY)])
+    return tree.sequence([tree.ahead(sooner, True), terminal])
+
+
+def _is_large(terminal: Tree) -> bool:
     """Whether it may match many tokens, so that its masks are worth caching on their own."""
     if isinstance(terminal, tree.Sequence | tree.Choice):
-        return any(map(is_large, terminal.items))
+        return any(map(_is_large, terminal.items))
     if isinstance(terminal, tree.Repeat):
-        return terminal.at_most != 1 or is_large(terminal.item)
+        return terminal.at_most != 1 or _is_large(terminal.item)
     return isinstance(terminal, tree.Lowered)
-
-
-def _looks_outside(terminal: Tree) -> bool:
-    """Whether text before or after the terminal could change what its lookarounds decide."""
-    alone = tree.Lowered(lower(terminal))
-    try:
-        return any(
-            not effort.intersection(
-                [lower(a, *sides), effort.complement(lower(b, *sides))]
-            ).is_nothing
-            for sides in ((True, False), (False, True))
-            for a, b in ((alone, terminal), (terminal, alone))
-        )
-    except LimitError:
-        return True

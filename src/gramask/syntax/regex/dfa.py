@@ -1,20 +1,52 @@
-"""The explicit DFA of a small tree, for questions about its states that nodes cannot answer."""
+"""Explicit DFAs of small regular nodes, for questions about states that nodes cannot answer.
+
+They are built from Antimirov's partial derivatives. A state is a set of terms. A term is a stack of
+the parts that remain to be matched, with a state for each lookahead that it has passed.
+"""
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeAlias
 
-from gramask import effort
-from gramask.errors import GrammarError, GrammarLimitError
-from gramask.syntax.regex import charsets, tree
+from gramask import _core, effort
+from gramask._core import Node
+from gramask.errors import GrammarLimitError
+from gramask.syntax.regex import charsets
 from gramask.syntax.regex.charsets import Ranges
-from gramask.syntax.regex.tree import Tree
 
 Edges: TypeAlias = list[list[tuple[int, int, int]]]
 
 _MAX_STATES = 2000
-_FINAL = 0
+
+
+@dataclass(frozen=True, slots=True)
+class _All:
+    states: frozenset[State]
+
+
+@dataclass(frozen=True, slots=True)
+class _Not:
+    state: State
+
+
+@dataclass(frozen=True, slots=True)
+class _Within:
+    automaton: Node
+    state: int
+
+
+_Part: TypeAlias = Node | str | _All | _Not | _Within
+_Term: TypeAlias = tuple[tuple[_Part, ...], frozenset["State"]]
+State: TypeAlias = frozenset[_Term]
+Moves: TypeAlias = list[tuple[Ranges, State]]
+
+DEAD: State = frozenset()
+_DONE: _Term = ((), frozenset())
+_ANY_TEXT: State = frozenset([_DONE, ((_core.ANY_CHAR, _core.ANY_TEXT), frozenset())])
 
 
 @dataclass(slots=True)
@@ -23,83 +55,127 @@ class Dfa:
 
     edges: Edges
     finals: list[int]
+    states: list[State]
 
 
-def determinise(item: Tree) -> Dfa:
-    """The subset construction, for a tree without lookarounds or lowered parts."""
-    nfa = _Nfa()
-    states = [nfa.closure([nfa.add(item, _FINAL)])]
-    numbers = {states[0]: 0}
-    edges: Edges = []
-    for state in states:
-        steps = [nfa.steps[member] for member in state if member != _FINAL]
-        row = []
-        for block in charsets.partition({ranges for ranges, _ in steps}):
-            effort.spend(1 + len(steps) // 2 + len(block))
-            target = nfa.closure(
-                [to for ranges, to in steps if charsets.contains(ranges, block[0][0])]
-            )
-            if target:
+def determinise(node: Node) -> Dfa:
+    derivatives = Derivatives()
+    return derivatives.dfa(derivatives.start(node))
+
+
+class Derivatives:
+    """A state holds only the finished term and terms whose first part reads a character."""
+
+    def __init__(self) -> None:
+        self._describe = cache(_core.describe)
+        self._partition = cache(lambda sets: charsets.partition(set(sets)))
+        self._steps = cache(self._find_steps)
+        self._moves = cache(self._find_moves)
+        self.start = cache(lambda node: self._closure(((node,), frozenset())))
+
+    def dfa(self, start: State, *, stop_at_finals: bool = False) -> Dfa:
+        states, numbers = [start], {start: 0}
+        edges: Edges = []
+        for state in states:
+            row = []
+            for block, target in [] if stop_at_finals and _DONE in state else self._moves(state):
+                effort.spend(1 + len(block) // 4)
                 if numbers.setdefault(target, len(states)) == len(states):
                     states.append(target)
                 row += [(first, last, numbers[target]) for first, last in block]
-        edges.append(sorted(row))
-        _check_size(len(states))
-    return Dfa(edges, [number for number, state in enumerate(states) if _FINAL in state])
+            edges.append(sorted(row))
+            if len(states) > _MAX_STATES:
+                message = f"it needs more than {_MAX_STATES} states; lower its counts"
+                raise GrammarLimitError(message)
+        return Dfa(edges, [i for i, state in enumerate(states) if _DONE in state], states)
 
+    def _find_moves(self, state: State) -> Moves:
+        steps = [step for term in state - {_DONE} for step in self._steps(term)]
+        return [(block, DEAD.union(*ends)) for block, ends in self._split(steps) if ends]
 
-def _check_size(states: int) -> None:
-    if states > _MAX_STATES:
-        raise GrammarLimitError(f"it needs more than {_MAX_STATES} states; lower its counts")
+    def _split(self, steps: Moves) -> Iterator[tuple[Ranges, list[State]]]:
+        for block in self._partition(frozenset(ranges for ranges, _ in steps)):
+            effort.spend(1 + len(steps) // 2)
+            yield block, [to for ranges, to in steps if charsets.contains(ranges, block[0][0])]
 
+    def _together(self, states: frozenset[State]) -> list[tuple[Ranges, frozenset[State]]]:
+        """The moves that all of these states have."""
+        blocks = self._split([move for state in states for move in self._moves(state)])
+        return [(block, frozenset(ends)) for block, ends in blocks if len(ends) == len(states)]
 
-class _Nfa:
-    """Thompson's automaton, built from the end. A state has one step or any number of forks."""
+    def _find_steps(self, term: _Term) -> Moves:
+        stack, lookaheads = term
+        steps = [
+            (shared, self._closure(((part, *stack[1:]), ends)))
+            for ranges, part in self._read(stack[0])
+            for block, ends in self._together(lookaheads)
+            if (shared := charsets.intersect(ranges, block) if lookaheads else ranges)
+        ]
+        return [(ranges, to) for ranges, to in steps if to]
 
-    def __init__(self) -> None:
-        self.steps: dict[int, tuple[Ranges, int]] = {}
-        self.forks: list[list[int]] = [[]]
+    def _read(self, part: _Part) -> list[tuple[Ranges, _Part]]:
+        """The first characters of a part, and what remains of it after each."""
+        if isinstance(part, str):
+            return [(((ord(part[0]), ord(part[0])),), part[1:])]
+        if isinstance(part, _All):
+            return [(block, _All(ends)) for block, ends in self._together(part.states)]
+        if isinstance(part, _Not):
+            blocks = self._split(self._moves(part.state))
+            return [(block, _Not(ends[0]) if ends else _core.ANY_TEXT) for block, ends in blocks]
+        if isinstance(part, _Within):
+            spans = defaultdict(list)
+            for first, last, to in self._describe(part.automaton)[2][0][part.state]:
+                spans[to].append((first, last))
+            return [(charsets.union(s), _Within(part.automaton, to)) for to, s in spans.items()]
+        return [(tuple(self._describe(part)[2][0]), "")]
 
-    def fork(self, *targets: int) -> int:
-        _check_size(len(self.forks))
-        self.forks.append(list(targets))
-        return len(self.forks) - 1
+    def _closure(self, term: _Term) -> State:
+        pending, seen, found = [term], set[_Term](), set[_Term]()
+        while pending:
+            stack, lookaheads = term = pending.pop()
+            effort.spend(2 + len(stack) // 4)
+            if term in seen:
+                continue
+            seen.add(term)
+            lookaheads = frozenset(state for state in lookaheads if not state >= _ANY_TEXT)
+            if not stack:
+                if all(_DONE in state for state in lookaheads):
+                    found.add(_DONE)
+                continue
+            reads, ways, passed = self._unfold(stack[0])
+            if reads:
+                found.add((stack, lookaheads))
+            pending += [((*way, *stack[1:]), lookaheads.union(passed)) for way in ways]
+        return frozenset(found)
 
-    def step(self, ranges: Ranges, then: int) -> int:
-        state = self.fork()
-        self.steps[state] = ranges, then
-        return state
-
-    def add(self, item: Tree, then: int) -> int:
-        """The state that matches `item` and goes on to `then`."""
-        effort.spend(1)
-        if isinstance(item, tree.Chars):
-            return self.step(item.ranges, then)
-        if isinstance(item, tree.Choice):
-            return self.fork(*[self.add(option, then) for option in item.items])
-        if isinstance(item, tree.Text):
-            for code in map(ord, reversed(item.text)):
-                then = self.step(((code, code),), then)
-        elif isinstance(item, tree.Sequence):
-            for part in reversed(item.items):
-                then = self.add(part, then)
-        elif isinstance(item, tree.Repeat):
-            end, then = then, self.fork(then)
-            if item.at_most is None:
-                self.forks[then].append(self.add(item.item, then))
-            for _ in range(item.at_least, item.at_most or 0):
-                then = self.fork(end, self.add(item.item, then))
-            for _ in range(item.at_least):
-                then = self.fork(self.add(item.item, then))
-        else:
-            raise GrammarError("it holds an anchor, a lookaround, & or ~; write it without them")
-        return then
-
-    def closure(self, states: list[int]) -> frozenset[int]:
-        seen = set(states)
-        for state in states:
-            fresh = set(self.forks[state]) - seen
-            seen |= fresh
-            states += fresh
-        effort.spend(len(states))
-        return frozenset(state for state in seen if state == _FINAL or state in self.steps)
+    def _unfold(self, part: _Part) -> tuple[bool, list[list[_Part]], list[State]]:
+        """Whether a part reads a character, what else it stands for, and under which lookahead."""
+        if isinstance(part, str):
+            return bool(part), [] if part else [[]], []
+        if isinstance(part, _Within):
+            return True, [[]] * (part.state in self._describe(part.automaton)[2][1]), []
+        if isinstance(part, _Not):
+            return not part.state >= _ANY_TEXT, [[]] * (_DONE not in part.state), []
+        if isinstance(part, _All):
+            reads = all(state - {_DONE} for state in part.states)
+            return reads, [[]] * all(_DONE in state for state in part.states), []
+        kind, parts, arguments = self._describe(part)
+        ways: list[list[_Part]] = []
+        match kind:
+            case "empty" | "literal" | "sequence":
+                ways = [[*parts, *arguments]]
+            case "words" | "choice":
+                ways = [[option] for option in parts or arguments[0]]
+            case "repeat":
+                least, most = arguments
+                ways = [[parts[0], _core.repeat(parts[0], max(least - 1, 0), most and most - 1)]]
+                ways += [[]] * (least == 0)
+            case "automaton":
+                ways = [[_Within(part, 0)]]
+            case "intersection":
+                ways = [[_All(frozenset(map(self.start, parts)))]]
+            case "complement":
+                ways = [[_Not(self.start(parts[0]))]]
+            case "lookahead":
+                return False, [[]], [self.start(parts[0])]
+        return kind == "chars", ways, []

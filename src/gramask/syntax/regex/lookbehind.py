@@ -32,6 +32,16 @@ def lower(item: Tree) -> Node:
     return lowering.before(item, [EMPTY] * len(lowering.contexts))[0]
 
 
+def lower_after_each(item: Tree) -> tuple[Node, list[tuple[Ranges, list[Node]]]]:
+    """That node, and for each block of characters the nodes that the tree may have after one."""
+    lowering = _Lowering(set(_rows_in(item)))
+    nodes = lowering.before(item, [EMPTY] * len(lowering.contexts))
+    return nodes[0], [
+        (block, list(dict.fromkeys(nodes[moves[index]] for moves in lowering.moves)))
+        for index, block in enumerate(lowering.blocks)
+    ]
+
+
 def _rows_in(item: Tree) -> Iterator[Row]:
     pending, seen = [item], set()
     while pending:
@@ -96,7 +106,7 @@ class _Lowering:
         if isinstance(item, tree.Ahead):
             following = self.before(item.item, [_core.ANY_TEXT] * len(after))
             return [
-                _core.sequence([plain.lookahead(condition, item.negated), node])
+                _core.sequence([plain.lookahead(item, condition), node])
                 for condition, node in zip(following, after, strict=True)
             ]
         if isinstance(item, tree.Sequence):

@@ -31,8 +31,9 @@ def lower(item: Tree) -> _core.Node:
     if item is tree.END:
         return _core.lookahead(_core.EMPTY)
     assert type(item) is tree.Ahead
-    return lookahead(_core.sequence([lower(item.item), _core.ANY_TEXT]), item.negated)
+    return lookahead(item, _core.sequence([lower(item.item), _core.ANY_TEXT]))
 
 
-def lookahead(following: _core.Node, negated: bool) -> _core.Node:
-    return _core.lookahead(effort.complement(following) if negated else following)
+def lookahead(item: tree.Ahead, following: _core.Node) -> _core.Node:
+    condition = effort.complement(following) if item.negated else following
+    return _core.lookahead(item.view(condition) if item.view else condition)

@@ -6,6 +6,7 @@ Every anchor is a lookaround: `^` is "no character behind", and `$` is "no chara
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, TypeAlias
 
@@ -64,6 +65,8 @@ class Ahead:
     item: Tree
     negated: bool
     traits: int
+    # Restates the condition on all that follows, where only a part of that text can be seen.
+    view: Callable[[_core.Node], _core.Node] | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -120,3 +123,4 @@ def _traits(items: list[Tree]) -> int:
 START = not_after(ANY)
 END = not_before(ANY)
 ANY_TEXT = Lowered(_core.ANY_TEXT)
+SOME_TEXT = _core.repeat(_core.ANY_CHAR, 1)

@@ -1,0 +1,323 @@
+"""What one terminal hands on to the next, and how each terminal's text changes that.
+
+A lookbehind needs the last character, and a lookahead leaves a demand on the next. A lazy rule that
+could have begun, but that this reading passed over, must not reach its trigger.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple, TypeAlias
+
+from gramask import _core, effort
+from gramask._core import Node
+from gramask.errors import GrammarError
+from gramask.syntax.expression import Expression, extended
+from gramask.syntax.lark.definitions import Opaque
+from gramask.syntax.lark.ignored import Gaps
+from gramask.syntax.lark.lazy import Expectations, Items, Rivalry
+from gramask.syntax.lark.lookarounds import EDGE, characters, outer_characters
+from gramask.syntax.lark.symbols import Bodies, Call, Lexeme, leaves
+from gramask.syntax.reader import placed
+from gramask.syntax.regex import charsets, dfa
+from gramask.syntax.regex.charsets import Ranges
+from gramask.syntax.regex.tree import SOME_TEXT
+
+_Blocks: TypeAlias = frozenset[int]
+
+_AT_EDGE: _Blocks = frozenset([0])
+_TOO_FAR = (
+    "a lookaround of this terminal needs more than one character of the text around it; "
+    "shorten it, or move that text into the terminal"
+)
+_BESIDE_JSON = (
+    "a lookaround beside this %json value holds for some of its values only; "
+    "put other text between them"
+)
+
+
+class Context(NamedTuple):
+    last: _Blocks  # where the last character lies; in several blocks only after a `%json` value
+    next: _Blocks  # where the next one must lie
+    unsure: int | None = None  # the offset of a terminal for which that is not enough to know
+    items: Items = frozenset()
+    expected: frozenset[Lexeme] = frozenset()  # the lazy rules that could begin here
+    passed: dfa.State = dfa.DEAD  # what remains of those that could have begun earlier
+    is_closed: bool = False  # no terminal need follow, as another reading gives it all the text
+
+
+class _Ending(NamedTuple):
+    """What a text leaves behind."""
+
+    last: _Blocks
+    passed: dfa.State
+
+
+class _Split(NamedTuple):
+    """Some texts, and the context after each of their endings."""
+
+    node: Node
+    start: dfa.State  # of the lazy rules that are followed through them
+    contexts: dict[_Ending, Context]
+
+
+class _Alphabet:
+    """The blocks of characters that some lookarounds tell apart. Block 0 is no character."""
+
+    def __init__(self, sets: set[Ranges]) -> None:
+        self.blocks = [EDGE, *characters(sets)]
+        self.all = frozenset(range(len(self.blocks)))
+        self.chars = cache(self._chars)
+        self.meeting = cache(self._meeting)
+
+    def _chars(self, blocks: _Blocks) -> Node:
+        return _core.chars([span for block in blocks for span in self.blocks[block]])
+
+    def _meeting(self, ranges: Ranges) -> _Blocks:
+        if ranges == EDGE:
+            return _AT_EDGE
+        return frozenset(i for i in self.all if charsets.intersect(self.blocks[i], ranges))
+
+
+class Contexts:
+    def __init__(self, source: str, bodies: Bodies, gaps: Gaps, rivalry: Rivalry) -> None:
+        self._source, self._gaps, self._rivalry = source, gaps, rivalry
+        lexemes = {leaf for body in bodies for leaf in leaves(body) if isinstance(leaf, Lexeme)}
+        readings = [reading for lexeme in lexemes for reading in lexeme.readings]
+        self._behind = _Alphabet({reading.before for reading in readings})
+        self._ahead = _Alphabet({reading.after for reading in readings})
+        self._readings = cache(self._find_readings)
+        self._derivatives = dfa.Derivatives()
+        self._dfa = cache(lambda start: self._derivatives.dfa(start, stop_at_finals=True))
+        self._gap_steps = cache(self._find_gap_steps)
+        self._text_steps = cache(self._find_text_steps)
+        self._endings = cache(self._find_endings)
+        self._texts = cache(self._find_texts)
+        self._before_trigger = cache(self._find_before_trigger)
+        self._then = cache(gaps.then)
+        self.exits = cache(self._find_exits)
+        # Without a lookbehind, the start of the text is like any other place.
+        self._looks_behind = any(reading.before != charsets.ANY for reading in readings)
+        self._no_character = _AT_EDGE if self._looks_behind else self._behind.all
+        self.start = Context(self._no_character, self._ahead.all)
+        self._lazy = Expectations(bodies, rivalry) if rivalry.lazy else None
+        if self._lazy:
+            self.start = self._expecting(self.start, self._lazy.start)
+
+    def returned(self, call: Call, entry: Context, end: Context) -> Context:
+        """The context after a rule, given those at its start and its end."""
+        if not self._lazy or not self._lazy.is_kept(call):
+            return end
+        after = self._expecting(end, self._lazy.after(entry.items, call))
+        return after._replace(expected=after.expected | end.expected)
+
+    def node(self, leaf: Expression, entry: Context, exits: Iterable[Context]) -> Node:
+        """A gap and then the leaf, where they lead from one context to any of some others."""
+        wanted, steps = set(exits), self._gap_steps(entry)
+        middles: dict[Node, set[Context]] = defaultdict(set)
+        for middle in self._middles(entry):
+            if isinstance(leaf, Lexeme):
+                splits = self._text_steps(leaf, middle)
+                middles[_core.choice([self._within(s, wanted) for s in splits])].add(middle)
+            elif isinstance(leaf, Opaque) and self._after_opaque(leaf, middle) in wanted:
+                middles[leaf.node].add(middle)
+        is_free = entry.next == self._ahead.all and not entry.passed
+        options = []
+        for node, group in middles.items():
+            gap = None
+            if len(middles) > 1 or not is_free or len(group) < len(self._middles(entry)):
+                gap = _core.choice([self._within(steps, group), *[_core.EMPTY] * (entry in group)])
+            if isinstance(leaf, Opaque):
+                gap = self._gaps.before_any_of(leaf.first_characters, gap)
+                options.append(_core.sequence([gap, node]))
+            elif isinstance(leaf, Lexeme) and not node.is_nothing:
+                options.append(self._then(node, leaf.is_large, gap))
+        if isinstance(leaf, Lexeme) and not wanted.isdisjoint(self._without_text(leaf, entry)):
+            options.append(_core.EMPTY)
+        return _core.choice(options)
+
+    def ending(self, context: Context) -> Node:
+        """The gap that may end the text."""
+        steps = self._gap_steps(context)
+        may_end = 0 in context.next
+        if may_end:
+            self._require_sure(context)
+        gap = _core.choice([steps.node, *[_core.EMPTY] * may_end])
+        return self._gaps.before_any_of("", gap)
+
+    def _find_exits(self, leaf: Expression, entry: Context) -> list[Context]:
+        if isinstance(leaf, Opaque):
+            ends = (self._after_opaque(leaf, middle) for middle in self._middles(entry))
+            return [end for end in ends if end]
+        assert isinstance(leaf, Lexeme)
+        splits = [s for middle in self._middles(entry) for s in self._text_steps(leaf, middle)]
+        found = [context for split in splits for context in split.contexts.values()]
+        return list(dict.fromkeys([*self._without_text(leaf, entry), *found]))
+
+    def _middles(self, entry: Context) -> list[Context]:
+        """The contexts after a gap, which may be empty."""
+        return list(dict.fromkeys([entry, *self._gap_steps(entry).contexts.values()]))
+
+    def _find_gap_steps(self, entry: Context) -> _Split:
+        node = self._admitted(SOME_TEXT, entry)
+        if entry.passed:
+            node = effort.intersection([node, self._before_trigger((), entry.passed, False)])
+        gaps = effort.intersection([node, self._gaps.text])
+        if not gaps.is_nothing:
+            self._require_sure(entry)
+        free = entry._replace(next=self._ahead.all)
+        endings = self._endings(gaps, entry.passed)
+        contexts = {end: free._replace(last=end.last, passed=end.passed) for end in endings}
+        return _Split(node if contexts else _core.NOTHING, entry.passed, contexts)
+
+    def _find_text_steps(self, lexeme: Lexeme, entry: Context) -> list[_Split]:
+        if entry.is_closed:
+            return []
+        is_lazy = lexeme.trigger is not None
+        rivals = tuple(
+            lazy
+            for lazy in self._rivalry.lazy
+            if lazy in entry.expected
+            and ((is_lazy and not lazy.readings) or self._rivalry.competes(lazy, lexeme))
+        )
+        limit = self._before_trigger(rivals, entry.passed, is_lazy)
+        start, is_closed = dfa.DEAD, False  # a lazy rule that ends has won
+        if not is_lazy and lexeme in self._rivalry.followed and (rivals or entry.passed):
+            is_closed = entry.next == self._ahead.all and self._rivalry.is_absorbed(lexeme)
+            if not is_closed:
+                start = entry.passed.union(*(self._derivatives.start(r.trigger) for r in rivals))
+        splits = []
+        for node, following, unsure in self._matching(lexeme, entry):
+            some = effort.intersection([node, SOME_TEXT]) if node.is_nullable else node
+            some = effort.intersection([self._admitted(some, entry), limit])
+            if some.is_nothing:
+                continue
+            self._require_sure(entry)
+            parts = self._lazy.after_text(entry.items, lexeme, some) if self._lazy else None
+            for part, items in parts or [(some, entry.items)]:
+                after = self._expecting(Context(entry.last, following, unsure), items)
+                after = after._replace(is_closed=is_closed)
+                with placed(self._source, lexeme.offset, "a lazy rule competes with this, but "):
+                    endings = self._endings(part, start)
+                contexts = {e: after._replace(last=e.last, passed=e.passed) for e in endings}
+                splits.append(_Split(part, start, contexts))
+        return splits
+
+    def _without_text(self, lexeme: Lexeme, entry: Context) -> Iterator[Context]:
+        for node, following, unsure in self._matching(lexeme, entry):
+            if node.is_nullable and (both := entry.next & following):
+                yield entry._replace(next=both, unsure=entry.unsure if unsure is None else unsure)
+
+    def _after_opaque(self, leaf: Opaque, entry: Context) -> Context | None:
+        """A lazy rule cannot match a special token, and is not followed through a JSON value."""
+        first, last = _AT_EDGE, self._no_character
+        if leaf.first_characters:
+            first = self._ahead.meeting(outer_characters(leaf.node, 0))
+            if self._looks_behind:
+                last = self._behind.meeting(outer_characters(leaf.node, -1))
+        if first.isdisjoint(entry.next):
+            return None
+        self._require_sure(entry)
+        if not first <= entry.next:
+            raise GrammarError(_BESIDE_JSON, source=self._source, offset=leaf.offset)
+        items = self._lazy.after(entry.items, leaf) if self._lazy else entry.items
+        return self._expecting(Context(last, self._ahead.all), items)
+
+    def _matching(self, lexeme: Lexeme, entry: Context) -> list[tuple[Node, _Blocks, int | None]]:
+        """A terminal's texts in this context, each with its demand on the next character."""
+        first, *others = (self._readings(lexeme, block) for block in entry.last)
+        if any(other != first for other in others):
+            message = "this terminal looks behind it, at a %json value that can end in many ways"
+            raise GrammarError(
+                f"{message}; put other text between them", source=self._source, offset=lexeme.offset
+            )
+        return first
+
+    def _find_readings(self, lexeme: Lexeme, last: int) -> list[tuple[Node, _Blocks, int | None]]:
+        if not lexeme.readings:
+            return [(lexeme.node, self._ahead.all, None)]
+        return [
+            (each.node, self._ahead.meeting(each.after), None if each.is_sure else lexeme.offset)
+            for each in lexeme.readings
+            if last in self._behind.meeting(each.before)
+        ]
+
+    def _expecting(self, context: Context, items: Items) -> Context:
+        if not self._lazy:
+            return context
+        return context._replace(items=items, expected=self._lazy.expected(items))
+
+    def _require_sure(self, context: Context) -> None:
+        if context.unsure is not None:
+            raise GrammarError(_TOO_FAR, source=self._source, offset=context.unsure)
+
+    def _admitted(self, node: Node, context: Context) -> Node:
+        if context.next | _AT_EDGE == self._ahead.all:
+            return node
+        begun = _core.sequence([self._ahead.chars(context.next), _core.ANY_TEXT])
+        return effort.intersection([node, begun])
+
+    def _find_before_trigger(
+        self, rivals: tuple[Lexeme, ...], passed: dfa.State, may_tie: bool
+    ) -> Node:
+        """The texts in which no lazy rule reaches its trigger.
+
+        With `may_tie`, one of `rivals`, which begin with the text, may do so at its very end.
+        """
+        for lazy in rivals:
+            if lazy.readings:
+                message = "a lazy rule that competes with other text cannot look outside itself"
+                raise GrammarError(
+                    f"{message}; drop the lookaround", source=self._source, offset=lazy.offset
+                )
+        reached = _core.choice([lazy.trigger or lazy.node for lazy in rivals])
+        barred = [extended(reached) if may_tie else _core.sequence([reached, _core.ANY_TEXT])]
+        if passed:
+            automaton = self._dfa(passed)
+            reached = _core.automaton(automaton.edges, automaton.finals)
+            barred.append(_core.sequence([reached, _core.ANY_TEXT]))
+        return effort.complement(_core.choice(barred))
+
+    def _find_endings(self, node: Node, start: dfa.State) -> list[_Ending]:
+        lasts = [self._no_character]
+        if self._looks_behind:
+            lasts = [frozenset([block]) for block in sorted(self._behind.all - _AT_EDGE)]
+        states = [dfa.DEAD]
+        if start:
+            automaton = self._dfa(start)
+            states += [s for i, s in enumerate(automaton.states) if i not in automaton.finals]
+        endings = [_Ending(last, state) for last in lasts for state in states]
+        return [
+            end
+            for end in endings
+            if not effort.intersection([node, self._texts(start, (end,))]).is_nothing
+        ]
+
+    def _within(self, split: _Split, wanted: set[Context]) -> Node:
+        endings = tuple(end for end, context in split.contexts.items() if context in wanted)
+        if len(endings) == len(split.contexts):
+            return split.node
+        return effort.intersection([split.node, self._texts(split.start, endings)])
+
+    def _find_texts(self, start: dfa.State, endings: tuple[_Ending, ...]) -> Node:
+        """The texts with any of these endings."""
+        by_last = defaultdict(set)
+        for last, passed in endings:
+            by_last[last].add(passed)
+        options = []
+        for last, states in by_last.items():
+            parts = []
+            if self._looks_behind:
+                parts.append(_core.sequence([_core.ANY_TEXT, self._behind.chars(last)]))
+            if start:
+                automaton = self._dfa(start)
+                effort.spend(sum(map(len, automaton.edges)) // 8)
+                # Where all the lazy rules have failed, the automaton has no state.
+                flip = dfa.DEAD in states
+                finals = [i for i, s in enumerate(automaton.states) if (s in states) != flip]
+                node = _core.automaton(automaton.edges, finals)
+                parts.append(effort.complement(node) if flip else node)
+            options.append(effort.intersection(parts))
+        return _core.choice(options)
