@@ -58,7 +58,7 @@ nb::dict quoting_keywords(const Quoting& quoting) {
   keywords["escape"] = text(quoting.escape);
   keywords["forbidden"] = forbidden;
   keywords["short"] = short_escapes;
-  keywords["hex_marker"] = text(quoting.hex_marker);
+  keywords["hex_marker"] = quoting.has_hex() ? text(quoting.hex_marker) : nb::str("");
   keywords["minimal"] = bool(quoting.minimal);
   return keywords;
 }
@@ -88,7 +88,7 @@ nb::tuple arguments_of(const Node* node) {
     }
     case kMembers:
       return nb::make_tuple(
-          list_of(node->item_count(), [&](size_t i) { return int(node->mode(i)); }), node->index,
+          list_of(node->item_count(), [&](size_t i) { return int(node->text[i]); }), node->index,
           node->at_least, upper_count(node->at_most));
     case kRef:
     case kRule:

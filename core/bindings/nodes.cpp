@@ -145,6 +145,8 @@ void bind_other_constructors(nb::module_& module) {
   module.attr("OPTIONAL") = int(Mode::kOptional);
   module.attr("REQUIRED") = int(Mode::kRequired);
   module.attr("REPEATED") = int(Mode::kRepeated);
+  module.attr("COUNTED") = int(Mode::kCounted);
+  module.attr("ANYWHERE") = int(kAnywhere);
   module.def(
       "members",
       [](handle items, handle modes, handle separator, uint32_t ordered, handle at_least,

@@ -165,7 +165,7 @@ Length Lengths::of_climb(const Position* climb) {
 template <class OfChild>
 Length Lengths::of_members(const PositionKey& key, OfChild of_child) {
   const Node* node = key.node();
-  Length sum = 0, count = 0, shortest_repeat = kEndless;
+  Length sum = 0, count = 0, shortest_repeat = kEndless, shortest_counted = kEndless;
   std::vector<Length> optional;
   for (uint32_t item = key.low; item < node->item_count(); ++item) {
     if (!is_taken(key, item) && node->mode(item) == Mode::kRequired)
@@ -178,10 +178,13 @@ Length Lengths::of_members(const PositionKey& key, OfChild of_child) {
     const Length length = of_child(node->children[item]);
     if (!is_taken(key, item)) optional.push_back(length);
     shortest_repeat = std::min(shortest_repeat, length);
+    if (mode == Mode::kCounted) shortest_counted = std::min(shortest_counted, length);
   }
   if (count < wanted && key.quota == node->at_least) optional = {shortest_repeat};
   std::ranges::sort(optional);
-  for (size_t i = 0; count < wanted; ++i, ++count) sum += optional[i];
+  for (size_t i = 0; count < wanted && i < optional.size(); ++i, ++count)
+    sum += std::min(optional[i], shortest_counted);
+  if (count < wanted) sum += (wanted - count) * shortest_counted, count = wanted;
   const Length separators = count - (count && key.phase != kSeparatorOrEnd);
   return capped(sum + separators * of_node(node->children.back()));
 }

@@ -216,21 +216,25 @@ NodeRef members(Nodes items, std::string_view modes, NodeRef separator, uint32_t
   NodeContent content{.kind = kMembers, .at_most = at_most};
   content.children.reserve(items.size() + 1);
   uint32_t required = 0;
+  bool has_counted = false;
   for (size_t i = 0; i < items.size(); ++i) {
-    const auto mode = static_cast<Mode>(modes[i]);
-    if (items[i]->nullable || mode > Mode::kRepeated || (i < ordered && mode == Mode::kRepeated))
-      throw GrammarError("a member is nullable, has an unknown mode, or is ordered and repeated");
+    const auto mode = static_cast<Mode>(modes[i] & ~kAnywhere);
+    if (items[i]->nullable || mode > Mode::kCounted)
+      throw GrammarError("a member is nullable, or has an unknown mode");
+    if (i < ordered && (mode >= Mode::kRepeated || modes[i] & kAnywhere))
+      throw GrammarError("an ordered member can neither be repeated nor stand anywhere");
     if (items[i]->kind == kNothing) {
       if (mode == Mode::kRequired) return nothing();
       continue;
     }
     required += mode == Mode::kRequired;
+    has_counted |= mode == Mode::kCounted;
     content.index += i < ordered;
     content.children.push_back(std::move(items[i]));
     content.text.push_back(modes[i]);
   }
   const uint32_t needed = std::max(required, at_least);
-  if (needed > content.children.size() || needed > at_most) return nothing();
+  if ((needed > content.children.size() && !has_counted) || needed > at_most) return nothing();
   if (content.children.empty() || at_most == 0) return empty();
   content.at_least = at_least > required ? at_least : 0;
   content.nullable = needed == 0;

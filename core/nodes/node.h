@@ -38,7 +38,11 @@ enum class NodeKind : uint8_t {
   kAction,        // index: an Action; data: a function; a slot's child is what it is like
 };
 
-enum class Mode : uint8_t { kOptional, kRequired, kRepeated };
+// How often an item of a members node comes. Each occurrence of a kCounted one is a different item.
+enum class Mode : uint8_t { kOptional, kRequired, kRepeated, kCounted };
+
+// Added to a mode: the item may also stand before or between the ordered ones.
+inline constexpr uint8_t kAnywhere = 4;
 
 struct Node;
 
@@ -97,7 +101,8 @@ struct Node : NodeContent {
   size_t word_count() const { return data.size() - 1; }
   std::string_view word(size_t i) const { return {text.data() + data[i], data[i + 1] - data[i]}; }
   size_t item_count() const { return text.size(); }
-  Mode mode(size_t item) const { return static_cast<Mode>(text[item]); }
+  Mode mode(size_t item) const { return static_cast<Mode>(text[item] & ~kAnywhere); }
+  bool stands_anywhere(size_t item) const { return text[item] & kAnywhere; }
   size_t own_weight() const { return 1 + children.size() + data.size() / 2 + text.size() / 16; }
   size_t bytes() const {
     return sizeof(Node) + 48 + children.capacity() * 8 + text.size() + data.capacity() * 4;

@@ -19,7 +19,7 @@ Quoting::Quoting(std::string_view closer_text, std::string_view escape_text,
                  std::string_view hex_marker_text, bool is_minimal)
     : closer(ascii_char(closer_text)),
       escape(ascii_char(escape_text)),
-      hex_marker(ascii_char(hex_marker_text)),
+      hex_marker(hex_marker_text.empty() ? kNone : ascii_char(hex_marker_text)),
       minimal(is_minimal) {
   for (size_t i = 0; i < forbidden_chars.size(); ++i)
     forbidden[ascii_char(forbidden_chars.substr(i, 1))] = true;
@@ -27,7 +27,7 @@ Quoting::Quoting(std::string_view closer_text, std::string_view escape_text,
   for (const auto& [letter, meaning] : short_escapes)
     unescaped[ascii_char(letter)] = ascii_char(meaning);
   if (!forbidden[closer] || !forbidden[escape] || closer == escape ||
-      unescaped[hex_marker] != kNone)
+      (has_hex() && unescaped[hex_marker] != kNone))
     throw GrammarError("a quoting must forbid its closer and its escape, and be unambiguous");
 }
 

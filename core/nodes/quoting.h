@@ -25,6 +25,7 @@ struct Quoting {
           bool minimal);
 
   bool is_quoted() const { return closer != kNone; }
+  bool has_hex() const { return hex_marker != kNone; }
 
   static const Quoting& plain_utf8();
   static const Quoting& of(const Node* quoted) {

@@ -132,11 +132,11 @@ class Resolver {
     work_.descend(node->children.size());
     Level level = node->kind == kChoice ? kNoText : kEmptyText;
     if (node->kind == kMembers) {
-      uint32_t possible = 0;
+      uint64_t possible = 0;
       level = kSomeText;
       for (size_t i = 0; i < node->item_count(); ++i) {
         const bool matches = level_of(node->children[i]) != kNoText;
-        possible += matches;
+        if (matches) possible += node->mode(i) == Mode::kCounted ? kUnbounded : 1;
         if (!matches && node->mode(i) == Mode::kRequired) level = kNoText;
       }
       if (possible < node->at_least) level = kNoText;

@@ -5,11 +5,19 @@ namespace {
 
 // The items on offer that have not been taken.
 struct Remaining {
-  uint32_t all = 0, required = 0;
+  uint32_t all = 0, required = 0, required_anywhere = 0;
+  bool is_endless = false;
 
   explicit Remaining(const PositionKey& key) {
-    for (uint32_t i = key.low; i < key.node()->item_count(); ++i)
-      if (!is_taken(key, i)) ++all, required += key.node()->mode(i) == Mode::kRequired;
+    const Node* node = key.node();
+    for (uint32_t i = key.low; i < node->item_count(); ++i) {
+      if (is_taken(key, i)) continue;
+      const bool is_required = node->mode(i) == Mode::kRequired;
+      ++all;
+      required += is_required;
+      required_anywhere += is_required && node->stands_anywhere(i);
+      is_endless |= node->mode(i) == Mode::kCounted;
+    }
   }
 
   uint32_t needed(const PositionKey& key) const {
@@ -17,7 +25,8 @@ struct Remaining {
   }
 
   bool can_finish(const PositionKey& key) const {
-    return needed(key) <= all && uint64_t{key.high} + needed(key) <= key.node()->at_most;
+    return (is_endless || needed(key) <= all) &&
+           uint64_t{key.high} + needed(key) <= key.node()->at_most;
   }
 };
 
@@ -43,27 +52,32 @@ bool Positions::open_next_items(const PositionKey& key, bool only_ask) {
 
   work_.spend(node->item_count() / 4);
   bool found = false;
-  Remaining remaining(key);
+  const Remaining at_start(key);
+  Remaining remaining = at_start;
+  bool awaits_ordered = false;  // a required ordered item comes before `item`
   for (uint32_t item = key.low; item < node->item_count(); ++item) {
     const Mode mode = node->mode(item);
     const bool ordered = item < node->index, is_new = !is_taken(key, item);
     if (!is_new && mode != Mode::kRepeated) continue;
-    Remaining after = remaining;
+    const bool anywhere = node->stands_anywhere(item);
+    if (!anywhere && (awaits_ordered || (!ordered && at_start.required_anywhere))) continue;
+    Remaining after = anywhere ? at_start : remaining;
     after.all -= is_new;
     after.required -= mode == Mode::kRequired;
     PositionKey next = key;
     next.phase = kSeparatorOrEnd;
-    next.low = ordered ? item + 1 : node->index;
+    if (!anywhere) next.low = ordered ? item + 1 : node->index;
     next.quota += is_new && key.quota < node->at_least;
     next.high += node->at_most != kUnbounded;
     if (after.can_finish(next)) {
       if (only_ask) return true;
       found = true;
-      const bool remember = mode != Mode::kRepeated || next.quota < node->at_least;
+      const bool remember =
+          mode == Mode::kRepeated ? next.quota < node->at_least : mode != Mode::kCounted;
       if (!ordered && is_new && remember) next.detail = taking(item);
       open_node(node->children[item], intern(next));
     }
-    if (ordered && mode == Mode::kRequired) break;
+    awaits_ordered |= ordered && mode == Mode::kRequired;
     if (ordered) remaining = after;  // passing over an ordered item gives it up
   }
   return found;

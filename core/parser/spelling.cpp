@@ -51,6 +51,10 @@ bool any_candidates(const PositionKey& key, Test test) {
     first = std::max(first, kLowSurrogate), last = std::min(last, kLastSurrogate);
     return first <= last && test(paired(key.high, first), paired(key.high, last));
   }
+  if (!quoting.has_hex())
+    return std::ranges::any_of(quoting.unescaped, [&](uint8_t meaning) {
+      return meaning != Quoting::kNone && test(meaning, meaning);
+    });
   const uint32_t low_high = std::max(first, kHighSurrogate);
   const uint32_t top_high = std::min(last, kLowSurrogate - 1);
   if (within(quoting.minimal ? std::max(first, 0x80u) : first, last)) return true;
@@ -152,7 +156,7 @@ const Position* Positions::read_partial(const Position* scan, int byte, ByteRang
     alike.narrow(byte, byte);
   }
 
-  if (key.phase == kEscape && byte != quoting.hex_marker) {
+  if (key.phase == kEscape && (byte != quoting.hex_marker || !quoting.has_hex())) {
     const bool is_short = byte < 0x80 && quoting.unescaped[byte] != Quoting::kNone;
     return is_short ? read_char(scan, quoting.unescaped[byte]) : nullptr;
   }

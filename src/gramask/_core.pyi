@@ -74,7 +74,8 @@ class Quoting:
     A character stands as itself unless it is among the ASCII characters of `forbidden`. It may
     also be `escape` and a key of `short`, or `escape`, `hex_marker` and four hex digits (twice,
     for a surrogate pair). If `minimal`, an ASCII character that may stand as itself has no hex
-    spelling. `closer` and `escape` must be forbidden.
+    spelling. `closer` and `escape` must be forbidden. With an empty `hex_marker` there is no hex
+    spelling, and the quoted texts must hold no character that needs one.
     """
 
     def __init__(
@@ -107,6 +108,8 @@ def rules(bodies: Sequence[Part]) -> list[Node]:
 OPTIONAL: Final[int]  # at most once
 REQUIRED: Final[int]  # exactly once
 REPEATED: Final[int]  # any number of times
+COUNTED: Final[int]  # any number of times, each as a different item
+ANYWHERE: Final[int]  # added to a mode: also before or between the ordered items
 
 def members(
     items: Sequence[Part],
@@ -118,8 +121,10 @@ def members(
 ) -> Node:
     """A separated list of items, none nullable, each as often as its mode says.
 
-    The first `ordered` items keep their order, are not `REPEATED`, and come before the others,
-    which come in any order. `at_least` counts different items; `at_most` counts every occurrence.
+    The first `ordered` items keep their order, and are `OPTIONAL` or `REQUIRED`. An item marked
+    `ANYWHERE` may stand in any place. The others come in any order, after the ordered items and
+    after the required ones that stand anywhere. `at_least` counts different items; `at_most`
+    counts every occurrence.
     """
 
 def marker(text: str) -> Node:

@@ -4,7 +4,7 @@ import gramask as gm
 from gramask import _core
 from reference.alphabet import ALL, FORBIDDEN, RANGES, SHORT, class_of
 from reference.dfa import TooLargeError
-from reference.matcher import OPTIONAL, REPEATED, REQUIRED, ReferenceMatcher
+from reference.matcher import ANYWHERE, COUNTED, OPTIONAL, REPEATED, REQUIRED, ReferenceMatcher
 
 QUOTINGS = {
     name: _core.Quoting(
@@ -108,7 +108,11 @@ def _members(rng, part):
     n = rng.randint(1, 4)
     ordered = rng.randint(0, n)
     items = [("seq", [("text", _text(rng, 1)), part()]) for _ in range(n)]
-    modes = [rng.choice([OPTIONAL, REQUIRED, REPEATED][: 2 + (i >= ordered)]) for i in range(n)]
+    modes = [rng.choice([OPTIONAL, REQUIRED]) for _ in range(ordered)]
+    for _ in range(ordered, n):
+        modes.append(
+            rng.choice([OPTIONAL, REQUIRED, REPEATED, COUNTED]) + rng.choice([0, ANYWHERE])
+        )
     separator = "text", rng.choice(["", " ", "0"])
     return "members", items, modes, separator, ordered, rng.randrange(3), rng.choice([None, 1, 3])
 

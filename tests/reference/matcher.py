@@ -10,7 +10,7 @@ from typing import NamedTuple
 from reference.alphabet import class_of, read
 from reference.dfa import dfa_of
 
-OPTIONAL, REQUIRED, REPEATED = range(3)
+OPTIONAL, REQUIRED, REPEATED, COUNTED, ANYWHERE = range(5)
 
 
 class Char(NamedTuple):
@@ -78,21 +78,29 @@ class Productions:
 
     def members(self, items, modes, separator, ordered, least, most):
         items, separator, made = [self.symbol(item) for item in items], self.symbol(separator), {}
+        anywhere = {i for i, mode in enumerate(modes) if mode >= ANYWHERE}
+        modes = [mode % ANYWHERE for mode in modes]
         required = {i for i, mode in enumerate(modes) if mode == REQUIRED}
 
-        def after(taken, total):
-            if (taken, total) not in made:
-                may_end = required <= taken and len(taken) >= least
-                number = made[taken, total] = self.rule([[]] if may_end else [])
-                for i, item in enumerate(items):
-                    is_free = modes[i] == REPEATED or i not in taken
-                    in_order = i >= ordered or all(j < i for j in taken)
-                    if is_free and in_order and total != most:
-                        rest = after(taken | {i}, 0 if most is None else total + 1)
-                        self.rules[number].append((separator,) * bool(taken) + (item, rest))
-            return made[taken, total]
+        def is_in_place(i, taken):
+            if i < ordered:
+                return all(j < i for j in taken - anywhere)
+            return i in anywhere or required & anywhere <= taken
 
-        return after(frozenset(), 0)
+        def after(taken, different, total):
+            key = taken, different, total
+            if key not in made:
+                may_end = required <= taken and different >= least
+                made[key] = self.rule([[]] if may_end else [])
+                for i, item in enumerate(items):
+                    is_new = modes[i] == COUNTED or i not in taken
+                    if (is_new or modes[i] == REPEATED) and is_in_place(i, taken) and total != most:
+                        count = min(different + is_new, least)
+                        rest = after(taken | {i}, count, 0 if most is None else total + 1)
+                        self.rules[made[key]].append((separator,) * bool(taken) + (item, rest))
+            return made[key]
+
+        return after(frozenset(), 0, 0)
 
     def drop_endless(self):
         ending = set()
