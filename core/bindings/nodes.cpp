@@ -147,6 +147,7 @@ void bind_other_constructors(nb::module_& module) {
   module.attr("REPEATED") = int(Mode::kRepeated);
   module.attr("COUNTED") = int(Mode::kCounted);
   module.attr("ANYWHERE") = int(kAnywhere);
+  module.attr("EARLY") = int(kEarly);
   module.def(
       "members",
       [](handle items, handle modes, handle separator, uint32_t ordered, handle at_least,

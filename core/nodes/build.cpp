@@ -218,11 +218,13 @@ NodeRef members(Nodes items, std::string_view modes, NodeRef separator, uint32_t
   uint32_t required = 0;
   bool has_counted = false;
   for (size_t i = 0; i < items.size(); ++i) {
-    const auto mode = static_cast<Mode>(modes[i] & ~kAnywhere);
+    const auto mode = static_cast<Mode>(modes[i] & ~kPlacement);
     if (items[i]->nullable || mode > Mode::kCounted)
       throw GrammarError("a member is nullable, or has an unknown mode");
-    if (i < ordered && (mode >= Mode::kRepeated || modes[i] & kAnywhere))
+    if (i < ordered && (mode >= Mode::kRepeated || modes[i] & kPlacement))
       throw GrammarError("an ordered member can neither be repeated nor stand anywhere");
+    if (modes[i] & kEarly && mode != Mode::kRequired)
+      throw GrammarError("an early member must be required");
     if (items[i]->kind == kNothing) {
       if (mode == Mode::kRequired) return nothing();
       continue;

@@ -41,8 +41,9 @@ enum class NodeKind : uint8_t {
 // How often an item of a members node comes. Each occurrence of a kCounted one is a different item.
 enum class Mode : uint8_t { kOptional, kRequired, kRepeated, kCounted };
 
-// Added to a mode: the item may also stand before or between the ordered ones.
-inline constexpr uint8_t kAnywhere = 4;
+// Added to a mode. An item that stands anywhere may also come before or between the ordered ones.
+// An early one is required and does so too, and the plain unordered items wait for it.
+inline constexpr uint8_t kAnywhere = 4, kEarly = 8, kPlacement = kAnywhere | kEarly;
 
 struct Node;
 
@@ -101,8 +102,9 @@ struct Node : NodeContent {
   size_t word_count() const { return data.size() - 1; }
   std::string_view word(size_t i) const { return {text.data() + data[i], data[i + 1] - data[i]}; }
   size_t item_count() const { return text.size(); }
-  Mode mode(size_t item) const { return static_cast<Mode>(text[item] & ~kAnywhere); }
-  bool stands_anywhere(size_t item) const { return text[item] & kAnywhere; }
+  Mode mode(size_t item) const { return static_cast<Mode>(text[item] & ~kPlacement); }
+  bool stands_anywhere(size_t item) const { return text[item] & kPlacement; }
+  bool is_early(size_t item) const { return text[item] & kEarly; }
   size_t own_weight() const { return 1 + children.size() + data.size() / 2 + text.size() / 16; }
   size_t bytes() const {
     return sizeof(Node) + 48 + children.capacity() * 8 + text.size() + data.capacity() * 4;

@@ -5,17 +5,16 @@ namespace {
 
 // The items on offer that have not been taken.
 struct Remaining {
-  uint32_t all = 0, required = 0, required_anywhere = 0;
-  bool is_endless = false;
+  uint32_t all = 0, required = 0;
+  bool is_endless = false, has_early = false;
 
   explicit Remaining(const PositionKey& key) {
     const Node* node = key.node();
     for (uint32_t i = key.low; i < node->item_count(); ++i) {
       if (is_taken(key, i)) continue;
-      const bool is_required = node->mode(i) == Mode::kRequired;
       ++all;
-      required += is_required;
-      required_anywhere += is_required && node->stands_anywhere(i);
+      required += node->mode(i) == Mode::kRequired;
+      has_early |= node->is_early(i);
       is_endless |= node->mode(i) == Mode::kCounted;
     }
   }
@@ -60,7 +59,7 @@ bool Positions::open_next_items(const PositionKey& key, bool only_ask) {
     const bool ordered = item < node->index, is_new = !is_taken(key, item);
     if (!is_new && mode != Mode::kRepeated) continue;
     const bool anywhere = node->stands_anywhere(item);
-    if (!anywhere && (awaits_ordered || (!ordered && at_start.required_anywhere))) continue;
+    if (!anywhere && (awaits_ordered || (!ordered && at_start.has_early))) continue;
     Remaining after = anywhere ? at_start : remaining;
     after.all -= is_new;
     after.required -= mode == Mode::kRequired;

@@ -110,6 +110,7 @@ REQUIRED: Final[int]  # exactly once
 REPEATED: Final[int]  # any number of times
 COUNTED: Final[int]  # any number of times, each as a different item
 ANYWHERE: Final[int]  # added to a mode: also before or between the ordered items
+EARLY: Final[int]  # added to `REQUIRED`: the same, but before the plain unordered items
 
 def members(
     items: Sequence[Part],
@@ -122,9 +123,8 @@ def members(
     """A separated list of items, none nullable, each as often as its mode says.
 
     The first `ordered` items keep their order, and are `OPTIONAL` or `REQUIRED`. An item marked
-    `ANYWHERE` may stand in any place. The others come in any order, after the ordered items and
-    after the required ones that stand anywhere. `at_least` counts different items; `at_most`
-    counts every occurrence.
+    `ANYWHERE` or `EARLY` may stand in any place. The others come in any order, after the ordered
+    and the early items. `at_least` counts different items; `at_most` counts every occurrence.
     """
 
 def marker(text: str) -> Node:

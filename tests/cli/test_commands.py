@@ -117,7 +117,10 @@ def test_schema_options(run, options, good, bad):
 
 
 def test_keys_out_of_order_get_a_hint(run):
-    assert "--any-order" in run("check", "--schema", PAIR, "-", stdin='{"b": "", "a": 1}\n')[2]
+    check = ("check", "--schema", PAIR, "-")
+    assert run(*check, stdin='{"b": "", "a": 1}')[0] == 0
+    assert "--any-order" in run(*check, "--require-all", stdin='{"b": "", "a": 1}')[2]
+    assert "--any-order" in run(*check, "--declared-order", stdin='{"b": "", "a": 1}\n')[2]
     assert "--any-order" not in run("check", "--schema", PAIR, "-", stdin='{"a": ""}')[2]
 
 
@@ -165,3 +168,15 @@ def test_generate_fails_when_it_had_to_close_early(run):
     assert code == 3
     assert out.endswith(".\n")
     assert "closed early" in err
+
+
+def test_check_predicts_generation_when_asked(run):
+    for text in ('{"a": 1.0}', '{"a": 1, "c": 2}'):
+        assert run("check", "--schema", PAIR, "-", stdin=text)[0] == 0
+        assert run("check", "--for-generation", "--schema", PAIR, "-", stdin=text)[0] == 1
+
+
+def test_check_fails_on_a_misspelt_keyword(run):
+    code, _, errors = run("check", "--schema", '{"type": "string", "maxLenght": 2}')
+    assert code == 1
+    assert "maxLength" in errors

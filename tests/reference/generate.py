@@ -4,7 +4,15 @@ import gramask as gm
 from gramask import _core
 from reference.alphabet import ALL, FORBIDDEN, RANGES, SHORT, class_of
 from reference.dfa import TooLargeError
-from reference.matcher import ANYWHERE, COUNTED, OPTIONAL, REPEATED, REQUIRED, ReferenceMatcher
+from reference.matcher import (
+    ANYWHERE,
+    COUNTED,
+    EARLY,
+    OPTIONAL,
+    REPEATED,
+    REQUIRED,
+    ReferenceMatcher,
+)
 
 QUOTINGS = {
     name: _core.Quoting(
@@ -110,9 +118,8 @@ def _members(rng, part):
     items = [("seq", [("text", _text(rng, 1)), part()]) for _ in range(n)]
     modes = [rng.choice([OPTIONAL, REQUIRED]) for _ in range(ordered)]
     for _ in range(ordered, n):
-        modes.append(
-            rng.choice([OPTIONAL, REQUIRED, REPEATED, COUNTED]) + rng.choice([0, ANYWHERE])
-        )
+        mode = rng.choice([OPTIONAL, REQUIRED, REPEATED, COUNTED])
+        modes.append(mode + rng.choice([0, ANYWHERE, EARLY * (mode == REQUIRED)]))
     separator = "text", rng.choice(["", " ", "0"])
     return "members", items, modes, separator, ordered, rng.randrange(3), rng.choice([None, 1, 3])
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from reference.alphabet import class_of, read
 from reference.dfa import dfa_of
 
-OPTIONAL, REQUIRED, REPEATED, COUNTED, ANYWHERE = range(5)
+OPTIONAL, REQUIRED, REPEATED, COUNTED, ANYWHERE, EARLY = 0, 1, 2, 3, 4, 8
 
 
 class Char(NamedTuple):
@@ -79,13 +79,14 @@ class Productions:
     def members(self, items, modes, separator, ordered, least, most):
         items, separator, made = [self.symbol(item) for item in items], self.symbol(separator), {}
         anywhere = {i for i, mode in enumerate(modes) if mode >= ANYWHERE}
+        early = {i for i, mode in enumerate(modes) if mode >= EARLY}
         modes = [mode % ANYWHERE for mode in modes]
         required = {i for i, mode in enumerate(modes) if mode == REQUIRED}
 
         def is_in_place(i, taken):
             if i < ordered:
                 return all(j < i for j in taken - anywhere)
-            return i in anywhere or required & anywhere <= taken
+            return i in anywhere or early <= taken
 
         def after(taken, different, total):
             key = taken, different, total

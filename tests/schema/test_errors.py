@@ -35,7 +35,6 @@ def nested(depth):
         ({"$ref": "#"}, "", "defined by itself"),
         ({"properties": {"a": UNIQUE}}, "/properties/a/uniqueItems", "lenient=True"),
         ({"multipleOf": 123456789}, "/multipleOf", "too many digits"),
-        ({"minProperties": 500, "required": ["a"]}, "/minProperties", "repeats"),
         (False, "", "nothing satisfies"),
         (
             {"type": "object", "properties": {"a": {"enum": []}}, "required": ["a"]},
@@ -50,6 +49,12 @@ def test_refusals_name_the_place_and_the_cause(schema, pointer, reason):
     with pytest.raises(gm.GrammarError, match=reason) as caught:
         gm.json_schema(schema)
     assert caught.value.pointer == pointer
+
+
+def test_keys_that_may_repeat_cannot_be_counted_far():
+    with pytest.raises(gm.GrammarError, match="repeats") as caught:
+        gm.json_schema({"minProperties": 500, "required": ["a"]}, unique_keys=False)
+    assert caught.value.pointer == "/minProperties"
 
 
 def test_lenient_drops_only_what_it_must_and_says_so():

@@ -12,10 +12,10 @@ DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 DRAFT_2019 = "https://json-schema.org/draft/2019-09/schema"
 
 CASES = {
-    "declared keys come in order, then extra ones": (
+    "declared keys come once, among extra ones": (
         {"properties": {"a": INTEGER, "b": INTEGER}},
-        ['{"a":1,"b":2,"z":[]}', '{"b":2}', "{ }", "7"],
-        ['{"b":2,"a":1}', '{"z":0,"a":1}', '{"a":1,"a":1}', '{"a":1,}', " {}", "{} "],
+        ['{"a":1,"b":2,"z":[]}', '{"b":2}', '{"b":2,"z":0,"a":1}', "{ }", "7"],
+        ['{"a":1,"a":1}', '{"a":1,}', " {}", "{} "],
     ),
     "a declared key does not return however it is escaped": (
         {"properties": {"a/é": INTEGER}},
@@ -27,14 +27,15 @@ CASES = {
             "allOf": [{"properties": {"b": INTEGER}}],
             "properties": {"a": INTEGER, "b": {"minimum": 1}},
             "anyOf": [{"properties": {"c": INTEGER}}],
+            "required": ["a", "b", "c"],
         },
         ['{"b":1,"a":1,"c":1}'],
-        ['{"a":1,"b":1}', '{"c":1,"a":1}', '{"b":0}'],
+        ['{"a":1,"b":1,"c":1}', '{"b":1,"c":1,"a":1}', '{"b":0,"a":1,"c":1}'],
     ),
-    "a required key that is not declared may stand among the extra ones": (
+    "a required key that is not declared comes before the extra ones": (
         {"properties": {"a": INTEGER}, "required": ["r"], "additionalProperties": STRING},
-        ['{"a":1,"x":"","r":""}', '{"r":"","x":""}'],
-        ['{"a":1}', '{"r":1}'],
+        ['{"a":1,"r":"","x":""}', '{"r":"","x":"","a":1}'],
+        ['{"a":1}', '{"x":"","r":""}', '{"r":1}'],
     ),
     "lengths count code points": (
         {"type": "string", "minLength": 2, "maxLength": 2},

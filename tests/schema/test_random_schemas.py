@@ -7,6 +7,7 @@ from fractions import Fraction
 
 import jsonschema
 import pytest
+from entry_points import ENTRY_POINTS
 from support import accepts, sample
 
 import gramask as gm
@@ -121,9 +122,8 @@ def decimal_multiple_of(validator, step, value, _schema):
         yield jsonschema.ValidationError("not a multiple")
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
-def test_grammar_and_validator_agree(seed):
-    rng = random.Random(seed)
+def random_cases(rng):
+    """Schemas, each with its validator and some values."""
     for _ in range(SCHEMAS_PER_SEED):
         draft = rng.choice([4, 7, 2020, 2020])
         schema = random_schema(rng, draft, rng.randint(1, 3))
@@ -131,8 +131,13 @@ def test_grammar_and_validator_agree(seed):
             continue
         validator = jsonschema.validators.validator_for({"$schema": DRAFTS[draft]})
         judge = jsonschema.validators.extend(validator, {"multipleOf": decimal_multiple_of})(schema)
-        schema = {"$schema": DRAFTS[draft], **schema}
-        values = [random_value(rng) for _ in range(40)]
+        yield {"$schema": DRAFTS[draft], **schema}, judge, [random_value(rng) for _ in range(40)]
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_grammar_and_validator_agree(seed):
+    rng = random.Random(seed)
+    for schema, judge, values in random_cases(rng):
         try:
             grammar = gm.json_schema(schema, any_order=True, max_whitespace=1)
         except gm.GrammarError as error:
@@ -148,4 +153,35 @@ def test_grammar_and_validator_agree(seed):
                 assert is_accepted == judge.is_valid(value), (schema, value)
         for generator in (grammar, gm.json_schema(schema, separators=(",", ":"))):
             for text in filter(None, (sample(generator, rng) for _ in range(3))):
+                assert judge.is_valid(json.loads(text)), (schema, text)
+
+
+def with_options(**options):
+    return lambda schema: (str, gm.json_schema(schema, **options))
+
+
+NARROWINGS = [
+    *ENTRY_POINTS,
+    with_options(),
+    with_options(any_order=False),
+    with_options(for_generation=True, any_order=True),
+    with_options(for_generation=True, require_all=True, unique_keys=False),
+]
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_no_entry_point_admits_an_invalid_value(seed):
+    rng = random.Random(seed)
+    for schema, judge, values in random_cases(rng):
+        texts = [json.dumps(value) for value in values]
+        texts += [json.dumps(json.loads(text, parse_int=float)) for text in texts]
+        invalid = [text for text in texts if not judge.is_valid(json.loads(text))]
+        for entry_point in NARROWINGS:
+            try:
+                output, grammar = entry_point(schema)
+            except gm.GrammarError as error:
+                assert "nothing satisfies" in error.reason or "cannot enforce" in error.reason
+                continue
+            assert [text for text in invalid if accepts(grammar, output(text))] == [], schema
+            if output is str and (text := sample(grammar, rng)):
                 assert judge.is_valid(json.loads(text)), (schema, text)

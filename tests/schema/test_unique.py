@@ -128,7 +128,7 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("any_order", [False, True])
+@pytest.mark.parametrize("any_order", [False, None, True])
 @pytest.mark.parametrize("name", CASES)
 def test_case(name, any_order):
     schema, good, bad = CASES[name]
@@ -136,7 +136,7 @@ def test_case(name, any_order):
     assert grammar.warnings == ()
     assert [text for text in good if not accepts(grammar, text)] == []
     assert [text for text in bad if is_viable(grammar, text)] == []
-    if not any_order:
+    if any_order is False:
         assert [text for text in bad if not is_viable(grammar, text.encode()[:-1])] == []
 
 
@@ -268,7 +268,7 @@ def test_random_items_against_the_validator(seed):
     values = [
         [parts[min(at, len(parts) - 1)][1]() for at in range(rng.randrange(7))] for _ in range(12)
     ]
-    any_order = rng.random() < 0.5
+    any_order = rng.choice([False, None, True])
     try:
         grammar = gm.json_schema(schema, any_order=any_order, separators=(",", ":"))
     except gm.GrammarError as error:
@@ -307,7 +307,7 @@ def finish(grammar, prefix, rng):
     return None
 
 
-@pytest.mark.parametrize("any_order", [False, True])
+@pytest.mark.parametrize("any_order", [False, None, True])
 def test_an_object_goes_on_only_while_a_property_can_set_it_apart(any_order):
     properties = {"flag": {"const": 1}, "note": {"type": "string"}, "mark": {"const": 2}}
     item = {"type": "object", "properties": properties, "additionalProperties": False}

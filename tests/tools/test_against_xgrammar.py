@@ -94,7 +94,7 @@ ARGUMENTS = closed(
 
 @pytest.mark.parametrize("style", STYLES)
 def test_xgrammar_accepts_what_each_style_generates(style, walks):
-    form = {"type": "json_schema", "json_schema": ARGUMENTS, "style": style}
+    form = {"type": "json_schema", "json_schema": ARGUMENTS, "style": style, "any_order": False}
     spec = wrapped({**form, "max_whitespace_cnt": 2})
     ours, theirs = gm.structural_tag(spec), their_judge(wrapped(form))
     texts = walks(ours, 20)
@@ -116,7 +116,7 @@ MODELS = [
 @pytest.mark.parametrize("model", MODELS)
 def test_the_tags_that_servers_send_compile_and_agree(model, walks):
     tag = xgrammar.get_model_structural_tag(model, TOOLS, "required", reasoning=False)
-    ours, theirs = gm.structural_tag(tag), their_judge(tag)
+    ours, theirs = gm.structural_tag(tag, any_order=False), their_judge(tag)
     texts = walks(ours, 6)
     assert [text for text in texts if not theirs(text)] == []
 

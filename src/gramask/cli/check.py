@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from gramask.cli.files import name_of, plain_line_ends, read_text
 from gramask.cli.ghost import find_ghost
 from gramask.cli.mismatch import Mismatch, find_mismatch
 from gramask.cli.scoped import COMMAND_LINES
+from gramask.schema.misspellings import is_misspelling
 
 
 @takes_constraint
@@ -25,12 +27,23 @@ def check(
     exact: Annotated[
         bool, typer.Option("--exact", help="Do not forgive CRLF or a final line break.")
     ] = False,
+    for_generation: Annotated[
+        bool,
+        typer.Option(
+            "--for-generation",
+            help="Read a schema as generate and the servers do: no undeclared keys, no 1.0 for 1.",
+        ),
+    ] = False,
 ) -> None:
     """Check that a constraint can be enforced, and that a file matches it."""
+    constraint = replace(constraint, for_generation=for_generation)
     if file is None and (template := constraint.unbound_template()):
         print(f"ok: the template takes {', '.join(template.parameters)}")
         return
     grammar = constraint.build()
+    if any(map(is_misspelling, grammar.warnings)):
+        say("error", "a keyword looks misspelt; correct it, or begin a key of your own with x-")
+        raise typer.Exit(FAILED)
     if file is None:
         print("ok: the constraint can be enforced" + " in part" * bool(grammar.warnings))
         return

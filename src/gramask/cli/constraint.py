@@ -56,7 +56,10 @@ class Constraint:
     tools: Annotated[Path | None, _source("A JSON list of OpenAI or MCP tools.", "FILE")] = None
     language: Annotated[str | None, _source(f"{', '.join(scoped.LANGUAGES)}.", "NAME")] = None
     template: Annotated[Path | None, _source("EBNF with parameters, or saved.", "FILE")] = None
-    any_order: Annotated[bool, _json("Allow properties in any order.", "--any-order")] = False
+    any_order: Annotated[
+        bool | None,
+        _json("By default only required properties keep theirs.", "--any-order/--declared-order"),
+    ] = None
     require_all: Annotated[bool, _json("Write every declared property.", "--require-all")] = False
     extra_keys: Annotated[bool | None, _json("Allow undeclared keys, unless it says no.")] = None
     lenient: Annotated[bool, _json("Warn of what cannot be enforced.", "--lenient")] = False
@@ -76,6 +79,7 @@ class Constraint:
         _template("Repeat a name for a list; NAME:=3 gives a count.", "--arg", "NAME=TEXT"),
     ] = None
     args: Annotated[Path | None, _template("Arguments in JSON or YAML.", "--args", "FILE")] = None
+    for_generation: bool = True  # only `check` has an option for it
 
     def build(self, warn: bool = True) -> gm.Grammar:
         """The grammar. With `warn`, its warnings are printed."""
@@ -148,6 +152,8 @@ class Constraint:
             raise typer.BadParameter("--arg and --args go with --template only")
         if not self.is_scoped and (self.context or self.open_names):
             raise typer.BadParameter("--context and --open-names need --language or a .lang file")
+        if self.schema is not None:
+            options["for_generation"] = self.for_generation
         if self.template is not None:
             arguments = template_arguments(self.args, self.arg or [])
             return name_of(self.template), lambda: self._template.bind(**arguments)
@@ -206,7 +212,7 @@ class Constraint:
 
     def _schema_options(self) -> dict[str, Any]:
         options = {
-            "any_order": self.any_order or None,
+            "any_order": self.any_order,
             "require_all": self.require_all or None,
             "extra_keys": self.extra_keys,
             "lenient": self.lenient or None,
@@ -225,7 +231,8 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
 
 def takes_constraint(command: Callable[..., None]) -> Callable[..., None]:
     """Shows Typer the fields of `Constraint` in place of the command's first parameter."""
-    fields = inspect.signature(Constraint, eval_str=True).parameters
+    fields = dict(inspect.signature(Constraint, eval_str=True).parameters)
+    del fields["for_generation"]
     _, *own = inspect.signature(command, eval_str=True).parameters.values()
     parameters = [*own, *fields.values()]
 

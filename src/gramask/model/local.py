@@ -263,7 +263,9 @@ def _grammars(constraint: Any, count: int) -> list[Grammar]:
         if len(constraint) != count:
             raise UsageError(f"there are {count} prompts, but {len(constraint)} grammars")
         return list(constraint)
-    return [constraint if isinstance(constraint, Grammar) else json_schema(constraint)] * count
+    if not isinstance(constraint, Grammar):
+        constraint = json_schema(constraint, for_generation=True)
+    return [constraint] * count
 
 
 def _batches(lengths: Sequence[int], size: int) -> Iterator[list[int]]:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from gramask.errors import GrammarError
+from gramask.errors import GrammarError, LimitError
 from gramask.grammar import Grammar
 from gramask.limits import check_data
 from gramask.schema.compiler import schema_node
@@ -20,7 +20,7 @@ from gramask.schema.documents import load, unwrap
 from gramask.schema.instructions import describe_schema
 from gramask.schema.keywords import ASSERTIONS
 from gramask.schema.notation import MAX_WHITESPACE, JsonNotation, Notation, json_notation
-from gramask.schema.options import MAX_DIGITS, Options
+from gramask.schema.options import FOR_GENERATION, MAX_DIGITS, Options
 from gramask.schema.python_types import read_type, type_schema
 
 __all__ = [
@@ -40,7 +40,8 @@ _DIGITS_LIMIT = 400
 def json_schema(
     schema: Any,
     *,
-    any_order: bool = False,
+    for_generation: bool = False,
+    any_order: bool | None = None,
     extra_keys: bool | None = None,
     require_all: bool | None = None,
     unique_keys: bool = True,
@@ -56,9 +57,12 @@ def json_schema(
     Args:
         schema: A dict or boolean; JSON or YAML as text, bytes or a path object; an OpenAI wrapper
             around a schema; or a Python type, such as a Pydantic model, dataclass or TypedDict.
-        any_order: Admit properties in any order, not only as declared.
-        extra_keys: If false, an object that lists properties admits other keys only where its
-            schema asks for them. False by default for Python types, true for schemas.
+        for_generation: Use the defaults of `generate`, tools and the servers: no `extra_keys`, and
+            no `1.0` for an integer. A Python type always has them.
+        any_order: If true, properties come in any order; if false, as declared. By default the
+            required ones keep their declared order, and an optional one may stand anywhere.
+        extra_keys: If false, an object that declares keys admits others only where its schema
+            asks for them.
         require_all: If true, every declared property is written. By default only the nullable
             fields of a Python type are added to the required ones; if false, none.
         unique_keys: Never repeat an extra key. If false, the grammar needs no memory of the
@@ -89,24 +93,31 @@ def json_schema(
     reader: Callable[[str], Any] = json.loads
     gaps: tuple[str, ...] = ()
     is_type = not (isinstance(schema, _DOCUMENTS) or schema is None)
+    defaults = FOR_GENERATION if for_generation or is_type else Options()
+    options = Options(
+        any_order=None if any_order is None else bool(any_order),
+        extra_keys=defaults.extra_keys if extra_keys is None else bool(extra_keys),
+        lenient=bool(lenient),
+        max_digits=max_digits,
+        bare_integers=defaults.bare_integers,
+        require_all=bool(require_all),
+        unique_keys=bool(unique_keys),
+    )
     if is_type:
         data, reader, gaps = read_type(
             schema, require_nullable=require_all is None, lenient=lenient
         )
         check_data(data, "the schema")
     else:
-        data = unwrap(load(schema))
-    extra_keys = not is_type if extra_keys is None else bool(extra_keys)
-    options = Options(
-        bool(any_order),
-        extra_keys,
-        bool(lenient),
-        max_digits,
-        is_type,
-        bool(require_all),
-        bool(unique_keys),
-    )
-    node, warnings = schema_node(data, options, notation, registry)
+        data = unwrap(load(schema), options.extra_keys)
+    try:
+        node, warnings = schema_node(data, options, notation, registry)
+    except GrammarError as error:
+        # A default is no reason to refuse a schema that can be enforced without it.
+        if options.extra_keys or extra_keys is not None or is_type or isinstance(error, LimitError):
+            raise
+        node, warnings = schema_node(data, options._replace(extra_keys=True), notation, registry)
+        warnings += ("at #: undeclared keys are offered, since it cannot be enforced without them",)
     if data and isinstance(data, dict) and not is_type and ASSERTIONS.isdisjoint(data):
         # An example value or a whole OpenAPI document is a legal schema, but never the one meant.
         warnings += ("at #: no key here is a constraining keyword, so any JSON value matches",)

@@ -8,7 +8,7 @@ from itertools import count
 from typing import TypeVar
 
 from gramask import effort
-from gramask._core import ANY_TEXT, NOTHING, choice
+from gramask._core import ANY_TEXT, NOTHING, Node, choice, words
 from gramask.effort import complement, intersection
 from gramask.errors import LimitError
 from gramask.limits import current
@@ -183,7 +183,8 @@ def join(forms: Sequence[Form]) -> Form:
     strings = ANY_STRING
     if ANY_TEXT not in languages:
         constants = dict.fromkeys(text for form in forms for text in form.strings.constants)
-        strings = Strings(tuple(constants), choice(languages) if languages else NOTHING)
+        undecided = choice([form.strings.undecided for form in forms])
+        strings = Strings(tuple(constants), choice(languages) if languages else NOTHING, undecided)
     return Form(
         literals,
         (ANY_NUMBER,) if ANY_NUMBER in numbers else numbers,
@@ -200,7 +201,18 @@ def _meet_strings(a: Strings, b: Strings) -> Strings:
     language = NOTHING
     if NOTHING not in (a.language, b.language):
         language = intersection([a.language, b.language])
-    return Strings(tuple(dict.fromkeys(constants)), language)
+    undecided = NOTHING
+    if not a.undecided == b.undecided == NOTHING:
+        undecided = choice([_undecided_within(a, b), _undecided_within(b, a)])
+    return Strings(tuple(dict.fromkeys(constants)), language, undecided)
+
+
+def _undecided_within(a: Strings, b: Strings) -> Node:
+    """At least those undecided texts of `a` that `b` may hold."""
+    if a.undecided == NOTHING or not b.language == b.undecided == NOTHING:
+        return a.undecided
+    is_sure = _member_of(a)
+    return words([text for text in b.constants if a.undecided.matches(text) and not is_sure(text)])
 
 
 def _minus_strings(a: Strings, b: Strings) -> Strings:
@@ -208,11 +220,13 @@ def _minus_strings(a: Strings, b: Strings) -> Strings:
         return a
     if b.language == ANY_TEXT or a == b:
         return NO_VALUE.strings
+    undecided = choice([a.undecided, _undecided_within(b, a)])
+    b = Strings(b.constants, choice([b.language, b.undecided]))
     is_removed = _member_of(b)
     language = a.language
     if language != NOTHING:
         language = intersection([language, complement(b.as_node())])
-    return Strings(tuple(text for text in a.constants if not is_removed(text)), language)
+    return Strings(tuple(text for text in a.constants if not is_removed(text)), language, undecided)
 
 
 def _member_of(strings: Strings) -> Callable[[str], bool]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 from gramask.errors import LimitError
@@ -46,6 +46,7 @@ class Reader:
         self.algebra = Algebra()
         self.subschemas = Subschemas(document, registry, self._read, dropped, options.lenient)
         self._assertions = Assertions(self.subschemas, self.algebra, options.bare_integers)
+        self._coerce_one_of = options.coerce_one_of
 
     def _read(self, source: Target) -> Form:
         self.algebra.spend(25)
@@ -125,14 +126,14 @@ class Reader:
                 form(subschemas.child(source, part)) if part in found else ANY_VALUE
                 for part in ("if", "then", "else")
             )
-            # A condition only tests properties; it does not declare them.
-            tested = tuple(shape._replace(declared=None, invited=()) for shape in condition.objects)
-            passed = self.algebra.meet(condition._replace(objects=tested), then)
-            return [[_Case(passed), _Case(otherwise, (_Removal(condition, source, keyword),))]]
+            passed = _conditional(self.algebra.meet(_as_test(condition), then))
+            failed = _Case(_conditional(otherwise), (_Removal(condition, source, keyword),))
+            return [[_Case(passed), failed]]
         if keyword not in ("anyOf", "oneOf"):
             return []
-        branches = [form(term) for term in subschemas.children(source, keyword)]
-        if keyword == "anyOf" or subschemas.is_dropped(source, keyword):
+        shared = found.get("properties", ())
+        branches = [_as_branch(form(term), shared) for term in subschemas.children(source, keyword)]
+        if keyword == "anyOf" or self._coerce_one_of or subschemas.is_dropped(source, keyword):
             return [[_Case(join(branches))]]
         removals = [_Removal(branch, source, keyword) for branch in branches]
         pairs = zip(branches, rivals(self.algebra, branches), strict=True)
@@ -148,5 +149,31 @@ class Reader:
         else:
             has_key = Form(objects=(ObjectShape({name: TRUE}, frozenset([name])),))
             schema = self.algebra.form(self.subschemas.child(source, keyword, name))
-            present = self.algebra.meet(has_key, schema)
+            present = _conditional(self.algebra.meet(has_key, schema))
         return join([with_keys(properties={name: FALSE}), present])
+
+
+def _as_test(condition: Form) -> Form:
+    """A condition only tests a value. It declares no property, and chooses no spelling."""
+    return condition._replace(
+        numbers=tuple(span._replace(prefers_bare=False) for span in condition.numbers),
+        objects=tuple(shape._replace(declared=None, invited=()) for shape in condition.objects),
+    )
+
+
+def _conditional(form: Form) -> Form:
+    """A key that only a condition requires keeps no order: it may come after what decides that."""
+    return _with_order(form, lambda shape: frozenset())
+
+
+def _as_branch(form: Form, shared: Collection[str]) -> Form:
+    """A branch orders its own properties, and not those that it shares with other branches."""
+    return _with_order(
+        form, lambda shape: shape.in_order.intersection(shape.declared or ()).difference(shared)
+    )
+
+
+def _with_order(form: Form, in_order: Callable[[ObjectShape], frozenset[str]]) -> Form:
+    if all(in_order(shape) == shape.in_order for shape in form.objects):
+        return form
+    return form._replace(objects=tuple(s._replace(in_order=in_order(s)) for s in form.objects))

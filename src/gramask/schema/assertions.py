@@ -17,7 +17,7 @@ from gramask._core import (
 )
 from gramask.errors import GrammarError, LimitError
 from gramask.schema.algebra import Algebra
-from gramask.schema.formats import format_node
+from gramask.schema.formats import format_node, left_out_of
 from gramask.schema.forms import (
     ANY_ARRAY,
     ANY_OBJECT,
@@ -124,8 +124,8 @@ class Assertions:
         if "number" not in types:
             if "integer" not in types:
                 return ()
-            is_bare = self._bare_integers or source.scope.draft.number == 4
-            span = Span(step=1, bare=True if is_bare else None)
+            bare = True if source.scope.draft.number == 4 else None
+            span = Span(step=1, bare=bare, prefers_bare=self._bare_integers)
         for keyword in NUMBER_KEYWORDS:
             value = exact(found[keyword]) if keyword in found else None
             if value is None or span is None:
@@ -142,14 +142,10 @@ class Assertions:
         return () if span is None else (span,)
 
     def _strings(self, source: Target, found: dict[str, Any]) -> Strings:
-        parts = []
-        if "pattern" in found:
-            parts.append(self.pattern(source, "pattern", found["pattern"]))
-        if "format" in found:
-            parts.append(format_node(found["format"]))
-            if parts[-1] is None:
-                message = f"format {found['format']!r} is unknown, so it is only an annotation"
-                self._subschemas.warn((source.path, "format"), message)
+        pattern = self.pattern(source, "pattern", found["pattern"]) if "pattern" in found else None
+        parts, undecided = [pattern], NOTHING
+        if "format" in found and (texts := self._format(source, found["format"], pattern)):
+            parts, undecided = [texts], left_out_of(found["format"])
         least, most = _count(found, "minLength", 0), _count(found, "maxLength", UNBOUNDED)
         if least > most:
             return NO_VALUE.strings
@@ -158,7 +154,19 @@ class Assertions:
         known = [part for part in parts if part is not None]
         if not known:
             return ANY_STRING
-        return Strings((), known[0] if len(known) == 1 else intersection(known))
+        return Strings((), known[0] if len(known) == 1 else intersection(known), undecided)
+
+    def _format(self, source: Target, name: str, pattern: Node | None) -> Node | None:
+        """The texts of a format that match the pattern; None if the format is not enforced."""
+        texts, cause = format_node(name), "is unknown"
+        if texts is not None:
+            texts = texts if pattern is None else intersection([pattern, texts])
+            if not texts.is_nothing:
+                return texts
+            cause = "contradicts the pattern beside it"
+        message = f"format {name!r} {cause}, so it is only an annotation"
+        self._subschemas.warn((source.path, "format"), message)
+        return None
 
     def _arrays(self, source: Target, found: dict[str, Any]) -> tuple[ArrayShape, ...]:
         if _ARRAY_KEYWORDS.isdisjoint(found):
@@ -215,8 +223,9 @@ class Assertions:
             (),
             _count(found, "minProperties", 0),
             _count(found, "maxProperties", UNBOUNDED),
-            tuple(listed) if "properties" in found else None,
+            tuple(listed) if listed or patterns else None,
             tuple(invited),
+            frozenset(required),
         )
         if "propertyNames" in found:
             shape = self._with_names(shape, source)

@@ -12,6 +12,7 @@ from gramask.limits import out_of_stack
 from gramask.schema.algebra import CycleError
 from gramask.schema.applicators import Reader
 from gramask.schema.forms import Term
+from gramask.schema.guidance import GUIDANCE, with_guidance
 from gramask.schema.notation import Notation, json_notation
 from gramask.schema.options import Options
 from gramask.schema.places import (
@@ -42,6 +43,8 @@ def schema_node(
     The caller has measured the data, with `limits.check_data`.
     """
     notation = notation or json_notation()
+    if isinstance(schema, dict) and schema.get(GUIDANCE) is not None:
+        options, notation = with_guidance(schema[GUIDANCE], options, notation)
     dropped: dict[int, set[str]] = {}
     warnings: list[str] = []
     work = 0

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 from gramask import _core
 from gramask._core import (
+    ANYWHERE,
+    EARLY,
     EMPTY,
     NOTHING,
-    OPTIONAL,
-    REQUIRED,
     Node,
     call,
     choice,
@@ -29,14 +29,13 @@ from gramask.saved.policies import policy_named
 from gramask.schema.domains import (
     LITERALS,
     MAX_DEPTH,
-    Closed,
     Domain,
     count,
     number_text,
     numbers_of,
 )
-from gramask.schema.escapes import ANY_ESCAPE
 from gramask.schema.forms import UNBOUNDED, ArrayShape, ObjectShape, Term, both
+from gramask.schema.key_order import KeyOrder
 from gramask.schema.lead_in import with_lead_in
 from gramask.schema.notation import JsonNotation
 from gramask.schema.places import TooComplexError
@@ -136,7 +135,7 @@ class DistinctItems:
         parts = [_ask("constant", value, levels, literal(identity(value))) for value in constants]
 
         strings = notation.spellable(form.strings.as_node())
-        texts, rest = texts_of(strings), quoted(strings, ANY_ESCAPE)
+        texts, rest = texts_of(strings), quoted(strings, notation.any_escape)
         if isinstance(texts, int):
             self._listed(texts)
             parts.append(sequence(['"', with_lead_in(_ask("string", True, levels, rest), strings)]))
@@ -193,10 +192,13 @@ class DistinctItems:
         )
 
     def _members(
-        self, shape: ObjectShape, closed: Closed, notation: JsonNotation, levels: list[Level]
+        self, shape: ObjectShape, closed: KeyOrder, notation: JsonNotation, levels: list[Level]
     ) -> tuple[Node, Node]:
         """The guard before the opening brace, and the list of members."""
-        names, ordered = closed
+        names, modes, _ = closed
+        # Where some key stands anywhere, the ordered ones are required. No key is then given up
+        # by writing another, so the same values remain as in any order.
+        ordered = 0 if any(mode & (ANYWHERE | EARLY) for mode in modes) else closed.ordered
         domains: list[list[Any] | None] = [None] * len(names)
         first = 0  # the properties before this one have plenty of values to come after them
         for at in reversed(range(len(names))):
@@ -217,9 +219,8 @@ class DistinctItems:
             items.append(sequence([guard, notation.member(name, value)]))
         may_run_out = any(domain and not is_required for _, is_required, domain in places)
         guard = _ask("more", "", inner) if may_run_out else EMPTY
-        modes = [REQUIRED if name in shape.required else OPTIONAL for name in names]
         separator = sequence([guard, notation.member_separator])
-        listed = members(items, modes, separator, ordered, int(not shape.required))
+        listed = members(items, modes, separator, closed.ordered, int(not shape.required))
         return _ask("more", "{", inner) if all(domains) else EMPTY, listed
 
 

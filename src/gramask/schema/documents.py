@@ -9,15 +9,17 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from gramask.errors import GrammarError, LimitError
+from gramask.errors import GrammarError
 from gramask.limits import check_data, check_source, current, exceeded, out_of_stack
+from gramask.schema.json_text import RepeatedKeyError, decode_json
 from gramask.schema.keywords import ASSERTIONS, is_schema
 from gramask.schema.yaml_aliases import load_yaml
 
-_decode = json.JSONDecoder(parse_float=Decimal).decode
 _WRAPPER_TYPES = ("json_schema", "json_object", "function", "custom")
 _OUTER_KEYS = ("response_format", "json_schema", "function")
-_WRAPPER_KEYS = (*_OUTER_KEYS, "schema", "parameters", "input_schema", "inputSchema")
+_PARAMETER_KEYS = ("parameters", "input_schema", "inputSchema")
+_WRAPPER_KEYS = (*_OUTER_KEYS, "schema", *_PARAMETER_KEYS)
+_EMPTY_LIST_KEYWORDS = frozenset(["type", "properties", "required"])
 
 
 def load(source: Any) -> Any:
@@ -58,7 +60,7 @@ def _read(path: Path) -> bytes:
     return bytes(data)
 
 
-def unwrap(data: Any) -> Any:
+def unwrap(data: Any, extra_keys: bool) -> Any:
     """The schema inside an OpenAI `response_format` or a tool definition; else `data` itself."""
     tools = data.get("tools") if isinstance(data, dict) and ASSERTIONS.isdisjoint(data) else data
     if isinstance(tools, list) and any(
@@ -73,6 +75,8 @@ def unwrap(data: Any) -> Any:
         inner = next((key for key in _WRAPPER_KEYS if is_schema(data.get(key))), None)
         if inner is not None:
             data, is_wrapper = data[inner], inner in _OUTER_KEYS
+            if inner in _PARAMETER_KEYS and not extra_keys:
+                data = as_parameters(data)
         elif kind == "json_object":
             return {"type": "object"}
         elif kind in _WRAPPER_TYPES or (is_wrapper and "name" in data):
@@ -82,9 +86,21 @@ def unwrap(data: Any) -> Any:
     return data
 
 
+def as_parameters(schema: Any) -> Any:
+    """A tool's empty list of parameters means no arguments, and not a free-form object."""
+    if not isinstance(schema, dict) or "properties" not in schema:
+        return schema
+    is_empty = not (schema["properties"] or schema.get("required"))
+    if is_empty and ASSERTIONS.intersection(schema) <= _EMPTY_LIST_KEYWORDS:
+        return {**schema, "additionalProperties": False}
+    return schema
+
+
 def _parse(text: str) -> Any:
     try:
-        return _decode(text)
+        return decode_json(text, exact=True)
+    except RepeatedKeyError as error:
+        raise GrammarError(f"in the schema, {error.msg}", source=text, offset=error.pos) from None
     except json.JSONDecodeError as error:
         # Broken JSON is often valid YAML with another meaning, so it gets no second chance.
         if re.match(r"\s*([{\[]|//|/\*|```|$)", text):
@@ -141,7 +157,7 @@ def _parse_yaml(text: str) -> Any:
     Loader.add_constructor("tag:yaml.org,2002:float", lambda _, node: Decimal(node.value))
     try:
         return load_yaml(text, Loader)
-    except LimitError:
+    except GrammarError:
         raise
     except (yaml.YAMLError, ValueError, ArithmeticError) as error:
         mark = getattr(error, "problem_mark", None)

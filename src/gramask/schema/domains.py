@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from itertools import product
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from gramask._core import Node, describe, intersection
 from gramask.schema.forms import (
@@ -16,6 +16,7 @@ from gramask.schema.forms import (
     ObjectShape,
     Term,
 )
+from gramask.schema.key_order import KeyOrder
 from gramask.schema.notation import JsonNotation
 from gramask.schema.number_text import number_node
 from gramask.schema.numbers import Span
@@ -35,13 +36,6 @@ LITERALS = {NULL: None, FALSE_VALUE: False, TRUE_VALUE: True}
 MAX_DEPTH = 12
 _SAFE_DIGITS = 15
 _ABSENT = object()
-
-
-class Closed(NamedTuple):
-    """The properties that an object can have, of which the first `ordered` keep their order."""
-
-    names: list[str]
-    ordered: int
 
 
 def count(domain: Domain) -> int:
@@ -131,10 +125,10 @@ class Domains:
                 break
         return found
 
-    def closed(self, shape: ObjectShape, notation: JsonNotation) -> Closed | None:
-        """None if one more member always fits."""
-        names, ordered, classes = self._lowering.objects(notation).plan(shape)
-        inner = notation.inner
+    def closed(self, shape: ObjectShape, notation: JsonNotation) -> KeyOrder | None:
+        """The properties that an object can have; None if one more member always fits."""
+        order, classes = self._lowering.objects(notation).plan(shape)
+        names, inner = order.names, notation.inner
         extras = [notation.spellable(c.keys) for c in classes if self.exists(c.term, inner)]
         is_bounded = shape.most < (UNBOUNDED if extras else len(names))
         if not shape.witnesses and not is_bounded:
@@ -142,8 +136,8 @@ class Domains:
                 return None
             if not extras and shape.least <= max(len(shape.required), 1):
                 is_spellable = notation.spellable_text
-                kept = [n for n in names if is_spellable(n) and self.exists(shape.term(n), inner)]
-                return Closed(kept, len(set(names[:ordered]).intersection(kept)))
+                kept = {n for n in names if is_spellable(n) and self.exists(shape.term(n), inner)}
+                return order.only(kept)
         raise TooComplexError("its items end in an object with a bound on its number of keys")
 
     def of_object(self, shape: ObjectShape, notation: JsonNotation) -> Domain:

@@ -12,12 +12,32 @@ from gramask.tenancy import memoised
 _FORBIDDEN = '"\\' + "".join(map(chr, range(0x20)))
 _SHORT = dict(zip('"\\/bfnrt', '"\\/\b\f\n\r\t', strict=True))
 
-ANY_ESCAPE, NEEDED_ESCAPES = (
-    Quoting(
-        closer='"', escape="\\", forbidden=_FORBIDDEN, short=_SHORT, hex_marker="u", minimal=minimal
+ESCAPE_LETTERS = "".join(_SHORT) + "u"
+
+
+@memoised(16)
+def quoting(letters: str, minimal: bool) -> Quoting:
+    """JSON's escapes, of which only those with one of `letters` after the backslash are offered."""
+    return Quoting(
+        closer='"',
+        escape="\\",
+        forbidden=_FORBIDDEN,
+        short={letter: char for letter, char in _SHORT.items() if letter in letters},
+        hex_marker="u" if "u" in letters else "",
+        minimal=minimal,
     )
-    for minimal in (False, True)
-)
+
+
+def unspellable(letters: str) -> list[str]:
+    """The characters that need an escape which is not among `letters`."""
+    spelled = _FORBIDDEN if "u" in letters else [_SHORT[letter] for letter in letters]
+    return [char for char in _FORBIDDEN if char not in spelled]
+
+
+@memoised(256)
+def quoting_of(text: Node) -> Quoting:
+    """The escapes of a quoted node."""
+    return Quoting(**describe(text)[2][0])
 
 
 def escaped(text: Node) -> Node:

@@ -10,9 +10,9 @@ from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from gramask._core import (
+    COUNTED,
     NOTHING,
     OPTIONAL,
-    REPEATED,
     REQUIRED,
     Node,
     choice,
@@ -28,7 +28,6 @@ from gramask.schema.sizes import ENDLESS, size, texts_of
 
 _MOST_SPELLED_OUT = 64  # so few keys become members of their own, which need no recall
 _MOST_CASES = 16  # lists of the same members, which the parser follows side by side
-_MOST_COUNTED = 6  # keys in any order; the parser follows each subset of them
 
 # From the least and the most extra members to the numbers of named ones that leave these bounds.
 _Cases: TypeAlias = dict[tuple[int, int], list[int]]
@@ -87,22 +86,15 @@ def unique_members(
         cases = _row_lengths(shape, len(items), supply)
         if len(cases) <= _MOST_CASES:
             return _in_order(notation, named, free, cases)
-    if missing > _MOST_COUNTED:
-        return None
 
-    # `members` counts different items, so each key that must count needs an item of its own.
     repeated = [notation.new_member(*extra) for extra in free]
-    counted = [choice(repeated)] * (missing - 1)
     lists = []
     for chosen in covers:
         witnesses = [notation.new_member(*extras[at]) for at in sorted(chosen)]
         lists.append(
             members(
-                [*items, *counted, *witnesses, *repeated],
-                modes
-                + [OPTIONAL] * len(counted)
-                + [REQUIRED] * len(witnesses)
-                + [REPEATED] * len(repeated),
+                [*items, *witnesses, *repeated],
+                modes + [REQUIRED] * len(witnesses) + [COUNTED] * len(repeated),
                 separator,
                 named.ordered,
                 max(shape.least, 1),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache
 
-from gramask._core import ANY_CHAR, Node, intersection, repeat
+from gramask._core import ANY_CHAR, NOTHING, Node, intersection, repeat
 from gramask.schema.regex_format import shallow_patterns
 from gramask.syntax.regex import full_match
 
@@ -115,6 +115,32 @@ _FORMATS: dict[str, Callable[[], str | Node]] = {
     "relative-json-pointer": lambda: rf"(?:0|[1-9]\d*)(?:#|{_POINTER})",
     "regex": shallow_patterns,
 }
+
+
+_ANY = r"[\s\S]*"
+_ODD_TIME = rf"{_CLOCK}:(?:60(?:\.\d+)?|[0-5]\d\.\d{{33,}}){_OFFSET}"
+_HAS_NON_ASCII = rf"{_ANY}[^\x00-\x7f]{_ANY}"
+# For each format above that is narrower than its RFC, at least the texts that it leaves out.
+_LEFT_OUT = {
+    "date": r"0000-\d\d-\d\d",
+    "time": _ODD_TIME,
+    "date-time": rf"0000-\d\d-\d\d[Tt].*|{_DATE}[Tt]{_ODD_TIME}",
+    "duration": r"P.*\d{33}.*",
+    "idn-email": f".+@{_HAS_NON_ASCII}",
+    "hostname": rf"{_DOMAIN}\.",
+    "idn-hostname": rf"{_DOMAIN}\.|{_HAS_NON_ASCII}",
+    "uri-template": r".*\{[=,!@|].*",
+    "relative-json-pointer": rf"\d+[+-]\d+(?:#|{_POINTER})",
+    "regex": rf"{_ANY}(?:[\\\[{{]|\(\?){_ANY}|(?:[^(]*\(){{13}}{_ANY}",
+}
+
+
+def left_out_of(name: str) -> Node:
+    """Texts that may have the format although `format_node` lacks them."""
+    return _matching(_LEFT_OUT[name]) if name in _LEFT_OUT else NOTHING
+
+
+_matching = cache(full_match)
 
 
 def format_node(name: str) -> Node | None:

@@ -63,6 +63,9 @@ class Strings(NamedTuple):
 
     constants: tuple[str, ...] = ()
     language: Node = NOTHING
+    # Texts that may belong too, since a format is narrower here than in its RFC. They are never
+    # written, neither for this set nor for its complement.
+    undecided: Node = NOTHING
 
     def as_node(self) -> Node:
         return choice([words(self.constants), self.language]) if self.constants else self.language
@@ -113,10 +116,13 @@ class ObjectShape(NamedTuple):
     witnesses: tuple[KeyRule, ...] = ()
     least: int = 0
     most: int = UNBOUNDED
-    # The last two do not change the set of values, only what is offered. The names under
-    # `properties` keywords, if there was one; and the other keys that the schema asks for.
+    # The other fields do not change the set of values, only what is offered.
+    # The names under `properties`; None if the object declares no key, by name or by pattern.
     declared: tuple[str, ...] | None = None
+    # The other keys that the schema asks for.
     invited: tuple[Node, ...] = ()
+    # The keys that are required whatever else is written, and so can keep their order.
+    in_order: frozenset[str] = frozenset()
 
     def term(self, name: str) -> Term:
         term = self.properties.get(name)

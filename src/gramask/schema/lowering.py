@@ -111,7 +111,7 @@ class Lowering:
             parts.append(typed("boolean", words(booleans)))
         if form.numbers:
             parts.append(typed("number", number_node(form.numbers, self.options.max_digits)))
-        constants, language = form.strings
+        constants, language, _ = form.strings
         if constants:
             parts.append(typed("string", notation.string(constants)))
         if is_regex_format(language):
@@ -138,6 +138,9 @@ class Lowering:
 
     def object_shapes(self, term: Term, notation: Notation) -> tuple[ObjectShape, ...]:
         shapes = self.algebra.form(term).objects
+        if not self.options.extra_keys and all(shape.witnesses for shape in shapes):
+            # With no way round a negation but another key, the schema asks for that key.
+            shapes = tuple(map(_inviting_witnesses, shapes))
         if not self.options.require_all:
             return shapes
         if term not in self._filled:
@@ -186,6 +189,12 @@ class Lowering:
             raise _not_unique(source, error) from None
         finally:
             self._unique = outer
+
+
+def _inviting_witnesses(shape: ObjectShape) -> ObjectShape:
+    names = [*(shape.declared or ()), *shape.required]
+    unmet = (keys for keys, _ in shape.witnesses if not any(map(keys.matches, names)))
+    return shape._replace(invited=(*shape.invited, *unmet))
 
 
 def _not_unique(source: Target, cause: str | Exception) -> UnenforceableError:

@@ -6,7 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from gramask._core import (
     ANY_TEXT,
@@ -25,7 +25,7 @@ from gramask._core import (
     words,
 )
 from gramask.errors import GrammarError
-from gramask.schema.escapes import ANY_ESCAPE, NEEDED_ESCAPES, escaped
+from gramask.schema.escapes import ESCAPE_LETTERS, escaped, quoting, unspellable
 from gramask.schema.unique_keys import unseen_key
 from gramask.tenancy import memoised
 
@@ -89,6 +89,19 @@ class Notation(ABC):
 _needs_no_escape = re.compile(r"[ !#-\[\]-~]*").fullmatch
 
 
+def white_space(longest: int | None) -> Node:
+    return repeat(chars([(ord(c), ord(c)) for c in _BLANKS]), 0, longest)
+
+
+class Spelling(NamedTuple):
+    """What a schema may choose about its JSON. A fixed layout overrides the first three."""
+
+    blank: Node | None = None  # between any two tokens; None for white space up to the bound
+    comma: Node | str = ","
+    colon: Node | str = ":"
+    escapes: str = ESCAPE_LETTERS
+
+
 class JsonNotation(Notation):
     """JSON itself; get one from `json_notation`.
 
@@ -102,18 +115,24 @@ class JsonNotation(Notation):
         indent: str | None,
         separators: tuple[str, str] | None,
         excludes: tuple[str, ...],
+        spelling: Spelling,
         depth: int = 0,
     ) -> None:
         self._layout = max_whitespace, indent, separators, excludes
-        self._depth = depth
+        self._spelling, self._depth = spelling, depth
+        self.any_escape = quoting(spelling.escapes, False)
+        self._needed_escapes = quoting(spelling.escapes, True)
         self._allowed = None
+        excludes = (*excludes, *unspellable(spelling.escapes))
         if excludes:
             self._allowed = complement(sequence([ANY_TEXT, words(excludes), ANY_TEXT]))
 
         if indent is None and separators is None:
-            blank = repeat(chars([(ord(c), ord(c)) for c in _BLANKS]), 0, max_whitespace)
+            blank = white_space(max_whitespace) if spelling.blank is None else spelling.blank
             first = last = hollow = blank
-            comma, colon = sequence([blank, ",", blank]), sequence([blank, ":", blank])
+            comma, colon = (
+                sequence([blank, mark, blank]) for mark in (spelling.comma, spelling.colon)
+            )
         else:
             between, after_key = separators or (",", ": ")
             first = last = hollow = EMPTY
@@ -140,8 +159,11 @@ class JsonNotation(Notation):
         if indent is None:
             return self
         if self._depth == _MAX_INDENTED_DEPTH:
-            return json_notation(max_whitespace, excludes=excludes)
-        return JsonNotation(*self._layout, self._depth + 1)
+            return json_notation(max_whitespace, excludes=excludes, spelling=self._spelling)
+        return JsonNotation(*self._layout, self._spelling, self._depth + 1)
+
+    def spelled(self, spelling: Spelling) -> JsonNotation:
+        return json_notation(*self._layout, spelling)
 
     @property
     def as_json(self) -> JsonNotation:
@@ -161,10 +183,10 @@ class JsonNotation(Notation):
             text = tuple(filter(self._allowed.matches, text))
         if _needs_no_escape("".join(text)):
             return sequence(['"', words(text), '"'])
-        return sequence(['"', call(quoted(words(text), NEEDED_ESCAPES))])
+        return sequence(['"', call(quoted(words(text), self._needed_escapes))])
 
     def nested_string(self, text: Nested, subset: Node) -> Node:
-        if self._allowed is not None:
+        if self._allowed is not None or self._spelling.escapes != ESCAPE_LETTERS:
             return self.string(subset)
         return sequence(['"', call(sequence([text(escaped), '"']))])
 
@@ -175,7 +197,7 @@ class JsonNotation(Notation):
             return NOTHING
         if _needs_no_escape(key):
             return sequence([key + '"', self._colon, value])
-        return sequence([call(quoted(literal(key), NEEDED_ESCAPES)), self._colon, value])
+        return sequence([call(quoted(literal(key), self._needed_escapes)), self._colon, value])
 
     def object(self, members: Node, may_be_empty: bool) -> Node:
         filled = sequence([self._open_object, members, self._close_object])
@@ -187,11 +209,11 @@ class JsonNotation(Notation):
 
     def new_member(self, keys: Node, value: Node) -> Node:
         """A member with one of `keys` that its object does not have yet."""
-        return sequence([unseen_key(self.spellable(keys)), self._colon, value])
+        return sequence([unseen_key(self.spellable(keys), self.any_escape), self._colon, value])
 
     def further_members(self, others: Node, value: Node) -> Node:
         """One or more members with different keys, where `others` is all keys but a few."""
-        key = unseen_key(self.spellable(others), self._allowed is None)
+        key = unseen_key(self.spellable(others), self.any_escape, self._allowed is None)
         later = repeat(sequence([self.member_separator, sequence([key, self._colon, value])]))
         return sequence([self.member(others, value), later])
 
@@ -202,9 +224,10 @@ class JsonNotation(Notation):
         return call(sequence([start, listed, blank, guard(sequence([last, mark]))]))
 
     def _closed_text(self, text: Node) -> Node:
-        return call(quoted(self.spellable(text), ANY_ESCAPE))
+        return call(quoted(self.spellable(text), self.any_escape))
 
 
+_ANY_SPELLING = Spelling()
 has_surrogate = re.compile("[\ud800-\udfff]").search
 
 
@@ -214,6 +237,7 @@ def json_notation(
     indent: int | str | None = None,
     separators: tuple[str, str] | None = None,
     excludes: tuple[str, ...] = (),
+    spelling: Spelling = _ANY_SPELLING,
 ) -> JsonNotation:
     """JSON with any white space up to a bound, or laid out as `json.dumps` would.
 
@@ -229,4 +253,4 @@ def json_notation(
         marks = [s.strip(_BLANKS) if isinstance(s, str) else s for s in separators]
         if marks != [",", ":"]:
             raise GrammarError(f'separators must be a pair like (",", ": "), not {separators!r}')
-    return JsonNotation(max_whitespace, indent, separators, excludes)
+    return JsonNotation(max_whitespace, indent, separators, excludes, spelling)

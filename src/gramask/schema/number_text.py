@@ -59,6 +59,7 @@ def _optional(node: Node | str) -> Node:
 @memoised(2048)
 def number_node(spans: tuple[Span, ...], max_digits: int) -> Node:
     """Any number of the spans, with at most `max_digits` digits on each side of the point."""
+    spans = tuple(s._replace(bare=True) if s.prefers_bare and s.bare is None else s for s in spans)
     points = [span for span in spans if span.low == span.high]
     ranges = [_span_text(span, max_digits) for span in spans if span.low != span.high]
     return call(choice([_points(points, max_digits), *ranges]) if points else choice(ranges))

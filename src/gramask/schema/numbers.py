@@ -37,6 +37,8 @@ class Span(NamedTuple):
     avoided: frozenset[Exact] = frozenset()
     # Whether it is written with digits alone, if that matters: in draft 4, 1.0 is no integer.
     bare: bool | None = None
+    # Only digits alone are offered. Unlike `bare`, it does not change the set or its complement.
+    prefers_bare: bool = False
 
 
 ANY_NUMBER = Span()
@@ -59,7 +61,7 @@ def meet_spans(a: Span, b: Span) -> Span | None:
     high_open = not high_closed
     bare = b.bare if a.bare is None else a.bare
     step = common_multiple(common_multiple(a.step, b.step), 1 if bare else None)
-    avoided = a.avoided | b.avoided
+    avoided, prefers_bare = a.avoided | b.avoided, a.prefers_bare or b.prefers_bare
     if step is not None:
         if any(step % other == 0 for other in avoided):
             return None
@@ -68,10 +70,10 @@ def meet_spans(a: Span, b: Span) -> Span | None:
         if not isinstance(high, float):
             high, high_open = (-(-high // step) - 1 if high_open else high // step) * step, False
     if low < high:
-        return Span(low, high, low_open, high_open, step, avoided, bare)
+        return Span(low, high, low_open, high_open, step, avoided, bare, prefers_bare)
     if low > high or low_open or high_open or any(low % other == 0 for other in avoided):
         return None
-    return Span(low, high, bare=bare)
+    return Span(low, high, bare=bare, prefers_bare=prefers_bare)
 
 
 def outside_span(span: Span) -> Iterator[Span]:
@@ -86,7 +88,7 @@ def outside_span(span: Span) -> Iterator[Span]:
     for step in sorted(span.avoided):
         yield inside._replace(step=step)
     if span.bare is not None:
-        yield span._replace(bare=not span.bare)
+        yield span._replace(bare=not span.bare, prefers_bare=False)
 
 
 def span_values(span: Span, limit: int) -> list[Exact] | None:

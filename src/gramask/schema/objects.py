@@ -9,7 +9,6 @@ from gramask._core import (
     ANY_TEXT,
     EMPTY,
     NOTHING,
-    OPTIONAL,
     REPEATED,
     REQUIRED,
     Node,
@@ -22,7 +21,8 @@ from gramask._core import (
 from gramask.effort import complement, intersection
 from gramask.schema.algebra import Algebra, most_shapes
 from gramask.schema.extras import Extra, Named, unique_members
-from gramask.schema.forms import CLOSED, TRUE, UNBOUNDED, KeyRule, ObjectShape, Term, both
+from gramask.schema.forms import CLOSED, FALSE, TRUE, UNBOUNDED, KeyRule, ObjectShape, Term, both
+from gramask.schema.key_order import KeyOrder, key_order
 from gramask.schema.notation import Notation
 from gramask.schema.options import Options
 from gramask.schema.places import TooComplexError, TooManyError
@@ -62,20 +62,24 @@ class ObjectLowering:
         """The separated list of one or more members."""
         return choice([self._members(case) for case in self._witness_cases(shape)])
 
-    def plan(self, shape: ObjectShape) -> tuple[list[str], int, list[KeyClass]]:
-        """The named keys on offer, how many of them keep their order, and the extra keys."""
-        names = list(shape.declared or ())
-        ordered = 0 if self._options.any_order else len(names)
-        offered = self._offered(shape)
-        if len(names) < len(shape.properties):
-            known = set(names)
-            others = (name for name in shape.properties if name not in known)
-            names += [name for name in others if name in shape.required or offered.matches(name)]
-        return names, ordered, self._key_classes(shape, offered, self._json is not None)
+    def plan(self, shape: ObjectShape) -> tuple[KeyOrder, list[KeyClass]]:
+        """The named keys on offer, and the extra keys."""
+        declared, offered = dict.fromkeys(shape.declared or ()), self._offered(shape)
+        others = (name for name in shape.properties if name not in declared)
+        undeclared = [name for name in others if name in shape.required or offered.matches(name)]
+        any_order = self._options.any_order
+        order = key_order(declared, undeclared, shape.required, shape.in_order, any_order)
+        return order, self._key_classes(shape, offered, self._json is not None)
 
     def _offered(self, shape: ObjectShape) -> Node:
-        is_limited = not self._options.extra_keys and shape.declared is not None
-        return choice(shape.invited) if is_limited else ANY_TEXT
+        if self._options.extra_keys or shape.declared is None:
+            return ANY_TEXT
+        if shape.least and not shape.invited:
+            # `minProperties` asks for other keys where the declared ones are too few.
+            possible = (name for name in shape.declared if shape.properties[name] != FALSE)
+            if len(shape.required.union(possible)) < shape.least:
+                return ANY_TEXT
+        return choice(shape.invited)
 
     def _witness_cases(self, shape: ObjectShape) -> list[ObjectShape]:
         """Each witness is a named key, which is then required, or stays one among extra keys."""
@@ -108,11 +112,10 @@ class ObjectLowering:
             return NOTHING
         self._algebra.spend(20 + 3 * len(shape.properties))
         notation = self._notation
-        names, ordered, classes = self.plan(shape)
+        (names, modes, ordered), classes = self.plan(shape)
         if not all(any(i in c.witnessed for c in classes) for i in range(len(shape.witnesses))):
             return NOTHING
         items = [notation.member(name, self._lower(shape.properties[name])) for name in names]
-        modes = [REQUIRED if name in shape.required else OPTIONAL for name in names]
         if classes and self._json is not None:
             kinds = [Extra(c.keys, self._lower(c.term)) for c in classes]
             covers = _covers(classes, len(shape.witnesses))

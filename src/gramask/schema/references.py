@@ -77,6 +77,17 @@ def _join(base: str, relative: str) -> str:
         return relative
 
 
+def _meta_schema(uri: str) -> Any:
+    """The specification's own document at this address, under either scheme; or None."""
+    address = uri.partition("://")[2]
+    if not address.startswith("json-schema.org/"):
+        return None
+    from jsonschema_specifications import REGISTRY  # type: ignore[import-untyped]
+
+    known = (REGISTRY.get(f"{scheme}://{address}") for scheme in ("http", "https"))
+    return next((resource.contents for resource in known if resource is not None), None)
+
+
 def _subschemas(raw: dict[str, Any], path: Path) -> Iterator[tuple[Any, Path]]:
     for key, value in raw.items():
         if key in _DATA:
@@ -175,10 +186,14 @@ class Resolver:
             for key in listed[:1] or self._registry:
                 name = uri if listed else str(key).removesuffix("#")
                 if name not in self._by_uri:
-                    document = Resource(self._load(key), name, None, self._root.draft)
-                    self._by_uri[name] = document
-                    self._name_resources(document)
+                    self._add(Resource(self._load(key), name, None, self._root.draft), name)
+        if uri not in self._by_uri and (standard := _meta_schema(uri)) is not None:
+            self._add(Resource(standard, uri, None, self._root.draft), uri)
         return self._by_uri.get(uri)
+
+    def _add(self, document: Resource, uri: str) -> None:
+        self._by_uri[uri] = document
+        self._name_resources(document)
 
     def _load(self, key: str) -> Any:
         document = self._registry[key]

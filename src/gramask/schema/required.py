@@ -18,4 +18,5 @@ def all_required(shape: ObjectShape, can_end: Callable[[Term], bool]) -> ObjectS
     room = max(0, shape.most - len(shape.required) - len(shape.witnesses))
     optional = (name for name in shape.declared or () if name not in shape.required)
     possible = [name for name in optional if can_end(shape.properties[name])]
-    return shape._replace(required=shape.required.union(possible[:room]))
+    required = shape.required.union(possible[:room])
+    return shape._replace(required=required, in_order=required)

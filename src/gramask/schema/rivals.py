@@ -53,7 +53,7 @@ def _tags(algebra: Algebra, form: Form, name: str | None) -> list[tuple[Hashable
         *(("number", span.low) if span.low == span.high else ("number",) for span in form.numbers),
         *(("string", text) for text in form.strings.constants),
     ]
-    if form.strings.language != NOTHING:
+    if not form.strings.language == form.strings.undecided == NOTHING:
         tags.append(("string",))
     if form.arrays:
         tags.append(("array",))

@@ -116,7 +116,10 @@ def meet_objects(a: ObjectShape, b: ObjectShape, is_empty: IsEmpty) -> ObjectSha
     if a.declared is not None and b.declared:
         declared = tuple(dict.fromkeys(a.declared + b.declared))
     invited = tuple(dict.fromkeys(a.invited + b.invited))
-    return ObjectShape(properties, required, rules, witnesses, least, most, declared, invited)
+    in_order = a.in_order | b.in_order
+    return ObjectShape(
+        properties, required, rules, witnesses, least, most, declared, invited, in_order
+    )
 
 
 def _clash(a: ObjectShape, b: ObjectShape, required: frozenset[str], is_empty: IsEmpty) -> bool:
@@ -209,7 +212,7 @@ def covers_object(a: ObjectShape, b: ObjectShape) -> bool:
     """Whether `b` plainly adds nothing to a union that has `a`."""
     if not (a.required <= b.required and a.least <= b.least and a.most >= b.most):
         return False
-    if a.declared != b.declared or a.invited != b.invited:
+    if a.declared != b.declared or a.invited != b.invited or not a.in_order <= b.in_order:
         return False
     if not all(rule in b.rules for rule in a.rules):
         return False

@@ -9,10 +9,10 @@ from typing import Any, TypeAlias
 
 from gramask._core import (
     ANY_TEXT,
+    COUNTED,
     NOTHING,
     OPTIONAL,
     REPEATED,
-    REQUIRED,
     Node,
     choice,
     complement,
@@ -24,8 +24,10 @@ from gramask.schema.applicators import Reader
 from gramask.schema.arrays import uniform_items
 from gramask.schema.assertions import text_of_length
 from gramask.schema.forms import UNBOUNDED, Term
+from gramask.schema.key_order import key_order
 from gramask.schema.keywords import ASSERTIONS, NUMBER_KEYWORDS, STRING_KEYWORDS, TYPES, Draft
 from gramask.schema.lowering import Lowering, any_value
+from gramask.schema.misspellings import KNOWN_KEYS
 from gramask.schema.notation import Notation, has_surrogate
 from gramask.schema.options import Options
 from gramask.schema.places import Path
@@ -56,7 +58,11 @@ class QuickLowering(Lowering):
         self._dropped = reader.subschemas.dropped
 
     def schema(self, raw: Any, scope: Scope, path: Path, notation: Notation) -> Node:
-        node = self._shortcut(raw, scope, path, notation) if type(raw) is dict else None
+        node = None
+        if type(raw) is dict:
+            if not KNOWN_KEYS.issuperset(raw):
+                self.subschemas.check_spelling(raw, path)
+            node = self._shortcut(raw, scope, path, notation)
         return self.node(self.subschemas.term(raw, scope, path), notation) if node is None else node
 
     def _define(self, term: Term, notation: Notation) -> Node:
@@ -162,11 +168,14 @@ class QuickLowering(Lowering):
             return None
 
         member, schema, inner = notation.member, self.schema, notation.inner
-        items, modes = [], []
-        for name, value in properties.items():
-            items.append(member(name, schema(value, scope, (path, "properties", name), inner)))
-            modes.append(REQUIRED if name in needed else OPTIONAL)
-        extra = raw.get("additionalProperties", self.options.extra_keys or "properties" not in raw)
+        keys_in_order, modes, ordered = key_order(
+            properties, (), needed, needed, self.options.any_order
+        )
+        items = [
+            member(name, schema(properties[name], scope, (path, "properties", name), inner))
+            for name in keys_in_order
+        ]
+        extra = raw.get("additionalProperties", self.options.extra_keys or not properties)
         if extra is not False:
             if extra is True:
                 value = any_value(inner, self.options.max_digits, self.options.unique_keys)
@@ -177,13 +186,12 @@ class QuickLowering(Lowering):
             if as_json is None:
                 items.append(member(keys, value))
                 modes.append(REPEATED)
-            elif self.options.any_order and properties:
+            elif ordered < len(properties):
                 items.append(as_json.new_member(keys, value))
-                modes.append(REPEATED)
+                modes.append(COUNTED)
             else:
                 items.append(as_json.further_members(keys, value))
                 modes.append(OPTIONAL)
-        ordered = 0 if self.options.any_order else len(properties)
         separator = notation.member_separator
         listed = members(items, modes, separator, ordered, int(not needed)) if items else NOTHING
         return notation.typed("object", notation.object(listed, not needed))

@@ -9,12 +9,15 @@ from typing import Any
 from gramask import effort
 from gramask.schema.forms import FALSE, TRUE, Atom, Form, Term
 from gramask.schema.keywords import ASSERTIONS, KEYWORDS, REFERENCES, Draft
+from gramask.schema.misspellings import misspellings
 from gramask.schema.places import Path, UnenforceableError, describe, error_at
 from gramask.schema.references import Resolver, Scope, Target
 
 # Subschemas with just these need no place of their own, so equal ones share an atom; the algebra
 # then sees at a glance that two branches say the same of a property.
 _INFALLIBLE = frozenset(["type", "enum", "minimum", "maximum", "minLength", "maxLength"])
+# Go and some SDKs write an empty list or map as null.
+_NULL_IF_EMPTY = ("properties", "required")
 
 
 class Subschemas:
@@ -37,6 +40,10 @@ class Subschemas:
 
     def warn(self, path: Path, message: str) -> None:
         self.warnings.append((path, message))
+
+    def check_spelling(self, raw: dict[str, Any], path: Path) -> None:
+        for key, message in misspellings(raw):
+            self.warn((path, key), message)
 
     def warning_texts(self) -> list[str]:
         return [f"at {describe(path)}: {message}" for path, message in self.warnings]
@@ -61,6 +68,7 @@ class Subschemas:
         key = id(raw), scope
         term = self._terms.get(key)
         if term is None:
+            self.check_spelling(raw, path)
             present = ASSERTIONS.intersection(raw)
             source = Target(raw, scope, path)
             term = self.new_term(source) if present else TRUE
@@ -120,7 +128,9 @@ class Subschemas:
             found = {"$ref": found["$ref"]}
         for keyword, value in list(found.items()):
             _, is_valid, wanted = KEYWORDS[keyword]
-            if keyword not in draft.keywords:
+            if value is None and keyword in _NULL_IF_EMPTY:
+                del found[keyword]
+            elif keyword not in draft.keywords:
                 self.warn((path, keyword), f"ignored, since {draft.name} has no such keyword")
                 del found[keyword]
             elif not is_valid(value):

@@ -36,7 +36,7 @@ from gramask.errors import LimitError
 from gramask.piles import NO_ENTRIES, Ledger, Pile
 from gramask.saved.policies import register
 from gramask.schema import other_numbers
-from gramask.schema.escapes import ANY_ESCAPE
+from gramask.schema.escapes import quoting_of
 from gramask.schema.written import (
     COMMA,
     OPENER,
@@ -260,10 +260,11 @@ def _object_endings(level: Level, members: dict[str, Any]) -> Iterator[dict[str,
 def _other_strings(
     like: Node, recent: frozenset[str], blocks: tuple[Node, ...], is_opened: bool
 ) -> Node:
-    texts = describe(like if is_opened else describe(like)[1][1])[1][0]
+    unopened = like if is_opened else describe(like)[1][1]
+    texts = describe(unopened)[1][0]
     if recent or blocks:
         texts = intersection([texts, complement(choice([words(list(recent)), *blocks]))])
-    rest = call(quoted(texts, ANY_ESCAPE))
+    rest = call(quoted(texts, quoting_of(unopened)))
     return rest if is_opened else sequence(['"', rest])
 
 

@@ -7,6 +7,7 @@ from gramask._core import (
     ANY_TEXT,
     NOTHING,
     Node,
+    Quoting,
     call,
     choice,
     complement,
@@ -17,7 +18,7 @@ from gramask._core import (
 )
 from gramask.piles import Pile
 from gramask.saved.policies import policy_named, register
-from gramask.schema.escapes import ANY_ESCAPE
+from gramask.schema.escapes import quoting_of
 from gramask.schema.lead_in import LEAD_IN, with_lead_in
 from gramask.schema.written import KEY, OPENER, decode, marks, note, noted
 from gramask.tenancy import memoised
@@ -25,11 +26,11 @@ from gramask.tenancy import memoised
 _NONE = Pile()
 
 
-def unseen_key(keys: Node, is_all_but_some: bool = False) -> Node:
+def unseen_key(keys: Node, escapes: Quoting, is_all_but_some: bool = False) -> Node:
     """One of `keys` that the object lacks, from after its opening quote."""
     if keys.is_nothing:
         return NOTHING
-    recall = _core.recall(_UNSEEN, quoted(keys, ANY_ESCAPE))
+    recall = _core.recall(_UNSEEN, quoted(keys, escapes))
     if is_all_but_some or _all_but(keys) is not None:
         return choice([recall, LEAD_IN])
     return with_lead_in(recall, keys)
@@ -65,7 +66,7 @@ def _without(like: Node, recent: frozenset[str], blocks: tuple[Node, ...]) -> No
     if recent or blocks:
         others = complement(choice([words([*(declared or ()), *recent]), *blocks]))
         keys = intersection([keys, others]) if declared is None else others
-    return call(quoted(keys, ANY_ESCAPE))
+    return call(quoted(keys, quoting_of(like)))
 
 
 @memoised(256)

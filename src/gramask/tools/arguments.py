@@ -9,8 +9,9 @@ from gramask import _core, limits
 from gramask._core import Node
 from gramask.cache import Cache
 from gramask.errors import GrammarError
-from gramask.schema import Options, schema_node
+from gramask.schema import schema_node
 from gramask.schema.notation import MAX_WHITESPACE
+from gramask.schema.options import FOR_GENERATION
 from gramask.tenancy import caches
 from gramask.tools.cache import key_of, meaning_of
 from gramask.tools.fields import shown
@@ -19,8 +20,8 @@ from gramask.tools.notations import notation
 
 class Layout(NamedTuple):
     style: str = "json"
-    any_order: bool = False
-    extra_keys: bool = False
+    any_order: bool | None = None
+    extra_keys: bool = FOR_GENERATION.extra_keys
     lenient: bool = False
     max_whitespace: int | None = None
     excludes: tuple[str, ...] = ()
@@ -46,11 +47,10 @@ def arguments_node(schema: Any, layout: Layout) -> tuple[Node, tuple[str, ...]]:
     key = meaning and limits.cache_key() + key_of(tuple(layout)) + meaning
     lowered = _known().get(key)
     if lowered is None:
-        options = Options(
-            layout.any_order,
-            layout.extra_keys,
-            layout.lenient,
-            bare_integers=True,
+        options = FOR_GENERATION._replace(
+            any_order=layout.any_order,
+            extra_keys=layout.extra_keys,
+            lenient=layout.lenient,
             require_all=layout.require_all,
         )
         spaces = MAX_WHITESPACE if layout.max_whitespace is None else layout.max_whitespace

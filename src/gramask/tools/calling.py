@@ -46,7 +46,7 @@ def tools(
     parallel_tool_calls: bool = True,
     reasoning: bool | Literal["auto"] = "auto",
     max_reasoning_tokens: int | None = None,
-    any_order: bool = False,
+    any_order: bool | None = None,
     lenient: bool | Collection[str] = False,
     require_all: bool = False,
 ) -> Grammar:
@@ -70,7 +70,7 @@ def tools(
     if form.thinking is None and (reasoning is True or max_reasoning_tokens is not None):
         warnings.append("this format has no block for reasoning, so the reply holds none")
 
-    strict = Layout(form.style, bool(any_order or form.any_order), require_all=bool(require_all))
+    strict = Layout(form.style, form.any_order or any_order, require_all=bool(require_all))
     layouts = dict.fromkeys(selection.names, strict)
     layouts.update({name: strict._replace(lenient=True) for name in loose if name in layouts})
     known = _known()

@@ -10,6 +10,7 @@ from typing import Any
 from gramask.errors import GrammarError
 from gramask.limits import check_source, out_of_stack
 from gramask.schema.documents import json_fault
+from gramask.schema.json_text import RepeatedKeyError, decode_json
 from gramask.syntax.dispatch import Token
 
 _REQUIRED: Any = object()
@@ -39,7 +40,12 @@ def shown(value: object) -> str:
 def load_json(text: str | bytes, what: str, pointer: str | None = None) -> Any:
     check_source(text, what)
     try:
-        return json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
+        if not isinstance(text, str):
+            text = text.decode(json.detect_encoding(text))
+        return decode_json(text.removeprefix("\ufeff"))
+    except RepeatedKeyError as error:
+        message = f"in {what}, {error.msg}"
+        raise GrammarError(message, pointer=pointer, source=error.doc, offset=error.pos) from None
     except json.JSONDecodeError as error:
         message = f"{what} must be JSON: {json_fault(error)}"
         raise GrammarError(message, pointer=pointer, source=error.doc, offset=error.pos) from None
@@ -68,6 +74,10 @@ class Fields:
 
     def has(self, name: str) -> bool:
         return self._data.get(name) is not None
+
+    def spells_out(self, name: str, default: Any) -> bool:
+        """Whether the field is there, with its default value."""
+        return name in self._data and self._data[name] == default
 
     def get(self, name: str, default: Any = _REQUIRED) -> Any:
         self._asked.add(name)

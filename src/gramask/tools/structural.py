@@ -12,6 +12,7 @@ from gramask.cache import Cache
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.lark_grammar import lark
+from gramask.schema.documents import as_parameters
 from gramask.syntax.dispatch import Token, tag_dispatch, text_without, token_dispatch, token_set
 from gramask.syntax.ebnf import ebnf
 from gramask.syntax.regex import regex
@@ -28,6 +29,7 @@ class _Ends:
 
     texts: tuple[str, ...] = ()
     tokens: tuple[Token, ...] = ()
+    is_in_tag: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,9 +54,12 @@ _known_tags: Callable[[], Cache[_Tag]] = caches(3 / 32)
 
 
 @effort.metered
-def structural_tag(spec: Any, *, extra_keys: bool = False, lenient: bool = False) -> Grammar:
+def structural_tag(
+    spec: Any, *, any_order: bool | None = None, extra_keys: bool = False, lenient: bool = False
+) -> Grammar:
     """The grammar of a structural tag: JSON text, a dict, or XGrammar's own object.
 
+    `any_order` is that of `json_schema`, for each format that does not choose its own.
     As in XGrammar, objects admit only the keys that their schema provides for, unless `extra_keys`.
     `lenient` drops the schema keywords that cannot be enforced, and lists them in `warnings`.
     """
@@ -63,7 +68,9 @@ def structural_tag(spec: Any, *, extra_keys: bool = False, lenient: bool = False
     elif hasattr(spec, "model_dump") and not isinstance(spec, type):
         spec = spec.model_dump()
     limits.check_data(spec, "the structural tag")
-    reader = _Reader(Layout(extra_keys=bool(extra_keys), lenient=bool(lenient)))
+    reader = _Reader(
+        Layout(any_order=any_order, extra_keys=bool(extra_keys), lenient=bool(lenient))
+    )
     try:
         node = reader.document(Fields(spec, ""))
     except RecursionError:
@@ -76,7 +83,7 @@ class _Reader:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._key_suffix = bytes([layout.extra_keys, layout.lenient]) + limits.cache_key()
+        self._key_suffix = key_of(tuple(layout)) + limits.cache_key()
         self._known = _known_tags()
         self.warnings: list[str] = []
 
@@ -130,11 +137,13 @@ class _Reader:
             raise form.error("style", unknown("style", style, STYLES))
         layout = self._layout._replace(
             style=style,
-            any_order=form.flag("any_order"),
+            any_order=self._any_order(form),
             max_whitespace=form.count("max_whitespace_cnt"),
             excludes=tuple(form.patterns("excludes", [])),
         )
         schema = form.get("json_schema")
+        if ends.is_in_tag and not layout.extra_keys:  # this is how a server passes a tool on
+            schema = as_parameters(schema)
         if is_bare_string(schema, style):
             layout = layout._replace(excludes=(*layout.excludes, *ends.texts))
         try:
@@ -143,6 +152,13 @@ class _Reader:
             raise form.placed("json_schema" + (error.pointer or ""), error, error.reason) from None
         self.warnings += warnings
         return node
+
+    def _any_order(self, form: Fields) -> bool | None:
+        if form.flag("any_order"):
+            return True
+        # XGrammar's objects, and so the servers' tags, spell out every default. That is no choice.
+        is_dumped = form.spells_out("excludes", []) or form.spells_out("max_whitespace_cnt", None)
+        return False if form.has("any_order") and not is_dumped else self._layout.any_order
 
     def qwen_xml_parameter(self, form: Fields, ends: _Ends) -> Node:
         return self.json_schema(form, ends, "qwen_xml")
@@ -233,13 +249,13 @@ class _Reader:
         begin = _token_in(form.object("begin")) if begins_with_token else form.text("begin")
         end = form.get("end")
         if isinstance(end, Mapping):
-            ends = _Ends(tokens=(_token_in(form.object("end")),))
+            ends = _Ends(tokens=(_token_in(form.object("end")),), is_in_tag=True)
             closer = token_set(ends.tokens)
         else:
             texts = [form.checked_text("end", t) for t in (end if type(end) is list else [end])]
             if not texts:
                 raise form.error("end", 'a tag needs at least one end, which may be ""')
-            ends = _Ends(texts=tuple(filter(None, texts)))
+            ends = _Ends(texts=tuple(filter(None, texts)), is_in_tag=True)
             closer = _core.choice([_core.marker(text) for text in texts])
 
         place = f"in the tag {shown(begin)}: " if begin != "" else ""

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
 from gramask.engine import Engine
-from gramask.errors import GrammarError, LimitError
+from gramask.errors import GrammarError
 from gramask.grammar import Grammar, choice
 from gramask.integrations.serving.cursor import Cursor
 from gramask.integrations.serving.registry import Registry
@@ -15,8 +15,7 @@ from gramask.integrations.serving.settings import Settings
 from gramask.integrations.serving.specials import SpecialSpellings
 from gramask.lark_grammar import lark
 from gramask.limits import check_source
-from gramask.schema import Options, json_notation, schema_node
-from gramask.schema.documents import load, unwrap
+from gramask.schema import json_notation, json_schema
 from gramask.schema.notation import MAX_WHITESPACE
 from gramask.syntax.ebnf import ebnf
 from gramask.syntax.regex import regex
@@ -50,9 +49,13 @@ class Compiler:
     ) -> None:
         self.engine = Engine(vocabulary, threads=settings.threads, limits=settings.limits)
         self._registry = Registry(self.engine, settings.languages)
-        self._lenient = settings.lenient
+        self._options: dict[str, Any] = {
+            "any_order": settings.any_order,
+            "lenient": settings.lenient,
+        }
         spaces = MAX_WHITESPACE if max_whitespace is None else max_whitespace
-        self._notation = json_notation(spaces, separators=separators)
+        json_notation(spaces, separators=separators)  # a bad layout fails at start-up
+        self._layout: dict[str, Any] = {"max_whitespace": spaces, "separators": separators}
         self._specials = SpecialSpellings(vocabulary)
         self._specials_in_ebnf = specials_in_ebnf
         self.clear()
@@ -76,15 +79,7 @@ class Compiler:
         return grammar
 
     def _read_json(self, source: str) -> Grammar:
-        schema = unwrap(load(source))
-        # As the servers' clients expect: 1 and never 1.0, and no undeclared keys if it can be.
-        options = Options(extra_keys=False, lenient=self._lenient, bare_integers=True)
-        try:
-            return Grammar(*schema_node(schema, options, self._notation))
-        except LimitError:
-            raise
-        except GrammarError:
-            return Grammar(*schema_node(schema, options._replace(extra_keys=True), self._notation))
+        return json_schema(source, for_generation=True, **self._options, **self._layout)
 
     def _read_regex(self, source: str) -> Grammar:
         return regex(source)
@@ -106,7 +101,7 @@ class Compiler:
         return self._specials.admitted(grammar, source) if self._specials_in_ebnf else grammar
 
     def _read_structural_tag(self, source: str) -> Grammar:
-        return structural_tag(source, lenient=self._lenient)
+        return structural_tag(source, **self._options)
 
 
 def is_named(source: str) -> bool:

@@ -18,6 +18,7 @@ class Settings:
     lenient: bool = False
     limits: Limits = field(default_factory=Limits)
     threads: int = 1
+    any_order: bool | None = None
 
     @classmethod
     def from_environment(cls) -> Settings:
@@ -27,6 +28,7 @@ class Settings:
             lenient=is_on("GRAMASK_LENIENT"),
             limits=_limits(),
             threads=_count("GRAMASK_THREADS", threads),
+            any_order=is_on("GRAMASK_ANY_ORDER") if _entries("GRAMASK_ANY_ORDER") else None,
         )
 
 

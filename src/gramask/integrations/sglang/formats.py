@@ -7,6 +7,7 @@ from typing import Any
 
 from gramask.integrations.serving import Kind
 from gramask.integrations.serving.compiler import is_lark, is_named
+from gramask.schema.json_text import decode_json
 
 _SCHEMA_FORMATS = ("json_schema", "qwen_xml_parameter")
 
@@ -14,7 +15,7 @@ _SCHEMA_FORMATS = ("json_schema", "qwen_xml_parameter")
 def with_empty_schemas(tag: str) -> str:
     """SGLang leaves out the schema of a tool that is not strict, and means any value by that."""
     try:
-        document = json.loads(tag)
+        document = decode_json(tag)
     except (ValueError, RecursionError):
         return tag  # the compiler says what is wrong
     pending = [document]

@@ -1,0 +1,53 @@
+"""Decodes JSON that holds a constraint, where a repeated key would drop a part of it."""
+
+from __future__ import annotations
+
+import json
+import re
+from decimal import Decimal
+from typing import Any
+
+_STRING_OR_BRACE = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]')
+
+
+class RepeatedKeyError(json.JSONDecodeError):
+    pass
+
+
+def repeated(key: str) -> str:
+    return f"the key {key!r:.60} comes twice in one object; merge the two, or remove one"
+
+
+def _object(members: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(members)
+    if len(found) < len(members):
+        raise KeyError
+    return found
+
+
+_EXACT = json.JSONDecoder(object_pairs_hook=_object, parse_float=Decimal)
+_ROUNDING = json.JSONDecoder(object_pairs_hook=_object)
+
+
+def decode_json(text: str, exact: bool = False) -> Any:
+    """If `exact`, a number with a point or an exponent is a `Decimal`."""
+    try:
+        return (_EXACT if exact else _ROUNDING).decode(text)
+    except KeyError:
+        raise _first_repeat(text) from None
+
+
+def _first_repeat(text: str) -> RepeatedKeyError:
+    """The decoder's hook is told no place, so the text is scanned again."""
+    open_objects: list[set[str]] = []
+    for token in _STRING_OR_BRACE.finditer(text):
+        if token[0] == "{":
+            open_objects.append(set())
+        elif token[0] == "}":
+            open_objects.pop()
+        elif token[2]:
+            key = json.loads(token[1])
+            if key in open_objects[-1]:
+                return RepeatedKeyError(repeated(key), text, token.start())
+            open_objects[-1].add(key)
+    raise AssertionError("no key repeats")
