@@ -18,6 +18,7 @@ import pytest
 from support import accepts, sample
 
 import gramask as gm
+from gramask.tools import FORMATS
 
 ID = "aaaaaaaa-0000-4000-8000-000000000000"
 NOON = "2030-01-02T12:00:00"
@@ -117,7 +118,9 @@ def test_an_item_has_one_spelling(case):
     assert [warning for warning in grammar.warnings if "future" not in warning] == []
     assert all(len(grammar.parse(text)) == len(json.loads(text)) for text in walks(grammar))
     grammar = gm.json_schema(set[kind])
+    assert [warning for warning in grammar.warnings if "future" not in warning] == []
     assert accepts(grammar, json.dumps([good]))
+    assert not accepts(grammar, json.dumps([good, good]))
     for other in others:
         assert len(grammar.parse(json.dumps([good, other]))) == 1
         assert not accepts(grammar, json.dumps([other]))
@@ -187,6 +190,35 @@ def test_an_equality_that_no_spelling_settles_is_listed(kind, reason, text):
 
 
 def test_decimals_are_compared_by_value():
-    grammar = gm.json_schema(p.conset(Decimal, min_length=2))
+    grammar = gm.json_schema(set[Decimal])
     assert accepts(grammar, "[1.0, 1.01]")
     assert not accepts(grammar, "[1.0, 1.00]")
+
+
+def label(names: set[str], ids: frozenset[uuid.UUID], levels: set[Level]):
+    """A tool."""
+
+
+@pytest.mark.parametrize("model", {form.style: name for name, form in FORMATS.items()}.values())
+def test_a_set_is_a_tool_parameter_in_every_style(model):
+    grammar = gm.tools([label], model, tool_choice="required", reasoning=False)
+    has_json = FORMATS[model].style != "gemma"
+    assert len(grammar.warnings) == (0 if has_json else 2)
+
+
+@pytest.mark.parametrize(
+    ("model", "call"),
+    [
+        ("hermes", '{"name": "label", "arguments": {"names": %s, "ids": [], "levels": [1]}}'),
+        (
+            "qwen_3_coder",
+            "<function=label>\n<parameter=names>%s</parameter><parameter=ids>[]</parameter>"
+            "<parameter=levels>[1]</parameter>\n</function>",
+        ),
+    ],
+)
+def test_a_tool_is_given_no_repeats(model, call):
+    grammar, reply = gm.tools([label], model), f"<tool_call>\n{call}\n</tool_call>"
+    assert not accepts(grammar, reply % '["a", "a"]')
+    assert accepts(grammar, reply % '["a", "b"]')
+    assert grammar.parse(reply % '["a", "b"]').calls[0].arguments["names"] == ["a", "b"]

@@ -14,7 +14,7 @@ from gramask.schema.applicators import Reader
 from gramask.schema.forms import Term
 from gramask.schema.guidance import GUIDANCE, with_guidance
 from gramask.schema.notation import Notation, json_notation
-from gramask.schema.options import Options
+from gramask.schema.options import SET_KEYWORD, Options
 from gramask.schema.places import (
     Path,
     TooComplexError,
@@ -62,7 +62,8 @@ def schema_node(
             is_choice = error.keyword == "oneOf"
             budget = int(_RETRY_BUDGET * reader.algebra.most_work)
             work += max(reader.algebra.work, budget // _MOST_RETRIES)
-            if not options.lenient or error.keyword in gone or work > budget:
+            is_set = error.keyword == "uniqueItems" and error.schema.get(SET_KEYWORD) is True
+            if not (options.lenient or is_set) or error.keyword in gone or work > budget:
                 message = f"cannot enforce {error.keyword}: {error.reason}"
                 if not options.lenient:
                     remedy = "reads it as anyOf" if is_choice else "drops just this keyword"

@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 MAX_DIGITS = 32
+# Marks the array of a Python set, which stays valid if an item repeats.
+SET_KEYWORD = "x-set"
 
 
 class Options(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any
 from gramask.errors import GrammarError
 from gramask.schema import python_spellings as spellings
 from gramask.schema.compiler import schema_node
+from gramask.schema.options import SET_KEYWORD
 from gramask.schema.python_core import Core, definitions_of
 from gramask.schema.python_generator import TRIMMED, Generator, add_limit, add_pattern
 from gramask.schema.python_keys import Schema
@@ -33,7 +34,7 @@ class SetGenerator(Generator):
             schema = {**schema, "items_schema": items}
         result: Schema = super().set_schema(schema)
         if not is_counted and "enum" not in self._resolved(result["items"]):
-            del result["uniqueItems"]
+            result[SET_KEYWORD] = True
         return result
 
     frozenset_schema = set_schema
