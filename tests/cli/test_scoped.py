@@ -113,3 +113,14 @@ def test_misuse(run, line, code, message):
     result = run(line, {"t": CITE})
     assert result[0] == code
     assert message in result[1]
+
+
+@pytest.mark.parametrize("language", ["sql", "git"])
+@pytest.mark.parametrize(
+    "url", ["mysql://ada:hunter2@db.invalid/shop", "mssql:///?password=hunter2"]
+)
+def test_a_context_s_password_is_not_repeated(run, language, url):
+    code, said = run(f"check --language {language} --context {url} q", {"q": ""})
+    assert code
+    assert "cannot read" in said
+    assert "hunter2" not in said

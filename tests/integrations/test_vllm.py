@@ -147,6 +147,17 @@ def test_the_operator_s_mistakes_stop_the_start(vllm, monkeypatch):
         vllm.Manager(config())
 
 
+@pytest.mark.parametrize(
+    "entry", ["shop=mysql://ada:hunter2,b@db.invalid/shop", "password=hunter2 host=db.invalid"]
+)
+def test_a_registered_database_s_password_is_not_repeated(vllm, monkeypatch, entry):
+    monkeypatch.setenv("GRAMASK_LANGUAGES", entry)
+    with pytest.raises(gm.UsageError, match="not a URL or a connection string") as raised:
+        backend(vllm)
+    assert "hunter2" not in str(raised.value)
+    assert raised.value.__cause__ is None
+
+
 class Grown(GrammarBase, ABC):
     @abstractmethod
     def jump(self): ...

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from gramask.errors import UsageError, locate
+from gramask.redaction import redacted
 from gramask.schema.documents import json_fault
 from gramask.schema.yaml_aliases import load_yaml
 
@@ -39,7 +40,7 @@ def read_text(path: Path) -> str:
     try:
         data = _read_stdin() if path == STDIN else path.expanduser().read_bytes()
     except OSError as error:
-        raise UsageError(f"cannot read {name_of(path)}: {error.strerror}") from error
+        raise UsageError(f"cannot read {redacted(name_of(path))}: {error.strerror}") from None
     encoding = _encoding(data)
     try:
         text = data.decode(encoding).removeprefix("\ufeff")

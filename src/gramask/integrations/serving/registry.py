@@ -16,10 +16,13 @@ import gramask
 from gramask.engine import Engine
 from gramask.errors import GramaskError, GrammarError, UsageError
 from gramask.grammar import Grammar
+from gramask.redaction import redacted
 from gramask.syntax.source import depth_guarded
 from gramask.tools.fields import Fields, shown, unknown
 
 _PYTHON = "python:"
+# It repeats nothing, since a comma in a password splits it between entries.
+_NO_DATABASE = "GRAMASK_LANGUAGES takes files and folders, not a URL or a connection string"
 
 
 class _Entry(NamedTuple):
@@ -39,6 +42,9 @@ class Registry:
             try:
                 registered[name] = _entry(self._load(source))
             except (GramaskError, OSError, UnicodeError) as error:
+                entry = f"{name}={source}"
+                if redacted(entry) != entry:
+                    raise UsageError(_NO_DATABASE) from None
                 raise UsageError(f"GRAMASK_LANGUAGES: {source}: {error}") from error
         self._entries = {**_BUILT_IN, **registered}
 
@@ -74,6 +80,8 @@ class Registry:
 
 
 def _named(entry: str) -> Iterator[tuple[str, str]]:
+    if "://" in entry:
+        raise UsageError(_NO_DATABASE)
     name, has_name, source = entry.partition("=")
     path = Path(entry).expanduser()
     if has_name and "/" not in name:

@@ -13,6 +13,7 @@ from gramask.languages.commands import shell
 from gramask.languages.commands.asking import Installed
 from gramask.languages.commands.shell import optional
 from gramask.languages.git.help import environment
+from gramask.redaction import redacted
 
 _ABBREVIATIONS = range(6, 13)
 _HEADS = ("HEAD", "@", "FETCH_HEAD", "ORIG_HEAD", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD")
@@ -41,7 +42,8 @@ class Repository:
             done = git.ask([*start, *arguments], environment() | {"GIT_NO_LAZY_FETCH": "1"})
             if done.returncode:
                 reason = done.stderr.strip().removeprefix("fatal: ")
-                raise gm.UsageError(f"cannot read the repository {os.fspath(folder)}: {reason}")
+                message = f"cannot read the repository {os.fspath(folder)}: {reason}"
+                raise gm.UsageError(redacted(message))
             # A name that is not UTF-8 cannot be written.
             return tuple(n for n in done.stdout.split(separator) if n and "\ufffd" not in n)
 
