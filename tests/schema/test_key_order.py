@@ -54,8 +54,7 @@ def test_a_key_that_only_a_condition_requires_stands_anywhere(condition):
 
 def test_each_branch_keeps_the_order_of_its_own_required_keys():
     branches = [
-        declaring(keys, required=list(keys), additionalProperties=False)
-        for keys in ["ab", "cba"]
+        declaring(keys, required=list(keys), additionalProperties=False) for keys in ["ab", "cba"]
     ]
     grammar = gm.json_schema({"oneOf": branches})
     assert (orders(grammar, "ab"), orders(grammar, "abc")) == ({"ab"}, {"cba"})

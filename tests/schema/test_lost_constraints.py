@@ -24,6 +24,7 @@ def test_a_repeated_key_is_refused_around_a_schema_too():
     schema = '{"type": "object", "required": ["a"], "required": []}'
     for read, text in [
         (gm.tools, f'[{{"name": "f", "parameters": {schema}}}]'),
+        (gm.lark, f"start: %json {schema}"),
         (gm.structural_tag, f'{{"type": "json_schema", "json_schema": {schema}}}'),
     ]:
         with pytest.raises(gm.GrammarError, match="'required' comes twice"):

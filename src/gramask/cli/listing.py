@@ -14,7 +14,13 @@ _MOST_ITEMS = 40  # of one list of words, ranges or parts
 _DEEPEST = 8
 _CHOICE, _SEQUENCE, _ATOM = range(3)  # how tightly an expression binds
 _SHORT_COUNTS = {(0, None): "*", (1, None): "+", (0, 1): "?"}
-_MODES = {_core.OPTIONAL: "optional", _core.REQUIRED: "required", _core.REPEATED: "repeated"}
+_MODES = {
+    _core.OPTIONAL: "optional",
+    _core.REQUIRED: "required",
+    _core.REPEATED: "repeated",
+    _core.COUNTED: "repeated",
+}
+_ANY_PLACE = _core.ANYWHERE | _core.EARLY
 _FUNCTIONS = {"intersection": "both", "complement": "not", "lookahead": "before"}
 
 
@@ -89,7 +95,12 @@ class _Printer:
     def _list(self, parts: list[Node], arguments: tuple[Any, ...], depth: int) -> str:
         modes, ordered, at_least, at_most = arguments
         items = [
-            f"{_MODES[mode]}{', in any order' * (number >= ordered)}: "
+            _MODES[mode & ~_ANY_PLACE]
+            + (
+                ", anywhere: "
+                if mode & _ANY_PLACE
+                else f"{', in any order' * (number >= ordered)}: "
+            )
             + self.part(parts[number], _CHOICE, depth)
             for number, mode in enumerate(modes[:_MOST_ITEMS])
         ]

@@ -7,7 +7,7 @@ from typing import Any
 
 from gramask.errors import GrammarError, GrammarLimitError
 from gramask.limits import current
-from gramask.schema.json_text import repeated
+from gramask.syntax.json_text import repeated
 
 _CHARACTERS_PER_VALUE = 20  # of `source_size`, for each value that aliases add
 

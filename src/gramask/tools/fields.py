@@ -10,8 +10,8 @@ from typing import Any
 from gramask.errors import GrammarError
 from gramask.limits import check_source, out_of_stack
 from gramask.schema.documents import json_fault
-from gramask.schema.json_text import RepeatedKeyError, decode_json
 from gramask.syntax.dispatch import Token
+from gramask.syntax.json_text import RepeatedKeyError, decode_json
 
 _REQUIRED: Any = object()
 _LARGEST_COUNT = 2**31 - 1

@@ -7,7 +7,7 @@ from typing import Any
 
 from gramask.integrations.serving import Kind
 from gramask.integrations.serving.compiler import is_lark, is_named
-from gramask.schema.json_text import decode_json
+from gramask.syntax.json_text import decode_json
 
 _SCHEMA_FORMATS = ("json_schema", "qwen_xml_parameter")
 

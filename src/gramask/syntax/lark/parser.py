@@ -12,6 +12,7 @@ from gramask.errors import locate
 from gramask.grammar import Grammar
 from gramask.syntax import dispatch, expression
 from gramask.syntax.expression import Expression, Name, Repeat, Words
+from gramask.syntax.json_text import decode_json_at
 from gramask.syntax.lark.definitions import (
     JSON_STARTS,
     Both,
@@ -330,10 +331,10 @@ class _Parser(Reader):
         if self.kind == "newline":
             self.take()
         try:
-            value, end = json.JSONDecoder().raw_decode(self.source, self.offset)
+            value, end = decode_json_at(self.source, self.offset)
         except json.JSONDecodeError as error:
             raise self.error(f"{directive} needs JSON: {error.msg}", error.pos) from None
-        except ValueError as error:
+        except (ValueError, ArithmeticError) as error:
             raise self.error(f"{directive} needs JSON: {error}") from None
         if not isinstance(value, dict | bool):
             raise self.unexpected(f"a JSON object after {directive}")

@@ -34,13 +34,21 @@ def decode_json(text: str, exact: bool = False) -> Any:
     try:
         return (_EXACT if exact else _ROUNDING).decode(text)
     except KeyError:
-        raise _first_repeat(text) from None
+        raise _first_repeat(text, 0) from None
 
 
-def _first_repeat(text: str) -> RepeatedKeyError:
+def decode_json_at(text: str, start: int) -> tuple[Any, int]:
+    """The value that begins at `start`, with exact numbers, and where it ends."""
+    try:
+        return _EXACT.raw_decode(text, start)
+    except KeyError:
+        raise _first_repeat(text, start) from None
+
+
+def _first_repeat(text: str, start: int) -> RepeatedKeyError:
     """The decoder's hook is told no place, so the text is scanned again."""
     open_objects: list[set[str]] = []
-    for token in _STRING_OR_BRACE.finditer(text):
+    for token in _STRING_OR_BRACE.finditer(text, start):
         if token[0] == "{":
             open_objects.append(set())
         elif token[0] == "}":
