@@ -11,7 +11,7 @@ from support import BYTES, STOP, allowed
 
 import gramask as gm
 from gramask import grammars
-from gramask.background import Background
+from gramask.runtime.background import Background
 
 SEEDS = int(os.environ.get("GRAMASK_TEST_SEEDS", "50"))
 PROGRAM = b'int main() { for (int i = 0; i < 9; ++i) f(i, "x"); return 0; }'

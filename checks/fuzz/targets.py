@@ -15,7 +15,7 @@ from checks.fuzz.mutation import JsonMutator, MutateBytes
 from checks.fuzz.walk import VOCABULARY, allowed_tokens, walk
 from gramask.schema.keywords import KEYWORDS
 from gramask.scope import language
-from gramask.templates import Template
+from gramask.syntax.templates import Template
 from gramask.tools.styles import STYLES
 
 _ROOT = Path(__file__).parents[2]

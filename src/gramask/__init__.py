@@ -3,9 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from gramask.batch import accept_batch, fill_masks
-from gramask.classes import TokenClasses
-from gramask.engine import Engine
 from gramask.errors import (
     GramaskError,
     GrammarError,
@@ -17,13 +14,16 @@ from gramask.errors import (
 )
 from gramask.grammar import Grammar, choice, repeat, sequence
 from gramask.integrations import DeviceMasks, apply_mask
-from gramask.lark_grammar import lark
 from gramask.limits import Limits
-from gramask.matcher import Matcher, allocate_mask
+from gramask.runtime.batch import accept_batch, fill_masks
+from gramask.runtime.engine import Engine
+from gramask.runtime.matcher import Matcher, allocate_mask
+from gramask.runtime.token_classes import TokenClasses
 from gramask.schema import json_schema
+from gramask.schema.lark import lark
 from gramask.syntax.ebnf import ebnf
 from gramask.syntax.regex import regex
-from gramask.templates import Template
+from gramask.syntax.templates import Template
 
 # The function `tools` takes its package's name here; `from gramask.tools import ...` still works.
 from gramask.tools import (

@@ -174,7 +174,7 @@ def measure(data: Any, most_size: int, most_depth: int, /) -> tuple[int, int]:
 
 def live_node_count() -> int: ...
 
-# The engine. `gramask.engine` and `gramask.matcher` wrap these.
+# The engine. `gramask.runtime.engine` and `gramask.runtime.matcher` wrap these.
 
 OPTIMISATIONS: Final[tuple[str, ...]]
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, SupportsIndex
 
 from gramask import _core
-from gramask.choices import LabelList, LabelReader, in_any_case
+from gramask._util.labels import LabelList, LabelReader, in_any_case
 from gramask.errors import GrammarError, LimitError, UsageError
 from gramask.limits import check_grammar
 

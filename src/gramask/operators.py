@@ -9,7 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
-from gramask import _core, effort
+from gramask import _core
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar, choice, repeat, sequence
 from gramask.syntax.dispatch import texts_before

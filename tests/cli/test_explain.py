@@ -6,9 +6,9 @@ import pytest
 from support import accepts
 
 import gramask as gm
-from gramask.bytewise import samples
 from gramask.cli import main
 from gramask.cli.listing import listing
+from gramask.runtime.bytewise import samples
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import as_strided
 from support import BYTES, ENGINE, allowed
 
 import gramask as gm
-from gramask.background import Background
+from gramask.runtime.background import Background
 from gramask.saved import policies
 
 WORD = gm.regex("[a-c]+")

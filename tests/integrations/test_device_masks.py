@@ -20,7 +20,7 @@ needs_triton = pytest.mark.skipif(not find_spec("triton"), reason="Triton is for
 
 KERNEL_AGAINST_THE_CPU = """
 import numpy as np, torch, gramask as gm
-from gramask.integrations.triton_kernel import launch
+from gramask.runtime.triton_kernel import launch
 
 device = "cuda" if torch.cuda.is_available() else "cpu"
 rng = np.random.default_rng(0)
@@ -40,7 +40,7 @@ for dtype in torch.float32, torch.float16, torch.bfloat16:
 COMPILE_FOR_CUDA = """
 import triton
 from triton.backends.compiler import GPUTarget
-from gramask.integrations.triton_kernel import WORDS_PER_PROGRAM, bar_tokens
+from gramask.runtime.triton_kernel import WORDS_PER_PROGRAM, bar_tokens
 
 for item in "fp32", "fp16", "bf16":
     types = dict.fromkeys(bar_tokens.arg_names, "i32")

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from gramask import UsageError, apply_mask
-from gramask.integrations.logits import masked_copy
+from gramask.runtime.logits import masked_copy
 
 
 def mask_of(*rows, words=2):

@@ -6,7 +6,7 @@ import pytest
 from support import accepts
 
 import gramask as gm
-from gramask.cache import Cache
+from gramask._util.cache import Cache
 from gramask.tools import arguments
 
 DICE = {"type": "object", "properties": {"sides": {"type": "integer"}}, "required": ["sides"]}

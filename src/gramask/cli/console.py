@@ -8,7 +8,7 @@ from typing import Literal
 
 import typer
 
-from gramask.warming import Progress
+from gramask.runtime.prefetch import Progress
 
 # Exit codes. Typer gives 2 for a bad command line.
 FAILED = 1

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from gramask.bytewise import samples as draw
 from gramask.cli.constraint import Constraint, takes_constraint
 from gramask.cli.listing import listing
+from gramask.runtime.bytewise import samples as draw
 
 
 @takes_constraint

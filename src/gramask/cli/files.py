@@ -11,10 +11,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from gramask._util.redaction import redacted
+from gramask._util.yaml_text import load_yaml
 from gramask.errors import UsageError, locate
-from gramask.redaction import redacted
 from gramask.schema.documents import json_fault
-from gramask.schema.yaml_aliases import load_yaml
 
 STDIN = Path("-")
 DATA_SUFFIXES = (".json", ".yaml", ".yml")

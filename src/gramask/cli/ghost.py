@@ -6,11 +6,11 @@ import string
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from gramask.bytewise import next_bytes
 from gramask.cli.mismatch import Mismatch, find_mismatch, matcher_after
 from gramask.errors import locate
 from gramask.grammar import Grammar
-from gramask.matcher import Matcher
+from gramask.runtime.bytewise import next_bytes
+from gramask.runtime.matcher import Matcher
 
 _IDENTIFIER = frozenset([*(string.ascii_letters + string.digits + "_").encode(), *range(128, 256)])
 _SHELL_NAME = _IDENTIFIER | frozenset(b"-./")

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 
-from gramask.bytewise import END, byte_vocabulary, next_bytes
-from gramask.engine import Engine
 from gramask.errors import locate
 from gramask.grammar import Grammar
-from gramask.matcher import Matcher
+from gramask.runtime.bytewise import END, byte_vocabulary, next_bytes
+from gramask.runtime.engine import Engine
+from gramask.runtime.matcher import Matcher
 
 _MAX_WORDS = 12  # with more continuations than this, only their first characters are listed
 _MAX_WORD_BYTES = 40

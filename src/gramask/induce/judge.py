@@ -12,9 +12,9 @@ from random import Random
 
 import numpy as np
 
-from gramask.bytewise import END
 from gramask.errors import UsageError
-from gramask.matcher import Matcher, allocate_mask
+from gramask.runtime.bytewise import END
+from gramask.runtime.matcher import Matcher, allocate_mask
 
 _PLACEHOLDER = "{}"
 _CLOSERS = b"\0)]}"

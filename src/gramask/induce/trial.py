@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from gramask.bytewise import END, byte_vocabulary
-from gramask.engine import Engine
 from gramask.errors import GrammarError, LimitError, locate
 from gramask.grammar import Grammar
 from gramask.induce.corpus import Corpus
@@ -15,7 +13,9 @@ from gramask.induce.fragments import Drafter
 from gramask.induce.ghosts import Ghost
 from gramask.induce.levels import Level
 from gramask.induce.writer import write
-from gramask.matcher import Matcher
+from gramask.runtime.bytewise import END, byte_vocabulary
+from gramask.runtime.engine import Engine
+from gramask.runtime.matcher import Matcher
 from gramask.scope import Environment, language
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from gramask.engine import Engine
 from gramask.grammar import Grammar
-from gramask.integrations.logits import apply_mask
-from gramask.matcher import Matcher, allocate_mask
+from gramask.runtime.engine import Engine
+from gramask.runtime.logits import apply_mask
+from gramask.runtime.matcher import Matcher, allocate_mask
 
 
 class ClosingMatcher(Matcher):

@@ -11,13 +11,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gramask.engine import Engine
+from gramask._util.optional import require
 from gramask.errors import UsageError, VocabularyError
-from gramask.extras import require
 from gramask.grammar import Grammar
 from gramask.integrations.closing import ClosingMatcher, host_matcher
-from gramask.integrations.logits import apply_mask
-from gramask.matcher import Matcher, allocate_mask
+from gramask.runtime.engine import Engine
+from gramask.runtime.logits import apply_mask
+from gramask.runtime.matcher import Matcher, allocate_mask
 from gramask.vocabulary import Vocabulary
 
 __all__ = ["GrammarLogitsProcessor", "read_vocabulary"]

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from gramask.matcher import Matcher
+from gramask.runtime.matcher import Matcher
 
 _Ids = tuple[int, ...]
 _MAX_SUSPENDED = 64  # more than the tokens of any draft

@@ -10,13 +10,13 @@ import numpy as np
 import torch
 from transformers import LogitsProcessor
 
-from gramask.engine import Engine
 from gramask.errors import UsageError, VocabularyError
 from gramask.grammar import Grammar
 from gramask.integrations.closing import ClosingMatcher, host_matcher
-from gramask.integrations.logits import apply_mask, masked_copy
 from gramask.integrations.prefixes import PrefixTracker, Row
-from gramask.matcher import Matcher, allocate_mask
+from gramask.runtime.engine import Engine
+from gramask.runtime.logits import apply_mask, masked_copy
+from gramask.runtime.matcher import Matcher, allocate_mask
 
 
 class GrammarLogitsProcessor(LogitsProcessor):

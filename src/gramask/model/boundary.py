@@ -14,9 +14,9 @@ from typing import Any
 
 import numpy as np
 
-from gramask.engine import Engine
 from gramask.grammar import Grammar, repeat, sequence
-from gramask.matcher import Matcher, allocate_mask
+from gramask.runtime.engine import Engine
+from gramask.runtime.matcher import Matcher, allocate_mask
 
 _MOST_TAKEN_BACK = 4
 

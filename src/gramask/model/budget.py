@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from gramask.engine import Engine
 from gramask.errors import UsageError
 from gramask.grammar import Grammar
-from gramask.matcher import Matcher, allocate_mask
 from gramask.model.boundary import Redo
+from gramask.runtime.engine import Engine
+from gramask.runtime.matcher import Matcher, allocate_mask
 
 
 class Budget:

@@ -16,11 +16,11 @@ import torch
 
 from gramask.errors import UsageError
 from gramask.integrations import apply_mask
-from gramask.matcher import allocate_mask
 from gramask.model.row import Row
 from gramask.model.runner import Runner
 from gramask.model.sampling import Sampling
 from gramask.model.tracing import Tracer
+from gramask.runtime.matcher import allocate_mask
 from gramask.vocabulary import Vocabulary
 
 _MOST_LOGITS = 1 << 26  # in one pass; longer forced text takes several

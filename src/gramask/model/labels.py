@@ -14,7 +14,7 @@ from typing import Any
 
 import torch
 
-from gramask.choices import LabelList
+from gramask._util.labels import LabelList
 from gramask.errors import UsageError
 from gramask.model.prompts import Encoded
 from gramask.model.result import Classification

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from gramask._util.optional import require
 from gramask.errors import UsageError
-from gramask.extras import require
 from gramask.model.local import Model
 from gramask.vocabulary.pretrained import could_be_hub_id
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, overload
 
-from gramask.engine import Engine
 from gramask.errors import TruncatedOutputError, UsageError
 from gramask.grammar import Grammar
 from gramask.model.boundary import Boundary
@@ -24,6 +23,7 @@ from gramask.model.prompts import (
 from gramask.model.result import Classification, Result, TruncatedResult
 from gramask.model.row import Row
 from gramask.model.tool_formats import format_of
+from gramask.runtime.engine import Engine
 from gramask.schema import json_schema
 from gramask.tools import ToolCall, ToolFormat, mark_cut_short
 from gramask.tools import tools as tool_grammar

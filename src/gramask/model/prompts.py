@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from gramask.choices import LabelList
+from gramask._util.labels import LabelList
 from gramask.errors import UsageError
 from gramask.tools.prompt import ToolList
 

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from gramask.engine import Engine
 from gramask.errors import VocabularyError
 from gramask.grammar import Grammar
-from gramask.matcher import allocate_mask
 from gramask.model.boundary import Boundary, Redo
 from gramask.model.budget import Budget
 from gramask.model.prompts import Encoded
 from gramask.model.result import Result, Step, TruncatedResult
 from gramask.model.stream import TextStream
+from gramask.runtime.engine import Engine
+from gramask.runtime.matcher import allocate_mask
 from gramask.tools import mark_cut_short
 
 

@@ -11,7 +11,8 @@ import copyreg
 from collections.abc import Callable
 from typing import Any
 
-from gramask import _core, effort
+from gramask import _core
+from gramask._util import compile_budget as effort
 from gramask.errors import LimitError, UsageError
 from gramask.saved.policies import NamedPolicy, policy_named
 

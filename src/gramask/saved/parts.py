@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeVar
 
-from gramask.choices import LabelList, LabelReader
+from gramask._util.labels import LabelList, LabelReader
 from gramask.errors import LimitError, UsageError
 
 Part = TypeVar("Part")

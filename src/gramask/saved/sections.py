@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gramask import effort
-from gramask.classes import TokenClasses
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarError, GrammarLimitError, LimitError, VocabularyError
 from gramask.grammar import Grammar
+from gramask.runtime.token_classes import TokenClasses
 from gramask.saved import envelope, parts
 from gramask.saved.nodes import flatten, rebuild
 from gramask.vocabulary import Vocabulary

@@ -7,9 +7,9 @@ from functools import partial
 from itertools import count
 from typing import TypeVar
 
-from gramask import effort
 from gramask._core import ANY_TEXT, NOTHING, Node, choice, words
-from gramask.effort import complement, intersection
+from gramask._util import compile_budget as effort
+from gramask._util.compile_budget import complement, intersection
 from gramask.errors import LimitError
 from gramask.limits import current
 from gramask.schema import shapes

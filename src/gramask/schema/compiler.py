@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from gramask import effort
 from gramask._core import Node
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarError, LimitError
 from gramask.limits import out_of_stack
 from gramask.schema.algebra import CycleError

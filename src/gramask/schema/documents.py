@@ -9,11 +9,11 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from gramask._util.json_text import RepeatedKeyError, decode_json
+from gramask._util.yaml_text import load_yaml
 from gramask.errors import GrammarError
 from gramask.limits import check_data, check_source, current, exceeded, out_of_stack
 from gramask.schema.keywords import ASSERTIONS, is_schema
-from gramask.schema.yaml_aliases import load_yaml
-from gramask.syntax.json_text import RepeatedKeyError, decode_json
 
 _WRAPPER_TYPES = ("json_schema", "json_object", "function", "custom")
 _OUTER_KEYS = ("response_format", "json_schema", "function")

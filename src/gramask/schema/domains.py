@@ -7,6 +7,7 @@ from itertools import product
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from gramask._core import Node, describe, intersection
+from gramask._util.tenancy import memoised
 from gramask.schema.forms import (
     FALSE_VALUE,
     NULL,
@@ -24,7 +25,6 @@ from gramask.schema.other_numbers import canonical
 from gramask.schema.places import TooComplexError
 from gramask.schema.sizes import ENDLESS, MOST_LISTED, texts_of
 from gramask.schema.written import decode, identity
-from gramask.tenancy import memoised
 
 if TYPE_CHECKING:
     from gramask.schema.lowering import Lowering

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from functools import cache
 
 from gramask._core import Node, Quoting, chars, choice, describe, repeat, sequence, words
+from gramask._util.tenancy import memoised
 from gramask.syntax.regex import full_match
-from gramask.tenancy import memoised
 
 _FORBIDDEN = '"\\' + "".join(map(chr, range(0x20)))
 _SHORT = dict(zip('"\\/bfnrt', '"\\/\b\f\n\r\t', strict=True))

@@ -23,8 +23,8 @@ from gramask._core import (
     repeat,
     sequence,
 )
+from gramask._util.tenancy import memoised
 from gramask.saved.policies import policy_named, register
-from gramask.tenancy import memoised
 
 register("nothing", lambda setting, like, output: NOTHING)
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import cached_property, partial
 
 from gramask._core import NOTHING, Node, choice, ref, words
-from gramask.effort import rules
+from gramask._util.compile_budget import rules
+from gramask._util.tenancy import memoised
 from gramask.errors import LimitError
 from gramask.schema.applicators import Reader
 from gramask.schema.arrays import ArrayLowering
@@ -21,7 +22,6 @@ from gramask.schema.references import Target
 from gramask.schema.regex_format import is_regex_format, nested_patterns
 from gramask.schema.required import all_required
 from gramask.schema.values import MAX_VALUES
-from gramask.tenancy import memoised
 
 _MAX_DEPTH = 16  # terms nested deeper wait in a queue, to spare Python's stack
 _BRANCHING = ("oneOf", "not", "if", "dependencies", "dependentSchemas", "anyOf", "pattern")

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from gramask import effort
+from gramask._util import compile_budget as effort
+from gramask._util.tenancy import memoised
 from gramask.schema.keywords import ASSERTIONS
-from gramask.tenancy import memoised
 
 # Those of the specification, and common ones of other tools that resemble a keyword.
 _ANNOTATIONS = """

@@ -24,10 +24,10 @@ from gramask._core import (
     sequence,
     words,
 )
+from gramask._util.tenancy import memoised
 from gramask.errors import GrammarError
 from gramask.schema.escapes import ESCAPE_LETTERS, escaped, quoting, unspellable
 from gramask.schema.unique_keys import unseen_key
-from gramask.tenancy import memoised
 
 MAX_WHITESPACE = 100
 # Indentation grows with depth, which no finite grammar follows for ever.

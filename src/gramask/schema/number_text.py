@@ -11,7 +11,6 @@ import sys
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 
-from gramask import effort
 from gramask._core import (
     EMPTY,
     NOTHING,
@@ -24,10 +23,11 @@ from gramask._core import (
     sequence,
     words,
 )
-from gramask.effort import complement, intersection
+from gramask._util import compile_budget as effort
+from gramask._util.compile_budget import complement, intersection
+from gramask._util.tenancy import memoised
 from gramask.schema.numbers import ANY_NUMBER, Bound, Exact, Span, span_values
 from gramask.schema.places import TooComplexError
-from gramask.tenancy import memoised
 
 _SAFE_DIGITS = 15  # a decimal this short survives a double
 _MANTISSA_PLACES = 17

@@ -18,7 +18,8 @@ from gramask._core import (
     sequence,
     words,
 )
-from gramask.effort import complement, intersection
+from gramask._util.compile_budget import complement, intersection
+from gramask._util.tenancy import memoised
 from gramask.schema.algebra import Algebra, most_shapes
 from gramask.schema.extras import Extra, Named, unique_members
 from gramask.schema.forms import CLOSED, FALSE, TRUE, UNBOUNDED, KeyRule, ObjectShape, Term, both
@@ -27,7 +28,6 @@ from gramask.schema.notation import Notation
 from gramask.schema.options import Options
 from gramask.schema.places import TooComplexError, TooManyError
 from gramask.schema.shapes import negated
-from gramask.tenancy import memoised
 
 _SHAPES_PER_CASE = 4
 _MIN_BUCKETS, _MAX_BUCKETS = 16, 64

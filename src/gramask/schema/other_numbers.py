@@ -12,8 +12,8 @@ from decimal import Decimal
 from functools import cache
 
 from gramask._core import Node, choice, complement, intersection, repeat, sequence, words
+from gramask._util.tenancy import memoised
 from gramask.syntax.regex import full_match
-from gramask.tenancy import memoised
 
 _DIGITS = 17
 _ZEROS = repeat("0")

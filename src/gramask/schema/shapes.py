@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TypeAlias
 
 from gramask._core import ANY_TEXT, words
-from gramask.effort import complement, intersection
+from gramask._util.compile_budget import complement, intersection
 from gramask.schema.forms import (
     ANY_ARRAY,
     ANY_OBJECT,

@@ -19,6 +19,7 @@ from gramask._core import (
     members,
     words,
 )
+from gramask._util.tenancy import memoised
 from gramask.limits import cache_key
 from gramask.schema.applicators import Reader
 from gramask.schema.arrays import uniform_items
@@ -32,7 +33,6 @@ from gramask.schema.notation import Notation, has_surrogate
 from gramask.schema.options import Options
 from gramask.schema.places import Path
 from gramask.schema.references import Scope, Target
-from gramask.tenancy import memoised
 
 _LEAF = frozenset(["type", "nullable", "enum", "const", *NUMBER_KEYWORDS, *STRING_KEYWORDS])
 _OBJECT = frozenset(["type", "properties", "required", "additionalProperties"])

@@ -12,10 +12,10 @@ import numpy as np
 
 from gramask import _core
 from gramask._core import Node, chars, complement, describe, intersection, repeat, sequence
+from gramask._util.tenancy import memoised
 from gramask.errors import LimitError, UsageError
 from gramask.schema.forms import UNBOUNDED
 from gramask.schema.places import TooComplexError
-from gramask.tenancy import memoised
 
 MOST_LISTED = 1024
 ENDLESS = UNBOUNDED  # more than any output can use up

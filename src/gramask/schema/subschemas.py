@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from gramask import effort
+from gramask._util import compile_budget as effort
 from gramask.schema.forms import FALSE, TRUE, Atom, Form, Term
 from gramask.schema.keywords import ASSERTIONS, KEYWORDS, REFERENCES, Draft
 from gramask.schema.misspellings import misspellings

@@ -32,8 +32,9 @@ from gramask._core import (
     sequence,
     words,
 )
+from gramask._util.persistent import NO_ENTRIES, Ledger, Pile
+from gramask._util.tenancy import memoised
 from gramask.errors import LimitError
-from gramask.piles import NO_ENTRIES, Ledger, Pile
 from gramask.saved.policies import register
 from gramask.schema import other_numbers
 from gramask.schema.escapes import quoting_of
@@ -48,7 +49,6 @@ from gramask.schema.written import (
     noted,
     open_containers,
 )
-from gramask.tenancy import memoised
 
 _PLAIN_NAME = re.compile(r"[\w .$@-]*", re.ASCII)
 

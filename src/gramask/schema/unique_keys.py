@@ -16,12 +16,12 @@ from gramask._core import (
     quoted,
     words,
 )
-from gramask.piles import Pile
+from gramask._util.persistent import Pile
+from gramask._util.tenancy import memoised
 from gramask.saved.policies import policy_named, register
 from gramask.schema.escapes import quoting_of
 from gramask.schema.lead_in import LEAD_IN, with_lead_in
 from gramask.schema.written import KEY, OPENER, decode, marks, note, noted
-from gramask.tenancy import memoised
 
 _NONE = Pile()
 

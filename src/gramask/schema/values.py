@@ -9,8 +9,8 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
-from gramask import effort
 from gramask._core import NOTHING
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarError
 from gramask.schema.algebra import Algebra
 from gramask.schema.forms import (

@@ -11,7 +11,7 @@ import re
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from gramask.tenancy import caches
+from gramask._util.tenancy import caches
 
 # In reversed text, an escaped quote is one that a backslash follows. A lone quote is a cut string.
 _BACKWARDS = re.compile(r'(:\s*)?("[^"]*(?:"\\[^"]*)*")(?!\\)|([\]}])|([\[{])|(,)|(")')

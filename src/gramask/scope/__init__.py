@@ -1,12 +1,12 @@
 """Decode-time grammars: languages in which only names that exist can be written."""
 
+from gramask._util.tenancy import memoised
 from gramask.scope import parts
 from gramask.scope.environment import Environment, Symbol
 from gramask.scope.fragments import Fragment, reference
 from gramask.scope.languages import Language
 from gramask.scope.nodes import Action, Policy, effect, guard, rules, seeded, slot, update
 from gramask.scope.reader import language
-from gramask.tenancy import memoised
 
 __all__ = [
     "Action",

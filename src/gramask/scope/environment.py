@@ -7,7 +7,8 @@ from itertools import chain
 from types import MappingProxyType
 from typing import Any, TypeAlias
 
-from gramask import effort, limits
+from gramask import limits
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarError, UsageError
 from gramask.scope import table
 from gramask.syntax.source import depth_guarded

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gramask import _core, effort, limits
+from gramask import _core, limits
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarError, locate
 from gramask.grammar import Grammar
 from gramask.scope import parts, tree

@@ -9,10 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from gramask import _core, effort
+from gramask import _core
 from gramask._core import Node
+from gramask._util import compile_budget as effort
+from gramask._util.tenancy import memoised
 from gramask.errors import GrammarError
-from gramask.tenancy import memoised
 
 Token = int | str  # by id, or by spelling
 

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from gramask import _core, effort
+from gramask import _core
 from gramask._core import Node
+from gramask._util import compile_budget as effort
 
 
 class Expression:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from gramask import effort, limits
+from gramask import limits
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarError
 from gramask.syntax.source import SHORT_REPEATS, count, count_fault
 

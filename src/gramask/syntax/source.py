@@ -7,7 +7,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
-from gramask import effort, limits
+from gramask import limits
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarError
 
 MAX_COUNT = 2**31 - 1

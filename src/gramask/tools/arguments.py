@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from gramask import _core, limits
 from gramask._core import Node
-from gramask.cache import Cache
+from gramask._util.cache import Cache
+from gramask._util.tenancy import caches
 from gramask.errors import GrammarError
 from gramask.schema import schema_node
 from gramask.schema.notation import MAX_WHITESPACE
 from gramask.schema.options import FOR_GENERATION
-from gramask.tenancy import caches
 from gramask.tools.cache import key_of, meaning_of
 from gramask.tools.fields import shown
 from gramask.tools.notations import notation

@@ -5,7 +5,7 @@ from __future__ import annotations
 import marshal
 from typing import Any
 
-from gramask.cache import Cache as Cache
+from gramask._util.cache import Cache as Cache
 
 _ANNOTATIONS = frozenset({"description", "title", "$comment"})
 _SCHEMA_MAPS = frozenset({"properties", "patternProperties", "$defs", "definitions"})

@@ -6,14 +6,15 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from gramask import _core, effort, limits
+from gramask import _core, limits
 from gramask._core import Node
-from gramask.cache import Cache
+from gramask._util import compile_budget as effort
+from gramask._util.cache import Cache
+from gramask._util.tenancy import caches
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.syntax.dispatch import tag_dispatch, text_without
 from gramask.syntax.regex import regex
-from gramask.tenancy import caches
 from gramask.tools.arguments import Layout, arguments_node
 from gramask.tools.cache import key_of
 from gramask.tools.definitions import Tool, read_tools

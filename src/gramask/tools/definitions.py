@@ -8,11 +8,11 @@ import typing
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from gramask._util.optional import require
+from gramask._util.tenancy import memoised
 from gramask.errors import GrammarError
-from gramask.extras import require
 from gramask.limits import check_data
 from gramask.schema.python_types import read_type
-from gramask.tenancy import memoised
 from gramask.tools.fields import load_json, shown
 from gramask.tools.parameters import of_an_object, schema_of
 

@@ -7,11 +7,11 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from gramask._util.json_text import RepeatedKeyError, decode_json
 from gramask.errors import GrammarError
 from gramask.limits import check_source, out_of_stack
 from gramask.schema.documents import json_fault
 from gramask.syntax.dispatch import Token
-from gramask.syntax.json_text import RepeatedKeyError, decode_json
 
 _REQUIRED: Any = object()
 _LARGEST_COUNT = 2**31 - 1

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from functools import cache
 
 from gramask._core import Node
-from gramask.bytewise import byte_vocabulary
-from gramask.engine import Engine
 from gramask.grammar import Grammar
-from gramask.matcher import Matcher
+from gramask.runtime.bytewise import byte_vocabulary
+from gramask.runtime.engine import Engine
+from gramask.runtime.matcher import Matcher
 
 
 @cache

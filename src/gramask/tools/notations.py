@@ -21,10 +21,10 @@ from gramask._core import (
     sequence,
     words,
 )
+from gramask._util.tenancy import memoised
 from gramask.errors import GrammarError
 from gramask.schema import JsonNotation, Notation, json_notation
 from gramask.syntax.dispatch import text_without
-from gramask.tenancy import memoised
 from gramask.tools.fields import is_text
 from gramask.tools.styles import (
     ELEMENTS,

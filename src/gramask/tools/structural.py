@@ -6,17 +6,18 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gramask import _core, effort, limits
+from gramask import _core, limits
 from gramask._core import Node
-from gramask.cache import Cache
+from gramask._util import compile_budget as effort
+from gramask._util.cache import Cache
+from gramask._util.tenancy import caches
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
-from gramask.lark_grammar import lark
 from gramask.schema.documents import as_parameters
+from gramask.schema.lark import lark
 from gramask.syntax.dispatch import Token, tag_dispatch, text_without, token_dispatch, token_set
 from gramask.syntax.ebnf import ebnf
 from gramask.syntax.regex import regex
-from gramask.tenancy import caches
 from gramask.tools.arguments import Layout, arguments_node, is_bare_string
 from gramask.tools.cache import key_of
 from gramask.tools.fields import Fields, load_json, shown, unknown

@@ -8,8 +8,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from gramask._util.optional import require
 from gramask.errors import GramaskError, VocabularyError
-from gramask.extras import require
 from gramask.vocabulary.table import TokenTable, unreadable
 from gramask.vocabulary.tokenizer_json import read_tokenizers
 

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from gramask._util.optional import require
 from gramask.errors import VocabularyError
-from gramask.extras import require
 from gramask.vocabulary.formats import read_file
 from gramask.vocabulary.table import TokenTable
 

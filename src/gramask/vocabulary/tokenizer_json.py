@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any
 
-from gramask.extras import require
+from gramask._util.optional import require
 from gramask.vocabulary.table import TokenTable, unreadable
 
 _BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f]{2})>")

@@ -6,16 +6,16 @@ import re
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from gramask.engine import Engine
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar, choice
 from gramask.integrations.serving.cursor import Cursor
 from gramask.integrations.serving.registry import Registry
 from gramask.integrations.serving.settings import Settings
 from gramask.integrations.serving.specials import SpecialSpellings
-from gramask.lark_grammar import lark
 from gramask.limits import check_source
+from gramask.runtime.engine import Engine
 from gramask.schema import json_notation, json_schema
+from gramask.schema.lark import lark
 from gramask.schema.notation import MAX_WHITESPACE
 from gramask.syntax.ebnf import ebnf
 from gramask.syntax.regex import regex

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from gramask.batch import fill_masks
 from gramask.errors import VocabularyError
-from gramask.matcher import Matcher
+from gramask.runtime.batch import fill_masks
+from gramask.runtime.matcher import Matcher
 
 
 class Cursor:

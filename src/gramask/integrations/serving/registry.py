@@ -13,10 +13,10 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import gramask
-from gramask.engine import Engine
+from gramask._util.redaction import redacted
 from gramask.errors import GramaskError, GrammarError, UsageError
 from gramask.grammar import Grammar
-from gramask.redaction import redacted
+from gramask.runtime.engine import Engine
 from gramask.syntax.source import depth_guarded
 from gramask.tools.fields import Fields, shown, unknown
 

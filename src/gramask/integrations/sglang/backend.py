@@ -18,9 +18,9 @@ from sglang.srt.constrained.torch_ops.token_filter_torch_ops import set_token_fi
 from sglang.srt.utils.device import is_pin_memory_available
 
 from gramask.errors import GramaskError, LimitError
-from gramask.integrations.logits import apply_mask
 from gramask.integrations.serving import Compiler, Cursor, Kind, Settings, fill_batch, message_for
 from gramask.integrations.sglang.formats import as_format, with_empty_schemas
+from gramask.runtime.logits import apply_mask
 from gramask.vocabulary import Vocabulary
 
 _CACHE_BYTES = 64 << 20

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from gramask._util.json_text import decode_json
 from gramask.integrations.serving import Kind
 from gramask.integrations.serving.compiler import is_lark, is_named
-from gramask.syntax.json_text import decode_json
 
 _SCHEMA_FORMATS = ("json_schema", "qwen_xml_parameter")
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import gramask as gm
+from gramask._util.redaction import redacted
 from gramask.languages.commands import shell
 from gramask.languages.commands.asking import Installed
 from gramask.languages.commands.shell import optional
 from gramask.languages.git.help import environment
-from gramask.redaction import redacted
 
 _ABBREVIATIONS = range(6, 13)
 _HEADS = ("HEAD", "@", "FETCH_HEAD", "ORIG_HEAD", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD")

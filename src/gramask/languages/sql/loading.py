@@ -9,11 +9,11 @@ from contextlib import closing
 from pathlib import Path
 
 import gramask as gm
+from gramask._util.redaction import redacted
 from gramask.languages.sql.catalog import Catalog
 from gramask.languages.sql.inspection import inspect
 from gramask.languages.sql.names import quote
 from gramask.languages.sql.sandbox import Sandbox
-from gramask.redaction import redacted
 
 Loaded = tuple[Catalog, list[str]]
 

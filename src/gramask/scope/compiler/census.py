@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain
 
-from gramask.cache import Cache
-from gramask.piles import NO_ENTRIES, Ledger, Pile
+from gramask._util.cache import Cache
+from gramask._util.persistent import NO_ENTRIES, Ledger, Pile
 from gramask.scope.compiler.kinds import Groups, union
 from gramask.scope.compiler.view import View
 from gramask.scope.environment import Environment, History, Symbol, history

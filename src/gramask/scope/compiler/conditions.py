@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
-from gramask import effort
+from gramask._util import compile_budget as effort
 
 Fact: TypeAlias = int
 Atom: TypeAlias = tuple[Fact, int]

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from gramask import effort
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarError, GrammarLimitError
 from gramask.scope.environment import Environment, Symbol
 from gramask.scope.fragments import Rung

@@ -8,8 +8,10 @@ from __future__ import annotations
 
 from functools import partial
 
-from gramask import _core, effort
+from gramask import _core
 from gramask._core import Node
+from gramask._util import compile_budget as effort
+from gramask._util.tenancy import memoised
 from gramask.errors import GrammarError
 from gramask.scope import tree
 from gramask.scope.compiler import state
@@ -19,7 +21,6 @@ from gramask.scope.compiler.slots import Slots
 from gramask.scope.compiler.view import View
 from gramask.scope.environment import Environment
 from gramask.scope.tree import Call, Choice, Part, Reference, Repeat, Rules, Sequence, Wrapped
-from gramask.tenancy import memoised
 
 _DEEPEST_CHECK = 100
 _BRACKETS = {"scope": (state.enter, state.leave), "indent": (state.indent, state.dedent)}

@@ -7,8 +7,9 @@ because a part that reads no text leaves Γ as it was. Rules that never touch Γ
 
 from __future__ import annotations
 
-from gramask import _core, effort
+from gramask import _core
 from gramask._core import Node
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarError
 from gramask.scope import tree
 from gramask.scope.tree import (

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from gramask import _core, effort
+from gramask import _core
 from gramask._core import Node
+from gramask._util import compile_budget as effort
 from gramask.scope.compiler import state
 from gramask.scope.compiler.conditions import TRUE, Condition, Fact, facts, holds
 from gramask.scope.compiler.kinds import NO_KIND, bits, resolved, union

@@ -11,8 +11,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cache
 
-from gramask import effort
 from gramask._core import Node
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarError
 from gramask.scope.compiler.conditions import Condition, Fact, Logic
 from gramask.scope.compiler.kinds import Kinds, union

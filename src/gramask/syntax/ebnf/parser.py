@@ -6,7 +6,8 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from gramask import _core, effort
+from gramask import _core
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarError, LimitError, locate
 from gramask.syntax import dispatch, expression
 from gramask.syntax.ebnf.macros import MACROS, Arguments, Closed, Value

@@ -11,8 +11,9 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
-from gramask import _core, effort
+from gramask import _core
 from gramask._core import Node
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarError
 from gramask.syntax.expression import Expression, extended
 from gramask.syntax.lark.definitions import Opaque

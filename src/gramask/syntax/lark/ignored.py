@@ -13,8 +13,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from gramask import _core, effort
+from gramask import _core
 from gramask._core import Node
+from gramask._util import compile_budget as effort
 from gramask.syntax.expression import extended
 from gramask.syntax.regex import charsets
 from gramask.syntax.regex.charsets import Ranges

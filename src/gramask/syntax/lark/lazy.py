@@ -11,8 +11,9 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import TypeAlias
 
-from gramask import _core, effort
+from gramask import _core
 from gramask._core import Node
+from gramask._util import compile_budget as effort
 from gramask.syntax import expression
 from gramask.syntax.expression import Expression
 from gramask.syntax.lark.symbols import Bodies, Call, Lexeme, leaves

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import TypeAlias
 
-from gramask import _core, effort
+from gramask import _core
 from gramask._core import Node
+from gramask._util import compile_budget as effort
 from gramask.syntax.lark.definitions import JSON_STARTS
 from gramask.syntax.regex import charsets, lookbehind, tree
 from gramask.syntax.regex.charsets import Ranges

@@ -7,12 +7,13 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from gramask import _core, effort
+from gramask import _core
+from gramask._util import compile_budget as effort
+from gramask._util.json_text import decode_json_at
 from gramask.errors import locate
 from gramask.grammar import Grammar
 from gramask.syntax import dispatch, expression
 from gramask.syntax.expression import Expression, Name, Repeat, Words
-from gramask.syntax.json_text import decode_json_at
 from gramask.syntax.lark.definitions import (
     JSON_STARTS,
     Both,

@@ -12,8 +12,9 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TypeAlias
 
-from gramask import _core, effort
+from gramask import _core
 from gramask._core import Node
+from gramask._util import compile_budget as effort
 from gramask.syntax.expression import Choice, Expression, Name, Repeat, Sequence
 from gramask.syntax.lark.contexts import Context, Contexts
 from gramask.syntax.lark.symbols import Bodies, Call

@@ -6,8 +6,9 @@ acts on the whole. With a lazy quantifier, it matches the texts that `re.match` 
 
 from __future__ import annotations
 
-from gramask import _core, effort
+from gramask import _core
 from gramask._core import Node
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarError, GrammarLimitError
 from gramask.syntax import expression
 from gramask.syntax.expression import Expression, Name

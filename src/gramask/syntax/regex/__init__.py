@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from gramask import _core, limits
+from gramask._util.tenancy import memoised
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.syntax.regex.lowering import lower
 from gramask.syntax.regex.parser import FLAGS, changed_flags, parse
 from gramask.syntax.source import depth_guarded
-from gramask.tenancy import memoised
 
 __all__ = ["full_match", "regex", "search"]
 

@@ -10,8 +10,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gramask import effort
-from gramask.tenancy import memoised
+from gramask._util import compile_budget as effort
+from gramask._util.tenancy import memoised
 
 Ranges: TypeAlias = tuple[tuple[int, int], ...]
 

@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TypeAlias
 
-from gramask import _core, effort
+from gramask import _core
 from gramask._core import Node
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarLimitError
 from gramask.syntax.regex import charsets
 from gramask.syntax.regex.charsets import Ranges

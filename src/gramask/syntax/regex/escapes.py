@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from gramask import effort
+from gramask._util import compile_budget as effort
+from gramask._util.tenancy import memoised
 from gramask.syntax.regex import charsets
 from gramask.syntax.regex.charsets import Ranges
-from gramask.tenancy import memoised
 
 ESCAPE = r"""\\(?:
     [pPN]\{[^}]*\} | [pP][A-Z] | [ux]\{[0-9a-fA-F]+\}

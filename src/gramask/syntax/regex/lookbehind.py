@@ -10,8 +10,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from gramask import _core, effort
+from gramask import _core
 from gramask._core import EMPTY, NOTHING, Node
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarLimitError
 from gramask.syntax.regex import charsets, plain, tree
 from gramask.syntax.regex.charsets import Ranges

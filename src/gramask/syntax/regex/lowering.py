@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from itertools import dropwhile
 
-from gramask import _core, effort
+from gramask import _core
+from gramask._util import compile_budget as effort
 from gramask.syntax.regex import lookbehind, plain, tree
 from gramask.syntax.regex.tree import Tree
 

@@ -9,7 +9,8 @@ from __future__ import annotations
 import re
 from itertools import product
 
-from gramask import effort, limits
+from gramask import limits
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarError
 from gramask.syntax.regex import charsets, tree
 from gramask.syntax.regex.charsets import Ranges

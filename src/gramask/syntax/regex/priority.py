@@ -10,7 +10,7 @@ from functools import cache
 from math import inf
 from typing import TypeAlias
 
-from gramask import effort
+from gramask._util import compile_budget as effort
 from gramask.syntax.regex import charsets, tree
 from gramask.syntax.regex.charsets import Ranges
 from gramask.syntax.regex.tree import Tree

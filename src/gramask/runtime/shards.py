@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from gramask import _core
+from gramask._util.tenancy import SHARED, Tables
 from gramask.limits import Limits
-from gramask.tenancy import SHARED, Tables
 
 
 class Lanes:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from gramask.arrays import is_tensor
+from gramask._util.arrays import is_tensor
 from gramask.errors import UsageError
 from gramask.vocabulary import Vocabulary
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gramask import effort
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarError
 from gramask.syntax.ebnf.macros import Dispatch
 from gramask.syntax.ebnf.parser import Counted, Rules

@@ -11,13 +11,14 @@ from itertools import takewhile
 
 import numpy as np
 
-from gramask import _core, effort, saved
-from gramask.background import Background, is_exiting
-from gramask.classes import TokenClasses
+from gramask import _core, saved
+from gramask._util import compile_budget as effort
 from gramask.errors import LimitError, UsageError
 from gramask.grammar import Grammar
-from gramask.lanes import Lanes
-from gramask.parametrised import Parametrised
+from gramask.runtime.background import Background, is_exiting
+from gramask.runtime.parametrised import Parametrised
+from gramask.runtime.shards import Lanes
+from gramask.runtime.token_classes import TokenClasses
 from gramask.saved import Tables
 from gramask.saved.nodes import flatten
 from gramask.vocabulary import Vocabulary

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from functools import lru_cache, partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
-from gramask.cache import Cache
+from gramask._util.cache import Cache
 from gramask.limits import Limits
 
 _P = ParamSpec("_P")

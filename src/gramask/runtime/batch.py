@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from gramask import _core
-from gramask.arrays import items_of
-from gramask.matcher import Matcher
+from gramask._util.arrays import items_of
+from gramask.runtime.matcher import Matcher
 
 
 def fill_masks(

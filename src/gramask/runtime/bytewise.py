@@ -7,10 +7,10 @@ from random import Random
 
 import numpy as np
 
-from gramask.engine import Engine
 from gramask.errors import UsageError
 from gramask.grammar import Grammar
-from gramask.matcher import Matcher, allocate_mask
+from gramask.runtime.engine import Engine
+from gramask.runtime.matcher import Matcher, allocate_mask
 from gramask.vocabulary import Vocabulary
 
 END = 256

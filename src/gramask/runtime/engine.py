@@ -11,16 +11,16 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from gramask import _core
-from gramask.classes import TokenClasses
+from gramask._util.tenancy import SHARED, Tables
 from gramask.errors import UsageError
 from gramask.grammar import Grammar
-from gramask.lanes import Lanes
 from gramask.limits import Limits, whole_number
-from gramask.matcher import Matcher
-from gramask.parametrised import Parametrised
-from gramask.tenancy import SHARED, Tables
+from gramask.runtime.matcher import Matcher
+from gramask.runtime.parametrised import Parametrised
+from gramask.runtime.prefetch import MOST_STATES, Progress, Warmer
+from gramask.runtime.shards import Lanes
+from gramask.runtime.token_classes import TokenClasses
 from gramask.vocabulary import Vocabulary
-from gramask.warming import MOST_STATES, Progress, Warmer
 
 _LARGEST_BUDGET = 1 << 30
 _MOST_THREADS = 256

@@ -5,9 +5,9 @@ from __future__ import annotations
 from itertools import chain
 from typing import Any
 
+from gramask._util.json_text import repeated
 from gramask.errors import GrammarError, GrammarLimitError
 from gramask.limits import current
-from gramask.syntax.json_text import repeated
 
 _CHARACTERS_PER_VALUE = 20  # of `source_size`, for each value that aliases add
 

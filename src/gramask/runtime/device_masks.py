@@ -8,12 +8,12 @@ from functools import partial
 from typing import Any
 
 from gramask import _core
-from gramask.arrays import is_tensor, items_of
+from gramask._util.arrays import is_tensor, items_of
 from gramask.errors import UsageError
-from gramask.integrations.logits import check_logits
-from gramask.integrations.tensors import bar_tokens
 from gramask.limits import whole_number
-from gramask.matcher import Matcher
+from gramask.runtime.logits import check_logits
+from gramask.runtime.matcher import Matcher
+from gramask.runtime.tensors import bar_tokens
 
 
 class DeviceMasks:

@@ -15,8 +15,9 @@ from functools import partial
 from operator import itemgetter
 from typing import Any
 
-from gramask import _core, effort
+from gramask import _core
 from gramask._core import Node
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarError
 from gramask.syntax import expression
 from gramask.syntax.ebnf.lowering import apply_options, lower_every_rule, recursive_under_options
@@ -25,7 +26,7 @@ from gramask.syntax.ebnf.parser import Counted, Rules
 from gramask.syntax.expression import Choice, Expression, Name, Repeat, Sequence, Words
 from gramask.syntax.reader import placed
 from gramask.syntax.source import count_fault
-from gramask.templates.dependencies import Dependencies
+from gramask.syntax.templates.dependencies import Dependencies
 
 # Stands for a count when a template is tried out: the repetition is then "once or more".
 SOME = object()

@@ -1,5 +1,5 @@
 """Templates: EBNF with parameters, read once and bound for each request. See docs/templates.md."""
 
-from gramask.templates.template import Template
+from gramask.syntax.templates.template import Template
 
 __all__ = ["Template"]

@@ -28,7 +28,7 @@ def _launched(logits: Any, masks: Any, mask_rows: Any) -> bool:
     import torch
 
     try:
-        from gramask.integrations.triton_kernel import launch
+        from gramask.runtime.triton_kernel import launch
 
         with torch.cuda.device(logits.device):
             launch(logits, masks, mask_rows)

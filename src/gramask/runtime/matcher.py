@@ -9,7 +9,7 @@ import numpy as np
 import numpy.typing as npt
 
 from gramask import _core
-from gramask.arrays import items_of
+from gramask._util.arrays import items_of
 from gramask.errors import UsageError
 from gramask.vocabulary import Vocabulary
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from gramask import _core
-from gramask.arrays import is_tensor
+from gramask._util.arrays import is_tensor
 from gramask.errors import UsageError
-from gramask.integrations.tensors import bar_tokens
+from gramask.runtime.tensors import bar_tokens
 
 
 def apply_mask(logits: Any, mask: Any, rows: Iterable[int] | None = None) -> None:

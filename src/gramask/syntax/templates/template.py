@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
-from gramask import _core, effort
+from gramask import _core
+from gramask._util import compile_budget as effort
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
-from gramask.parametrised import Parametrised
+from gramask.runtime.parametrised import Parametrised
 from gramask.syntax.ebnf.parser import parse
 from gramask.syntax.source import clean, depth_guarded
-from gramask.templates.arguments import count, mismatch, text_node
-from gramask.templates.dependencies import analyse
-from gramask.templates.program import SOME, Program
+from gramask.syntax.templates.arguments import count, mismatch, text_node
+from gramask.syntax.templates.dependencies import analyse
+from gramask.syntax.templates.program import SOME, Program
 
 Argument: TypeAlias = str | Grammar | Iterable[str | Grammar] | int
 

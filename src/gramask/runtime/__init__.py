@@ -1,0 +1,1 @@
+"""What runs while a model decodes: engines, matchers, batches and applying masks."""
