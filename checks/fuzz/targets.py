@@ -13,7 +13,7 @@ import gramask as gm
 from checks.fuzz import json_seeds, saved_files, text_seeds
 from checks.fuzz.mutation import JsonMutator, MutateBytes
 from checks.fuzz.walk import VOCABULARY, allowed_tokens, walk
-from gramask.schema.keywords import KEYWORDS
+from gramask.schema.resolve.keywords import KEYWORDS
 from gramask.scope import language
 from gramask.syntax.templates import Template
 from gramask.tools.styles import STYLES

@@ -6,7 +6,7 @@ from support import BYTES, ENGINE
 
 import gramask as gm
 from benchmarks.limits.cases import STRING, array_of
-from gramask.schema import written
+from gramask.schema.unique import written
 
 _AWKWARD = ['"', "\\", '\\"', ",", "[", "}", '":', " ", "é", "a" * 150]
 

@@ -10,7 +10,7 @@ import pytest
 from support import accepts, sample
 
 import gramask as gm
-from gramask.schema.formats import format_node
+from gramask.schema.formats.standard import format_node
 
 EXAMPLES = {
     "time": (["08:30:00Z", "23:59:59.25+05:30"], ["08:30:00", "24:00:00Z", "08:30Z"]),

@@ -22,7 +22,7 @@ import pytest
 from support import accepts, sample
 
 import gramask as gm
-from gramask.schema.text_ranges import integers
+from gramask.schema.formats.ranges import integers
 
 WALKS = int(os.environ.get("GRAMASK_TEST_SEEDS", "50")) // 4 + 1
 EAST = timezone(timedelta(hours=5, minutes=30))

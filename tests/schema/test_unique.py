@@ -9,7 +9,7 @@ import pytest
 from support import BYTES, ENGINE, STOP, accepts, allowed, is_viable
 
 import gramask as gm
-from gramask.schema.sizes import ENDLESS, texts_of
+from gramask.schema.unique.sizes import ENDLESS, texts_of
 from gramask.syntax.regex import full_match, search
 
 SEEDS = int(os.environ.get("GRAMASK_TEST_SEEDS", "50"))

@@ -14,7 +14,7 @@ from gramask.cli.files import name_of, plain_line_ends, read_text
 from gramask.cli.ghost import find_ghost
 from gramask.cli.mismatch import Mismatch, find_mismatch
 from gramask.cli.scoped import COMMAND_LINES
-from gramask.schema.misspellings import is_misspelling
+from gramask.schema.resolve.misspellings import is_misspelling
 
 
 @takes_constraint

@@ -14,7 +14,7 @@ from typing import Any
 from gramask._util.redaction import redacted
 from gramask._util.yaml_text import load_yaml
 from gramask.errors import UsageError, locate
-from gramask.schema.documents import json_fault
+from gramask.schema.resolve.documents import json_fault
 
 STDIN = Path("-")
 DATA_SUFFIXES = (".json", ".yaml", ".yml")

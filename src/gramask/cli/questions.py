@@ -11,7 +11,7 @@ from gramask.cli.files import load_json, misread, name_of, plain_line_ends, read
 from gramask.cli.table import begins_with_header, read_table
 from gramask.errors import UsageError
 from gramask.model.prompts import Prompt, is_prompt
-from gramask.schema.documents import json_fault
+from gramask.schema.resolve.documents import json_fault
 
 _JSON = (".jsonl", ".ndjson", ".json")
 _TABLES = (".csv", ".tsv")

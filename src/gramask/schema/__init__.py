@@ -16,12 +16,12 @@ from gramask.errors import GrammarError, LimitError
 from gramask.grammar import Grammar
 from gramask.limits import check_data
 from gramask.schema.compiler import schema_node
-from gramask.schema.documents import load, unwrap
 from gramask.schema.instructions import describe_schema
-from gramask.schema.keywords import ASSERTIONS
-from gramask.schema.notation import MAX_WHITESPACE, JsonNotation, Notation, json_notation
+from gramask.schema.lower.notation import MAX_WHITESPACE, JsonNotation, Notation, json_notation
 from gramask.schema.options import FOR_GENERATION, MAX_DIGITS, Options
-from gramask.schema.python_types import read_type, type_schema
+from gramask.schema.pydantic.adapter import read_type, type_schema
+from gramask.schema.resolve.documents import load, unwrap
+from gramask.schema.resolve.keywords import ASSERTIONS
 
 __all__ = [
     "JsonNotation",

@@ -9,21 +9,21 @@ from gramask._core import Node
 from gramask._util import compile_budget as effort
 from gramask.errors import GrammarError, LimitError
 from gramask.limits import out_of_stack
-from gramask.schema.algebra import CycleError
-from gramask.schema.applicators import Reader
-from gramask.schema.forms import Term
-from gramask.schema.guidance import GUIDANCE, with_guidance
-from gramask.schema.notation import Notation, json_notation
-from gramask.schema.options import SET_KEYWORD, Options
-from gramask.schema.places import (
+from gramask.schema.errors import (
     Path,
     TooComplexError,
     UnenforceableError,
     describe,
     error_at,
 )
-from gramask.schema.references import Target
-from gramask.schema.shortcuts import QuickLowering
+from gramask.schema.guidance import GUIDANCE, with_guidance
+from gramask.schema.lower.fast_path import QuickLowering
+from gramask.schema.lower.notation import Notation, json_notation
+from gramask.schema.normalize.algebra import CycleError
+from gramask.schema.normalize.applicators import Reader
+from gramask.schema.normalize.forms import Term
+from gramask.schema.options import SET_KEYWORD, Options
+from gramask.schema.resolve.references import Target
 
 _DEFAULTS = Options()
 # Dropping a keyword late starts the compilation again, so those starts share a budget too.

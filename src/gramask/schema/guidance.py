@@ -7,10 +7,10 @@ from typing import Any
 
 from gramask._core import EMPTY, Node, choice, intersection, sequence
 from gramask.errors import GrammarError
+from gramask.schema.errors import error_at
 from gramask.schema.escapes import ESCAPE_LETTERS
-from gramask.schema.notation import JsonNotation, Notation, Spelling, white_space
+from gramask.schema.lower.notation import JsonNotation, Notation, Spelling, white_space
 from gramask.schema.options import Options
-from gramask.schema.places import error_at
 from gramask.syntax.regex import full_match
 
 GUIDANCE = "x-guidance"

@@ -11,7 +11,7 @@ from gramask._util.cache import Cache
 from gramask._util.tenancy import caches
 from gramask.errors import GrammarError
 from gramask.schema import schema_node
-from gramask.schema.notation import MAX_WHITESPACE
+from gramask.schema.lower.notation import MAX_WHITESPACE
 from gramask.schema.options import FOR_GENERATION
 from gramask.tools.cache import key_of, meaning_of
 from gramask.tools.fields import shown

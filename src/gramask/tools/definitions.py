@@ -12,7 +12,7 @@ from gramask._util.optional import require
 from gramask._util.tenancy import memoised
 from gramask.errors import GrammarError
 from gramask.limits import check_data
-from gramask.schema.python_types import read_type
+from gramask.schema.pydantic.adapter import read_type
 from gramask.tools.fields import load_json, shown
 from gramask.tools.parameters import of_an_object, schema_of
 

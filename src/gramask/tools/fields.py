@@ -10,7 +10,7 @@ from typing import Any
 from gramask._util.json_text import RepeatedKeyError, decode_json
 from gramask.errors import GrammarError
 from gramask.limits import check_source, out_of_stack
-from gramask.schema.documents import json_fault
+from gramask.schema.resolve.documents import json_fault
 from gramask.syntax.dispatch import Token
 
 _REQUIRED: Any = object()

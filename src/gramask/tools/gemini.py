@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from gramask.schema.keywords import TYPES
+from gramask.schema.resolve.keywords import TYPES
 
 _TYPES = {name.upper(): name for name in TYPES}
 _RENAMED = {"ref": "$ref", "defs": "$defs"}

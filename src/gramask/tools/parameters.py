@@ -8,7 +8,7 @@ from typing import Any
 
 from gramask.errors import GrammarError
 from gramask.limits import check_data
-from gramask.schema.keywords import ASSERTIONS, TYPES
+from gramask.schema.resolve.keywords import ASSERTIONS, TYPES
 from gramask.tools import gemini
 from gramask.tools.fields import load_json
 

@@ -13,8 +13,8 @@ from gramask._util.cache import Cache
 from gramask._util.tenancy import caches
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
-from gramask.schema.documents import as_parameters
 from gramask.schema.lark import lark
+from gramask.schema.resolve.documents import as_parameters
 from gramask.syntax.dispatch import Token, tag_dispatch, text_without, token_dispatch, token_set
 from gramask.syntax.ebnf import ebnf
 from gramask.syntax.regex import regex

@@ -16,7 +16,7 @@ from gramask.limits import check_source
 from gramask.runtime.engine import Engine
 from gramask.schema import json_notation, json_schema
 from gramask.schema.lark import lark
-from gramask.schema.notation import MAX_WHITESPACE
+from gramask.schema.lower.notation import MAX_WHITESPACE
 from gramask.syntax.ebnf import ebnf
 from gramask.syntax.regex import regex
 from gramask.tools import structural_tag

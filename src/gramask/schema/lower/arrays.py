@@ -1,0 +1,168 @@
+"""Lowers an array shape."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+from gramask._core import EMPTY, NOTHING, OPTIONAL, Node, choice, members, repeat, sequence
+from gramask.schema.errors import TooComplexError, TooManyError
+from gramask.schema.lower.notation import Notation
+from gramask.schema.normalize.algebra import Algebra, most_shapes
+from gramask.schema.normalize.forms import (
+    TRUE,
+    UNBOUNDED,
+    ArrayShape,
+    Count,
+    Term,
+    both,
+    violations,
+)
+from gramask.schema.normalize.values import candidates, term_of_value
+
+_STATES_PER_SHAPE = 4
+
+# How many items were written, and how many of them each count has seen; both stop growing once
+# more would change nothing.
+_State: TypeAlias = tuple[int, tuple[int, ...]]
+
+
+def uniform_items(item: Node, least: int, most: int, separator: Node | str) -> Node:
+    """A list of one or more items of one kind."""
+    if most < max(least, 1):
+        return NOTHING
+    more = _more(item, max(least, 1) - 1, most - 1 if most < UNBOUNDED else None, separator)
+    return sequence([item, more])
+
+
+def _more(item: Node, least: int, most: int | None, separator: Node | str) -> Node:
+    return repeat(sequence([separator, item]), least, most)
+
+
+class ArrayLowering:
+    def __init__(
+        self,
+        algebra: Algebra,
+        notation: Notation,
+        item: Callable[[Term], Node],
+        separator: Node | str,
+        distinct: Callable[[ArrayShape], Node],
+    ) -> None:
+        """`distinct` lowers items that must differ and are too many to list."""
+        self._algebra, self._notation = algebra, notation
+        self._value, self._separator, self._open_distinct = item, separator, distinct
+
+    def node(self, shape: ArrayShape) -> Node:
+        may_be_empty = not (shape.least or any(count.least for count in shape.counts))
+        return self._notation.array(self.items(shape), may_be_empty)
+
+    def items(self, shape: ArrayShape) -> Node:
+        """The separated list of one or more items."""
+        return self._distinct(shape) if shape.unique else self._items(shape)
+
+    def listed(
+        self, shape: ArrayShape, item: Callable[[Term], Node], separator: Node | str
+    ) -> Node:
+        """The list with other items and separators, which see to `uniqueItems` themselves."""
+        other = ArrayLowering(self._algebra, self._notation, item, separator, self._open_distinct)
+        return other._items(shape)
+
+    def _item(self, term: Term) -> Node:
+        return self._notation.item(self._value(term))
+
+    def _items(self, shape: ArrayShape) -> Node:
+        if shape.prefix or shape.counts:
+            return self._by_states(shape)
+        return uniform_items(self._item(shape.rest), shape.least, shape.most, self._separator)
+
+    def _distinct(self, shape: ArrayShape) -> Node:
+        assert shape.unique is not None
+        if shape.most <= 1:
+            return self._items(shape) if shape.unique.holds else NOTHING
+        values = candidates(self._algebra, [*shape.prefix, shape.rest][: shape.most])
+        if values is not None:
+            with suppress(TooComplexError):
+                return self._among(shape, values, shape.unique.holds)
+        return self._open_distinct(shape)
+
+    def _among(self, shape: ArrayShape, values: list[Any], are_distinct: bool) -> Node:
+        terms = [term_of_value(value) for value in values]
+        if not are_distinct:
+            repeats = (shape._replace(counts=(*shape.counts, Count(term, 2))) for term in terms)
+            return choice([self._by_states(each) for each in repeats])
+        if shape.prefix or shape.counts:
+            once = (Count(term, 0, 1) for term in terms)
+            return self._by_states(shape._replace(counts=(*shape.counts, *once)))
+        items = [self._item(both(shape.rest, term)) for term in terms]
+        most = shape.most if shape.most < len(items) else None
+        separator = self._separator
+        return members(items, [OPTIONAL] * len(items), separator, 0, max(shape.least, 1), most)
+
+    def _by_states(self, shape: ArrayShape) -> Node:
+        separator = self._separator
+        start: _State = 0, (0,) * len(shape.counts)
+        moves: dict[_State, dict[_State, Node]] = {}
+        tails: dict[_State, Node] = {}  # what may follow an item that led to the state
+        pending = [start]
+        while pending:
+            index, tallies = state = pending.pop()
+            if state in moves or state in tails:
+                continue
+            is_settled = all(map(_is_settled, shape.counts, tallies))
+            if is_settled and index >= max(len(shape.prefix), 1):
+                most = shape.most - index if shape.most < UNBOUNDED else None
+                tails[state] = _more(
+                    self._item(shape.rest), max(shape.least - index, 0), most, separator
+                )
+                continue
+            moves[state] = self._moves(shape, state)
+            pending += moves[state]
+            if len(moves) > _STATES_PER_SHAPE * most_shapes():
+                suspects = "maxContains", "minContains", "contains", "prefixItems"
+                raise TooManyError("it would have to count too many items; simplify it", suspects)
+
+        def onward(state: _State) -> Node:
+            others = ((new, item) for new, item in moves[state].items() if new != state)
+            return choice([sequence([item, tails[new]]) for new, item in others])
+
+        # Every move but a loop raises the state, so targets come first in this order.
+        for state in sorted(moves, reverse=True)[:-1]:
+            index, tallies = state
+            may_end = index >= shape.least and all(
+                tally >= count.least for count, tally in zip(shape.counts, tallies, strict=True)
+            )
+            loop = _more(moves[state].get(state, NOTHING), 0, None, separator)
+            ends = [sequence([separator, onward(state)]), EMPTY if may_end else NOTHING]
+            tails[state] = sequence([loop, choice(ends)])
+        return onward(start)
+
+    def _moves(self, shape: ArrayShape, state: _State) -> dict[_State, Node]:
+        """The next item, split by the state that it leads to."""
+        index, tallies = state
+        if index >= shape.most:
+            return {}
+        cases: list[tuple[Term, tuple[int, ...]]] = [(shape.term(index), ())]
+        for count, tally in zip(shape.counts, tallies, strict=True):
+            if index < count.start or _is_settled(count, tally):
+                ways = [(TRUE, tally)]
+            else:
+                # With no upper bound, missing an item that could count does no harm.
+                misses = violations(count.term) if count.most < UNBOUNDED else [TRUE]
+                ways = [(term, tally) for term in misses]
+                ways += [(count.term, tally + 1)] if tally < count.most else []
+            self._algebra.spend(5 * len(cases))
+            grown = ((both(a, b), (*seen, new)) for a, seen in cases for b, new in ways)
+            cases = [case for case in grown if not self._algebra.is_empty(case[0])]
+
+        last = shape.most
+        if last == UNBOUNDED:
+            last = max(1, len(shape.prefix), shape.least, *(c.start for c in shape.counts))
+        items: dict[_State, list[Node]] = {}
+        for term, seen in cases:
+            items.setdefault((min(index + 1, last), seen), []).append(self._item(term))
+        return {new: choice(options) for new, options in items.items()}
+
+
+def _is_settled(count: Count, tally: int) -> bool:
+    return tally >= count.least and count.most == UNBOUNDED

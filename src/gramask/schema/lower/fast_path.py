@@ -1,0 +1,224 @@
+"""Lowers plain subschemas straight from their text, to the nodes that the algebra would give.
+
+Whatever is unusual or malformed is left to the algebra, which also words the errors.
+"""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+from gramask._core import (
+    ANY_TEXT,
+    COUNTED,
+    NOTHING,
+    OPTIONAL,
+    REPEATED,
+    Node,
+    choice,
+    complement,
+    members,
+    words,
+)
+from gramask._util.tenancy import memoised
+from gramask.limits import cache_key
+from gramask.schema.errors import Path
+from gramask.schema.lower.arrays import uniform_items
+from gramask.schema.lower.key_order import key_order
+from gramask.schema.lower.lowering import Lowering, any_value
+from gramask.schema.lower.notation import Notation, has_surrogate
+from gramask.schema.normalize.applicators import Reader
+from gramask.schema.normalize.assertions import text_of_length
+from gramask.schema.normalize.forms import UNBOUNDED, Term
+from gramask.schema.options import Options
+from gramask.schema.resolve.keywords import (
+    ASSERTIONS,
+    NUMBER_KEYWORDS,
+    STRING_KEYWORDS,
+    TYPES,
+    Draft,
+)
+from gramask.schema.resolve.misspellings import KNOWN_KEYS
+from gramask.schema.resolve.references import Scope, Target
+
+_LEAF = frozenset(["type", "nullable", "enum", "const", *NUMBER_KEYWORDS, *STRING_KEYWORDS])
+_OBJECT = frozenset(["type", "properties", "required", "additionalProperties"])
+_ARRAY = frozenset(["type", "items", "minItems", "maxItems"])
+_ENUM = frozenset(["type", "enum"])
+_SIZED_STRING = frozenset(["type", "minLength", "maxLength"])
+_MAX_LEAVES = 4096
+_MAX_LEAF_TEXT = 1000
+
+# A leaf's node, and its warnings with the steps from the leaf to the place of each.
+_Leaf: TypeAlias = tuple[Node, list[tuple[tuple[str, ...], str]]]
+
+
+@memoised(16)
+def _leaf_cache(options: Options, limits: bytes) -> dict[tuple[str, Draft, Notation], _Leaf]:
+    return {}
+
+
+class QuickLowering(Lowering):
+    def __init__(self, reader: Reader, options: Options) -> None:
+        super().__init__(reader, options)
+        self._leaves = _leaf_cache(options, cache_key())
+        self._dropped = reader.subschemas.dropped
+
+    def schema(self, raw: Any, scope: Scope, path: Path, notation: Notation) -> Node:
+        node = None
+        if type(raw) is dict:
+            if not KNOWN_KEYS.issuperset(raw):
+                self.subschemas.check_spelling(raw, path)
+            node = self._shortcut(raw, scope, path, notation)
+        return self.node(self.subschemas.term(raw, scope, path), notation) if node is None else node
+
+    def _define(self, term: Term, notation: Notation) -> Node:
+        if not term:
+            return any_value(notation, self.options.max_digits, self.options.unique_keys)
+        source = term[0].source if len(term) == 1 else None
+        # A bare reference is its target's term, unless it leads back to itself.
+        if source and "$ref" not in source.raw:
+            node = self._shortcut(*source, notation)
+            if node is not None:
+                return node
+        return super()._define(term, notation)
+
+    def _shortcut(
+        self, raw: dict[str, Any], scope: Scope, path: Path, notation: Notation
+    ) -> Node | None:
+        present = ASSERTIONS.intersection(raw)
+        if self._dropped and id(raw) in self._dropped:
+            return None
+        if scope.draft.id_keyword in raw:
+            scope = self.subschemas.resolver.enter(raw, scope, path)
+        kind = raw.get("type")
+        if present <= _LEAF:
+            if len(present) == 1 and type(kind) is str:
+                known = self._leaves.get((kind, scope.draft, notation))
+                if known is not None:
+                    return known[0]
+                return self._leaf(kind, raw, scope, path, notation) if kind in TYPES else None
+            if present <= _ENUM and ("type" not in present or kind == "string"):
+                texts = _texts(raw.get("enum"))
+                if texts:
+                    return notation.typed("string", notation.string(texts))
+            if kind == "string" and present <= _SIZED_STRING:
+                bounds = _bounds(raw, "minLength", "maxLength")
+                if bounds:
+                    return notation.typed("string", notation.string(text_of_length(*bounds)))
+            text = repr([item for item in raw.items() if item[0] in present])
+            return self._leaf(text, raw, scope, path, notation)
+
+        if kind == "array":
+            return self._array(raw, scope, path, notation) if present <= _ARRAY else None
+        if present <= _OBJECT and (kind == "object" or "type" not in present):
+            node = self._object(raw, scope, path, notation)
+            if node is None or kind:
+                return node
+            return choice([node, self.schema(_NOT_AN_OBJECT, scope, path, notation)])
+        if len(present) == 1:
+            if type(raw.get("$ref")) is str:
+                return self.node(self.subschemas.follow(Target(raw, scope, path), "$ref"), notation)
+            if type(raw.get("anyOf")) is list:
+                branches = enumerate(raw["anyOf"])
+                return choice(
+                    [self.schema(b, scope, (path, "anyOf", i), notation) for i, b in branches]
+                )
+        return None
+
+    def _leaf(
+        self, text: str, raw: dict[str, Any], scope: Scope, path: Path, notation: Notation
+    ) -> Node:
+        """A subschema with none inside it, remembered across schemas by its text."""
+        key = text, scope.draft, notation
+        warnings = self.subschemas.warnings
+        known = self._leaves.get(key)
+        if known is not None:
+            for steps, message in known[1]:
+                warnings.append(((path, *steps), message))
+            return known[0]
+        before = len(warnings)
+        node = super()._define(self.subschemas.new_term(Target(raw, scope, path)), notation)
+        if len(text) <= _MAX_LEAF_TEXT and not node.is_open:
+            if len(self._leaves) >= _MAX_LEAVES:
+                self._leaves.clear()
+            self._leaves[key] = (
+                node,
+                [(tuple(at[1:]), message) for at, message in warnings[before:]],
+            )
+        return node
+
+    def _array(
+        self, raw: dict[str, Any], scope: Scope, path: Path, notation: Notation
+    ) -> Node | None:
+        items, bounds = raw.get("items", True), _bounds(raw, "minItems", "maxItems")
+        if not bounds or (type(items) is not dict and items is not True):
+            return None
+        least, most = bounds
+        item = notation.item(self.schema(items, scope, (path, "items"), notation.inner))
+        listed = uniform_items(item, least, most, notation.item_separator)
+        return notation.typed("array", notation.array(listed, not least))
+
+    def _object(
+        self, raw: dict[str, Any], scope: Scope, path: Path, notation: Notation
+    ) -> Node | None:
+        if self.options.require_all:
+            return None
+        properties, required = raw.get("properties", {}), raw.get("required", [])
+        if type(properties) is not dict or type(required) is not list:
+            return None
+        try:
+            names, needed = "".join(properties), set(required)
+        except TypeError:
+            return None
+        if not needed <= properties.keys() or (not names.isascii() and has_surrogate(names)):
+            return None
+
+        member, schema, inner = notation.member, self.schema, notation.inner
+        keys_in_order, modes, ordered = key_order(
+            properties, (), needed, needed, self.options.any_order
+        )
+        items = [
+            member(name, schema(properties[name], scope, (path, "properties", name), inner))
+            for name in keys_in_order
+        ]
+        extra = raw.get("additionalProperties", self.options.extra_keys or not properties)
+        if extra is not False:
+            if extra is True:
+                value = any_value(inner, self.options.max_digits, self.options.unique_keys)
+            else:
+                value = schema(extra, scope, (path, "additionalProperties"), inner)
+            keys = complement(words(list(properties))) if properties else ANY_TEXT
+            as_json = notation.as_json if self.options.unique_keys else None
+            if as_json is None:
+                items.append(member(keys, value))
+                modes.append(REPEATED)
+            elif ordered < len(properties):
+                items.append(as_json.new_member(keys, value))
+                modes.append(COUNTED)
+            else:
+                items.append(as_json.further_members(keys, value))
+                modes.append(OPTIONAL)
+        separator = notation.member_separator
+        listed = members(items, modes, separator, ordered, int(not needed)) if items else NOTHING
+        return notation.typed("object", notation.object(listed, not needed))
+
+
+_NOT_AN_OBJECT = {"type": [name for name in TYPES if name != "object"]}
+
+
+def _bounds(raw: dict[str, Any], lower: str, upper: str) -> tuple[int, int] | None:
+    """The values of a pair of keywords, if they are ordinary counts in order."""
+    least, most = raw.get(lower, 0), raw.get(upper, UNBOUNDED)
+    is_plain = type(least) is type(most) is int and 0 <= least <= most <= UNBOUNDED
+    return (least, most) if is_plain else None
+
+
+def _texts(values: Any) -> tuple[str, ...] | None:
+    """The values, if they are a list of strings that can be written."""
+    if type(values) is not list:
+        return None
+    try:
+        joined = "".join(values)
+    except TypeError:
+        return None
+    return tuple(values) if joined.isascii() or not has_surrogate(joined) else None

@@ -1,0 +1,216 @@
+"""Turns terms into nodes, by way of their normal forms."""
+
+from __future__ import annotations
+
+from functools import cached_property, partial
+
+from gramask._core import NOTHING, Node, choice, ref, words
+from gramask._util.compile_budget import rules
+from gramask._util.tenancy import memoised
+from gramask.errors import LimitError
+from gramask.schema.errors import Path, TooComplexError, UnenforceableError
+from gramask.schema.formats.regex import is_regex_format, nested_patterns
+from gramask.schema.lower.arrays import ArrayLowering
+from gramask.schema.lower.domains import Domains
+from gramask.schema.lower.notation import Notation
+from gramask.schema.lower.numbers import number_node
+from gramask.schema.lower.objects import ObjectLowering
+from gramask.schema.lower.required import all_required
+from gramask.schema.lower.unique_items import DistinctItems
+from gramask.schema.normalize.applicators import Reader
+from gramask.schema.normalize.forms import (
+    FALSE_VALUE,
+    NULL,
+    TRUE,
+    TRUE_VALUE,
+    ArrayShape,
+    ObjectShape,
+    Term,
+)
+from gramask.schema.normalize.values import MAX_VALUES
+from gramask.schema.options import Options
+from gramask.schema.resolve.references import Target
+
+_MAX_DEPTH = 16  # terms nested deeper wait in a queue, to spare Python's stack
+_BRANCHING = ("oneOf", "not", "if", "dependencies", "dependentSchemas", "anyOf", "pattern")
+
+
+class Lowering:
+    def __init__(self, reader: Reader, options: Options) -> None:
+        self.subschemas, self.options = reader.subschemas, options
+        self.algebra = reader.algebra
+        # None marks a term that is being lowered and has no rule yet.
+        self._nodes: dict[tuple[Term, Notation], Node | None] = {}
+        self._rules: dict[tuple[Term, Notation], int] = {}
+        self._bodies: list[Node] = []
+        self._waiting: list[tuple[Term, Notation]] = []
+        self._depth = 0
+        self._place: Path = ""
+        self._filled: dict[Term, tuple[ObjectShape, ...]] = {}  # under `require_all`
+        self._lists: dict[tuple[int, Notation], int] = {}
+        # The subschema whose `uniqueItems` is being lowered, and the nodes that each relies on.
+        self._unique: Target | None = None
+        self._assumed: dict[Node, Target | None] = {}
+
+    def close(self, node: Node) -> Node:
+        """Resolves the recursion in a node that this lowering made."""
+        while self._waiting:
+            key = self._waiting.pop()
+            self._bodies[self._rules[key]] = self._define(*key)
+        if not (node.is_open or self._assumed):
+            return node
+        *assumed, node = rules([*self._bodies, *self._assumed, node])[len(self._bodies) :]
+        for part, source in zip(assumed, self._assumed.values(), strict=True):
+            if part.is_nothing and source and not node.is_nothing:
+                raise _not_unique(source, "a part of its items recurs without end")
+        return node
+
+    def node(self, term: Term, notation: Notation) -> Node:
+        key = term, notation
+        if key in self._nodes:
+            node = self._nodes[key]
+            return self._rule(key) if node is None else node
+        if self._depth >= _MAX_DEPTH:
+            self._waiting.append(key)
+            return self._rule(key)
+        self._nodes[key] = None
+        self._depth += 1
+        node = self._define(term, notation)
+        self._depth -= 1
+        if not node.is_open and key not in self._rules:
+            self._nodes[key] = node
+            return node
+        # Every term on a cycle is a rule, so the group is the same wherever it is entered.
+        reference = self._rule(key)
+        self._bodies[self._rules[key]] = node
+        return reference
+
+    def _rule(self, key: tuple[Term, Notation]) -> Node:
+        if key not in self._rules:
+            self._rules[key] = len(self._bodies)
+            self._bodies.append(NOTHING)
+        node = self._nodes[key] = ref(self._rules[key])
+        return node
+
+    def _define(self, term: Term, notation: Notation) -> Node:
+        outer = self._place
+        self._place = next((atom.source.path for atom in term if atom.source), outer)
+        try:
+            return self._form_node(term, notation)
+        except (TooComplexError, LimitError) as error:
+            suspects = error.suspects if isinstance(error, TooComplexError) else ()
+            culprit = self.subschemas.blame(term, suspects) or self.subschemas.blame(
+                term, _BRANCHING
+            )
+            if culprit is None:
+                raise
+            source, keyword = culprit
+            raise UnenforceableError(source.raw, source.path, keyword, error) from None
+        finally:
+            self._place = outer
+
+    def _form_node(self, term: Term, notation: Notation) -> Node:
+        form = self.algebra.form(term)
+        typed, parts = notation.typed, []
+        if form.literals & NULL:
+            parts.append(typed("null", words(["null"])))
+        spellings = (TRUE_VALUE, "true"), (FALSE_VALUE, "false")
+        if booleans := [text for bit, text in spellings if form.literals & bit]:
+            parts.append(typed("boolean", words(booleans)))
+        if form.numbers:
+            parts.append(typed("number", number_node(form.numbers, self.options.max_digits)))
+        constants, language, _ = form.strings
+        if constants:
+            parts.append(typed("string", notation.string(constants)))
+        if is_regex_format(language):
+            parts.append(typed("string", notation.nested_string(nested_patterns, language)))
+        elif language != NOTHING:
+            parts.append(typed("string", notation.string(language)))
+        if form.arrays:
+            arrays = self.arrays(notation)
+            parts += [typed("array", arrays.node(shape)) for shape in form.arrays]
+        if form.objects:
+            objects, shapes = self.objects(notation), self.object_shapes(term, notation)
+            parts += [typed("object", objects.node(shape)) for shape in shapes]
+        return parts[0] if len(parts) == 1 else choice(parts)
+
+    def arrays(self, notation: Notation, must_grow: bool = False) -> ArrayLowering:
+        lower = partial(self.node, notation=notation.inner)
+        distinct = partial(self._distinct, notation, must_grow)
+        return ArrayLowering(self.algebra, notation, lower, notation.item_separator, distinct)
+
+    def objects(self, notation: Notation) -> ObjectLowering:
+        lower = partial(self.node, notation=notation.inner)
+        warn = partial(self.subschemas.warn, self._place)
+        return ObjectLowering(self.algebra, self.options, notation, lower, warn)
+
+    def object_shapes(self, term: Term, notation: Notation) -> tuple[ObjectShape, ...]:
+        shapes = self.algebra.form(term).objects
+        if not self.options.extra_keys and all(shape.witnesses for shape in shapes):
+            # With no way round a negation but another key, the schema asks for that key.
+            shapes = tuple(map(_inviting_witnesses, shapes))
+        if not self.options.require_all:
+            return shapes
+        if term not in self._filled:
+            can_end = partial(self._can_end, notation.inner)
+            self._filled[term] = tuple(all_required(shape, can_end) for shape in shapes)
+        return self._filled[term]
+
+    def _can_end(self, notation: Notation, term: Term) -> bool:
+        """Rules still being lowered count as empty."""
+        node = self.node(term, notation)
+        return not (rules([*self._bodies, node])[-1] if node.is_open else node).is_nothing
+
+    @cached_property
+    def domains(self) -> Domains:
+        return Domains(self)
+
+    def has_text(self, node: Node) -> bool:
+        """A node that awaits its rules is taken to have some text, and `close` checks that."""
+        if node.is_open:
+            self._assumed.setdefault(node, self._unique)
+        return not node.is_nothing
+
+    def item_list(self, shape: ArrayShape, notation: Notation) -> Node:
+        """The items of an array that can always grow. A rule, since they may hold that array."""
+        key = id(shape), notation
+        if key not in self._lists:
+            at = self._lists[key] = len(self._bodies)
+            self._bodies.append(NOTHING)
+            self._bodies[at] = self.arrays(notation, must_grow=True).items(shape)
+        items = self._bodies[self._lists[key]]
+        return ref(self._lists[key]) if items.is_open or items.is_nothing else items
+
+    def _distinct(self, notation: Notation, must_grow: bool, shape: ArrayShape) -> Node:
+        assert shape.unique is not None
+        holds, source = shape.unique
+        if not holds or notation.as_json is None:
+            where = "in this style" if holds else "under a negation"
+            reason = f"{where} it needs at most {MAX_VALUES} possible items; list them with enum"
+            self.subschemas.give_up(source, "uniqueItems", reason)
+            return self.arrays(notation).items(shape._replace(unique=None))
+        outer, self._unique = self._unique, source
+        try:
+            return DistinctItems(self, notation.as_json).node(shape, must_grow)
+        except (TooComplexError, LimitError) as error:
+            # Some terms are left half lowered, so even `lenient` must start again.
+            raise _not_unique(source, error) from None
+        finally:
+            self._unique = outer
+
+
+def _inviting_witnesses(shape: ObjectShape) -> ObjectShape:
+    names = [*(shape.declared or ()), *shape.required]
+    unmet = (keys for keys, _ in shape.witnesses if not any(map(keys.matches, names)))
+    return shape._replace(invited=(*shape.invited, *unmet))
+
+
+def _not_unique(source: Target, cause: str | Exception) -> UnenforceableError:
+    return UnenforceableError(source.raw, source.path, "uniqueItems", cause)
+
+
+@memoised(256)
+def any_value(notation: Notation, max_digits: int, unique_keys: bool) -> Node:
+    options = Options(max_digits=max_digits, unique_keys=unique_keys)
+    lowering = Lowering(Reader(True, None, options, {}), options)
+    return lowering.close(lowering.node(TRUE, notation))

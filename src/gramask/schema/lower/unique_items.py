@@ -1,0 +1,235 @@
+"""Lowers `uniqueItems` over items too many to list, to recalls that `taken` answers.
+
+An item is lowered as usual up to the last place where it can differ from any earlier one in more
+ways than the array has items. From there on, a recall stands before each choice.
+"""
+
+from __future__ import annotations
+
+import json
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from gramask import _core
+from gramask._core import (
+    ANYWHERE,
+    EARLY,
+    EMPTY,
+    NOTHING,
+    Node,
+    call,
+    choice,
+    literal,
+    members,
+    quoted,
+    repeat,
+    sequence,
+)
+from gramask.saved.policies import policy_named
+from gramask.schema.errors import TooComplexError
+from gramask.schema.lower.domains import (
+    LITERALS,
+    MAX_DEPTH,
+    Domain,
+    count,
+    number_text,
+    numbers_of,
+)
+from gramask.schema.lower.key_order import KeyOrder
+from gramask.schema.lower.notation import JsonNotation
+from gramask.schema.normalize.forms import UNBOUNDED, ArrayShape, ObjectShape, Term, both
+from gramask.schema.unique.items import POLICY, Level, matching
+from gramask.schema.unique.lead_in import with_lead_in
+from gramask.schema.unique.sizes import ENDLESS, texts_of
+from gramask.schema.unique.written import identity
+
+if TYPE_CHECKING:
+    from gramask.schema.lower.lowering import Lowering
+
+_MAX_MATCHED = 64  # required items of a tuple that has few values for some
+
+
+def _ask(question: str, detail: Any, levels: list[Level], like: Node = EMPTY) -> Node:
+    if like.is_nothing:
+        return NOTHING
+    setting = json.dumps([question, detail, levels], separators=(",", ":"))
+    return _core.recall(policy_named(POLICY, setting), like)
+
+
+class DistinctItems:
+    """The items of one array. Raises `TooComplexError` where it cannot rule out a dead end."""
+
+    def __init__(self, lowering: Lowering, notation: JsonNotation) -> None:
+        self._lowering, self._domains, self._notation = lowering, lowering.domains, notation
+        self._most = ENDLESS  # so few items that they use up no domain which was only counted
+
+    def node(self, shape: ArrayShape, must_grow: bool) -> Node:
+        """The separated list. If `must_grow`, an enclosing array relies on its having no bound."""
+        items = self._items(shape)
+        if must_grow and self._most < ENDLESS:
+            raise TooComplexError("within other unique items, its own must be open-ended")
+        return items
+
+    def _items(self, shape: ArrayShape) -> Node:
+        notation, arrays = self._notation, self._lowering.arrays(self._notation)
+        columns, most = self._domains.columns(shape, notation)
+        domains = list(map(self._listed, columns))
+        root: Level = ["[", shape.least, most, domains]
+        separator = notation.item_separator
+        if any(domains):
+            if shape.counts:
+                raise TooComplexError("with contains, it needs more values for each item")
+            if not _can_fill(domains, shape.least):
+                return NOTHING
+            separator = sequence([_ask("more", "", [root]), separator])
+        elif not shape.prefix:
+            root = ["[", 0, 0, [None]]  # says no less, and is the same for all such arrays
+
+        def item(term: Term) -> Node:
+            if shape.counts:
+                self._require_enough(shape, term)
+            return self._value(term, notation.inner, [root])
+
+        shape = shape._replace(most=most)
+        if shape.prefix or shape.counts:
+            arrays.listed(shape, item, separator)  # finds the bound
+            return arrays.listed(self._bounded(shape), item, separator)
+        later, shape = item(shape.rest), self._bounded(shape)
+        if shape.most < max(shape.least, 1):
+            return NOTHING
+        more = None if shape.most == UNBOUNDED else shape.most - 1
+        others = repeat(sequence([separator, later]), max(shape.least - 1, 0), more)
+        return sequence([self._lowering.node(shape.rest, notation.inner), others])
+
+    def _bounded(self, shape: ArrayShape) -> ArrayShape:
+        if self._most < shape.least <= shape.most:
+            raise TooComplexError(f"only {self._most} items are known to be able to differ")
+        return shape._replace(most=min(shape.most, self._most))
+
+    def _require_enough(self, shape: ArrayShape, term: Term) -> None:
+        """A term of few values is safe as what one plain `contains` counts."""
+        domain = self._listed(self._domains.of(term, self._notation.inner))
+        if not domain:
+            return
+        counted, *others = shape.counts
+        is_plain = not (others or shape.prefix or counted.start)
+        if not (
+            is_plain and term == both(shape.rest, counted.term) and len(domain) >= counted.least
+        ):
+            raise TooComplexError("with contains, it needs more values for each item")
+
+    def _listed(self, domain: Domain) -> list[Any] | None:
+        if isinstance(domain, list):
+            return domain
+        self._most = min(self._most, domain)
+        return None
+
+    def _value(self, term: Term, notation: JsonNotation, levels: list[Level]) -> Node:
+        """The values of a term that are not taken."""
+        lowering = self._lowering
+        if len(levels) > MAX_DEPTH:
+            raise TooComplexError("its items nest too deeply, or recur, through closed objects")
+        lowering.algebra.spend(100)
+        form = lowering.algebra.form(term)
+        constants = [value for bit, value in LITERALS.items() if form.literals & bit]
+        parts = [_ask("constant", value, levels, literal(identity(value))) for value in constants]
+
+        strings = notation.spellable(form.strings.as_node())
+        texts, rest = texts_of(strings), quoted(strings, notation.any_escape)
+        if isinstance(texts, int):
+            self._listed(texts)
+            parts.append(sequence(['"', with_lead_in(_ask("string", True, levels, rest), strings)]))
+        else:
+            parts.append(_ask("string", False, levels, sequence(['"', rest])))
+
+        digits = lowering.options.max_digits
+        if self._listed(numbers_of(form.numbers, digits)) != []:
+            parts.append(_ask("number", None, levels, number_text(form.numbers, digits)))
+        parts += [self._array(shape, notation, levels) for shape in form.arrays]
+        parts += [self._object(s, notation, levels) for s in lowering.object_shapes(term, notation)]
+        return call(choice(parts))
+
+    def _array(self, shape: ArrayShape, notation: JsonNotation, levels: list[Level]) -> Node:
+        domain = self._listed(self._domains.of_array(shape, notation))
+        start = EMPTY
+        if self._domains.can_grow(shape, notation):
+            items = self._lowering.item_list(shape, notation)
+        elif domain == []:
+            return NOTHING
+        else:
+            columns, most = self._domains.columns(shape, notation)
+            domains = list(map(self._listed, columns))
+            inner = [*levels, ["[", shape.least, most, domains]]
+            guard = _ask("more", "", inner) if any(domains) else EMPTY
+            items = self._lowering.arrays(notation).listed(
+                shape._replace(most=most),
+                partial(self._value, notation=notation.inner, levels=inner),
+                sequence([guard, notation.item_separator]),
+            )
+            start = _ask("more", "[", inner) if any(domains) else EMPTY
+        may_be_empty = not (shape.least or any(each.least for each in shape.counts))
+        empty = _ask("constant", [], levels, notation.array(NOTHING, may_be_empty))
+        filled = notation.guarded("[", items, partial(_ask, "close", None, levels))
+        return choice([sequence([start, filled]), empty])
+
+    def _object(self, shape: ObjectShape, notation: JsonNotation, levels: list[Level]) -> Node:
+        if self._listed(self._domains.of_object(shape, notation)) == []:
+            return NOTHING
+        close = partial(_ask, "close", None, levels)
+        closed = self._domains.closed(shape, notation)
+        if closed is None:
+            filled = notation.guarded("{", self._lowering.objects(notation).listed(shape), close)
+        else:
+            start, listed = self._members(shape, closed, notation, levels)
+            if closed.ordered == len(closed.names) > 0 and closed.names[-1] in shape.required:
+                # It ends with a value that was checked already.
+                filled = sequence([start, notation.object(listed, False)])
+            else:
+                filled = sequence([start, notation.guarded("{", listed, close)])
+        may_be_empty = not (shape.required or shape.least)
+        return choice(
+            [filled, _ask("constant", {}, levels, notation.object(NOTHING, may_be_empty))]
+        )
+
+    def _members(
+        self, shape: ObjectShape, closed: KeyOrder, notation: JsonNotation, levels: list[Level]
+    ) -> tuple[Node, Node]:
+        """The guard before the opening brace, and the list of members."""
+        names, modes, _ = closed
+        # Where some key stands anywhere, the ordered ones are required. No key is then given up
+        # by writing another, so the same values remain as in any order.
+        ordered = 0 if any(mode & (ANYWHERE | EARLY) for mode in modes) else closed.ordered
+        domains: list[list[Any] | None] = [None] * len(names)
+        first = 0  # the properties before this one have plenty of values to come after them
+        for at in reversed(range(len(names))):
+            domains[at] = self._listed(self._domains.of(shape.term(names[at]), notation.inner))
+            if domains[at] is None and at < ordered:
+                first = at
+                break
+        places = [[n, n in shape.required, d] for n, d in zip(names, domains, strict=True)]
+        inner = [*levels, ["{", ordered, places]]
+        items = []
+        for at, name in enumerate(names):
+            if at < first:
+                value = self._lowering.node(shape.term(name), notation.inner)
+            else:
+                value = self._value(shape.term(name), notation.inner, inner)
+            is_forced = at < ordered and shape.required.issuperset(names[max(at - 1, 0) : at + 1])
+            guard = _ask("key", name, inner) if domains[at] and not is_forced else EMPTY
+            items.append(sequence([guard, notation.member(name, value)]))
+        may_run_out = any(domain and not is_required for _, is_required, domain in places)
+        guard = _ask("more", "", inner) if may_run_out else EMPTY
+        separator = sequence([guard, notation.member_separator])
+        listed = members(items, modes, separator, closed.ordered, int(not shape.required))
+        return _ask("more", "{", inner) if all(domains) else EMPTY, listed
+
+
+def _can_fill(domains: list[list[Any] | None], least: int) -> bool:
+    """Whether the items that must be there can all differ."""
+    if len(domains) == 1:
+        return least <= count(domains[0] or ENDLESS)
+    if least > _MAX_MATCHED:
+        raise TooComplexError("it has too many required items with few values")
+    needed = (domains[min(at, len(domains) - 1)] for at in range(least))
+    options = [list(map(identity, domain)) for domain in needed if domain is not None]
+    return len(matching(options)) == len(options)

@@ -1,0 +1,255 @@
+"""The normal form of the keywords that each speak of one JSON type."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from gramask._core import (
+    ANY_CHAR,
+    ANY_TEXT,
+    NOTHING,
+    Node,
+    choice,
+    complement,
+    intersection,
+    repeat,
+)
+from gramask.errors import GrammarError, LimitError
+from gramask.schema.errors import error_at
+from gramask.schema.formats.standard import format_node, left_out_of
+from gramask.schema.lower.notation import has_surrogate
+from gramask.schema.normalize.algebra import Algebra
+from gramask.schema.normalize.forms import (
+    ANY_ARRAY,
+    ANY_OBJECT,
+    ANY_STRING,
+    ANY_VALUE,
+    BOOLEANS,
+    FALSE,
+    NO_VALUE,
+    NULL,
+    TRUE,
+    UNBOUNDED,
+    ArrayShape,
+    Count,
+    Form,
+    KeyRule,
+    ObjectShape,
+    Strings,
+    Uniqueness,
+    both,
+)
+from gramask.schema.normalize.intervals import ANY_NUMBER, Span, exact, meet_spans
+from gramask.schema.normalize.subschemas import Subschemas
+from gramask.schema.normalize.values import form_of_values
+from gramask.schema.resolve.keywords import NUMBER_KEYWORDS, TYPES
+from gramask.schema.resolve.references import Target
+from gramask.syntax.regex import search
+
+_OBJECT_KEYWORDS = frozenset(
+    [
+        "properties",
+        "patternProperties",
+        "additionalProperties",
+        "propertyNames",
+        "required",
+        "minProperties",
+        "maxProperties",
+    ]
+)
+_ARRAY_KEYWORDS = frozenset(
+    ["items", "prefixItems", "minItems", "maxItems", "uniqueItems", "contains"]
+)
+
+
+def _count(found: dict[str, Any], keyword: str, default: int) -> int:
+    return min(int(found[keyword]), UNBOUNDED) if keyword in found else default
+
+
+def text_of_length(least: int, most: int) -> Node:
+    return repeat(ANY_CHAR, least, most if most < UNBOUNDED else None)
+
+
+def tuple_keywords(found: dict[str, Any]) -> tuple[str, str]:
+    """The keywords for an array's first items and for the others."""
+    if isinstance(found.get("items"), (list, tuple)):
+        return "items", "additionalItems"
+    return "prefixItems", "items"
+
+
+class Assertions:
+    """Each method takes a subschema and its keywords in force."""
+
+    def __init__(self, subschemas: Subschemas, algebra: Algebra, bare_integers: bool) -> None:
+        self._subschemas = subschemas
+        self._algebra = algebra
+        self._bare_integers = bare_integers
+
+    def form(self, source: Target, found: dict[str, Any]) -> Form:
+        types = found.get("type", TYPES)
+        types = (types,) if isinstance(types, str) else types
+        is_nullable = "null" in types or found.get("nullable", False)
+        form = Form(
+            NULL * is_nullable | BOOLEANS * ("boolean" in types),
+            self._numbers(source, found, types),
+            self._strings(source, found) if "string" in types else NO_VALUE.strings,
+            self._arrays(source, found) if "array" in types else (),
+            self._objects(source, found) if "object" in types else (),
+        )
+        if "type" not in found and form == ANY_VALUE:
+            form = ANY_VALUE
+        for keyword in ("enum", "const"):
+            if keyword in found:
+                try:
+                    listed = form_of_values(
+                        found["enum"] if keyword == "enum" else [found["const"]]
+                    )
+                except GrammarError as error:
+                    raise error_at(
+                        (source.path, keyword), error.reason, isinstance(error, LimitError)
+                    ) from None
+                form = self._algebra.meet(form, listed)
+        return form
+
+    def pattern(self, source: Target, keyword: str, pattern: str) -> Node | None:
+        try:
+            return search(pattern)
+        except (GrammarError, LimitError) as error:
+            self._subschemas.give_up(source, keyword, error)
+            return None
+
+    def _numbers(self, source: Target, found: dict[str, Any], types: Any) -> tuple[Span, ...]:
+        span: Span | None = ANY_NUMBER
+        if "number" not in types:
+            if "integer" not in types:
+                return ()
+            bare = True if source.scope.draft.number == 4 else None
+            span = Span(step=1, bare=bare, prefers_bare=self._bare_integers)
+        for keyword in NUMBER_KEYWORDS:
+            value = exact(found[keyword]) if keyword in found else None
+            if value is None or span is None:
+                continue
+            if keyword == "multipleOf":
+                limit = Span(step=value)
+            elif keyword.endswith("inimum"):
+                is_open = keyword != "minimum" or found.get("exclusiveMinimum") is True
+                limit = Span(value, math.inf, low_open=is_open)
+            else:
+                is_open = keyword != "maximum" or found.get("exclusiveMaximum") is True
+                limit = Span(-math.inf, value, high_open=is_open)
+            span = meet_spans(span, limit)
+        return () if span is None else (span,)
+
+    def _strings(self, source: Target, found: dict[str, Any]) -> Strings:
+        pattern = self.pattern(source, "pattern", found["pattern"]) if "pattern" in found else None
+        parts, undecided = [pattern], NOTHING
+        if "format" in found and (texts := self._format(source, found["format"], pattern)):
+            parts, undecided = [texts], left_out_of(found["format"])
+        least, most = _count(found, "minLength", 0), _count(found, "maxLength", UNBOUNDED)
+        if least > most:
+            return NO_VALUE.strings
+        if least or most < UNBOUNDED:
+            parts.append(text_of_length(least, most))
+        known = [part for part in parts if part is not None]
+        if not known:
+            return ANY_STRING
+        return Strings((), known[0] if len(known) == 1 else intersection(known), undecided)
+
+    def _format(self, source: Target, name: str, pattern: Node | None) -> Node | None:
+        """The texts of a format that match the pattern; None if the format is not enforced."""
+        texts, cause = format_node(name), "is unknown"
+        if texts is not None:
+            texts = texts if pattern is None else intersection([pattern, texts])
+            if not texts.is_nothing:
+                return texts
+            cause = "contradicts the pattern beside it"
+        message = f"format {name!r} {cause}, so it is only an annotation"
+        self._subschemas.warn((source.path, "format"), message)
+        return None
+
+    def _arrays(self, source: Target, found: dict[str, Any]) -> tuple[ArrayShape, ...]:
+        if _ARRAY_KEYWORDS.isdisjoint(found):
+            return (ANY_ARRAY,)
+        subschemas = self._subschemas
+        first, others = tuple_keywords(found)
+        if first == "items" and "prefixItems" in found:
+            raise error_at((source.path, "items"), "beside prefixItems, items must be one schema")
+        prefix = tuple(subschemas.children(source, first)) if first in found else ()
+        rest = subschemas.child(source, others) if others in found else TRUE
+        least, most = _count(found, "minItems", 0), _count(found, "maxItems", UNBOUNDED)
+        if rest == FALSE:
+            most = min(most, len(prefix))
+        counts: tuple[Count, ...] = ()
+        if "contains" in found:
+            bounds = _count(found, "minContains", 1), _count(found, "maxContains", UNBOUNDED)
+            if bounds[0] > bounds[1]:
+                return ()
+            if bounds != (0, UNBOUNDED):
+                counts = (Count(subschemas.child(source, "contains"), *bounds),)
+        unique = Uniqueness(True, source) if found.get("uniqueItems") else None
+        return (ArrayShape(prefix, rest, least, most, counts, unique),) if least <= most else ()
+
+    def _objects(self, source: Target, found: dict[str, Any]) -> tuple[ObjectShape, ...]:
+        if _OBJECT_KEYWORDS.isdisjoint(found):
+            return (ANY_OBJECT,)
+        term, (_, scope, path) = self._subschemas.term, source
+        patterns, is_complete = self.key_patterns(source, found)
+        rules = list(patterns)
+        invited = [rule.keys for rule in patterns]
+        # Without all the patterns, which keys are additional is not known.
+        if "additionalProperties" in found and is_complete:
+            others = complement(choice(invited)) if invited else ANY_TEXT
+            rules.append(KeyRule(others, self._subschemas.child(source, "additionalProperties")))
+            if rules[-1].term != FALSE:
+                invited.append(others)
+
+        listed = found.get("properties", {})
+        properties = {n: term(raw, scope, (path, "properties", n)) for n, raw in listed.items()}
+        required = found.get("required", ())
+        if has_surrogate("".join([*properties, *required])):
+            raise error_at(path, "a property name holds half of a surrogate pair")
+        for keys, value in patterns:
+            for name in filter(keys.matches, listed):
+                properties[name] = both(properties[name], value)
+        unlisted = ObjectShape(rules=tuple(rules))
+        for name in required:
+            if name not in properties:
+                properties[name] = unlisted.term(name)
+        shape = ObjectShape(
+            properties,
+            frozenset(required),
+            tuple(rule for rule in rules if rule.term),
+            (),
+            _count(found, "minProperties", 0),
+            _count(found, "maxProperties", UNBOUNDED),
+            tuple(listed) if listed or patterns else None,
+            tuple(invited),
+            frozenset(required),
+        )
+        if "propertyNames" in found:
+            shape = self._with_names(shape, source)
+        is_empty = any(shape.properties[name] == FALSE for name in required)
+        return () if is_empty or shape.most < max(shape.least, len(shape.required)) else (shape,)
+
+    def key_patterns(self, source: Target, found: dict[str, Any]) -> tuple[list[KeyRule], bool]:
+        """The rules of `patternProperties`, and whether none was dropped."""
+        rules = []
+        patterns = found.get("patternProperties", ())
+        for pattern in patterns:
+            keys = self.pattern(source, "patternProperties", pattern)
+            if keys is not None:
+                value = self._subschemas.child(source, "patternProperties", pattern)
+                rules.append(KeyRule(keys, value))
+        return rules, len(rules) == len(patterns)
+
+    def _with_names(self, shape: ObjectShape, source: Target) -> ObjectShape:
+        names = self._algebra.form(self._subschemas.child(source, "propertyNames")).strings
+        allowed = names.as_node()
+        properties = {
+            name: shape.term(name) if allowed.matches(name) else FALSE
+            for name in (*shape.properties, *names.constants)
+        }
+        barred = ANY_TEXT if names.language == NOTHING else complement(names.language)
+        rules = shape.rules if barred.is_nothing else (*shape.rules, KeyRule(barred, FALSE))
+        return shape._replace(properties=properties, rules=rules)

@@ -1,0 +1,227 @@
+"""Intersection and complement of array and object shapes.
+
+A shape that is surely empty comes back as None. That only keeps unions small: one that is empty
+without our noticing lowers to `NOTHING`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import TypeAlias
+
+from gramask._core import ANY_TEXT, words
+from gramask._util.compile_budget import complement, intersection
+from gramask.schema.normalize.forms import (
+    ANY_ARRAY,
+    ANY_OBJECT,
+    CLOSED,
+    FALSE,
+    UNBOUNDED,
+    ArrayShape,
+    Count,
+    KeyRule,
+    ObjectShape,
+    Term,
+    both,
+    violations,
+)
+
+IsEmpty: TypeAlias = Callable[[Term], bool]
+
+
+def meet_arrays(a: ArrayShape, b: ArrayShape, is_empty: IsEmpty) -> ArrayShape | None:
+    if a is ANY_ARRAY or b is ANY_ARRAY:
+        return b if a is ANY_ARRAY else a
+    least, most = max(a.least, b.least), min(a.most, b.most)
+    if least > most or (a.unique and b.unique and a.unique.holds != b.unique.holds):
+        return None
+    width = max(len(a.prefix), len(b.prefix))
+    terms = [both(a.term(i), b.term(i)) for i in range(width + 1)]
+    if any(map(is_empty, terms[:least])):
+        return None
+    counts = tuple(dict.fromkeys(a.counts + b.counts))
+    for count in counts:
+        places = terms[min(count.start, width) :]
+        if count.least and count.start + count.least > most:
+            return None
+        if count.least and all(is_empty(both(term, count.term)) for term in places):
+            return None
+    return ArrayShape(tuple(terms[:-1]), terms[-1], least, most, counts, a.unique or b.unique)
+
+
+def outside_array(shape: ArrayShape, within: ArrayShape, is_empty: IsEmpty) -> Iterator[ArrayShape]:
+    """Shapes whose union, inside `within`, is the complement of `shape`."""
+    if shape.least:
+        yield ArrayShape(most=shape.least - 1)
+    if shape.most < UNBOUNDED:
+        yield ArrayShape(least=shape.most + 1)
+    for index, term in enumerate(shape.prefix):
+        for broken in violations(term):
+            yield ArrayShape(prefix=((),) * index + (broken,), least=index + 1)
+    width = len(shape.prefix)
+    if len(within.prefix) <= width and is_empty(both(within.rest, shape.rest)):
+        yield ArrayShape(least=width + 1)
+    else:
+        for broken in violations(shape.rest):
+            yield ArrayShape(least=width + 1, counts=(Count(broken, start=width),))
+    for count in shape.counts:
+        if count.least:
+            yield ArrayShape(counts=(count._replace(least=0, most=count.least - 1),))
+        if count.most < UNBOUNDED:
+            yield ArrayShape(counts=(count._replace(least=count.most + 1, most=UNBOUNDED),))
+    if shape.unique:
+        yield ArrayShape(
+            least=2 * shape.unique.holds, unique=shape.unique._replace(holds=not shape.unique.holds)
+        )
+
+
+def covers_array(a: ArrayShape, b: ArrayShape) -> bool:
+    """Whether `b` plainly adds nothing to a union that has `a`."""
+    return (
+        a.least <= b.least
+        and a.most >= b.most
+        and (not a.unique or (b.unique is not None and a.unique.holds == b.unique.holds))
+        and all(count in b.counts for count in a.counts)
+        and all(_implies(b.term(i), a.term(i)) for i in range(len(a.prefix + b.prefix) + 1))
+    )
+
+
+def meet_objects(a: ObjectShape, b: ObjectShape, is_empty: IsEmpty) -> ObjectShape | None:
+    if a is ANY_OBJECT or b is ANY_OBJECT:
+        return b if a is ANY_OBJECT else a
+    required = a.required | b.required
+    least, most = max(a.least, b.least), min(a.most, b.most)
+    if most < max(least, len(required)) or _clash(a, b, required, is_empty):
+        return None
+
+    properties = dict(a.properties)
+    if b.rules:
+        for name, term in a.properties.items():
+            if name not in b.properties:
+                properties[name] = both(term, b.term(name))
+    for name, term in b.properties.items():
+        properties[name] = both(a.term(name), term)
+    rules = tuple(dict.fromkeys(a.rules + b.rules))
+    witnesses = tuple(dict.fromkeys(a.witnesses + b.witnesses))
+    if CLOSED in rules:
+        rules = (CLOSED,)
+        if least > sum(term != FALSE for term in properties.values()):
+            return None
+        for keys, wanted in witnesses:
+            fits = (n for n, term in properties.items() if both(term, wanted) != FALSE)
+            if not any(map(keys.matches, fits)):
+                return None
+
+    declared = b.declared if a.declared is None else a.declared
+    if a.declared is not None and b.declared:
+        declared = tuple(dict.fromkeys(a.declared + b.declared))
+    invited = tuple(dict.fromkeys(a.invited + b.invited))
+    in_order = a.in_order | b.in_order
+    return ObjectShape(
+        properties, required, rules, witnesses, least, most, declared, invited, in_order
+    )
+
+
+def _clash(a: ObjectShape, b: ObjectShape, required: frozenset[str], is_empty: IsEmpty) -> bool:
+    """Whether some required key is left with no value."""
+    suspects = []
+    for name in required:
+        first, second = a.term(name), b.term(name)
+        term = both(first, second)
+        if term == FALSE:
+            return True
+        is_known = (term == first and name in a.required) or (term == second and name in b.required)
+        if term and not is_known:
+            suspects.append((not _has_constants(term), name, term))
+    # A discriminator settles it at once, so look at enumerations first.
+    return any(is_empty(term) for _, _, term in sorted(suspects))
+
+
+def _has_constants(term: Term) -> bool:
+    return any(a.source and ("const" in a.source.raw or "enum" in a.source.raw) for a in term)
+
+
+def outside_object(shape: ObjectShape, within: ObjectShape) -> Iterator[ObjectShape]:
+    """Shapes whose union, inside `within`, is the complement of `shape`."""
+    # The other ways out keep the tag, if there is one. Then what escapes one branch of a oneOf
+    # that way has escaped the rest too, and the cases add up instead of multiplying.
+    tag = next((n for n in sorted(shape.required) if _has_constants(shape.properties[n])), None)
+    tagged = {} if tag is None else {tag: shape.properties[tag]}
+
+    def way_out(name: str, term: Term, is_present: bool) -> ObjectShape:
+        kept = {} if name == tag else tagged
+        return ObjectShape({**kept, name: term}, frozenset([*kept, name] if is_present else kept))
+
+    for name, term in shape.properties.items():
+        is_required = name in shape.required
+        if is_required and not term and name not in within.required:
+            yield way_out(name, FALSE, False)
+        # For a required key, "absent or wrong" is one shape.
+        for broken in violations(term):
+            yield way_out(name, broken, not is_required)
+
+    others = [name for name in within.properties if name not in shape.properties]
+    for keys, term in shape.rules:
+        for broken in violations(term):
+            for name in filter(keys.matches, others):
+                yield way_out(name, broken, True)
+            if CLOSED not in within.rules:
+                unnamed = complement(words([*shape.properties, *others]))
+                unnamed = unnamed if keys == ANY_TEXT else intersection([keys, unnamed])
+                if not unnamed.is_nothing:
+                    yield ObjectShape(tagged, frozenset(tagged), (), (KeyRule(unnamed, broken),))
+    for keys, term in shape.witnesses:
+        yield ObjectShape(rules=(KeyRule(keys, negated(term)),))
+    if shape.least:
+        yield ObjectShape(most=shape.least - 1)
+    if shape.most < UNBOUNDED:
+        yield ObjectShape(least=shape.most + 1)
+
+
+def negated(term: Term) -> Term:
+    """The complement of a term of at most one atom, as every witness has."""
+    (result,) = violations(term) or [FALSE]
+    return result
+
+
+def signatures(union: Sequence[ObjectShape]) -> list[int]:
+    """A bit for each demand of each shape: one covers another only if its bits are a subset."""
+    bits: dict[Hashable, int] = {}
+    by_name: dict[str, int] = {}
+
+    def bit(demand: Hashable) -> int:
+        return bits.setdefault(demand, 1 << len(bits))
+
+    found = []
+    for shape in union:
+        signature = sum(map(bit, shape.required)) + sum(map(bit, shape.witnesses))
+        for name, term in shape.properties.items():
+            for atom in term:
+                own = bit((name, atom))
+                signature |= own
+                by_name[name] = by_name.get(name, 0) | own
+        found.append(signature)
+    # An absent key meets every demand on its value.
+    return [
+        signature | sum(own for name, own in by_name.items() if shape.term(name) == FALSE)
+        for signature, shape in zip(found, union, strict=True)
+    ]
+
+
+def covers_object(a: ObjectShape, b: ObjectShape) -> bool:
+    """Whether `b` plainly adds nothing to a union that has `a`."""
+    if not (a.required <= b.required and a.least <= b.least and a.most >= b.most):
+        return False
+    if a.declared != b.declared or a.invited != b.invited or not a.in_order <= b.in_order:
+        return False
+    if not all(rule in b.rules for rule in a.rules):
+        return False
+    if not all(witness in b.witnesses for witness in a.witnesses):
+        return False
+    # The latest keys differ most often.
+    names = [*a.properties, *b.properties] if a.rules else list(a.properties)
+    return all(_implies(b.term(name), a.term(name)) for name in reversed(names))
+
+
+def _implies(a: Term, b: Term) -> bool:
+    return a is b or a == FALSE or all(atom in a for atom in b)

@@ -1,0 +1,1 @@
+"""Schemas and readers for Python types."""

@@ -1,0 +1,1 @@
+"""Reads schema documents, and resolves their references."""

@@ -1,0 +1,1 @@
+"""Keeps keys and items apart while decoding, by looking back at the output."""

@@ -1,0 +1,278 @@
+"""While an item of a `uniqueItems` array is written: which values would make it a repeat?
+
+At the item's own place, those are the earlier items. One container further in, a value is *taken*
+if every way to finish the container after it gives a taken value. So a question is answered by
+folding the open containers from the outside in, and an item that can only end as a repeat is
+never begun.
+
+A setting is `[question, detail, levels]`, with a level for the array and each container in it:
+
+- `["[", least, most, domains]`, where the last domain stands for all further items;
+- `["{", ordered, [[name, is_required, domain], ...]]`, of which the first `ordered` keep order.
+
+A domain lists values, or is None if the array is too short to use them up.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import product
+from typing import Any, NamedTuple, TypeAlias
+
+from gramask._core import (
+    NOTHING,
+    Node,
+    call,
+    choice,
+    complement,
+    describe,
+    intersection,
+    quoted,
+    sequence,
+    words,
+)
+from gramask._util.persistent import NO_ENTRIES, Ledger, Pile
+from gramask._util.tenancy import memoised
+from gramask.errors import LimitError
+from gramask.saved.policies import register
+from gramask.schema.escapes import quoting_of
+from gramask.schema.unique import other_numbers
+from gramask.schema.unique.written import (
+    COMMA,
+    OPENER,
+    contents,
+    decode,
+    identity,
+    marks,
+    note,
+    noted,
+    open_containers,
+)
+
+_PLAIN_NAME = re.compile(r"[\w .$@-]*", re.ASCII)
+
+POLICY = "distinct item"
+
+Level: TypeAlias = list[Any]
+_Values: TypeAlias = Mapping[str, Any]  # by identity
+
+_ABSENT = object()
+
+
+class _Items(NamedTuple):
+    length: int = 0
+    values: Ledger = NO_ENTRIES
+    strings: Pile = Pile()
+    numbers: Pile = Pile()
+
+    def plus(self, items: Collection[Any]) -> _Items:
+        if not items:
+            return self
+        values = self.values.plus({identity(item): item for item in items})
+        strings = self.strings.plus(_strings(items), words)
+        numbers = self.numbers.plus(_numbers(items), other_numbers.spellings)
+        return _Items(self.length + len(items), values, strings, numbers)
+
+
+def _strings(values: Iterable[Any]) -> frozenset[str]:
+    return frozenset(value for value in values if type(value) is str)
+
+
+def _numbers(values: Iterable[Any]) -> frozenset[float]:
+    return frozenset(value for value in values if type(value) in (int, float))
+
+
+def _answer(setting: list[Any], like: Node, output: str) -> Node:
+    try:
+        return _ask(*setting, like=like, output=output)
+    except RecursionError:
+        raise LimitError(
+            "an item of a uniqueItems array is nested too deeply for Python's stack, "
+            "which caps the limit `nesting`"
+        ) from None
+
+
+def _ask(question: str, detail: Any, levels: list[Level], *, like: Node, output: str) -> Node:
+    if question == "key" or (question == "string" and detail):
+        output = output[:-1]  # the opening quote
+    elif question == "more":
+        if levels[-1][0] == "{" and _has_endless_property_left(levels[-1], output):
+            return like
+        output += detail  # the opening bracket, if it has yet to be written
+    end, texts = open_containers(output, len(levels) - (question != "close"))
+    earlier = _earlier(output, end)
+    count = earlier.length
+    taken = _with_reserved(
+        levels[0], count, earlier.values if len(levels) == 1 else earlier.values.as_dict()
+    )
+    written = list(map(contents, texts))
+    own = written.pop() if question in ("close", "key", "more") and written else None
+    for level, members in zip(levels[1:], written, strict=False):
+        taken = _taken_inside(level, members, taken)
+
+    if question == "string":
+        pile = earlier.strings if taken is earlier.values else Pile(_strings(taken.values()))
+        return _other_strings(like, pile.recent, pile.blocks, detail)
+    if question == "number":
+        pile = earlier.numbers if taken is earlier.values else Pile(_numbers(taken.values()))
+        return _other_numbers(like, pile.recent, pile.blocks)
+    if question in ("constant", "close"):
+        fits = identity(detail if question == "constant" else own) not in taken
+    elif own is None:
+        domain = _domain_at(levels[0], count)
+        fits = domain is None or any(identity(value) not in taken for value in domain)
+    elif question == "key":
+        domain = next(domain for name, _, domain in levels[-1][2] if name == detail)
+        fits = any(_can_differ(levels[-1], {**own, detail: value}, taken) for value in domain)
+    else:
+        fits = _can_differ(levels[-1], own, taken, must_grow=True)
+    return like if fits else NOTHING
+
+
+def _has_endless_property_left(level: Level, output: str) -> bool:
+    """Spares reading the object: each way to end a string asks, so there are hundreds a mask.
+
+    A name of plain ASCII has one spelling, so if the output lacks it, the object does.
+    """
+    _, ordered, places = level
+    may_have_passed = False
+    for at in reversed(range(len(places))):
+        name, _, domain = places[at]
+        if f'"{name}"' in output or not _PLAIN_NAME.fullmatch(name):
+            may_have_passed = True
+        elif domain is None and (at >= ordered or not may_have_passed):
+            return True
+    return False
+
+
+def _earlier(output: str, end: int) -> _Items:
+    """The items of the array that is open at `end`. They are noted at its last comma."""
+    items, last, first = _Items(), 0, 0
+    for kind, _, first in marks(output, end):
+        last = last or first
+        if kind == OPENER:
+            break
+        if kind == COMMA and (known := noted(output, first, POLICY)):
+            items = known
+            break
+    if first < last:
+        items = items.plus(decode(f"[{output[first : last - 1]}]"))
+        note(output, last, POLICY, items)
+    return items.plus(decode(f"[{output[last:end]}]"))
+
+
+def _domain_at(level: Level, index: int) -> list[Any] | None:
+    domain: list[Any] | None = level[3][min(index, len(level[3]) - 1)]
+    return domain
+
+
+def _with_reserved(root: Level, index: int, taken: _Values) -> _Values:
+    """Adds the values without which the items that must still come could not all differ."""
+    if len(root[3]) == 1:
+        return taken
+    later = [domain for at in range(index + 1, root[1]) if (domain := _domain_at(root, at))]
+    free = [{identity(value): value for value in domain} for domain in later]
+    options = [[key for key in values if key not in taken] for values in free]
+    # Only a value of one matching can be needed by all.
+    reserved = {
+        key: free[place][key]
+        for key, place in matching(options).items()
+        if len(matching([[k for k in keys if k != key] for keys in options])) < len(options)
+    }
+    return {**taken, **reserved}
+
+
+def matching(options: list[list[str]]) -> dict[str, int]:
+    """A different option for as many places as can have one."""
+    owners: dict[str, int] = {}
+
+    def assign(place: int, seen: set[str]) -> bool:
+        for option in sorted(options[place], key=owners.__contains__):
+            if option not in seen:
+                seen.add(option)
+                if option not in owners or assign(owners[option], seen):
+                    owners[option] = place
+                    return True
+        return False
+
+    for place in range(len(options)):
+        assign(place, set())
+    return owners
+
+
+def _taken_inside(level: Level, members: Any, taken: _Values) -> _Values:
+    """The taken values for the next item of `members`, or for its last key."""
+    rivals = [rival for rival in taken.values() if type(rival) is type(members)]
+    tries: list[tuple[Any, Any]]
+    if isinstance(members, list):
+        at = len(members)
+        tries = [(r[at], [*members, r[at]]) for r in rivals if len(r) > at and r[:at] == members]
+    else:
+        key = next(reversed(members))
+        known = [member for member in members.items() if member[0] != key]
+        rivals = [r for r in rivals if key in r and all(member in r.items() for member in known)]
+        tries = [(rival[key], {**members, key: rival[key]}) for rival in rivals]
+    return {
+        identity(value): value for value, tried in tries if not _can_differ(level, tried, taken)
+    }
+
+
+def _can_differ(level: Level, members: Any, taken: _Values, must_grow: bool = False) -> bool:
+    """Tries at most two more endings than there are taken values."""
+    endings = _array_endings if level[0] == "[" else _object_endings
+    return any(
+        ending is None
+        or (len(ending) >= len(members) + must_grow and identity(ending) not in taken)
+        for ending in endings(level, members)
+    )
+
+
+def _array_endings(level: Level, items: list[Any]) -> Iterator[list[Any] | None]:
+    """The arrays that begin with these items. None stands for more than can be taken."""
+    _, least, most, _ = level
+    columns: list[list[Any]] = []
+    for length in range(len(items), most + 1):
+        if length >= least:
+            yield from ([*items, *rest] for rest in product(*columns))
+        if length < most:
+            domain = _domain_at(level, length)
+            if domain is None:
+                yield None
+                return
+            columns.append(domain)
+
+
+def _object_endings(level: Level, members: dict[str, Any]) -> Iterator[dict[str, Any] | None]:
+    _, ordered, places = level
+    last = max((at for at, place in enumerate(places) if place[0] in members), default=-1)
+    later = [place for place in places[min(last + 1, ordered) :] if place[0] not in members]
+    if any(domain is None for _, _, domain in later):
+        yield None
+        return
+    columns = [domain if is_required else [_ABSENT, *domain] for _, is_required, domain in later]
+    for row in product(*columns):
+        added = {place[0]: value for place, value in zip(later, row, strict=True)}
+        yield {**members, **{name: value for name, value in added.items() if value is not _ABSENT}}
+
+
+@memoised(32)
+def _other_strings(
+    like: Node, recent: frozenset[str], blocks: tuple[Node, ...], is_opened: bool
+) -> Node:
+    unopened = like if is_opened else describe(like)[1][1]
+    texts = describe(unopened)[1][0]
+    if recent or blocks:
+        texts = intersection([texts, complement(choice([words(list(recent)), *blocks]))])
+    rest = call(quoted(texts, quoting_of(unopened)))
+    return rest if is_opened else sequence(['"', rest])
+
+
+@memoised(32)
+def _other_numbers(like: Node, recent: frozenset[float], blocks: tuple[Node, ...]) -> Node:
+    if recent or blocks:
+        like = other_numbers.without(like, [other_numbers.spellings(recent), *blocks])
+    return call(like)
+
+
+register(POLICY, _answer)
