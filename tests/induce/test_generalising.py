@@ -9,7 +9,7 @@ import pytest
 from support import ENGINE, accepts, sample
 
 from gramask.induce import Example, induce
-from gramask.induce.judge import draw
+from gramask.induce.validate.judge import draw
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 GREENHOUSE = [path.read_text() for path in sorted((EXAMPLES / "greenhouse").iterdir())]

@@ -5,16 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from gramask.errors import GrammarError, UsageError
-from gramask.induce.commands import mark_commands, mark_outputs, merge_settings
-from gramask.induce.declarations import mark_declarations
-from gramask.induce.examples import Example
-from gramask.induce.layout import Layout
-from gramask.induce.lexer import Lexer
-from gramask.induce.listed import OWNER, read_listed
-from gramask.induce.phrases import Phrasing
-from gramask.induce.places import mark_accessors, places
-from gramask.induce.references import bind, mark_open_words
-from gramask.induce.sorts import (
+from gramask.induce.bind.commands import mark_commands, mark_outputs, merge_settings
+from gramask.induce.bind.declarations import mark_declarations
+from gramask.induce.bind.listed import OWNER, read_listed
+from gramask.induce.bind.places import mark_accessors, places
+from gramask.induce.bind.references import bind, mark_open_words
+from gramask.induce.bind.sorts import (
     VARIABLE,
     attributes,
     fuse_types,
@@ -22,8 +18,21 @@ from gramask.induce.sorts import (
     settle_sorts,
     value_sorts,
 )
-from gramask.induce.structure import bracket, join_continuations, read_block, structure_of
-from gramask.induce.tree import Block, Item, Kind, Role, Token, first_token, statements, tokens
+from gramask.induce.examples import Example
+from gramask.induce.generalize.layout import Layout
+from gramask.induce.parse.lexer import Lexer
+from gramask.induce.parse.phrases import Phrasing
+from gramask.induce.parse.structure import bracket, join_continuations, read_block, structure_of
+from gramask.induce.parse.tree import (
+    Block,
+    Item,
+    Kind,
+    Role,
+    Token,
+    first_token,
+    statements,
+    tokens,
+)
 from gramask.scope import Environment, Symbol
 
 

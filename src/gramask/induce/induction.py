@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 
 from gramask.errors import UsageError
 from gramask.induce.corpus import Corpus
+from gramask.induce.emit.report import Induction, Report
+from gramask.induce.emit.writer import write
 from gramask.induce.examples import Example, read_examples
-from gramask.induce.gate import Gate, Progress
-from gramask.induce.judge import Judge
-from gramask.induce.report import Induction, Report
-from gramask.induce.tree import Statement, tokens
-from gramask.induce.writer import write
+from gramask.induce.parse.tree import Statement, tokens
+from gramask.induce.validate.gate import Gate, Progress
+from gramask.induce.validate.judge import Judge
 from gramask.scope import language
 
 

@@ -7,12 +7,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from gramask.induce.alignment import grouped
-from gramask.induce.commands import sides
+from gramask.induce.bind.commands import sides
 from gramask.induce.corpus import Corpus
-from gramask.induce.holes import Holes, Shared
-from gramask.induce.levels import Level
-from gramask.induce.patterns import (
+from gramask.induce.emit.patterns import (
     EMPTY,
     NOTHING,
     Choice,
@@ -29,10 +26,13 @@ from gramask.induce.patterns import (
     star,
     wrap,
 )
-from gramask.induce.patterns import Sequence as Parts
-from gramask.induce.shapes import is_atom, key, keys
-from gramask.induce.structure import Breaks
-from gramask.induce.tree import (
+from gramask.induce.emit.patterns import Sequence as Parts
+from gramask.induce.generalize.alignment import grouped
+from gramask.induce.generalize.holes import Holes, Shared
+from gramask.induce.generalize.levels import Level
+from gramask.induce.generalize.shapes import is_atom, key, keys
+from gramask.induce.parse.structure import Breaks
+from gramask.induce.parse.tree import (
     Block,
     Form,
     Kind,

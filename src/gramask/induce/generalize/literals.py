@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from gramask.induce.patterns import Pattern, Source, choice, named, regex_literal
-from gramask.induce.tree import Token
+from gramask.induce.emit.patterns import Pattern, Source, choice, named, regex_literal
+from gramask.induce.parse.tree import Token
 
 
 def _bound(found: Sequence[Token], least: int) -> int:

@@ -11,12 +11,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import cast
 
-from gramask.induce import groups, literals, operands, values
-from gramask.induce.alignment import Aligner, grouped
+from gramask.induce.bind.sorts import VARIABLE
 from gramask.induce.corpus import Corpus
-from gramask.induce.levels import Level
-from gramask.induce.names import declaration, reference
-from gramask.induce.patterns import (
+from gramask.induce.emit.patterns import (
     EMPTY,
     Pattern,
     Source,
@@ -27,10 +24,24 @@ from gramask.induce.patterns import (
     star,
     words,
 )
-from gramask.induce.repeats import fold
-from gramask.induce.shapes import key, keys, shape
-from gramask.induce.sorts import VARIABLE
-from gramask.induce.tree import Block, Form, Group, Item, Phrase, Role, Row, Run, Token, first_token
+from gramask.induce.generalize import groups, literals, operands, values
+from gramask.induce.generalize.alignment import Aligner, grouped
+from gramask.induce.generalize.levels import Level
+from gramask.induce.generalize.names import declaration, reference
+from gramask.induce.generalize.repeats import fold
+from gramask.induce.generalize.shapes import key, keys, shape
+from gramask.induce.parse.tree import (
+    Block,
+    Form,
+    Group,
+    Item,
+    Phrase,
+    Role,
+    Row,
+    Run,
+    Token,
+    first_token,
+)
 
 
 @dataclass

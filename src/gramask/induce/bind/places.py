@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from gramask.induce.tree import (
+from gramask.induce.parse.tree import (
     Block,
     Group,
     Item,

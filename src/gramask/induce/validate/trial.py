@@ -8,11 +8,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from gramask.errors import GrammarError, LimitError, locate
 from gramask.grammar import Grammar
 from gramask.induce.corpus import Corpus
+from gramask.induce.emit.writer import write
 from gramask.induce.examples import Example
-from gramask.induce.fragments import Drafter
-from gramask.induce.ghosts import Ghost
-from gramask.induce.levels import Level
-from gramask.induce.writer import write
+from gramask.induce.generalize.fragments import Drafter
+from gramask.induce.generalize.levels import Level
+from gramask.induce.validate.ghosts import Ghost
 from gramask.runtime.bytewise import END, byte_vocabulary
 from gramask.runtime.engine import Engine
 from gramask.runtime.matcher import Matcher

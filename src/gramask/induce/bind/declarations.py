@@ -10,8 +10,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from gramask.induce.places import EDGE, Place, is_word, outline, spelling
-from gramask.induce.tree import Block, Group, Role, Token, first_token
+from gramask.induce.bind.places import EDGE, Place, is_word, outline, spelling
+from gramask.induce.parse.tree import Block, Group, Role, Token, first_token
 
 Site = tuple[str, ...]
 Name = tuple[int, str]  # a word within one example

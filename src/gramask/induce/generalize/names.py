@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from gramask.induce.patterns import Pattern, Source, choice
-from gramask.induce.references import Scoping
-from gramask.induce.tree import Role, Token
+from gramask.induce.bind.references import Scoping
+from gramask.induce.emit.patterns import Pattern, Source, choice
+from gramask.induce.parse.tree import Role, Token
 
 
 def declaration(token: Token, scoping: Scoping) -> Pattern:

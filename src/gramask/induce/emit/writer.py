@@ -6,9 +6,8 @@ import json
 import textwrap
 from collections.abc import Mapping, Sequence
 
-from gramask.induce import literals
 from gramask.induce.corpus import Corpus
-from gramask.induce.patterns import (
+from gramask.induce.emit.patterns import (
     EMPTY,
     NOTHING,
     Choice,
@@ -21,8 +20,9 @@ from gramask.induce.patterns import (
     escaped,
     quoted,
 )
-from gramask.induce.structure import Breaks
-from gramask.induce.tree import Role
+from gramask.induce.generalize import literals
+from gramask.induce.parse.structure import Breaks
+from gramask.induce.parse.tree import Role
 
 _WIDTH = 100
 _SHORT = 24  # a named part no longer than this is written in place

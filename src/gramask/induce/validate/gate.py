@@ -9,13 +9,13 @@ from random import Random
 
 from gramask.errors import GrammarError, UsageError, locate
 from gramask.induce.corpus import Corpus
+from gramask.induce.emit.report import Fragment, Report
 from gramask.induce.examples import Example
-from gramask.induce.fragments import ROOT, Drafter, cluster
-from gramask.induce.ghosts import KINDS, Ghost, mine
-from gramask.induce.judge import Judge, draw
-from gramask.induce.levels import Level
-from gramask.induce.report import Fragment, Report
-from gramask.induce.trial import Trial
+from gramask.induce.generalize.fragments import ROOT, Drafter, cluster
+from gramask.induce.generalize.levels import Level
+from gramask.induce.validate.ghosts import KINDS, Ghost, mine
+from gramask.induce.validate.judge import Judge, draw
+from gramask.induce.validate.trial import Trial
 
 Progress = Callable[[str, int, int | None], object]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
-from gramask.induce.tree import (
+from gramask.induce.parse.tree import (
     Block,
     Form,
     Group,

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from gramask.induce.listed import OWNER
-from gramask.induce.references import Scoping
-from gramask.induce.shapes import depth, is_atom, novelty, shape
-from gramask.induce.tree import (
+from gramask.induce.bind.listed import OWNER
+from gramask.induce.bind.references import Scoping
+from gramask.induce.generalize.shapes import depth, is_atom, novelty, shape
+from gramask.induce.parse.tree import (
     Form,
     Group,
     Item,

@@ -6,8 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from gramask.induce.lexer import Lexer
-from gramask.induce.patterns import (
+from gramask.induce.emit.patterns import (
     EMPTY,
     Pattern,
     Source,
@@ -17,8 +16,9 @@ from gramask.induce.patterns import (
     regex_literal,
     sequence,
 )
-from gramask.induce.structure import Breaks, Structure
-from gramask.induce.tree import Block, Kind, Role, Token, first_token, statements, tokens
+from gramask.induce.parse.lexer import Lexer
+from gramask.induce.parse.structure import Breaks, Structure
+from gramask.induce.parse.tree import Block, Kind, Role, Token, first_token, statements, tokens
 
 NONE, SPACE, SPACES, BREAK = "none", "space", "spaces", "break"
 _COMMON = 8  # occurrences after which a pair of tokens has shown its spacing

@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from gramask.induce.bind.places import Place
+from gramask.induce.bind.sorts import VARIABLE
 from gramask.induce.corpus import Corpus
-from gramask.induce.places import Place
-from gramask.induce.sorts import VARIABLE
-from gramask.induce.tree import Role, Statement, Token, tokens
+from gramask.induce.parse.tree import Role, Statement, Token, tokens
 
 KINDS = ("renamed", "wrong sort", "before its declaration", "outside its scope")
 _PER_CONTEXT = 3  # like places teach the gate nothing more

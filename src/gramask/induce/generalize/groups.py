@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from gramask.induce.patterns import EMPTY, Pattern, Text, named, optional, sequence, star
-from gramask.induce.shapes import ENOUGH, shape, spread
-from gramask.induce.tree import Group, is_symbol, split
+from gramask.induce.emit.patterns import EMPTY, Pattern, Text, named, optional, sequence, star
+from gramask.induce.generalize.shapes import ENOUGH, shape, spread
+from gramask.induce.parse.tree import Group, is_symbol, split
 
 if TYPE_CHECKING:
-    from gramask.induce.holes import Holes
+    from gramask.induce.generalize.holes import Holes
 
 _POOLS = {"(": "parentheses", "[": "brackets", "{": "braces", "<": "angles"}
 

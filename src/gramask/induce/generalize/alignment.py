@@ -7,10 +7,10 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from gramask.induce.layout import Layout
-from gramask.induce.patterns import EMPTY, Pattern, choice, optional, sequence
-from gramask.induce.shapes import BLOCK, VALUE, key, keys, shape
-from gramask.induce.tree import Block, Item, Row, Token, first_token
+from gramask.induce.emit.patterns import EMPTY, Pattern, choice, optional, sequence
+from gramask.induce.generalize.layout import Layout
+from gramask.induce.generalize.shapes import BLOCK, VALUE, key, keys, shape
+from gramask.induce.parse.tree import Block, Item, Row, Token, first_token
 
 _T = TypeVar("_T")
 

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from gramask.errors import GrammarError
-from gramask.induce.tree import (
+from gramask.induce.parse.tree import (
     Block,
     Group,
     Item,

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from gramask.induce.places import Place, is_word, spelling
-from gramask.induce.tree import (
+from gramask.induce.bind.places import Place, is_word, spelling
+from gramask.induce.parse.tree import (
     Block,
     Group,
     Item,

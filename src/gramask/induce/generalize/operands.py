@@ -5,12 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import TYPE_CHECKING, cast
 
-from gramask.induce import groups, literals
-from gramask.induce.alignment import grouped
-from gramask.induce.levels import Level
-from gramask.induce.listed import OWNER
-from gramask.induce.names import reference
-from gramask.induce.patterns import (
+from gramask.induce.bind.listed import OWNER
+from gramask.induce.bind.sorts import VARIABLE
+from gramask.induce.emit.patterns import (
     Pattern,
     Text,
     choice,
@@ -22,12 +19,15 @@ from gramask.induce.patterns import (
     words,
     wrap,
 )
-from gramask.induce.shapes import base_kind, key, keys
-from gramask.induce.sorts import VARIABLE
-from gramask.induce.tree import Group, Item, Kind, Phrase, Role, Row, Token, first_token
+from gramask.induce.generalize import groups, literals
+from gramask.induce.generalize.alignment import grouped
+from gramask.induce.generalize.levels import Level
+from gramask.induce.generalize.names import reference
+from gramask.induce.generalize.shapes import base_kind, key, keys
+from gramask.induce.parse.tree import Group, Item, Kind, Phrase, Role, Row, Token, first_token
 
 if TYPE_CHECKING:
-    from gramask.induce.holes import Holes
+    from gramask.induce.generalize.holes import Holes
 
 _NAME = Role.REFERENCE.name
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 
-from gramask.induce.listed import OWNER, Listed
-from gramask.induce.places import is_word
-from gramask.induce.tree import (
+from gramask.induce.bind.listed import OWNER, Listed
+from gramask.induce.bind.places import is_word
+from gramask.induce.parse.tree import (
     Group,
     Item,
     Kind,

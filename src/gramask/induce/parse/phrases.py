@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from gramask.induce.places import spelling
-from gramask.induce.tree import (
+from gramask.induce.bind.places import spelling
+from gramask.induce.parse.tree import (
     Block,
     Form,
     Group,

@@ -5,12 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
-from gramask.induce import groups, literals, operands
-from gramask.induce.alignment import grouped
-from gramask.induce.levels import Level
-from gramask.induce.patterns import NOTHING, Pattern, Source, choice, named, sequence, star, words
-from gramask.induce.phrases import COMPARISONS
-from gramask.induce.shapes import (
+from gramask.induce.emit.patterns import (
+    NOTHING,
+    Pattern,
+    Source,
+    choice,
+    named,
+    sequence,
+    star,
+    words,
+)
+from gramask.induce.generalize import groups, literals, operands
+from gramask.induce.generalize.alignment import grouped
+from gramask.induce.generalize.levels import Level
+from gramask.induce.generalize.shapes import (
     ENOUGH,
     VALUE,
     base_kind,
@@ -22,10 +30,11 @@ from gramask.induce.shapes import (
     shape,
     spread,
 )
-from gramask.induce.tree import Form, Group, Item, Kind, Phrase, Token, first_token, is_symbol
+from gramask.induce.parse.phrases import COMPARISONS
+from gramask.induce.parse.tree import Form, Group, Item, Kind, Phrase, Token, first_token, is_symbol
 
 if TYPE_CHECKING:
-    from gramask.induce.holes import Holes
+    from gramask.induce.generalize.holes import Holes
 
 Link = tuple[Token, Item]  # an operator and the term after it
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from gramask.induce.tree import Kind, Token
+from gramask.induce.parse.tree import Kind, Token
 
 _WORD = r"[^\W\d]\w*"
 _NUMBER = r"\d(?:\w|\.(?!\.)|(?<=\d[eE])[+-](?=\d))*|(?<![\w)\].])\.\d\w*"

@@ -1,0 +1,1 @@
+"""Finds which words declare a name, and which refer to one."""

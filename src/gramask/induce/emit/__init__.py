@@ -1,0 +1,1 @@
+"""Writes the language and its report."""

@@ -1,0 +1,1 @@
+"""Turns the statements of the examples into rules."""

@@ -1,0 +1,1 @@
+"""Reads examples into tokens, statements and blocks."""

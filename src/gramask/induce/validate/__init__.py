@@ -1,0 +1,1 @@
+"""Tests a draft of the language, and tightens it."""
