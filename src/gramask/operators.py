@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
 from gramask import _core
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar, choice, repeat, sequence
 from gramask.syntax.dispatch import texts_before
@@ -25,7 +25,7 @@ def write(*options: Step) -> Grammar:
     return choice(options)
 
 
-@effort.metered
+@compile_budget.with_budget
 def wait(
     until: str | Iterable[str] | Mapping[str, Step],
     *,
@@ -52,7 +52,7 @@ def wait(
         limits.append(allow.node)
     ways = []
     for marker, text in zip(markers, texts_before(markers, _texts("deny", deny)), strict=True):
-        free = effort.intersection([text, *limits]) if limits else text
+        free = compile_budget.intersection([text, *limits]) if limits else text
         if free.is_nothing:
             raise GrammarError(
                 f"no text can lead up to {marker!r}: it holds another marker, or `deny`, `allow` "

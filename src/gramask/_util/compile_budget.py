@@ -22,10 +22,10 @@ _LEAST_UNITS = 200_000  # a low `grammar_size` is about the result, which is mea
 _UNTIMED_UNITS = 100  # of each search; so that the clock decides nothing for an ordinary grammar
 
 # The units left, in a list of one.
-_left: ContextVar[list[int] | None] = ContextVar("effort", default=None)
+_left: ContextVar[list[int] | None] = ContextVar("compile budget", default=None)
 
 
-def metered(function: Callable[_P, _T]) -> Callable[_P, _T]:
+def with_budget(function: Callable[_P, _T]) -> Callable[_P, _T]:
     """Gives a front end its budget, unless it runs within another's."""
 
     @wraps(function)
@@ -42,7 +42,7 @@ def metered(function: Callable[_P, _T]) -> Callable[_P, _T]:
 
 
 def spend(units: int, advice: str = "simplify it") -> None:
-    """Call it before the work. Outside a metered function it does nothing."""
+    """Call it before the work. Outside `with_budget` it does nothing."""
     left = _left.get()
     if left is not None:
         left[0] -= units

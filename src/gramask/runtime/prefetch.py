@@ -12,7 +12,7 @@ from itertools import takewhile
 import numpy as np
 
 from gramask import _core, saved
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import LimitError, UsageError
 from gramask.grammar import Grammar
 from gramask.runtime.background import Background, is_exiting
@@ -62,7 +62,7 @@ class Warmer:
         tables = self._make_tables(node, progress or _quiet, content is item)
         saved.write(target, content, self._vocabulary, tables)
 
-    @effort.metered
+    @compile_budget.with_budget
     def load(self, path: str | os.PathLike[str]) -> Grammar | Parametrised:
         content, tables = saved.read(saved.path_of(path), self._vocabulary)
         if isinstance(content, Grammar):
@@ -96,7 +96,7 @@ class Warmer:
             return
         with suppress(LimitError):
             if tables is None:  # and so no classes, whose search alone could outlast the budget
-                tables = Tables(None, effort.timed(self._index.survey)(node, MOST_STATES))
+                tables = Tables(None, compile_budget.timed(self._index.survey)(node, MOST_STATES))
             classes = tables.classes if with_classes and not node.is_scoped else None
             list(self._build(node, classes, tables.outputs))
 
@@ -108,7 +108,7 @@ class Warmer:
         if classes is not None:
             self._engine.use_classes(node, classes.class_of.tobytes())
         for output in outputs:
-            if effort.timed(self._engine.warm)(node, output):
+            if compile_budget.timed(self._engine.warm)(node, output):
                 yield output
             if self._evictions() != evictions:
                 return

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gramask import _core
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import LimitError, UsageError
 from gramask.saved.policies import NamedPolicy, policy_named
 
@@ -23,17 +23,17 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "literal": lambda parts, text: _core.literal(text),
     "words": lambda parts, texts: _core.words(texts),
     "chars": lambda parts, ranges: _core.chars(ranges),
-    "sequence": effort.timed(_core.sequence),
+    "sequence": compile_budget.timed(_core.sequence),
     "choice": _core.choice,
     "repeat": lambda parts, least, most: _core.repeat(_only(parts), least, most),
-    "intersection": effort.intersection,
-    "complement": lambda parts: effort.complement(_only(parts)),
+    "intersection": compile_budget.intersection,
+    "complement": lambda parts: compile_budget.complement(_only(parts)),
     "lookahead": lambda parts: _core.lookahead(_only(parts)),
     "automaton": lambda parts, edges, finals: _core.automaton(edges, finals),
     "quoted": lambda parts, quoting: _core.quoted(_only(parts), _core.Quoting(**quoting)),
     "call": lambda parts: _core.call(_only(parts)),
     "ref": lambda parts, index: _core.ref(index),
-    "group": effort.rules,  # a list of nodes, which only "rule" takes
+    "group": compile_budget.rules,  # a list of nodes, which only "rule" takes
     "rule": lambda parts, index: _item(_only(parts), index),
     "members": lambda parts, modes, ordered, least, most: _core.members(
         parts[:-1], modes, _item(parts, len(parts) - 1), ordered, least, most

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError, GrammarLimitError, LimitError, VocabularyError
 from gramask.grammar import Grammar
 from gramask.runtime.token_classes import TokenClasses
@@ -112,14 +112,14 @@ def read_grammar(path: str | os.PathLike[str]) -> Grammar:
     return content
 
 
-@effort.metered
+@compile_budget.with_budget
 def _split(path: Path) -> _Sections:
     body = envelope.read(path)
     try:
         fingerprint, token_count, length, tables_version = _INDEX.unpack_from(body)
         end = _INDEX.size + length
         text = body[_INDEX.size : end].decode()
-        effort.spend((sum(map(text.count, "[{")) + text.count(",") // 2) // 2)
+        compile_budget.spend((sum(map(text.count, "[{")) + text.count(",") // 2) // 2)
         content = _content(json.loads(text))
     except LimitError as error:
         raise GrammarLimitError(f"{path}: {error}") from error

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError, LimitError
 from gramask.limits import out_of_stack
 from gramask.schema.errors import (
@@ -31,7 +31,7 @@ _RETRY_BUDGET = 1.5  # times that of one start
 _MOST_RETRIES = 64
 
 
-@effort.metered
+@compile_budget.with_budget
 def schema_node(
     schema: Any,
     options: Options = _DEFAULTS,

@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import Any, TypeAlias
 
 from gramask import limits
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError, UsageError
 from gramask.scope import table
 from gramask.syntax.source import depth_guarded
@@ -299,7 +299,7 @@ def _symbols(seed: Any) -> list[Symbol]:
     if isinstance(seed, Environment):
         symbols = seed.symbols()
     elif isinstance(seed, Mapping):
-        effort.spend(_UNITS_A_NAME * (1 + len(seed)))
+        compile_budget.spend(_UNITS_A_NAME * (1 + len(seed)))
         symbols = [_symbol(name, entry) for name, entry in seed.items()]
     elif isinstance(seed, Iterable) and not isinstance(seed, str | bytes):
         symbols = [item if isinstance(item, Symbol) else _bare(item) for item in seed]
@@ -311,7 +311,7 @@ def _symbols(seed: Any) -> list[Symbol]:
 
 
 def _bare(name: str) -> Symbol:
-    effort.spend(_UNITS_A_NAME)
+    compile_budget.spend(_UNITS_A_NAME)
     return Symbol(name)
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gramask import _core, limits
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError, locate
 from gramask.grammar import Grammar
 from gramask.scope import parts, tree
@@ -55,7 +55,7 @@ class _Form(Expression):
 
 class _Reader(Parser):
     def __init__(self, source: str) -> None:
-        effort.spend(len(source) // 2)  # `_REGEX` keeps a frame for each character
+        compile_budget.spend(len(source) // 2)  # `_REGEX` keeps a frame for each character
         super().__init__(source)
         self.name_of_rule = ""
         self.bodies: dict[str, Part] = {}
@@ -83,7 +83,7 @@ class _Reader(Parser):
         leaves = tree.walk(*self.bodies.values())
         regions = {p.region for p in leaves if isinstance(p, tree.Reference | tree.Forward)}
         for offset, region, rungs in self.policies:
-            effort.spend(len(regions) // 4)
+            compile_budget.spend(len(regions) // 4)
             with placed(self.source, offset):
                 read_policy({region: rungs, "*": "open"}, filter(None, regions))
         with placed(self.source, self.offsets.get("%quote", self.offsets.get("%reserved", 0))):
@@ -250,7 +250,7 @@ class _Reader(Parser):
             raise self.error(f"this is not JSON: {reason}", offset) from None
         with placed(self.source, self.offset):
             limits.check_data(value, "this JSON")
-        effort.spend((end - self.offset) // 2)
+        compile_budget.spend((end - self.offset) // 2)
         self.seek(end)
         return value
 

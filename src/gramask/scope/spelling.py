@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.syntax.regex import full_match
@@ -32,11 +32,15 @@ def pattern(names: Grammar | str) -> Node:
 
 
 def without(node: Node, other: Node) -> Node:
-    return node if other.is_nothing else effort.intersection([node, effort.complement(other)])
+    return (
+        node
+        if other.is_nothing
+        else compile_budget.intersection([node, compile_budget.complement(other)])
+    )
 
 
 def overlap(first: Node, second: Node) -> bool:
-    return first == second or not effort.intersection([first, second]).is_nothing
+    return first == second or not compile_budget.intersection([first, second]).is_nothing
 
 
 class Quote:
@@ -114,7 +118,7 @@ class Spelling:
 
 def _count(node: Node) -> int:
     """At least how many texts of one length a regular node has; `_AMPLE` for endless ones."""
-    effort.spend(3)
+    compile_budget.spend(3)
     kind, parts, arguments = _core.describe(node)
     if kind in ("empty", "literal"):
         return 1

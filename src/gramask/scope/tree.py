@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 
@@ -131,7 +131,7 @@ def is_nothing(part: Part) -> bool:
 
 def sequence(parts: Iterable[Part]) -> Part:
     flat = [item for p in parts for item in (p.items if isinstance(p, Sequence) else [p])]
-    effort.spend(3 + len(flat))
+    compile_budget.spend(3 + len(flat))
     if any(map(is_nothing, flat)):
         return NOTHING
     items: list[Part] = []
@@ -145,7 +145,7 @@ def sequence(parts: Iterable[Part]) -> Part:
 
 def choice(parts: Iterable[Part]) -> Part:
     flat = [item for p in parts for item in (p.items if isinstance(p, Choice) else [p])]
-    effort.spend(3 + len(flat))
+    compile_budget.spend(3 + len(flat))
     items = list(dict.fromkeys(item for item in flat if not isinstance(item, Text)))
     if not (node := _core.choice(_nodes(flat))).is_nothing:
         items.append(Text(node))
@@ -179,7 +179,7 @@ def walk(*roots: Part) -> Iterator[Part]:
     seen, stack = set(), list(reversed(roots))
     while stack:
         if (part := stack.pop()) not in seen:
-            effort.spend(2)
+            compile_budget.spend(2)
             seen.add(part)
             yield part
             stack.extend(reversed(children(part)))
@@ -191,7 +191,7 @@ def rewritten(root: Part, change: Callable[[Part], Part]) -> Part:
 
     def visit(part: Part) -> Part:
         if part not in done:
-            effort.spend(4)
+            compile_budget.spend(4)
             inner = list(map(visit, children(part)))
             new = part
             if isinstance(part, Sequence | Choice):
@@ -215,7 +215,7 @@ def reached(starts: Iterable[str], onward: Callable[[str], Iterable[str]]) -> li
     found = list(dict.fromkeys(starts))
     seen = set(found)
     for name in found:
-        effort.spend(1)
+        compile_budget.spend(1)
         for other in onward(name):
             if other not in seen:
                 seen.add(other)

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask._util.tenancy import memoised
 from gramask.errors import GrammarError
 
@@ -23,26 +23,26 @@ _LAST_CODE_POINT = 0x10FFFF
 _FEW_TRIGGERS = 4
 
 
-@effort.metered
+@compile_budget.with_budget
 def text_without(excludes: Iterable[str]) -> Node:
     """Any text that holds none of these strings. The node is regular."""
     excluded = frozenset(excludes)
     return _scanner(frozenset(), excluded).text if excluded else _core.ANY_TEXT
 
 
-@effort.metered
+@compile_budget.with_budget
 def text_before(stop: str, excludes: Iterable[str] = ()) -> Node:
     """Any text after which `stop` would be the first string that the scan finds. It is regular."""
     return _scanner(frozenset([stop]), frozenset(excludes)).text_before(stop)
 
 
-@effort.metered
+@compile_budget.with_budget
 def texts_before(stops: Sequence[str], excludes: Iterable[str] = ()) -> list[Node]:
     """For each of `stops`, the texts after which the scan for them all finds that one first."""
     return list(map(_scanner(frozenset(stops), frozenset(excludes)).text_before, stops))
 
 
-@effort.metered
+@compile_budget.with_budget
 def tag_dispatch(
     rules: Iterable[tuple[str, Node | str]],
     *,
@@ -111,7 +111,7 @@ class _Scanner:
         if "" in patterns:
             raise GrammarError("a trigger, stop string or excluded string cannot be empty")
         # Each prefix and each tail of a pattern is kept as a string.
-        effort.spend(sum(len(pattern) * (8 + len(pattern) // 100) for pattern in patterns))
+        compile_budget.spend(sum(len(pattern) * (8 + len(pattern) // 100) for pattern in patterns))
         children: dict[str, dict[str, str]] = {"": {}}
         for pattern in sorted(patterns):
             for end in range(1, len(pattern) + 1):
@@ -129,7 +129,7 @@ class _Scanner:
                 suffix = moves[fallback[state]].get(char, "") if state else ""
                 if child not in patterns and suffix in number:
                     fallback[child] = suffix
-                    effort.spend(2 * len(moves[suffix]))
+                    compile_budget.spend(2 * len(moves[suffix]))
                     moves[child] = moves[suffix] | children[child]
                     number[child] = len(states)
                     states.append(child)
@@ -144,15 +144,15 @@ class _Scanner:
 
     def text_before(self, tag: str) -> Node:
         """The texts after which the scan of `tag` finds nothing sooner or longer than `tag`."""
-        effort.spend(len(self._tags) // 8)
+        compile_budget.spend(len(self._tags) // 8)
         start = tag[:-1]
         if any(other in start for other in self._tags):
             return _core.NOTHING
         # A text must not end in the head of a pattern that the start of the tag would complete.
         heads = frozenset(h for n in range(len(tag)) for h in self._heads.get(tag[: n + 1], ()))
-        effort.spend(len(heads) // 8)
+        compile_budget.spend(len(heads) // 8)
         if heads not in self._texts:
-            effort.spend(sum(map(len, self._edges)) // 2)
+            compile_budget.spend(sum(map(len, self._edges)) // 2)
             spoiled = set(heads)
             for state in self._states:
                 if self._fallback[state] in spoiled:

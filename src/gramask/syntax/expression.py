@@ -8,7 +8,7 @@ from itertools import groupby
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 
 
 class Expression:
@@ -53,7 +53,7 @@ def choice(items: list[Expression]) -> Expression:
     if len(items) == 1:
         return items[0]
     texts = tuple(text for item in items if isinstance(item, Words) for text in item.texts)
-    effort.spend(len(texts) // 8)
+    compile_budget.spend(len(texts) // 8)
     others = tuple(item for item in items if not isinstance(item, Words))
     if not others:
         return Words(texts)
@@ -64,7 +64,7 @@ def lower(body: Expression, leaf: Callable[[Expression], Node]) -> Node:
     """The node of a body, given the nodes of its leaves."""
 
     def visit(item: Expression) -> Node:
-        effort.spend(2 + len(item.texts) // 8 if isinstance(item, Words) else 2)
+        compile_budget.spend(2 + len(item.texts) // 8 if isinstance(item, Words) else 2)
         if isinstance(item, Sequence):
             return _core.sequence(list(map(visit, counted(item.items))))
         if isinstance(item, Choice):
@@ -87,7 +87,7 @@ def counted(items: tuple[Expression, ...]) -> Iterator[Expression]:
 
 def shortest(node: Node) -> Node:
     """The texts of a regular node that have no shorter match as a prefix."""
-    return effort.intersection([node, effort.complement(extended(node))])
+    return compile_budget.intersection([node, compile_budget.complement(extended(node))])
 
 
 def extended(node: Node) -> Node:

@@ -8,7 +8,7 @@ from itertools import islice
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.syntax.expression import Name
 
@@ -51,10 +51,10 @@ class Linker:
         """The node of each rule, in the order that they were first asked for."""
         bodies = []
         for _, body in self._rules:  # which grows as bodies refer to further rules
-            effort.spend(8)
+            compile_budget.spend(8)
             self._uses.append([])
             bodies.append(body())
-        return effort.rules(bodies)
+        return compile_budget.rules(bodies)
 
     def link(self) -> tuple[Node, tuple[str, ...]]:
         """The root's node, and a warning for each rule that it can do without but never ends."""

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from gramask import limits
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.syntax.source import SHORT_REPEATS, count, count_fault
 
@@ -33,7 +33,7 @@ class Reader:
         self.seek(0)
 
     def seek(self, position: int) -> None:
-        effort.spend(_UNITS_A_TOKEN)
+        compile_budget.spend(_UNITS_A_TOKEN)
         match = self.pattern.match(self.source, position)
         assert match and match.lastgroup
         self.kind = match.lastgroup

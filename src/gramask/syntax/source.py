@@ -8,7 +8,7 @@ from functools import wraps
 from typing import ParamSpec, TypeVar
 
 from gramask import limits
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError
 
 MAX_COUNT = 2**31 - 1
@@ -27,7 +27,7 @@ def clean(text: str, what: str) -> str:
         raise GrammarError(f"{what} must be a string, not {type(text).__name__}")
     limits.check_source(text, what)
     # A token pattern keeps a frame for each comment, escape and dash that it passes.
-    effort.spend(len(text) // 8 + sum(map(text.count, "#/\\-")))
+    compile_budget.spend(len(text) // 8 + sum(map(text.count, "#/\\-")))
     if "\n" not in text and _OLD_MAC_LINE.search(text):
         text = text.replace("\r", "\n")
     return text.removeprefix("\ufeff").replace("\r\n", "\n")
@@ -50,7 +50,7 @@ def count_fault(at_least: int, at_most: int | None) -> str | None:
 def depth_guarded(function: Callable[_P, _T]) -> Callable[_P, _T]:
     """Meters a front end. Nesting within the limit may still exhaust Python's stack."""
 
-    @effort.metered
+    @compile_budget.with_budget
     @wraps(function)
     def guarded(*args: _P.args, **kwargs: _P.kwargs) -> _T:
         try:

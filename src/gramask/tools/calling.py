@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from gramask import _core, limits
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask._util.cache import Cache
 from gramask._util.tenancy import caches
 from gramask.errors import GrammarError
@@ -38,7 +38,7 @@ class _Lowered:
 _known: Callable[[], Cache[_Lowered]] = caches(3 / 32)
 
 
-@effort.metered
+@compile_budget.with_budget
 def tools(
     tools: Any,
     model: str | ToolFormat = DEFAULT_FORMAT,
@@ -133,7 +133,7 @@ def _lower(tool: Tool, form: ToolFormat, layout: Layout) -> _Lowered:
             remedy = f"lenient=[{tool.name!r}] loosens this tool alone"
             message = f"in the tool {tool.name!r}: {reason}\n{remedy}"
             raise type(error)(message, pointer=error.pointer) from None
-        effort.spend(0)  # a spent budget is no fault of this tool
+        compile_budget.spend(0)  # a spent budget is no fault of this tool
         arguments, _ = arguments_node(_ANY_ARGUMENTS, layout)
         warnings = (f"any arguments are allowed, since its schema was refused: {error}",)
         is_unchecked = True

@@ -8,7 +8,7 @@ from typing import Any
 
 from gramask import _core, limits
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask._util.cache import Cache
 from gramask._util.tenancy import caches
 from gramask.errors import GrammarError
@@ -54,7 +54,7 @@ class _Tag:
 _known_tags: Callable[[], Cache[_Tag]] = caches(3 / 32)
 
 
-@effort.metered
+@compile_budget.with_budget
 def structural_tag(
     spec: Any, *, any_order: bool | None = None, extra_keys: bool = False, lenient: bool = False
 ) -> Grammar:

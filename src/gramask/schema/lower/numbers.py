@@ -23,7 +23,7 @@ from gramask._core import (
     sequence,
     words,
 )
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask._util.compile_budget import complement, intersection
 from gramask._util.tenancy import memoised
 from gramask.schema.errors import TooComplexError
@@ -69,7 +69,7 @@ def _span_text(span: Span, digits: int) -> Node:
     if span == ANY_NUMBER:
         return _any_number(digits)
     ends = (end for end in (span.low, span.high) if not isinstance(end, float))
-    effort.spend(120 + 2 * sum(end.numerator.bit_length() for end in ends))
+    compile_budget.spend(120 + 2 * sum(end.numerator.bit_length() for end in ends))
     try:
         return choice([_bare(span, digits), _rounded(span, digits)])
     except TooComplexError:
@@ -92,7 +92,7 @@ def _points(spans: Iterable[Span], digits: int) -> Node:
     for span in spans:
         value = span.low
         assert not isinstance(value, float)
-        effort.spend(2 if isinstance(value, int) else 16, "list fewer numbers")
+        compile_budget.spend(2 if isinstance(value, int) else 16, "list fewer numbers")
         sign, size = ("-", -value) if value < 0 else ("", value)
         places = _places(size)
         whole, fraction = _split(int(size * 10**places), places)
@@ -102,7 +102,7 @@ def _points(spans: Iterable[Span], digits: int) -> Node:
             continue
         dotted.append(f"{sign}{whole}.{fraction or 0}")
         if size and not (size * 1000 >= 1 and size < 10**7):
-            effort.spend(20, "list fewer numbers")
+            compile_budget.spend(20, "list fewer numbers")
             parts.append(sequence([sign, _scientific(size, size)]))
     zeros = repeat("0", 0, digits - 1)
     return choice([words(bare), sequence([words(dotted), zeros]), *parts])

@@ -8,7 +8,7 @@ from itertools import count
 from typing import TypeVar
 
 from gramask._core import ANY_TEXT, NOTHING, Node, choice, words
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask._util.compile_budget import complement, intersection
 from gramask.errors import LimitError
 from gramask.limits import current
@@ -64,7 +64,7 @@ class Algebra:
         self.work += work
         if self.work > self.most_work:
             raise TooManyError(_TOO_MANY_CASES)
-        effort.spend(work)
+        compile_budget.spend(work)
 
     def form(self, term: Term) -> Form:
         form = self._forms.get(term)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.schema.errors import Path, UnenforceableError, describe, error_at
 from gramask.schema.normalize.forms import FALSE, TRUE, Atom, Form, Term
 from gramask.schema.resolve.keywords import ASSERTIONS, KEYWORDS, REFERENCES, Draft
@@ -55,7 +55,7 @@ class Subschemas:
         """Returns only if the caller is to carry on as if the keyword were absent."""
         if not self._lenient:
             raise UnenforceableError(source.raw, source.path, keyword, reason)
-        effort.spend(0)  # a spent budget is no fault of this keyword
+        compile_budget.spend(0)  # a spent budget is no fault of this keyword
         self.warn((source.path, keyword), f"not enforced: {reason}")
 
     def term(self, raw: Any, scope: Scope, path: Path) -> Term:

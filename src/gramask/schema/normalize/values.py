@@ -10,7 +10,7 @@ from itertools import product
 from typing import Any
 
 from gramask._core import NOTHING
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.schema.lower.notation import has_surrogate
 from gramask.schema.normalize.algebra import Algebra
@@ -51,7 +51,7 @@ def form_of_values(values: Iterable[Any]) -> Form:
             properties = {key: term_of_value(member) for key, member in value.items()}
             objects.append(ObjectShape(properties, frozenset(properties), (CLOSED,)))
         else:
-            effort.spend(2 if isinstance(value, int) else 7, "list fewer numbers")
+            compile_budget.spend(2 if isinstance(value, int) else 7, "list fewer numbers")
             number: Exact | None = value if isinstance(value, Fraction) else None
             if isinstance(value, (int, float, Decimal)):
                 number = exact(value)
@@ -63,7 +63,7 @@ def form_of_values(values: Iterable[Any]) -> Form:
 
 
 def term_of_value(value: Any) -> Term:
-    effort.spend(25, "list fewer values")
+    compile_budget.spend(25, "list fewer values")
     return term_of(form_of_values([value]))
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask._util.tenancy import memoised
 from gramask.schema.resolve.keywords import ASSERTIONS
 
@@ -37,7 +37,7 @@ def misspellings(schema: Mapping[Any, Any]) -> Iterator[tuple[str, str]]:
     for key in schema:
         if key in KNOWN_KEYS or not isinstance(key, str) or len(key) > _LONGEST:
             continue
-        effort.spend(20)
+        compile_budget.spend(20)
         meant = _nearest_keyword(key)
         if meant is not None and meant not in schema:
             yield key, f"{key!r} {_REMARK} {meant!r}?"

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 
 Fact: TypeAlias = int
 Atom: TypeAlias = tuple[Fact, int]
@@ -38,7 +38,7 @@ class Logic:
         return self._universes[fact]
 
     def spend(self, work: int) -> None:
-        effort.spend(work, _ADVICE)
+        compile_budget.spend(work, _ADVICE)
 
     def atom(self, fact: Fact, mask: int) -> Condition:
         return self.every([(fact, mask)])

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError, GrammarLimitError
 from gramask.scope.environment import Environment, Symbol
 from gramask.scope.fragments import Rung
@@ -79,7 +79,7 @@ class Kinds:
 
     def admitted(self, reference: Reference, rung: Rung, held: int) -> int:
         """The kinds on one rung of a reference, when its register holds this kind."""
-        effort.spend(3 + len(self._bits) // 1000)
+        compile_budget.spend(3 + len(self._bits) // 1000)
         kind = self._kinds[held]
         mask = kind.members if reference.is_member else self.every & ~NO_KIND
         if rung in ("open", "declared"):
@@ -104,7 +104,7 @@ class Kinds:
         read = frozenset(item for item in attributes.items() if item[0] in self._read)
         kind = Kind(frozenset(sorts), read, members, pinned)
         if kind not in self._bits:
-            effort.spend(len(self._bits) // 20)  # large powers of two collide as keys
+            compile_budget.spend(len(self._bits) // 20)  # large powers of two collide as keys
             bit = self._bits[kind] = 1 << len(self._bits)
             self._kinds[bit] = kind
             traits = [("sort", sort) for sort in kind.sorts] + [("attribute", i) for i in read]
@@ -128,7 +128,7 @@ class Kinds:
         return made
 
     def _derived(self, part: Declaration, held: Kind) -> int:
-        effort.spend(8 + len(part.values))
+        compile_budget.spend(8 + len(part.values))
         members = part.values.get("members")
         if isinstance(members, Held):
             mask = held.members

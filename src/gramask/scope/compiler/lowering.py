@@ -10,7 +10,7 @@ from functools import partial
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask._util.tenancy import memoised
 from gramask.errors import GrammarError
 from gramask.scope import tree
@@ -37,7 +37,7 @@ def lower(rules: Rules, start: Part, view: View, indentation: str) -> Node:
     bodies = [lowering.node(start, view.settled, False)]
     for name, after, deferred in lowering.variants:  # which grows
         bodies.append(lowering.node(rules[name], after, deferred))
-    return effort.rules(bodies)[0]
+    return compile_budget.rules(bodies)[0]
 
 
 class _Lowering:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.scope import tree
 from gramask.scope.tree import (
@@ -82,7 +82,7 @@ class _Rewriter:
         if isinstance(part, Call):
             return part.name in self.nullable
         if part not in self.known:
-            effort.spend(2 + len(tree.children(part)) // 4)
+            compile_budget.spend(2 + len(tree.children(part)) // 4)
             inner = map(self.is_nullable, tree.children(part))
             optional = isinstance(part, Repeat) and part.at_least == 0
             self.known[part] = all(inner) if isinstance(part, Sequence) else optional or any(inner)
@@ -113,7 +113,7 @@ class _Rewriter:
                     "a Grammar in a Language must be regular or not match the empty text; "
                     "make the rest of it optional instead"
                 )
-            return Text(effort.intersection([part.node, _SOME_TEXT]))
+            return Text(compile_budget.intersection([part.node, _SOME_TEXT]))
         if isinstance(part, Call):
             return Call(part.name + _NOT_EMPTY)
         if isinstance(part, Choice):
@@ -135,7 +135,7 @@ class _Rewriter:
         onward = {name: set(tree.reached(leads[name], leads.__getitem__)) for name in scoped}
         cyclic = [name for name in scoped if name in onward[name]]
         for index, name in enumerate(cyclic):
-            effort.spend(index // 16)
+            compile_budget.spend(index // 16)
             for earlier in cyclic[:index]:
                 if name in onward[earlier] and earlier in self.leads(rules[name]):
                     tail, others = self.split(rules[name], earlier)
@@ -180,7 +180,7 @@ class _Rewriter:
         return tail + rest | skipped[0], other + rest | skipped[1]
 
     def spend(self) -> None:
-        effort.spend(4, "use * or + where rules begin with each other")
+        compile_budget.spend(4, "use * or + where rules begin with each other")
 
     def error(self, message: str, part: Part) -> GrammarError:
         return GrammarError(message, source=self.source, offset=part.offset)
@@ -204,5 +204,5 @@ def _close(names: list[str], rules: Rules) -> dict[str, Part]:
         join = _core.sequence if isinstance(part, Sequence) else _core.choice
         return join(list(map(node, tree.children(part))))
 
-    nodes = effort.rules([node(rules[name]) for name in names])
+    nodes = compile_budget.rules([node(rules[name]) for name in names])
     return {name: Text(closed) for name, closed in zip(names, nodes, strict=True)}

@@ -7,7 +7,7 @@ from functools import partial
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.scope.compiler import state
 from gramask.scope.compiler.conditions import TRUE, Condition, Fact, facts, holds
 from gramask.scope.compiler.kinds import NO_KIND, bits, resolved, union
@@ -75,13 +75,13 @@ class Slots:
     def _like(self, kinds: int, is_member: bool) -> Node:
         """The texts that a name of these kinds may have in any Γ."""
         known = self._kinds.known.items()
-        effort.spend(len(self._kinds.made) + len(known) // 4)
+        compile_budget.spend(len(self._kinds.made) + len(known) // 4)
         if is_member:
             names = [name for kind, own in known if kind & kinds for name in own]
-            return effort.timed(self._spelling.words)(names)
+            return compile_budget.timed(self._spelling.words)(names)
         makers = (part for part, made in self._kinds.made.items() if union(made) & kinds)
         declared = [self._spelling.any_use(names) for names in set(map(names_of, makers))]
-        seeded = effort.timed(self._inspector.members)(self._view.seed, kinds)
+        seeded = compile_budget.timed(self._inspector.members)(self._view.seed, kinds)
         return _core.choice([seeded, *declared])
 
     def _guard(self, condition: Condition, env: Environment) -> Node:

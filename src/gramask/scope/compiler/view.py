@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from functools import cache
 
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.scope.compiler.conditions import Condition, Fact, Logic
 from gramask.scope.compiler.kinds import Kinds, union
@@ -83,14 +83,14 @@ class View:
         return changed
 
     def can_spell(self, part: Declaration, name: str) -> bool:
-        effort.spend(2)
+        compile_budget.spend(2)
         return any(map(self.spelling.new(names_of(part)).matches, self.spelling.texts(name)))
 
     def at_risk(self, part: Declaration) -> int:
         """The kinds of the names that a declaration may spell."""
         seeded = self.kinds.groups(self.seed).items()
         mask = union(bit for bit, names in seeded if any(self.can_spell(part, n) for n in names))
-        effort.spend(len(self.kinds.made))
+        compile_budget.spend(len(self.kinds.made))
         for other, made in self.kinds.made.items():
             if self.overlap(names_of(part), names_of(other)):
                 mask |= union(made)
@@ -103,7 +103,7 @@ class View:
         """The seeded kinds that always have a name, and those that may lose one."""
         permanent = hideable = 0
         for bit, names in self.kinds.groups(self.seed).items():
-            effort.spend(len(self.declarations))
+            compile_budget.spend(len(self.declarations))
             rivals = {names_of(p): p for p in self.declarations if self._may_hide(p, bit)}.values()
             fates = set()
             for name in names:
@@ -130,7 +130,7 @@ class View:
         for part in forwards:
             if not self.is_ample(names_of(part)):
                 raise self.error("these names could run out; let the pattern repeat with +", part)
-            effort.spend(len(others) // 2)
+            compile_budget.spend(len(others) // 2)
             for other in others:
                 if other.sort == part.sort and other.names != part.names:
                     message = f"{part.sort!r} is used before it is declared, so spell it one way"

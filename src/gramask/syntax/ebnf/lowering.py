@@ -8,7 +8,7 @@ from typing import Any
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.syntax import expression
@@ -60,7 +60,7 @@ def apply_options(source: str, rule: Rule, node: Node) -> Node:
             node = expression.shortest(node)
         if "max_chars" in options:
             bound = _core.repeat(_core.ANY_CHAR, 0, options["max_chars"])
-            node = effort.intersection([node, bound])
+            node = compile_budget.intersection([node, bound])
         return _core.metered(node, options["max_tokens"]) if "max_tokens" in options else node
 
 

@@ -9,7 +9,7 @@ from typing import TypeAlias, TypeVar
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.syntax import dispatch
 from gramask.syntax.expression import Expression, Name
@@ -125,7 +125,7 @@ def _regex(arguments: Arguments) -> Expression:
         raise GrammarError(f"the flags are i, s and u, not {flags!r}")
     node = lower(parse(pattern, PYTHON + flags.replace("u", "")))
     if arguments.option("json_string", False):
-        node = effort.intersection([node, _core.repeat(_core.chars(_UNESCAPED_IN_JSON))])
+        node = compile_budget.intersection([node, _core.repeat(_core.chars(_UNESCAPED_IN_JSON))])
     return Closed(node)
 
 
@@ -135,7 +135,7 @@ def _substring(arguments: Arguments) -> Expression:
     links, lengths, last = [-1], [0], 0
 
     def add(edges: dict[str, int], link: int, length: int) -> int:
-        effort.spend(5 + len(edges))
+        compile_budget.spend(5 + len(edges))
         moves.append(edges)
         links.append(link)
         lengths.append(length)
@@ -160,7 +160,7 @@ def _substring(arguments: Arguments) -> Expression:
         _core.choice(["", *(_core.sequence([chunk, _core.ref(to)]) for chunk, to in edges.items())])
         for edges in moves
     ]
-    return Closed(effort.rules(bodies)[0])
+    return Closed(compile_budget.rules(bodies)[0])
 
 
 MACROS: dict[str, Callable[[Arguments], Expression]] = {

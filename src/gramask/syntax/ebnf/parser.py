@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gramask import _core
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError, LimitError, locate
 from gramask.syntax import dispatch, expression
 from gramask.syntax.ebnf.macros import MACROS, Arguments, Closed, Value
@@ -98,7 +98,7 @@ class Parser(Reader):
 
     @cached_property
     def defined(self) -> set[str]:
-        effort.spend(self.source.count("::="))
+        compile_budget.spend(self.source.count("::="))
         heads = re.findall(rf"^[ \t]*({_HEAD})", self.source, re.VERBOSE | re.MULTILINE)
         return {_split_head(head)[0] for head in heads}
 
@@ -124,7 +124,7 @@ class Parser(Reader):
         return Rules(self.source, rules, self.uses)
 
     def options(self, text: str, base: int) -> dict[str, int]:
-        effort.spend(len(text))
+        compile_budget.spend(len(text))
         options, position = {}, 0
         while position < len(text):
             match = _OPTION.match(text, position)
@@ -210,14 +210,14 @@ class Parser(Reader):
     def text(self) -> str:
         base, text = self.delimited()
         if "\\" in text:
-            effort.spend(text.count("\\"))
+            compile_budget.spend(text.count("\\"))
             text = _ESCAPES.sub(lambda match: self.character(match[0], base + match.start()), text)
         return text if text.isascii() else self.whole_characters(text, base - 1)
 
     def ranges(self) -> charsets.Ranges:
         base, text = self.delimited()
         negated = text.startswith("^")
-        effort.spend(len(text))
+        compile_budget.spend(len(text))
         ranges = []
         for match in _CLASS_ITEM.finditer(text, negated):
             first = self.character(match[1], base + match.start())

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.syntax.expression import Expression, extended
 from gramask.syntax.lark.definitions import Opaque
@@ -164,8 +164,10 @@ class Contexts:
     def _find_gap_steps(self, entry: Context) -> _Split:
         node = self._admitted(SOME_TEXT, entry)
         if entry.passed:
-            node = effort.intersection([node, self._before_trigger((), entry.passed, False)])
-        gaps = effort.intersection([node, self._gaps.text])
+            node = compile_budget.intersection(
+                [node, self._before_trigger((), entry.passed, False)]
+            )
+        gaps = compile_budget.intersection([node, self._gaps.text])
         if not gaps.is_nothing:
             self._require_sure(entry)
         free = entry._replace(next=self._ahead.all)
@@ -191,8 +193,8 @@ class Contexts:
                 start = entry.passed.union(*(self._derivatives.start(r.trigger) for r in rivals))
         splits = []
         for node, following, unsure in self._matching(lexeme, entry):
-            some = effort.intersection([node, SOME_TEXT]) if node.is_nullable else node
-            some = effort.intersection([self._admitted(some, entry), limit])
+            some = compile_budget.intersection([node, SOME_TEXT]) if node.is_nullable else node
+            some = compile_budget.intersection([self._admitted(some, entry), limit])
             if some.is_nothing:
                 continue
             self._require_sure(entry)
@@ -258,7 +260,7 @@ class Contexts:
         if context.next | _AT_EDGE == self._ahead.all:
             return node
         begun = _core.sequence([self._ahead.chars(context.next), _core.ANY_TEXT])
-        return effort.intersection([node, begun])
+        return compile_budget.intersection([node, begun])
 
     def _find_before_trigger(
         self, rivals: tuple[Lexeme, ...], passed: dfa.State, may_tie: bool
@@ -279,7 +281,7 @@ class Contexts:
             automaton = self._dfa(passed)
             reached = _core.automaton(automaton.edges, automaton.finals)
             barred.append(_core.sequence([reached, _core.ANY_TEXT]))
-        return effort.complement(_core.choice(barred))
+        return compile_budget.complement(_core.choice(barred))
 
     def _find_endings(self, node: Node, start: dfa.State) -> list[_Ending]:
         lasts = [self._no_character]
@@ -293,14 +295,14 @@ class Contexts:
         return [
             end
             for end in endings
-            if not effort.intersection([node, self._texts(start, (end,))]).is_nothing
+            if not compile_budget.intersection([node, self._texts(start, (end,))]).is_nothing
         ]
 
     def _within(self, split: _Split, wanted: set[Context]) -> Node:
         endings = tuple(end for end, context in split.contexts.items() if context in wanted)
         if len(endings) == len(split.contexts):
             return split.node
-        return effort.intersection([split.node, self._texts(split.start, endings)])
+        return compile_budget.intersection([split.node, self._texts(split.start, endings)])
 
     def _find_texts(self, start: dfa.State, endings: tuple[_Ending, ...]) -> Node:
         """The texts with any of these endings."""
@@ -314,11 +316,11 @@ class Contexts:
                 parts.append(_core.sequence([_core.ANY_TEXT, self._behind.chars(last)]))
             if start:
                 automaton = self._dfa(start)
-                effort.spend(sum(map(len, automaton.edges)) // 8)
+                compile_budget.spend(sum(map(len, automaton.edges)) // 8)
                 # Where all the lazy rules have failed, the automaton has no state.
                 flip = dfa.DEAD in states
                 finals = [i for i, s in enumerate(automaton.states) if (s in states) != flip]
                 node = _core.automaton(automaton.edges, finals)
-                parts.append(effort.complement(node) if flip else node)
-            options.append(effort.intersection(parts))
+                parts.append(compile_budget.complement(node) if flip else node)
+            options.append(compile_budget.intersection(parts))
         return _core.choice(options)

@@ -15,7 +15,7 @@ from functools import cache
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.syntax.expression import extended
 from gramask.syntax.regex import charsets
 from gramask.syntax.regex.charsets import Ranges
@@ -40,18 +40,18 @@ class Piece:
 
 
 def pieces(node: Node) -> Iterator[Piece]:
-    if effort.intersection([node, extended(node)]).is_nothing:
-        yield Piece(effort.intersection([node, SOME_TEXT]))
+    if compile_budget.intersection([node, extended(node)]).is_nothing:
+        yield Piece(compile_budget.intersection([node, SOME_TEXT]))
     else:
         dfa = determinise(node)
         groups = defaultdict(list)
         for final in dfa.finals:
             groups[_extensions(dfa, final)].append(final)
         for extensions, finals in groups.items():
-            effort.spend(sum(map(len, dfa.edges)) // 4)
+            compile_budget.spend(sum(map(len, dfa.edges)) // 4)
             matches = _core.automaton(dfa.edges, finals)
             if matches.is_nullable:
-                matches = effort.intersection([matches, SOME_TEXT])
+                matches = compile_budget.intersection([matches, SOME_TEXT])
             yield Piece(matches, *extensions)
 
 
@@ -62,7 +62,7 @@ def _extensions(dfa: Dfa, start: int) -> tuple[Node, Ranges, Ranges, Node]:
         for _, _, target in dfa.edges[state]:
             if numbers.setdefault(target, len(order)) == len(order):
                 order.append(target)
-    effort.spend(len(numbers) // 16 + 2 * sum(len(dfa.edges[state]) for state in order))
+    compile_budget.spend(len(numbers) // 16 + 2 * sum(len(dfa.edges[state]) for state in order))
     done = len(order)
     edges = [
         [
@@ -100,14 +100,14 @@ class Gaps:
 
     def before_any_of(self, characters: str, within: Node | None = None) -> Node:
         """The gaps that none of these characters extends; with `within`, those that it matches."""
-        effort.spend(len(self._pieces) * (1 + len(characters) // 2))
+        compile_budget.spend(len(self._pieces) * (1 + len(characters) // 2))
         last = [
             piece.node
             for piece in self._pieces
             if not any(charsets.contains(piece.extenders, ord(char)) for char in characters)
         ]
         some = _core.sequence([self._run, _core.choice(last)])
-        gap = effort.intersection([some] if within is None else [some, within])
+        gap = compile_budget.intersection([some] if within is None else [some, within])
         if within is not None and not within.is_nullable:
             return _core.call(gap)
         return _core.repeat(_core.call(gap), 0, 1)
@@ -117,23 +117,30 @@ class Gaps:
         wrap = _core.call if as_call else lambda node: node
         if not self._pieces:
             return wrap(terminal)
-        if not effort.intersection([terminal, _starting_with(self._undecided)]).is_nothing:
+        if not compile_budget.intersection([terminal, _starting_with(self._undecided)]).is_nothing:
             # The lookahead has to see the terminal, so the two share one rule.
-            some = effort.intersection([terminal, SOME_TEXT])
-            if not effort.intersection([some, self._unfinished]).is_nothing:
+            some = compile_budget.intersection([terminal, SOME_TEXT])
+            if not compile_budget.intersection([some, self._unfinished]).is_nothing:
                 self.warnings = (_SPANNING,)
             if within is None:
-                options = [_core.call(effort.intersection([_core.sequence([self._run, some])]))]
+                options = [
+                    _core.call(compile_budget.intersection([_core.sequence([self._run, some])]))
+                ]
             else:
-                gaps = [effort.intersection([self._ending_in(p), within]) for p in self._pieces]
+                gaps = [
+                    compile_budget.intersection([self._ending_in(p), within]) for p in self._pieces
+                ]
                 ends = [
                     _core.sequence([g, _unextended(p)])
                     for g, p in zip(gaps, self._pieces, strict=True)
                 ]
                 gap = _core.choice([*ends, *[_core.EMPTY] * within.is_nullable])
-                options = [_core.call(effort.intersection([_core.sequence([gap, some])]))]
+                options = [_core.call(compile_budget.intersection([_core.sequence([gap, some])]))]
         else:
-            kinds = [(first, effort.intersection([terminal, kind])) for kind, first in self._kinds]
+            kinds = [
+                (first, compile_budget.intersection([terminal, kind]))
+                for kind, first in self._kinds
+            ]
             parts = [(self._before(c, within), part) for c, part in kinds if not part.is_nothing]
             if len(parts) == 1 and not terminal.is_nullable:
                 return _core.sequence([parts[0][0], wrap(terminal)])
@@ -149,7 +156,7 @@ def _longest(piece: Piece) -> Node:
 
 
 def _unextended(piece: Piece) -> Node:
-    return _core.lookahead(effort.complement(piece.extension))
+    return _core.lookahead(compile_budget.complement(piece.extension))
 
 
 def _starting_with(ranges: Ranges) -> Node:

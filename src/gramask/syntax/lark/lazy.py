@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.syntax import expression
 from gramask.syntax.expression import Expression
 from gramask.syntax.lark.symbols import Bodies, Call, Lexeme, leaves
@@ -53,7 +53,7 @@ class _Network:
         return {s for at in positions for s, _ in self.edges[at] if isinstance(s, Lexeme)}
 
     def _position(self) -> int:
-        effort.spend(4)
+        compile_budget.spend(4)
         self.skips.append([])
         self.edges.append([])
         return len(self.skips) - 1
@@ -96,7 +96,7 @@ def _kept(bodies: Bodies) -> list[int]:
     while stack:
         rule, remaining = stack[-1]
         leaf = next(remaining, None)
-        effort.spend(2)
+        compile_budget.spend(2)
         if leaf is None:
             called = (each.rule for each in leaves(bodies[rule]) if isinstance(each, Call))
             sizes[rule] += sum(sizes[other] for other in called if other not in kept)
@@ -120,7 +120,7 @@ def _reach(starts: Iterable[int], following: Callable[[int], Iterable[int]]) -> 
         fresh = set(following(pending.pop())) - found
         found |= fresh
         pending += fresh
-    effort.spend(len(found))
+    compile_budget.spend(len(found))
     return found
 
 
@@ -147,7 +147,7 @@ class Rivalry:
         back = _reversed((at, to) for at, targets in enumerate(links) for to in targets)
 
         def preceding(positions: Iterable[int]) -> tuple[set[int], set[Expression]]:
-            effort.spend(len(net.shifts) // 8)
+            compile_budget.spend(len(net.shifts) // 8)
             places = _reach(positions, back)
             return places, {s for _, s, to in net.shifts if to in places and type(s) is not Call}
 
@@ -173,7 +173,7 @@ class Rivalry:
         ours, theirs = self._suffix(left), self._suffix(right)
         if not ours.endswith(theirs) and not theirs.endswith(ours):
             return False
-        return not effort.intersection([left.node, right.node]).is_nothing
+        return not compile_budget.intersection([left.node, right.node]).is_nothing
 
     def _is_absorbed(self, lexeme: Lexeme) -> bool:
         """Whether it may be empty, and each terminal that can follow could match its text too."""
@@ -185,7 +185,7 @@ class Rivalry:
                 return False
             node = other.trigger or other.node
             both = _core.sequence([lexeme.node, self._gap, node])
-            if not effort.intersection([both, effort.complement(node)]).is_nothing:
+            if not compile_budget.intersection([both, compile_budget.complement(node)]).is_nothing:
                 return False
         return True
 
@@ -202,9 +202,9 @@ def _competes(lazy: Lexeme, other: Lexeme) -> bool:
     """Whether the two can begin one text."""
     if lazy.node == other.node:
         return other.trigger is None
-    some = effort.intersection([other.node, _core.repeat(_core.ANY_CHAR, 1)])
+    some = compile_budget.intersection([other.node, _core.repeat(_core.ANY_CHAR, 1)])
     texts = [_core.sequence([node, _core.ANY_TEXT]) for node in (lazy.node, some)]
-    return not effort.intersection(texts).is_nothing
+    return not compile_budget.intersection(texts).is_nothing
 
 
 class Expectations:
@@ -233,18 +233,21 @@ class Expectations:
         """Splits some texts of a terminal by the other terminals that match them too."""
         parts = [(node, self.after(items, lexeme))]
         for other, more in self._moves(items)[0].items():
-            effort.spend(1)
+            compile_budget.spend(1)
             if not isinstance(other, Lexeme) or all(more <= found for _, found in parts):
                 continue
             # A lazy rule ends the readings in which another terminal takes its text.
             is_alike = (other in self._lazy) == (lexeme in self._lazy)
             if is_alike and self._rivalry.overlap(lexeme, other):
-                sides = (other.node, more), (effort.complement(other.node), frozenset[_Item]())
+                sides = (
+                    (other.node, more),
+                    (compile_budget.complement(other.node), frozenset[_Item]()),
+                )
                 parts = [
                     (shared, found | added)
                     for part, found in parts
                     for side, added in sides
-                    if not (shared := effort.intersection([part, side])).is_nothing
+                    if not (shared := compile_budget.intersection([part, side])).is_nothing
                 ]
         return parts
 
@@ -260,7 +263,7 @@ class Expectations:
         net, seen, pending = self._net, set(items), list(items)
         moves: dict[Expression, list[tuple[int, Lexeme | None]]] = defaultdict(list)
         for at, follower in pending:
-            effort.spend(3)
+            compile_budget.spend(3)
             fresh = {(to, follower) for to in net.skips[at]}
             for symbol, to in net.edges[at]:
                 moves[symbol].append((to, follower))

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.syntax.lark.definitions import JSON_STARTS
 from gramask.syntax.regex import charsets, lookbehind, tree
 from gramask.syntax.regex.charsets import Ranges
@@ -61,7 +61,7 @@ class Lookarounds:
             at_start, by_block = lookbehind.lower_after_each(meaning(_seen_through(terminal, view)))
             rows = [(charsets.intersect(block, _CHARACTERS), nodes) for block, nodes in by_block]
             return {
-                before: {canonical(effort.intersection([node])) for node in nodes}
+                before: {canonical(compile_budget.intersection([node])) for node in nodes}
                 for before, nodes in [(EDGE, [at_start]), *rows]
                 if before
             }
@@ -84,7 +84,7 @@ class Lookarounds:
         for after, lower, upper in columns:
             for before in at_end:
                 nodes = sorted(lower[before] | upper[before], key=known.index)
-                sure = canonical(effort.intersection(nodes))
+                sure = canonical(compile_budget.intersection(nodes))
                 afters[before, sure, True] += after
                 afters[before, _without(_core.choice(nodes), sure), False] += after
         befores: dict[tuple[Node, Ranges, bool], list[tuple[int, int]]] = defaultdict(list)
@@ -105,7 +105,7 @@ def characters(sets: set[Ranges]) -> list[Ranges]:
 
 def outer_characters(value: Node, side: int) -> Ranges:
     """A bound on the first (`side` 0) or last (-1) characters of a JSON value."""
-    effort.spend(3)
+    compile_budget.spend(3)
     kind, parts, arguments = _core.describe(value)
     spans: list[tuple[int, int]] = []
     if kind == "chars":
@@ -128,11 +128,11 @@ def outer_characters(value: Node, side: int) -> Ranges:
 def _without(node: Node, other: Node) -> Node:
     if node == other:
         return _core.NOTHING
-    return effort.intersection([node, effort.complement(other)])
+    return compile_budget.intersection([node, compile_budget.complement(other)])
 
 
 def _seen_through(item: Tree, view: Callable[[Node], Node]) -> Tree:
-    effort.spend(2)
+    compile_budget.spend(2)
     if not item.traits & tree.AHEAD:
         return item
     if isinstance(item, tree.Ahead):
@@ -158,7 +158,7 @@ def _quotients(condition: Node) -> dict[Ranges, _Bounds]:
     may_pass = _reaching(dfa, set(dfa.finals))
     blocks: dict[_Bounds, list[tuple[int, int]]] = defaultdict(list)
     for block in characters(set(moves.values())):
-        effort.spend(len(moves) + sum(map(len, dfa.edges)) // 8)
+        compile_budget.spend(len(moves) + sum(map(len, dfa.edges)) // 8)
         taken = [pair for pair, ranges in moves.items() if charsets.contains(ranges, block[0][0])]
         sure = _core.automaton(dfa.edges, [state for state, to in taken if to not in may_fail])
         possible = _core.automaton(dfa.edges, [state for state, to in taken if to in may_pass])

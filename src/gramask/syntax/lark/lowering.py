@@ -7,7 +7,7 @@ from functools import partial
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError, GrammarLimitError
 from gramask.grammar import Grammar
 from gramask.syntax import expression
@@ -122,7 +122,7 @@ class _Lowering:
         return expression.lower(body, partial(self.leaf, bound))
 
     def resolved(self, item: Expression, bound: dict[str, Expression]) -> Expression:
-        effort.spend(2)
+        compile_budget.spend(2)
         if isinstance(item, expression.Repeat):
             return replace(item, item=self.resolved(item.item, bound))
         if isinstance(item, expression.Sequence | expression.Choice):
@@ -136,7 +136,7 @@ class _Lowering:
 
     def stopping_once(self, item: Expression) -> Expression:
         """llguidance hides a stop text, so its grammars repeat it after the rule to keep it."""
-        effort.spend(2)
+        compile_budget.spend(2)
         if isinstance(item, expression.Repeat):
             return replace(item, item=self.stopping_once(item.item))
         if not isinstance(item, expression.Sequence | expression.Choice):
@@ -152,7 +152,7 @@ class _Lowering:
         """Takes the prefix off each leading literal, also one in a group or named by a terminal."""
         match item:
             case Words(texts):
-                effort.spend(len(texts) // 4)
+                compile_budget.spend(len(texts) // 4)
                 return Words(tuple(text.removeprefix(prefix) for text in texts))
             case expression.Sequence((first, *others)):
                 return expression.Sequence((self.without_prefix(first, prefix), *others))
@@ -177,7 +177,7 @@ class _Lowering:
     def symbol(
         self, bound: dict[str, Expression], item: Expression
     ) -> lark.Instance | lark.Opaque | Lexeme:
-        effort.spend(3)
+        compile_budget.spend(3)
         item = self.substituted(item, bound) if bound else item
         if isinstance(item, lark.Instance | lark.Opaque | Lexeme):
             return item
@@ -198,7 +198,7 @@ class _Lowering:
         return self.lexemes[item]
 
     def substituted(self, item: Expression, bound: dict[str, Expression]) -> Expression:
-        effort.spend(1)
+        compile_budget.spend(1)
         if isinstance(item, Name):
             return bound.get(item.text, item)
         if not isinstance(item, lark.Instance):
@@ -211,5 +211,5 @@ class _Lowering:
 
 
 def _size(arguments: tuple[Expression, ...]) -> int:
-    effort.spend(2 + len(arguments))
+    compile_budget.spend(2 + len(arguments))
     return sum(1 + (_size(a.arguments) if isinstance(a, lark.Instance) else 0) for a in arguments)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from gramask import _core
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask._util.json_text import decode_json_at
 from gramask.errors import locate
 from gramask.grammar import Grammar
@@ -296,7 +296,7 @@ class _Parser(Reader):
             return chr(int(code[1:], 16))
 
         written = self.take().removesuffix("i")[1:-1]
-        effort.spend(written.count("\\"))
+        compile_budget.spend(written.count("\\"))
         return self.whole_characters(_ESCAPE.sub(unescaped, written), offset)
 
     def whole_token(self) -> _core.Node:
@@ -313,16 +313,16 @@ class _Parser(Reader):
             if not span or span.stop > _MAX_TOKEN_IDS:
                 message = f"expected token ids below {_MAX_TOKEN_IDS}, as in <[7]> or <[1-5,9]>"
                 raise self.error(message, offset)
-            effort.spend(3 + len(span) // 4)
+            compile_budget.spend(3 + len(span) // 4)
             ids.update(span)
         return dispatch.token_set(ids, negate=listed.startswith("^"))
 
     def schema(self) -> _core.Node:
         offset, schema = self.offset, self.json_value()
         with placed(self.source, offset, "%json: "):
-            grammar = effort.timed(self.lower_schema)(schema)
+            grammar = compile_budget.timed(self.lower_schema)(schema)
         for warning in grammar.warnings:
-            effort.spend(offset // 1000)
+            compile_budget.spend(offset // 1000)
             self.result.warnings.append(f"line {locate(self.source, offset)[0]}: %json: {warning}")
         return _core.call(grammar.node)
 

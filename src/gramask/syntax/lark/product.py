@@ -14,7 +14,7 @@ from typing import TypeAlias
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.syntax.expression import Choice, Expression, Name, Repeat, Sequence
 from gramask.syntax.lark.contexts import Context, Contexts
 from gramask.syntax.lark.symbols import Bodies, Call
@@ -56,7 +56,7 @@ class _Product:
         return self.linker.resolve()[0]
 
     def ends(self, item: Expression, entry: Context) -> _Ends:
-        effort.spend(1)
+        compile_budget.spend(1)
         if (id(item), entry) not in self.known_ends:
             self.known_ends[id(item), entry] = self.find_ends(item, entry)
         return self.known_ends[id(item), entry]
@@ -102,7 +102,7 @@ class _Product:
 
     def node(self, item: Expression, entry: Context, ends: Iterable[Context]) -> Node:
         """The texts of `item` that lead from one context to any of some others."""
-        effort.spend(3)
+        compile_budget.spend(3)
         wanted = frozenset(self.ends(item, entry).keys() & ends)
         key = id(item), entry, wanted
         if key not in self.nodes:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError, GrammarLimitError
 from gramask.syntax import expression
 from gramask.syntax.expression import Expression, Name
@@ -67,13 +67,13 @@ class Terminals:
         return lexeme.node
 
     def _tree(self, item: Expression, bound: dict[str, Expression]) -> Tree:
-        effort.spend(3)
+        compile_budget.spend(3)
         self._parts += 1
         match item:
             case Name():
                 return self._tree(bound[item.text], {}) if item.text in bound else self._name(item)
             case expression.Words(texts):
-                effort.spend(len(texts) // 2)
+                compile_budget.spend(len(texts) // 2)
                 if self._in_order:
                     texts = tuple(sorted(texts, key=len, reverse=True))
                 return tree.choice([tree.Text(text) for text in texts])
@@ -95,9 +95,9 @@ class Terminals:
                 return tree.repeat(self._tree(part, bound), at_least, at_most)
             case lark.Both(items, offset):
                 nodes = [self.alone(part, bound, offset) for part in items]
-                return tree.Lowered(effort.intersection(nodes))
+                return tree.Lowered(compile_budget.intersection(nodes))
             case lark.Not(part, offset):
-                return tree.Lowered(effort.complement(self.alone(part, bound, offset)))
+                return tree.Lowered(compile_budget.complement(self.alone(part, bound, offset)))
             case lark.Instance(template):
                 raise self._error(
                     "a terminal cannot use a template; make it a rule", template.offset
@@ -118,7 +118,7 @@ class Terminals:
 
     def _length(self, item: Expression) -> int:
         """That of the pattern into which Lark joins the parts of a terminal."""
-        effort.spend(2)
+        compile_budget.spend(2)
         match item:
             case Name(text) if text in self._definitions:
                 return self._length(self._definitions[text].body)

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask._util.tenancy import memoised
 
 Ranges: TypeAlias = tuple[tuple[int, int], ...]
@@ -23,7 +23,7 @@ _UNITS_A_SCAN = 20_000  # of every code point
 def union(ranges: Iterable[tuple[int, int]]) -> Ranges:
     merged: list[tuple[int, int]] = []
     ordered = sorted(ranges)
-    effort.spend(2 + len(ordered) // 2)
+    compile_budget.spend(2 + len(ordered) // 2)
     for first, last in ordered:
         if not merged or first > merged[-1][1] + 1:
             merged.append((first, last))
@@ -33,7 +33,7 @@ def union(ranges: Iterable[tuple[int, int]]) -> Ranges:
 
 
 def negate(ranges: Ranges) -> Ranges:
-    effort.spend(len(ranges) // 8)
+    compile_budget.spend(len(ranges) // 8)
     gaps = []
     start = 0
     for first, last in ranges:
@@ -108,7 +108,7 @@ def unicode_property(name: str) -> Ranges | None:
 
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_ &=:.-]{0,255}", name):
         return None
-    effort.spend(_UNITS_A_SCAN)
+    compile_budget.spend(_UNITS_A_SCAN)
     try:
         pattern = regex.compile(rf"\p{{{name}}}+")
     except regex.error:

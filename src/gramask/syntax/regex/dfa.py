@@ -14,7 +14,7 @@ from typing import TypeAlias
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarLimitError
 from gramask.syntax.regex import charsets
 from gramask.syntax.regex.charsets import Ranges
@@ -80,7 +80,7 @@ class Derivatives:
         for state in states:
             row = []
             for block, target in [] if stop_at_finals and _DONE in state else self._moves(state):
-                effort.spend(1 + len(block) // 4)
+                compile_budget.spend(1 + len(block) // 4)
                 if numbers.setdefault(target, len(states)) == len(states):
                     states.append(target)
                 row += [(first, last, numbers[target]) for first, last in block]
@@ -96,7 +96,7 @@ class Derivatives:
 
     def _split(self, steps: Moves) -> Iterator[tuple[Ranges, list[State]]]:
         for block in self._partition(frozenset(ranges for ranges, _ in steps)):
-            effort.spend(1 + len(steps) // 2)
+            compile_budget.spend(1 + len(steps) // 2)
             yield block, [to for ranges, to in steps if charsets.contains(ranges, block[0][0])]
 
     def _together(self, states: frozenset[State]) -> list[tuple[Ranges, frozenset[State]]]:
@@ -134,7 +134,7 @@ class Derivatives:
         pending, seen, found = [term], set[_Term](), set[_Term]()
         while pending:
             stack, lookaheads = term = pending.pop()
-            effort.spend(2 + len(stack) // 4)
+            compile_budget.spend(2 + len(stack) // 4)
             if term in seen:
                 continue
             seen.add(term)

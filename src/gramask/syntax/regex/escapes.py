@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask._util.tenancy import memoised
 from gramask.syntax.regex import charsets
 from gramask.syntax.regex.charsets import Ranges
@@ -71,7 +71,7 @@ def read_escape(escape: str, flags: str) -> int | Ranges:
 @memoised(1024)
 def read_class(token: str, flags: str) -> Ranges:
     """The set of a whole `[...]`. A dash next to a set such as `\\w` is a plain dash."""
-    effort.spend(2 * len(token))
+    compile_budget.spend(2 * len(token))
     negated = token[1] == "^"
     matches = list(_CLASS_ITEM.finditer(token, 1 + negated, len(token) - 1))
     values = [_class_item(match, flags) for match in matches]
@@ -91,7 +91,7 @@ def read_class(token: str, flags: str) -> Ranges:
                 if isinstance(value, int):
                     spelled.append((value, value))
                 else:
-                    effort.spend(len(value) // 8)
+                    compile_budget.spend(len(value) // 8)
                     sets += value
         index += 3 if is_span else 1
     ranges = charsets.union([*folded(charsets.union(spelled), flags), *sets])
@@ -100,7 +100,7 @@ def read_class(token: str, flags: str) -> Ranges:
 
 def refuse_set_operations(token: str) -> None:
     """Rust's `[a-z&&[^x]]` would be read as another class and a stray bracket."""
-    effort.spend(len(token))
+    compile_budget.spend(len(token))
     items = list(_CLASS_ITEM.finditer(token, 1 + (token[1] == "^"), len(token) - 1))
     for item in items[1:]:
         if operator := _SET_OPERATOR.match(token, item.start()):

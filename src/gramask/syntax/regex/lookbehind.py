@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from gramask import _core
 from gramask._core import EMPTY, NOTHING, Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarLimitError
 from gramask.syntax.regex import charsets, plain, tree
 from gramask.syntax.regex.charsets import Ranges
@@ -82,7 +82,7 @@ class _Lowering:
         self.moves: list[list[int]] = []  # by context, then by block
         self.matrices: dict[Tree, list[ByContext]] = {}
         for context in self.contexts:
-            effort.spend(len(beginnings) * len(self.blocks))
+            compile_budget.spend(len(beginnings) * len(self.blocks))
             ready = [row for row in beginnings if row[:-1] in context]
             self.moves.append([self._index(ready, block[0][0]) for block in self.blocks])
 
@@ -96,7 +96,7 @@ class _Lowering:
 
     def before(self, item: Tree, after: ByContext) -> ByContext:
         """For each context: `item`, and then the node of `after` for the context it ends in."""
-        effort.spend(3 + 2 * len(after))
+        compile_budget.spend(3 + 2 * len(after))
         if not item.traits & tree.BEHIND and _is_uniform(after):
             return [_core.sequence([plain.lower(item), after[0]])] * len(after)
         if isinstance(item, tree.Behind):
@@ -126,7 +126,7 @@ class _Lowering:
         return self._before_closed(item.node, after)
 
     def _run(self, context: int, text: str) -> int:
-        effort.spend(len(text) * (1 + len(self.blocks) // 2))
+        compile_budget.spend(len(text) * (1 + len(self.blocks) // 2))
         for code in map(ord, text):
             block = next(i for i, b in enumerate(self.blocks) if charsets.contains(b, code))
             context = self.moves[context][block]
@@ -140,7 +140,10 @@ class _Lowering:
         groups = _grouped(after)
         return [
             _weighted(
-                [effort.intersection([node, self._between(start, e)]) for e in groups.values()],
+                [
+                    compile_budget.intersection([node, self._between(start, e)])
+                    for e in groups.values()
+                ],
                 list(groups),
             )
             for start in range(len(after))
@@ -148,7 +151,7 @@ class _Lowering:
 
     def _between(self, start: int, ends: list[int]) -> Node:
         """The texts that lead from one context to any of some others."""
-        effort.spend(len(self.moves) * sum(map(len, self.blocks)) // 2)
+        compile_budget.spend(len(self.moves) * sum(map(len, self.blocks)) // 2)
         edges = [
             sorted(
                 (first, last, target + 1)
@@ -199,7 +202,7 @@ class _Lowering:
 
 def _weighted(heads: list[Node], tails: list[Node]) -> Node:
     """Any head and then its tail; heads with one tail share it."""
-    effort.spend(3 + len(tails))
+    compile_budget.spend(3 + len(tails))
     return _core.choice(
         [
             _core.sequence([_core.choice([heads[i] for i in indices]), tail])
@@ -212,7 +215,7 @@ def _solve(matrix: list[ByContext], after: ByContext) -> ByContext:
     """The least solution of `x = matrix x | after`, by elimination with Arden's rule."""
     if len(matrix) > _MAX_CONTEXTS_IN_LOOP:
         raise GrammarLimitError("the lookbehinds are too long to stand in a loop; simplify them")
-    effort.spend(2 * len(matrix) ** 3)
+    compile_budget.spend(2 * len(matrix) ** 3)
     rows = [[*row, node] for row, node in zip(matrix, after, strict=True)]
     for pivot in range(len(rows)):
         loop = _core.repeat(rows[pivot][pivot])

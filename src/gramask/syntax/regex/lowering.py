@@ -5,14 +5,14 @@ from __future__ import annotations
 from itertools import dropwhile
 
 from gramask import _core
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.syntax.regex import lookbehind, plain, tree
 from gramask.syntax.regex.tree import Tree
 
 
 def lower(item: Tree, open_start: bool = False, open_end: bool = False) -> _core.Node:
     """The texts that `item` matches, after any text if `open_start`, and before if `open_end`."""
-    effort.spend(3)
+    compile_budget.spend(3)
     items = flattened(item)
     if items and items[0] is tree.START:
         open_start = False
@@ -24,14 +24,14 @@ def lower(item: Tree, open_start: bool = False, open_end: bool = False) -> _core
         return _core.choice([lower(option, open_start, open_end) for option in options])
     whole = tree.sequence([tree.ANY_TEXT] * open_start + items + [tree.ANY_TEXT] * open_end)
     node = lookbehind.lower(whole) if whole.traits & tree.BEHIND else plain.lower(whole)
-    return effort.intersection([node]) if whole.traits & tree.AHEAD else node
+    return compile_budget.intersection([node]) if whole.traits & tree.AHEAD else node
 
 
 def flattened(item: Tree) -> list[Tree]:
     """The items of a sequence, with those of inner ones that are not plain."""
     if type(item) is not tree.Sequence:
         return [item]
-    effort.spend(1 + len(item.items) // 4)
+    compile_budget.spend(1 + len(item.items) // 4)
     items: list[Tree] = []
     for part in item.items:
         if part.traits and type(part) is tree.Sequence:

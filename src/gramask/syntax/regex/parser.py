@@ -10,7 +10,7 @@ import re
 from itertools import product
 
 from gramask import limits
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.syntax.regex import charsets, tree
 from gramask.syntax.regex.charsets import Ranges
@@ -61,7 +61,7 @@ _REFUSED_GROUPS = {
 
 def parse(text: str, flags: str = "", source: str | None = None, base: int = 0) -> Tree:
     """The tree of a pattern. Errors point into `source`, if the pattern stands there at `base`."""
-    effort.spend(len(text) // 2)
+    compile_budget.spend(len(text) // 2)
     parser = _Parser(text, flags)
     try:
         return parser.run()
@@ -77,7 +77,7 @@ def literal(text: str, flags: str) -> Tree:
     """The tree of plain text, in any case if the flags say so."""
     if "i" not in flags:
         return Text(text)
-    effort.spend(3 * len(text))
+    compile_budget.spend(3 * len(text))
     return tree.sequence([_character(ord(char), flags) for char in text])
 
 
@@ -98,7 +98,7 @@ class _Parser:
     def run(self) -> Tree:
         text, end, previous = self.text, 0, None
         while match := _TOKEN.match(text, end):
-            effort.spend(3)
+            compile_budget.spend(3)
             kind, token = match.lastgroup, match.group()
             self.start, end = match.span()
             if kind == "text":
@@ -276,7 +276,7 @@ def _rows(body: Tree) -> list[tuple[Ranges, ...]]:
 
 
 def _short(rows: list[tuple[Ranges, ...]]) -> list[tuple[Ranges, ...]]:
-    effort.spend(3 + len(rows))
+    compile_budget.spend(3 + len(rows))
     if sum(len(row) or 1 for row in rows) > _MAX_LOOKBEHIND:
         raise Fault(_LONG_LOOKBEHIND)
     return rows

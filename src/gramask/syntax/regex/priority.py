@@ -10,7 +10,7 @@ from functools import cache
 from math import inf
 from typing import TypeAlias
 
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.syntax.regex import charsets, tree
 from gramask.syntax.regex.charsets import Ranges
 from gramask.syntax.regex.tree import Tree
@@ -27,7 +27,7 @@ def first_match(item: Tree) -> Tree:
 
 def width(item: Tree) -> tuple[float, float]:
     """Bounds on the length of a match."""
-    effort.spend(2)
+    compile_budget.spend(2)
     if isinstance(item, tree.Text):
         return len(item.text), len(item.text)
     if isinstance(item, tree.Chars):
@@ -82,7 +82,7 @@ class _Priorities:
         item, least, lazy = loop.item, loop.at_least, loop.lazy
         more = None if loop.at_most is None else loop.at_most - least
         if least:
-            effort.spend(0 if _is_fixed(item) else least)
+            compile_budget.spend(0 if _is_fixed(item) else least)
             needed = [tree.repeat(item, least, least)] if _is_fixed(item) else [item] * least
             return self.chosen(tree.sequence([*needed, tree.repeat(item, 0, more, lazy)]), rest)
         if _is_fixed(item) and width(item)[0]:  # these need no copy for each count
@@ -150,5 +150,5 @@ def _split(item: Tree) -> list[tuple[Tree, bool]]:
         ways = [(_then(way, others) if reads else way, reads) for way, reads in _split(item.item)]
         return [(_EMPTY, False), *ways] if item.lazy else [*ways, (_EMPTY, False)]
     assert isinstance(item, tree.Lowered)
-    some = tree.Lowered(effort.intersection([item.node, tree.SOME_TEXT]))
+    some = tree.Lowered(compile_budget.intersection([item.node, tree.SOME_TEXT]))
     return [(some, True), *[(_EMPTY, False)] * item.node.is_nullable]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.syntax.ebnf.macros import Dispatch
 from gramask.syntax.ebnf.parser import Counted, Rules
@@ -29,7 +29,7 @@ def analyse(rules: Rules, root: str) -> Dependencies:
     changing: dict[str, None] = {}
     reached = [root]
     for rule in reached:
-        effort.spend(10)
+        compile_budget.spend(10)
         for name, is_count in _names(rules.by_name[rule].body):
             if is_count or name.text not in rules.by_name:
                 parameters.append((name, is_count))

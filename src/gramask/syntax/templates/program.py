@@ -17,7 +17,7 @@ from typing import Any
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.syntax import expression
 from gramask.syntax.ebnf.lowering import apply_options, lower_every_rule, recursive_under_options
@@ -57,7 +57,7 @@ class Program:
             self._named[name] = self._constant(_core.ref(index))
         self._root = self._named[root]
         if dependencies.recursive:
-            group = self._step(effort.rules, map(self._body, dependencies.recursive))
+            group = self._step(compile_budget.rules, map(self._body, dependencies.recursive))
             self._root = self._step(itemgetter(dependencies.recursive.index(root)), [group], True)
 
     def run(self, arguments: list[Any]) -> Node:
@@ -104,7 +104,7 @@ class Program:
         return at
 
     def _emit(self, item: Expression, inline: bool) -> int:
-        effort.spend(6)
+        compile_budget.spend(6)
         emit = partial(self._emit, inline=inline)
         if isinstance(item, Name):
             return self._inline(item) if inline else self._named[item.text]

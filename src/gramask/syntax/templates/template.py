@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 from gramask import _core
-from gramask._util import compile_budget as effort
+from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.runtime.parametrised import Parametrised
@@ -45,7 +45,7 @@ class Template(Parametrised):
         )
         # Only these steps can cost more than their arguments are long.
         searches = dependencies.recursive or any(rule.options for rule in rules.by_name.values())
-        self._run = effort.metered(program.run) if searches else program.run
+        self._run = compile_budget.with_budget(program.run) if searches else program.run
         node = self._run([SOME if c else _SOME_TEXT for c in self._is_count.values()])
         if node.is_nothing and not any(self._is_count.values()):
             name = rules.by_name[next(iter(program.endless), root)].name
