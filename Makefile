@@ -30,30 +30,29 @@ format: $(VENV)/dev.stamp
 
 # The property tests on many more random grammars.
 test-long: $(VENV)/dev.stamp
-	GRAMASK_TEST_SEEDS=1000 $(BIN)/pytest --quiet --numprocesses auto tests/core tests/test_classes.py
+	GRAMASK_TEST_SEEDS=1000 $(BIN)/pytest --quiet --numprocesses auto tests/core tests/runtime
 
 # Installs and starts the real vLLM and SGLang on this machine's CPU.
 test-serving: $(VENV)/dev.stamp
-	$(BIN)/python -m tests_serving
+	$(BIN)/python -m tests.serving
 
-SANITIZED := tests/core tests/scope tests/syntax tests/schema tests/test_classes.py tests/test_saved.py \
-  tests/test_prefetch.py tests/integrations/test_logits.py
-THREADED := tests/core/test_engine.py tests/core/test_batch.py tests/test_prefetch.py
+SANITIZED := tests/core tests/runtime tests/scope tests/syntax tests/schema tests/saved
+THREADED := $(addprefix tests/runtime/,test_engine.py test_batch.py test_prefetch.py)
 
 asan: $(VENV)/dev.stamp
-	checks/sanitize.sh $(BIN)/python address $(SANITIZED)
+	tests/sanitize.sh $(BIN)/python address $(SANITIZED)
 
 ubsan: $(VENV)/dev.stamp
-	checks/sanitize.sh $(BIN)/python undefined $(SANITIZED)
+	tests/sanitize.sh $(BIN)/python undefined $(SANITIZED)
 
 tsan: $(VENV)/dev.stamp
-	checks/sanitize.sh $(BIN)/python thread $(THREADED)
+	tests/sanitize.sh $(BIN)/python thread $(THREADED)
 
 fuzz: $(VENV)/fuzz.stamp
-	$(BIN)/python -m checks.fuzz --seconds $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+	$(BIN)/python -m tests.fuzz --seconds $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 check-package: $(VENV)/dev.stamp
-	checks/package.sh $(BIN)/python $(TORCH)
+	tests/package/package.sh $(BIN)/python $(TORCH)
 
 bench: $(VENV)/bench.stamp
 	$(if $(CORPORA),,$(error name the corpus folder: make bench CORPORA=folder))

@@ -3,7 +3,7 @@
 One server runs XGrammar and then another runs gramask. Each takes the same requests one at a
 time, once with the constraint and once without, in alternating order; a difference is taken
 within such a pair. The tools travel as a structural tag and are not in the prompt, whose prefill
-would hide their cost. The servers are installed and started as in `tests_serving`.
+would hide their cost. The servers are installed and started as in `tests/serving`.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ import typer
 
 from benchmarks.report import table
 from benchmarks.workloads import WORKLOADS
-from tests_serving.hosts import Server, isolate, running
+from tests.serving.hosts import Server, isolate, running
 
 _WARM_UP = 2
 

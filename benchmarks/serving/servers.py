@@ -2,7 +2,7 @@
 
 The schemas are the corpus's first that have a short valid and a short invalid instance. The model
 is asked to repeat the invalid one, so a server that ignored the schema would fail. The judge is
-`jsonschema`, and not gramask. The servers are installed and started as in `tests_serving`.
+`jsonschema`, and not gramask. The servers are installed and started as in `tests/serving`.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ import typer
 
 from benchmarks.report import table
 from benchmarks.workloads import records
-from tests_serving.hosts import SERVERS, Server, isolate, running
+from tests.serving.hosts import SERVERS, Server, isolate, running
 
 _LONGEST_INSTANCE = 60
 _BATCH = 25

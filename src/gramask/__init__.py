@@ -13,10 +13,11 @@ from gramask.errors import (
     VocabularyError,
 )
 from gramask.grammar import Grammar, choice, repeat, sequence
-from gramask.integrations import DeviceMasks, apply_mask
 from gramask.limits import Limits
 from gramask.runtime.batch import accept_batch, fill_masks
+from gramask.runtime.device_masks import DeviceMasks
 from gramask.runtime.engine import Engine
+from gramask.runtime.logits import apply_mask
 from gramask.runtime.matcher import Matcher, allocate_mask
 from gramask.runtime.token_classes import TokenClasses
 from gramask.schema import json_schema

@@ -1,4 +1,4 @@
-"""The vLLM plugin, against a model of the names that it relies on. tests_serving has the server."""
+"""The vLLM plugin, against a model of the names that it relies on. tests/serving has the server."""
 
 import enum
 import sys

@@ -1,10 +1,11 @@
 import random
 
 import pytest
-from languages.walks import SEEDS, Walker, judging, kernel_prompts, p4_judge
+from languages.walks import SEEDS, Walker
 from support import ENGINE, accepts, allowed, is_viable
 
 import gramask as gm
+from benchmarks.scoped import judging, kernel_prompts, p4_judge
 from gramask.languages import p4
 
 PROGRAM = """\

@@ -3,10 +3,11 @@ import warnings
 from types import ModuleType
 
 import pytest
-from languages.walks import SEEDS, Walker, judging, kernel_prompts, tilelang_judge
+from languages.walks import SEEDS, Walker
 from support import ENGINE, accepts, is_viable
 
 import gramask as gm
+from benchmarks.scoped import judging, kernel_prompts, tilelang_judge
 from gramask.languages import tilelang
 
 FACTORY = '''\

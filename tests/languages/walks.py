@@ -1,22 +1,13 @@
-"""Random walks for the TileLang and P4 tests, and the judges that the benchmarks use too."""
+"""Random walks for the TileLang and P4 tests."""
 
 import os
 import re
-import sys
 from collections import defaultdict
-from importlib import import_module
 from itertools import pairwise
-from pathlib import Path
 
 from support import allowed
 
 import gramask as gm
-
-sys.path.append(str(Path(__file__).parents[2]))
-judging, kernel_prompts, p4_judge, tilelang_judge = (
-    import_module(f"benchmarks.scoped.{name}")
-    for name in ("judging", "kernel_prompts", "p4_judge", "tilelang_judge")
-)
 
 SEEDS = int(os.environ.get("GRAMASK_TEST_SEEDS", "20"))
 _PIECE = re.compile(r"\n *| ?\w+|\W")

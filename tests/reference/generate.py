@@ -1,7 +1,5 @@
 """Seeded random grammars and vocabularies, and the core's nodes for such a grammar."""
 
-import gramask as gm
-from gramask import _core
 from reference.alphabet import ALL, FORBIDDEN, RANGES, SHORT, class_of
 from reference.dfa import TooLargeError
 from reference.matcher import (
@@ -13,6 +11,9 @@ from reference.matcher import (
     REQUIRED,
     ReferenceMatcher,
 )
+
+import gramask as gm
+from gramask import _core
 
 QUOTINGS = {
     name: _core.Quoting(

@@ -15,11 +15,11 @@ from typing import Any
 import torch
 
 from gramask.errors import UsageError
-from gramask.integrations import apply_mask
 from gramask.model.row import Row
 from gramask.model.runner import Runner
 from gramask.model.sampling import Sampling
 from gramask.model.tracing import Tracer
+from gramask.runtime.logits import apply_mask
 from gramask.runtime.matcher import allocate_mask
 from gramask.vocabulary import Vocabulary
 

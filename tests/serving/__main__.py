@@ -1,7 +1,7 @@
 import os
 import sys
 
-from tests_serving.hosts import SERVERS, isolate
+from tests.serving.hosts import SERVERS, isolate
 
 if __name__ == "__main__":
     isolate(SERVERS)

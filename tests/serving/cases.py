@@ -6,7 +6,7 @@ from pathlib import Path
 import jsonschema
 
 _LANGUAGES = Path(__file__).parent / "languages"
-_LET = Path(__file__).parents[1] / "examples" / "let.lang"
+_LET = Path(__file__).parents[2] / "examples" / "let.lang"
 VARIABLES = {
     "GRAMASK_LANGUAGES": f"{_LANGUAGES},{_LET},faulty=python:faulty:GRAMMAR",
     "PYTHONPATH": str(_LANGUAGES),

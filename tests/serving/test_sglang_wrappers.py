@@ -5,8 +5,8 @@ import json
 import openai
 import pytest
 
-from tests_serving.cases import WORD, finished_text, record, response_format
-from tests_serving.hosts import running
+from tests.serving.cases import WORD, finished_text, record, response_format
+from tests.serving.hosts import running
 
 SCHEMA = record(answer={"enum": ["yes", "no"]})
 

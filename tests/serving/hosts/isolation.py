@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from tests_serving.hosts.install import environment
+from tests.serving.hosts.install import environment
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _MODEL_FOLDER = "GRAMASK_ISOLATED_MODEL"
@@ -34,5 +34,5 @@ def model_folder() -> str:
     """Refuses unless this process is isolated."""
     routes = Path("/proc/self/net/route").read_text().splitlines()[1:]
     if _MODEL_FOLDER not in os.environ or routes:
-        raise RuntimeError("servers start only after isolate(); run `python -m tests_serving`")
+        raise RuntimeError("servers start only after isolate(); run `python -m tests.serving`")
     return os.environ[_MODEL_FOLDER]

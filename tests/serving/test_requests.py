@@ -9,7 +9,7 @@ import jsonschema
 import openai
 import pytest
 
-from tests_serving.cases import (
+from tests.serving.cases import (
     VARIABLES,
     WORD,
     ask_for,
@@ -18,7 +18,7 @@ from tests_serving.cases import (
     record,
     response_format,
 )
-from tests_serving.hosts import SERVERS, running
+from tests.serving.hosts import SERVERS, running
 
 ARGUMENTS = {
     "vllm": ["--enable-auto-tool-choice", "--tool-call-parser", "hermes"],

@@ -8,7 +8,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 "$python" -m build --outdir "$scratch/dist" . >"$scratch/build.log" || { cat "$scratch/build.log"; exit 1; }
-cp checks/installed.py checks/extras.py examples/person.schema.json "$scratch"
+cp tests/package/installed.py tests/package/extras.py examples/person.schema.json "$scratch"
 cd "$scratch"
 
 for source in dist/*.whl dist/*.tar.gz "git+file://$checkout"; do

@@ -12,8 +12,8 @@ from random import Random
 from tempfile import TemporaryDirectory
 
 import gramask as gm
-from checks.fuzz.mutation import JsonMutator, MutateBytes
 from gramask.saved.envelope import MAGIC
+from tests.fuzz.mutation import JsonMutator, MutateBytes
 
 # That of the files under tests/.
 VOCABULARY = gm.Vocabulary([*(bytes([byte]) for byte in range(256)), b"<stop>"], eos_ids=[256])

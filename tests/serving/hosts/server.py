@@ -16,8 +16,8 @@ from pathlib import Path
 import openai
 
 import gramask
-from tests_serving.hosts.install import VERSIONS, environment
-from tests_serving.hosts.isolation import model_folder
+from tests.serving.hosts.install import VERSIONS, environment
+from tests.serving.hosts.isolation import model_folder
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -119,7 +119,7 @@ def _link_gramask(site: Path) -> None:
     files = [*Path(gramask.__file__).parent.iterdir(), Path(gramask._core.__file__)]
     for name, file in {file.name: file for file in files}.items():
         (site / "gramask" / name).symlink_to(file)
-    project = tomllib.loads((_HERE.parents[1] / "pyproject.toml").read_text())["project"]
+    project = tomllib.loads((_HERE.parents[2] / "pyproject.toml").read_text())["project"]
     groups = project["entry-points"]
     groups["vllm.general_plugins"]["cpu_kernels"] = "cpu_kernels:install"
     lines = (

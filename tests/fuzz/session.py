@@ -36,7 +36,7 @@ def _instrumented(name: str) -> Any:
     modules = (".".join(path.parts).removesuffix(".__init__") for path in paths)
     others = [f"gramask.{module}" for module in modules if not module.startswith(_COVERED[name])]
     with atheris.instrument_imports(["gramask"], others, enable_loader_override=False):
-        from checks.fuzz.targets import TARGETS
+        from tests.fuzz.targets import TARGETS
 
         return TARGETS[name]()
 

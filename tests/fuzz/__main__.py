@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from checks.fuzz.targets import TARGETS, Target
+from tests.fuzz.targets import TARGETS, Target
 
 _MOST_SECONDS = 2
 
@@ -36,7 +36,7 @@ def main(
 
 
 def _fuzz(name: str, seconds: int, folder: Path) -> bool:
-    command = [sys.executable, "-m", "checks.fuzz.session", name, str(seconds), str(folder)]
+    command = [sys.executable, "-m", "tests.fuzz.session", name, str(seconds), str(folder)]
     with (folder / "log").open("w") as log:
         status = subprocess.run(command, stderr=log).returncode
     if status:

@@ -10,13 +10,13 @@ from random import Random
 from typing import Any
 
 import gramask as gm
-from checks.fuzz import json_seeds, saved_files, text_seeds
-from checks.fuzz.mutation import JsonMutator, MutateBytes
-from checks.fuzz.walk import VOCABULARY, allowed_tokens, walk
 from gramask.schema.resolve.keywords import KEYWORDS
 from gramask.scope import language
 from gramask.syntax.templates import Template
 from gramask.tools.styles import STYLES
+from tests.fuzz import json_seeds, saved_files, text_seeds
+from tests.fuzz.mutation import JsonMutator, MutateBytes
+from tests.fuzz.walk import VOCABULARY, allowed_tokens, walk
 
 _ROOT = Path(__file__).parents[2]
 _ENGINE = gm.Engine(VOCABULARY, cache_bytes=32 << 20)

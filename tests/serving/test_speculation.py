@@ -7,8 +7,8 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from tests_serving.cases import WORD, ask_for, constraint, finished_text, record
-from tests_serving.hosts import SERVERS, running
+from tests.serving.cases import WORD, ask_for, constraint, finished_text, record
+from tests.serving.hosts import SERVERS, running
 
 NGRAMS = {"method": "ngram", "num_speculative_tokens": 3, "prompt_lookup_min": 1}
 ARGUMENTS = {

@@ -1,1 +1,0 @@
-"""Fuzzes gramask's own parsers and its saved-file loader with atheris: `python -m checks.fuzz`."""

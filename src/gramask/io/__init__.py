@@ -1,0 +1,1 @@
+"""Turns a file or a name into a constraint, for the command line and the servers."""

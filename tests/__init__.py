@@ -1,0 +1,1 @@
+"""The tests. `serving`, `fuzz` and `package` have make targets of their own."""

@@ -1,0 +1,1 @@
+"""Tests against the real servers: `python -m tests.serving [pytest options]`."""

@@ -1,1 +1,0 @@
-"""Tests against the real servers: `python -m tests_serving [pytest options]`."""
