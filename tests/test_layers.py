@@ -13,40 +13,13 @@ ROOT = Path(__file__).parents[1]
 SOURCE, CORE = ROOT / "src", ROOT / "core"
 # From the top down.
 LAYERS = [
-    "cli",
-    "model",
-    "integrations",
-    "io",
-    "induce",
-    "languages",
-    "scope",
-    "saved",
-    "tools",
-    "operators",
-    "grammars",
-    "schema",
-    "syntax",
-    "runtime",
-    "vocabulary",
-    "grammar",
-    "_util",
-    "limits",
-    "errors",
-    "_core",
+    *("cli", "model", "integrations", "io", "induce", "languages", "scope", "saved", "tools"),
+    *("operators", "grammars", "schema", "syntax", "runtime", "vocabulary", "grammar", "_util"),
+    *("limits", "errors", "_core"),
 ]
 CORE_LAYERS = [
-    "bindings",
-    "batch",
-    "matcher",
-    "budget",
-    "analysis",
-    "scopes",
-    "masks",
-    "parser",
-    "vocabulary",
-    "automata",
-    "nodes",
-    "base",
+    *("bindings", "batch", "matcher", "budget", "analysis", "scopes", "masks", "parser"),
+    *("vocabulary", "automata", "nodes", "base"),
 ]
 # These stand above all layers. The layers above `scope` may use the public API, as users do.
 FACADE = ("__init__", "__main__")
