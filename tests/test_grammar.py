@@ -53,3 +53,17 @@ def test_doubling_a_literal_takes_no_memory():
     assert is_viable(grammar, "a" * 10_000)
     assert not _core.is_larger(grammar.node, 1000)
     assert _core.is_larger(grammar.node, 100)
+
+
+@pytest.mark.parametrize(
+    ("text", "viable", "is_accepted"),
+    [("café", "café", True), ("caf", "caf", False), ("cafè!", "caf", False), ("\ud800", "", False)],
+)
+def test_a_grammar_matches_text_with_no_vocabulary(text, viable, is_accepted):
+    grammar = gm.regex("café")
+    assert (grammar.viable_prefix(text), grammar.accepts(text)) == (viable, is_accepted)
+
+
+def test_only_a_string_can_be_matched():
+    with pytest.raises(gm.UsageError, match="not bytes"):
+        gm.regex("a").accepts(b"a")

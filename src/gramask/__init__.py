@@ -42,6 +42,8 @@ if TYPE_CHECKING:
     from gramask import induce, languages, operators, scope
     from gramask.model import Classification, Model, Result, Step, load
 
+    __version__: str
+
 # What not every program needs is imported on first use.
 _FROM_MODEL = ("Classification", "Model", "Result", "Step", "load")
 _LATE_MODULES = ("induce", "languages", "model", "operators", "scope")
@@ -94,6 +96,8 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        if name == "__version__":
+            return import_module("importlib.metadata").version(__name__)
         if name in _LATE_MODULES:
             return import_module(f"{__name__}.{name}")
         if name not in _FROM_MODEL:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +15,8 @@ class GramaskError(Exception):
 class GrammarError(GramaskError, ValueError):
     """A constraint is malformed, matches nothing or cannot be enforced.
 
-    Its place is `line` and `column` (from 1) in a source text, or a JSON `pointer`.
+    Its place is `line` and `column` (from 1) in a source text, or a JSON `pointer`. `reason`
+    is the message without the place: the `cause`, and perhaps a `hint` on a line of its own.
     """
 
     def __init__(
@@ -26,8 +26,11 @@ class GrammarError(GramaskError, ValueError):
         pointer: str | None = None,
         source: str | None = None,
         offset: int = 0,
+        hint: str = "",
+        limit: str | None = None,
     ) -> None:
-        self.reason = message
+        self.cause, self.hint = message, hint
+        self.reason = message = f"{message}\n{hint}" if hint else message
         self.pointer = pointer
         self.line: int | None = None
         self.column: int | None = None
@@ -37,6 +40,11 @@ class GrammarError(GramaskError, ValueError):
         if pointer is not None:
             message = f"at #{pointer}: {message}"
         super().__init__(message)
+        self.limit = limit
+
+    def restated(self, message: str, **details: Any) -> GrammarError:
+        """An error of the same class and about the same limit, in other words or another place."""
+        return type(self)(message, limit=self.limit, **details)
 
 
 class VocabularyError(GramaskError, ValueError):
@@ -50,12 +58,10 @@ class UsageError(GramaskError, ValueError):
 class LimitError(GramaskError, RuntimeError):
     """One request passed a limit. The engine and other matchers carry on."""
 
-    @property
-    def limit(self) -> str | None:
-        """The field of `Limits` that was passed; None for a bound that cannot be set."""
-        # Read from the message, which is all that the core and a pickle hand over.
-        named = re.findall(r"the limit `(\w+)`", getattr(self, "reason", None) or str(self))
-        return named[-1] if named else None
+    def __init__(self, message: str, limit: str | None = None) -> None:
+        super().__init__(message)
+        # The field of `Limits` that was passed; None for a bound that cannot be set.
+        self.limit = limit
 
 
 class GrammarLimitError(GrammarError, LimitError):

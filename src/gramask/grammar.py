@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, SupportsIndex
 
 from gramask import _core
+from gramask._util.bytewise import follow
 from gramask._util.labels import LabelList, LabelReader, in_any_case
 from gramask.errors import GrammarError, LimitError, UsageError
 from gramask.limits import check_grammar
@@ -30,6 +31,14 @@ class Grammar:
         if self.node.is_nothing:
             raise GrammarError("no text satisfies this constraint; loosen it")
         check_grammar(self.node)
+
+    def accepts(self, text: str) -> bool:
+        """Whether this whole text is one of the grammar's. It needs no model or vocabulary."""
+        return follow(self.node, text)[1]
+
+    def viable_prefix(self, text: str) -> str:
+        """The longest prefix of `text` that can still be completed, so `text` itself if it can."""
+        return follow(self.node, text)[0]
 
     def parse(self, text: str) -> Any:
         """The value that a finished output stands for; the text itself, for a plain grammar."""

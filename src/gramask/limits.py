@@ -80,13 +80,13 @@ def cache_key() -> bytes:
 def exceeded(limit: str, what: str, **place: Any) -> GrammarLimitError:
     """The error for `what`, such as "the grammar". `place` is as for `GrammarError`."""
     excess = _EXCESS[limit].format(getattr(current(), limit))
-    return GrammarLimitError(f"{what} {excess}, or raise the limit `{limit}`", **place)
+    return GrammarLimitError(f"{what} {excess}, or raise the limit `{limit}`", limit=limit, **place)
 
 
 def out_of_stack(what: str, **place: Any) -> GrammarLimitError:
     """The error in place of a `RecursionError`, which may come before the limit is reached."""
     message = f"{what} is nested too deeply for Python's stack, which caps the limit `nesting`"
-    return GrammarLimitError(f"{message}; flatten it", **place)
+    return GrammarLimitError(f"{message}; flatten it", limit="nesting", **place)
 
 
 def check_source(text: str | bytes, what: str) -> None:

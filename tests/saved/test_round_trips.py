@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pydantic
 import pytest
+from saved.test_saved import put_grammar
 from support import BYTES, accepts
-from test_saved import put_grammar
 
 import gramask as gm
 from gramask.scope.nodes import slot

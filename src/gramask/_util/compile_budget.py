@@ -48,7 +48,8 @@ def spend(units: int, advice: str = "simplify it") -> None:
         left[0] -= units
         if left[0] < 0:
             raise GrammarLimitError(
-                f"this takes too long to compile; {advice}, or raise the limit `grammar_size`"
+                f"this takes too long to compile; {advice}, or raise the limit `grammar_size`",
+                limit="grammar_size",
             )
 
 

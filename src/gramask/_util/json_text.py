@@ -1,4 +1,4 @@
-"""Decodes JSON that holds a constraint, where a repeated key would drop a part of it."""
+"""Decodes JSON, and refuses a repeated key, which would drop a value."""
 
 from __future__ import annotations
 
@@ -59,3 +59,17 @@ def _first_repeat(text: str, start: int) -> RepeatedKeyError:
                 return RepeatedKeyError(repeated(key), text, token.start())
             open_objects[-1].add(key)
     raise AssertionError("no key repeats")
+
+
+def json_fault(error: json.JSONDecodeError) -> str:
+    """The decoder says what it expected; for the usual slips, say what it found."""
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not before and not rest:
+        return "it is empty"
+    if rest.startswith("```"):
+        return "remove the Markdown fence around it"
+    if rest.startswith(("//", "/*", "#")):
+        return "remove this comment, or in a schema move it to a $comment"
+    if before.endswith(",") and rest.startswith(("}", "]")):
+        return "remove the trailing comma before this"
+    return error.msg

@@ -29,6 +29,10 @@ class Tables(dict[Callable[[], Any], Any]):
     def __exit__(self, *_: object) -> None:
         selected.set(selected.get()[1])
 
+    @property
+    def runner(self) -> Callable[..., Any] | None:
+        return None if self is SHARED else self.run
+
     def run(self, function: Callable[..., _T], *arguments: Any) -> _T:
         """How a tenant's engine calls a scoped grammar's functions, on whichever thread."""
         token = selected.set((self, None))
@@ -42,6 +46,10 @@ SHARED = Tables(Limits().cache_bytes)
 
 # The innermost tables, and the pair around them.
 selected: ContextVar[tuple[Tables, Any]] = ContextVar("tables", default=(SHARED, None))
+
+
+def current() -> Tables:
+    return selected.get()[0]
 
 
 def table(make: Callable[[], _T]) -> _T:

@@ -1,42 +1,87 @@
-"""Loads YAML, in which a few lines of aliases can stand for a huge or an endless document."""
+"""YAML 1.2 as JSON's kinds of value. Importing this loads ruamel.yaml."""
 
 from __future__ import annotations
 
-from itertools import chain
+from decimal import Decimal
 from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.error import YAMLError
 
 from gramask._util.json_text import repeated
 from gramask.errors import GrammarError, GrammarLimitError
 from gramask.limits import current
 
 _CHARACTERS_PER_VALUE = 20  # of `source_size`, for each value that aliases add
+_TAG = "tag:yaml.org,2002:"
+_JSON_TAGS = {_TAG + name for name in ("null", "bool", "int", "float", "str", "seq", "map")}
 
 
-def load_yaml(text: str, loader_class: Any) -> Any:
-    """Counts the values before it builds them, since building copies what `<<` merges."""
-    loader = loader_class(text)
-    root = loader.get_single_node()
-    if root is None:
-        return None
-    most = len(text) + 2 + current().source_size // _CHARACTERS_PER_VALUE
+class _ExactConstructor(SafeConstructor):
+    pass
+
+
+_ExactConstructor.add_constructor(_TAG + "float", lambda _, node: Decimal(node.value))
+
+
+def load_yaml(text: str, what: str, exact: bool) -> Any:
+    loader = YAML(typ="safe", pure=True)
+    loader.Constructor = _ExactConstructor if exact else SafeConstructor
+    try:
+        root = loader.compose(text)
+        if root is None:
+            return None
+        _prepare(root, text)
+        return loader.constructor.construct_document(root)
+    except GrammarError:
+        raise
+    except (YAMLError, ValueError, TypeError, ArithmeticError) as error:
+        mark = getattr(error, "problem_mark", None)
+        message = f"{what} is neither JSON nor YAML: {getattr(error, 'problem', error)}"
+        raise GrammarError(message, source=text, offset=mark.index if mark else 0) from None
+
+
+def _prepare(root: Any, text: str) -> None:
+    """Counts the values before they are built, since a few aliases can stand for endless ones."""
+    max_nodes = len(text) + 2 + current().source_size // _CHARACTERS_PER_VALUE
     nodes = [root]
     for node in nodes:
         if node.id == "mapping":
-            _refuse_repeated_keys(node, text)
-        if node.id != "scalar":
-            nodes += chain.from_iterable(node.value) if node.id == "mapping" else node.value
-            if len(nodes) > most:
-                raise GrammarLimitError(
-                    "the YAML aliases expand too far; use $ref, or raise the limit `source_size`"
-                )
-    return loader.construct_document(root)
+            _keep_keys_as_text(node, text)
+            nodes += (value for _, value in node.value)
+        elif node.id == "sequence":
+            nodes += node.value
+        elif _is_yaml_1_1(node):
+            node.tag = _TAG + "str"
+        if node.tag not in _JSON_TAGS:
+            raise _error_at(node, text, f"the tag {node.tag} stands for no JSON value; remove it")
+        if len(nodes) > max_nodes:
+            raise GrammarLimitError(
+                "the YAML aliases expand too far; use $ref, or raise the limit `source_size`",
+                limit="source_size",
+            )
 
 
-def _refuse_repeated_keys(mapping: Any, text: str) -> None:
-    """Before `<<` is merged, since a key may override one that it brings."""
+def _is_yaml_1_1(scalar: Any) -> bool:
+    """The library still reads dates, `=`, `1_000` and `0b1`, which YAML 1.2 has as strings."""
+    kind = scalar.tag.removeprefix(_TAG)
+    is_old_number = kind in ("int", "float") and ("_" in scalar.value or "0b" in scalar.value[:3])
+    return is_old_number or kind in ("timestamp", "value", "merge")
+
+
+def _keep_keys_as_text(mapping: Any, text: str) -> None:
+    """Runs before `<<` is merged, since a key may override one that it brings."""
     seen = set()
     for key, _ in mapping.value:
-        if key.id == "scalar" and not key.tag.endswith(":merge"):
-            if key.value in seen:
-                raise GrammarError(repeated(key.value), source=text, offset=key.start_mark.index)
-            seen.add(key.value)
+        if key.id != "scalar":
+            raise _error_at(key, text, "a key must be text")
+        if key.value in seen:
+            raise _error_at(key, text, repeated(key.value))
+        seen.add(key.value)
+        if key.tag != _TAG + "merge":
+            key.tag = _TAG + "str"
+
+
+def _error_at(node: Any, text: str, reason: str) -> GrammarError:
+    return GrammarError(reason, source=text, offset=node.start_mark.index)

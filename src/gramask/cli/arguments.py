@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 from typing import Any
 
 import typer
 
-from gramask.cli.files import load_json, name_of, read_data
-from gramask.errors import UsageError
+from gramask._util.data import load_json
+from gramask.cli.files import name_of, read_data
+from gramask.errors import GrammarError, UsageError
 
 
 def template_arguments(file: Path | None, pairs: list[str]) -> dict[str, Any]:
@@ -23,10 +23,8 @@ def template_arguments(file: Path | None, pairs: list[str]) -> dict[str, Any]:
         if not equals or not name.removesuffix(":"):
             raise typer.BadParameter(f"--arg takes NAME=TEXT or NAME:=JSON, not {pair!r}")
         try:
-            value = load_json(text) if name.endswith(":") else text
-        except json.JSONDecodeError:
-            raise typer.BadParameter(f"--arg {name}= needs JSON, not {text!r}") from None
-        except ValueError as error:
-            raise typer.BadParameter(f"--arg {name}=: {error}") from None
+            value = load_json(text, "its value") if name.endswith(":") else text
+        except GrammarError as error:
+            raise typer.BadParameter(f"--arg {name}= needs JSON: {error.reason}") from None
         given.setdefault(name.removesuffix(":"), []).append(value)
     return {**from_file, **{name: v[0] if len(v) == 1 else v for name, v in given.items()}}

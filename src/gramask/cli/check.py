@@ -8,9 +8,10 @@ from typing import Annotated
 
 import typer
 
+from gramask._util.text import plain_line_ends
 from gramask.cli.console import FAILED, say
 from gramask.cli.constraint import Constraint, takes_constraint
-from gramask.cli.files import name_of, plain_line_ends, read_text
+from gramask.cli.files import name_of, read_text
 from gramask.cli.ghost import find_ghost
 from gramask.cli.mismatch import Mismatch, find_mismatch
 from gramask.cli.scoped import COMMAND_LINES

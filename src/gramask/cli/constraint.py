@@ -14,10 +14,11 @@ from typing import Annotated, Any
 import typer
 
 import gramask as gm
+from gramask._util.text import plain_line_ends
 from gramask.cli import scoped
 from gramask.cli.arguments import template_arguments
 from gramask.cli.console import say
-from gramask.cli.files import DATA_SUFFIXES, name_of, plain_line_ends, read_text
+from gramask.cli.files import DATA_SUFFIXES, name_of, read_text
 from gramask.saved import has_magic, path_of, read_content, read_grammar
 
 _ALSO_FOR_TOOLS = ("any_order", "lenient", "require_all")

@@ -12,9 +12,10 @@ from typing import Annotated, Any
 import typer
 
 from gramask._util.optional import require
+from gramask._util.text import plain_line_ends
 from gramask.cli.console import CUT_SHORT, say
 from gramask.cli.constraint import Constraint, takes_constraint
-from gramask.cli.files import plain_line_ends, read_text
+from gramask.cli.files import read_text
 from gramask.cli.overwriting import files_of, refuse_overwriting, refuse_standard_output
 from gramask.errors import UsageError
 from gramask.model import Model, Result, load

@@ -6,10 +6,10 @@ import string
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from gramask.cli.mismatch import Mismatch, find_mismatch, matcher_after
+from gramask.cli.mismatch import Mismatch
 from gramask.errors import locate
 from gramask.grammar import Grammar
-from gramask.runtime.bytewise import next_bytes
+from gramask.runtime.bytewise import byte_matcher, find_mismatch, next_bytes
 from gramask.runtime.matcher import Matcher
 
 _IDENTIFIER = frozenset([*(string.ascii_letters + string.digits + "_").encode(), *range(128, 256)])
@@ -49,13 +49,13 @@ def find_ghost(
     # A filter's unknown key passes for a value, until its "=".
     is_key = in_shell and text.startswith("=", end) and not text.startswith("-", start)
     before = text[: mismatch.offset]
-    if end == len(before) and not is_key and _can_end(matcher_after(grammar, before), letters):
+    if end == len(before) and not is_key and _can_end(byte_matcher(grammar, before), letters):
         return None
     other = find_mismatch(unchecked, text)
     if start == end or (other is not None and other.offset < min(end + 1, len(text))):
         return None
     name = text[start:end]
-    names = [] if is_key else _names(matcher_after(grammar, text[:start]), letters, name)
+    names = [] if is_key else _names(byte_matcher(grammar, text[:start]), letters, name)
     return Ghost(text, start, name, names)
 
 

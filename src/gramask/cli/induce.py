@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from gramask._util.text import plain_line_ends
 from gramask.cli.console import FAILED, progress_bar, say
-from gramask.cli.files import STDIN, name_of, plain_line_ends, read_text
+from gramask.cli.files import STDIN, name_of, read_text
 from gramask.cli.overwriting import Input, refuse_overwriting, refuse_standard_output
 from gramask.errors import UsageError
 

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import groupby
 
 from gramask.errors import locate
 from gramask.grammar import Grammar
-from gramask.runtime.bytewise import END, byte_vocabulary, next_bytes
-from gramask.runtime.engine import Engine
+from gramask.runtime.bytewise import byte_matcher, next_bytes
 from gramask.runtime.matcher import Matcher
 
 _MAX_WORDS = 12  # with more continuations than this, only their first characters are listed
@@ -36,26 +34,10 @@ class Mismatch:
 
 def find_mismatch(grammar: Grammar, text: str) -> Mismatch | None:
     """None if the grammar matches the whole text."""
-    matcher = matcher_after(grammar, "")
-    data = text.encode()
-    legal = matcher.validate([*data, END])
-    if legal > len(data):
+    if grammar.accepts(text):
         return None
-    before = data[:legal].decode(errors="ignore")  # it may have failed inside a character
-    return Mismatch(text, len(before), _expected(matcher_after(grammar, before)))
-
-
-def matcher_after(grammar: Grammar, prefix: str) -> Matcher:
-    """A matcher whose tokens are bytes, after a prefix that the grammar allows."""
-    matcher = _byte_engine().matcher(grammar)
-    for byte in prefix.encode():
-        matcher.accept(byte)
-    return matcher
-
-
-@cache
-def _byte_engine() -> Engine:
-    return Engine(byte_vocabulary())
+    before = grammar.viable_prefix(text)
+    return Mismatch(text, len(before), _expected(byte_matcher(grammar, before)))
 
 
 def _expected(matcher: Matcher) -> list[str]:

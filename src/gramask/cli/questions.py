@@ -7,11 +7,12 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gramask.cli.files import load_json, misread, name_of, plain_line_ends, read_text
+from gramask._util.json_text import RepeatedKeyError, decode_json, json_fault
+from gramask._util.text import plain_line_ends
+from gramask.cli.files import misread, name_of, read_text
 from gramask.cli.table import begins_with_header, read_table
 from gramask.errors import UsageError
 from gramask.model.prompts import Prompt, is_prompt
-from gramask.schema.resolve.documents import json_fault
 
 _JSON = (".jsonl", ".ndjson", ".json")
 _TABLES = (".csv", ".tsv")
@@ -79,12 +80,16 @@ def _is_conversation(items: list[Any], column: str | None) -> bool:
 def _load(path: Path, text: str, number: int, part: str) -> Any:
     """The value of `part`, which begins at that line of `text`."""
     try:
-        return load_json(part)
+        return decode_json(part)
     except json.JSONDecodeError as error:
         start = sum(len(line) + 1 for line in text.split("\n")[: number - 1])
         reason = (
-            f"not JSON: {json_fault(error)}; give an array, one value on each line, or plain "
-            "prompts in a .txt file"
+            error.msg
+            if isinstance(error, RepeatedKeyError)
+            else (
+                f"not JSON: {json_fault(error)}; give an array, one value on each line, or plain "
+                "prompts in a .txt file"
+            )
         )
         raise misread(path, text, start + error.pos, reason) from None
     except (ValueError, RecursionError) as error:

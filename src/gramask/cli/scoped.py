@@ -10,7 +10,8 @@ from typing import Any
 import typer
 
 import gramask as gm
-from gramask.cli.files import DATA_SUFFIXES, STDIN, plain_line_ends, read_data, read_text
+from gramask._util.text import plain_line_ends
+from gramask.cli.files import DATA_SUFFIXES, STDIN, read_data, read_text
 
 COMMAND_LINES = ("git", "ffmpeg", "commands")
 _SQLITE_MAGIC = b"SQLite format 3\0"

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from gramask._util.text import as_text, plain_line_ends
 from gramask.errors import GrammarError, UsageError, locate
 from gramask.scope import Environment
 
@@ -37,7 +38,7 @@ def read_examples(given: Iterable[str | Example], what: str) -> list[Example]:
         name = example.name or f"{what} {number}"
         if not isinstance(example.text, str):
             raise UsageError(f"{name} must be a string, not {type(example.text).__name__}")
-        text = example.text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        text = plain_line_ends(as_text(example.text, name))
         if odd := _NOT_TEXT.search(text):
             line, column, _ = locate(text, odd.start())
             raise UsageError(

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from gramask._util.labels import LabelList
+from gramask._util.text import has_surrogate
 from gramask.errors import UsageError
 from gramask.tools.prompt import ToolList
 
@@ -128,7 +129,7 @@ class Prompter:
         note = describer() if describer else ""
         texts = [prompt] if isinstance(prompt, str) else [_text_of(each) for each in prompt]
         whole = "\n".join(texts)
-        if not whole.isascii() and any("\ud800" <= letter <= "\udfff" for letter in whole):
+        if has_surrogate(whole):
             raise UsageError("the prompt holds half of a surrogate pair, which is no text")
         is_listed = note and isinstance(describer, LabelList) and describer.is_in(whole)
         if is_listed or all(line in whole for line in note.splitlines()):  # by the caller

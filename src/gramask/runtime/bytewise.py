@@ -1,26 +1,26 @@
-"""Asks about a grammar with no model, through a vocabulary whose tokens are the 256 bytes."""
+"""Walks a grammar with no model, one byte at a time."""
 
 from __future__ import annotations
 
-from functools import cache
 from random import Random
 
 import numpy as np
 
+from gramask._util.bytewise import END, byte_engine
 from gramask.errors import UsageError
 from gramask.grammar import Grammar
-from gramask.runtime.engine import Engine
 from gramask.runtime.matcher import Matcher, allocate_mask
-from gramask.vocabulary import Vocabulary
 
-END = 256
 _FIRST_BUDGET, _LONGEST_SAMPLE = 32, 1 << 14
 _LETTERS = frozenset(b"abcdefghijklmnopqrstuvwxyz")
 
 
-@cache
-def byte_vocabulary() -> Vocabulary:
-    return Vocabulary([*(bytes([byte]) for byte in range(END)), b""], eos_ids=[END])
+def byte_matcher(grammar: Grammar, prefix: str = "", max_tokens: int | None = None) -> Matcher:
+    """A matcher whose tokens are bytes, after a prefix that the grammar allows."""
+    matcher = Matcher(byte_engine(), grammar.node, [END], max_tokens)
+    for byte in prefix.encode():
+        matcher.accept(byte)
+    return matcher
 
 
 def next_bytes(matcher: Matcher) -> list[int]:
@@ -32,13 +32,13 @@ def next_bytes(matcher: Matcher) -> list[int]:
 
 def samples(grammar: Grammar, count: int, seed: int) -> list[str]:
     """Up to `count` different short texts, drawn at random under the masks."""
-    engine, rng = Engine(byte_vocabulary()), Random(seed)
+    rng = Random(seed)
     found: dict[str, None] = {}
     budget = _FIRST_BUDGET
-    while budget <= _LONGEST_SAMPLE and not _fits(engine, grammar, budget):
+    while budget <= _LONGEST_SAMPLE and not _fits(grammar, budget):
         budget *= 2
     for _ in range(5 * count if budget <= _LONGEST_SAMPLE else 0):
-        text = _walk(engine.matcher(grammar, max_tokens=3 * budget), rng)
+        text = _walk(byte_matcher(grammar, max_tokens=3 * budget), rng)
         if text is not None and len(found) < count:
             found[text] = None
         if len(found) == count:
@@ -46,9 +46,9 @@ def samples(grammar: Grammar, count: int, seed: int) -> list[str]:
     return list(found)
 
 
-def _fits(engine: Engine, grammar: Grammar, budget: int) -> bool:
+def _fits(grammar: Grammar, budget: int) -> bool:
     try:
-        engine.matcher(grammar, max_tokens=budget)
+        byte_matcher(grammar, max_tokens=budget)
     except UsageError:
         return False
     return True

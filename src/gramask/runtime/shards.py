@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gramask import _core
-from gramask._util.tenancy import SHARED, Tables
+from gramask._util.tenancy import Tables
 from gramask.limits import Limits
 
 
@@ -13,10 +13,9 @@ class Lanes:
     def __init__(
         self, index: _core.Vocabulary, limits: Limits, disabled: int, count: int, tables: Tables
     ) -> None:
-        runner = None if tables is SHARED else tables.run
         share = limits.cache_bytes // count
         self._engines = [
-            _core.Engine(index, share, limits.work, disabled, limits.states, count, runner)
+            _core.Engine(index, share, limits.work, disabled, limits.states, count, tables.runner)
             for _ in range(count)
         ]
 

@@ -66,7 +66,8 @@ def read(path: Path) -> bytes:
             if status.st_size > _SOURCES_A_FILE * limits.current().source_size:
                 raise GrammarLimitError(
                     f"{path} has {status.st_size:,} bytes, over {_SOURCES_A_FILE} times the limit "
-                    "`source_size`; raise that"
+                    "`source_size`; raise that",
+                    limit="source_size",
                 )
             data += file.read()
     except OSError as error:

@@ -122,7 +122,7 @@ def _split(path: Path) -> _Sections:
         compile_budget.spend((sum(map(text.count, "[{")) + text.count(",") // 2) // 2)
         content = _content(json.loads(text))
     except LimitError as error:
-        raise GrammarLimitError(f"{path}: {error}") from error
+        raise GrammarLimitError(f"{path}: {error}", limit=error.limit) from error
     except (struct.error, ValueError, RecursionError) as error:
         raise envelope.damaged(path, f"its grammar is malformed ({error})") from error
     return _Sections(fingerprint, token_count, content, tables_version, body[end:])

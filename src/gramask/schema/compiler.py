@@ -65,10 +65,9 @@ def schema_node(
             is_set = error.keyword == "uniqueItems" and error.schema.get(SET_KEYWORD) is True
             if not (options.lenient or is_set) or error.keyword in gone or work > budget:
                 message = f"cannot enforce {error.keyword}: {error.reason}"
-                if not options.lenient:
-                    remedy = "reads it as anyOf" if is_choice else "drops just this keyword"
-                    message += f"\nlenient=True {remedy}"
-                raise error_at(place, message, error.is_limit) from None
+                remedy = "reads it as anyOf" if is_choice else "drops just this keyword"
+                hint = "" if options.lenient else f"lenient=True {remedy}"
+                raise error_at(place, message, error.cause, hint) from None
             gone.add(error.keyword)
             outcome = "read as anyOf" if is_choice else "not enforced"
             warnings.append(f"at {describe(place)}: {outcome}: {error.reason}")
@@ -76,9 +75,7 @@ def schema_node(
             path = error.atom.source.path if error.atom.source else ""
             raise error_at(path, "this schema is defined by itself; break the $ref cycle") from None
         except (TooComplexError, LimitError) as error:
-            raise error_at(
-                "", f"cannot enforce this schema: {error}", isinstance(error, LimitError)
-            ) from None
+            raise error_at("", f"cannot enforce this schema: {error}", error) from None
         except ValueError as error:
             if type(error) is not ValueError:
                 raise

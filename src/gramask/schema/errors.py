@@ -22,10 +22,12 @@ def describe(path: Path) -> str:
     return "#".join(_split(path))
 
 
-def error_at(path: Path, message: str, is_limit: bool = False) -> GrammarError:
+def error_at(path: Path, message: str, cause: object = None, hint: str = "") -> GrammarError:
     document, pointer = _split(path)
-    kind = GrammarLimitError if is_limit else GrammarError
-    return kind(f"in {document}: {message}" if document else message, pointer=pointer)
+    message = f"in {document}: {message}" if document else message
+    if isinstance(cause, LimitError):
+        return GrammarLimitError(message, pointer=pointer, hint=hint, limit=cause.limit)
+    return GrammarError(message, pointer=pointer, hint=hint)
 
 
 class UnenforceableError(Exception):
@@ -36,7 +38,7 @@ class UnenforceableError(Exception):
     ) -> None:
         super().__init__(cause)
         self.schema, self.path, self.keyword, self.reason = schema, path, keyword, str(cause)
-        self.is_limit = isinstance(cause, LimitError)
+        self.cause = cause
 
 
 class TooComplexError(Exception):
@@ -52,3 +54,4 @@ class TooManyError(TooComplexError, LimitError):
 
     def __init__(self, reason: str, suspects: tuple[str, ...] = ()) -> None:
         super().__init__(f"{reason}, or raise the limit `grammar_size`", suspects)
+        self.limit = "grammar_size"

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from gramask import limits
 from gramask._util import compile_budget
+from gramask._util.text import has_surrogate
 from gramask.errors import GrammarError, UsageError
 from gramask.scope import table
 from gramask.syntax.source import depth_guarded
@@ -30,7 +31,7 @@ class Symbol:
     def __init__(
         self, name: str, sort: Sorts = None, /, members: Any = None, **attributes: Any
     ) -> None:
-        if not isinstance(name, str) or not name or not _is_text(name):
+        if not isinstance(name, str) or not name or has_surrogate(name):
             raise GrammarError(f"a name must be text that is not empty, not {name!r}")
         self.name = name
         self.sorts = sort_names(sort)
@@ -285,10 +286,6 @@ def _name(symbol: Symbol) -> str:
     return symbol.name
 
 
-def _is_text(name: str) -> bool:
-    return name.isascii() or not any("\ud800" <= character <= "\udfff" for character in name)
-
-
 @depth_guarded
 def _read(seed: Any) -> dict[str, Symbol]:
     limits.check_data(seed, "the environment")
@@ -326,4 +323,4 @@ def _symbol(name: str, entry: Any) -> Symbol:
     except GrammarError as error:
         step = str(name).replace("~", "~0").replace("/", "~1")
         inner = "" if error.pointer is None else f"/members{error.pointer}"
-        raise type(error)(error.reason, pointer=f"/{step}{inner}") from None
+        raise error.restated(error.reason, pointer=f"/{step}{inner}") from None

@@ -240,7 +240,7 @@ class _Reader(Parser):
             return full_match(match[1], match[2])
         except GrammarError as error:
             offset += error.column or 0
-            raise type(error)(error.reason, source=self.source, offset=offset) from None
+            raise error.restated(error.reason, source=self.source, offset=offset) from None
 
     def json(self) -> Any:
         try:

@@ -122,4 +122,4 @@ def placed(source: str, offset: int, prefix: str = "") -> Iterator[None]:
         if error.line is not None and not prefix:
             raise
         inner = "" if error.pointer is None else f"at #{error.pointer}: "
-        raise type(error)(prefix + inner + error.reason, source=source, offset=offset) from None
+        raise error.restated(prefix + inner + error.reason, source=source, offset=offset) from None

@@ -9,6 +9,7 @@ from typing import ParamSpec, TypeVar
 
 from gramask import limits
 from gramask._util import compile_budget
+from gramask._util.text import as_text
 from gramask.errors import GrammarError
 
 MAX_COUNT = 2**31 - 1
@@ -30,7 +31,7 @@ def clean(text: str, what: str) -> str:
     compile_budget.spend(len(text) // 8 + sum(map(text.count, "#/\\-")))
     if "\n" not in text and _OLD_MAC_LINE.search(text):
         text = text.replace("\r", "\n")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    return as_text(text, what).replace("\r\n", "\n")
 
 
 def count(digits: str) -> int:

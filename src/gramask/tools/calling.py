@@ -129,10 +129,9 @@ def _lower(tool: Tool, form: ToolFormat, layout: Layout) -> _Lowered:
         arguments, warnings = arguments_node(tool.schema, layout)
     except GrammarError as error:
         if not layout.lenient:
-            reason = error.reason.partition("\nlenient=True")[0]
-            remedy = f"lenient=[{tool.name!r}] loosens this tool alone"
-            message = f"in the tool {tool.name!r}: {reason}\n{remedy}"
-            raise type(error)(message, pointer=error.pointer) from None
+            message = f"in the tool {tool.name!r}: {error.cause}"
+            hint = f"lenient=[{tool.name!r}] loosens this tool alone"
+            raise error.restated(message, pointer=error.pointer, hint=hint) from None
         compile_budget.spend(0)  # a spent budget is no fault of this tool
         arguments, _ = arguments_node(_ANY_ARGUMENTS, layout)
         warnings = (f"any arguments are allowed, since its schema was refused: {error}",)

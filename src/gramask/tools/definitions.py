@@ -13,7 +13,7 @@ from gramask._util.tenancy import memoised
 from gramask.errors import GrammarError
 from gramask.limits import check_data
 from gramask.schema.pydantic.adapter import read_type
-from gramask.tools.fields import load_json, shown
+from gramask.tools.fields import load_request, shown
 from gramask.tools.parameters import of_an_object, schema_of
 
 
@@ -33,7 +33,7 @@ class Tool(NamedTuple):
 def read_tools(tools: Any) -> dict[str, Tool]:
     """The tools of a list, or of an object that has one as `tools`, by name."""
     if isinstance(tools, str | bytes):
-        tools = load_json(tools, "a list of tools")
+        tools = load_request(tools, "a list of tools")
     tools = (
         tools.get("tools", tools) if isinstance(tools, Mapping) else getattr(tools, "tools", tools)
     )
@@ -65,7 +65,7 @@ def _read(definition: Any, index: int) -> Tool:
     try:
         return read(definition, name)
     except GrammarError as error:
-        raise type(error)(f"in the tool {name!r}: {error.reason}") from None
+        raise error.restated(f"in the tool {name!r}: {error.reason}") from None
 
 
 def _from_json(definition: Mapping[str, Any], index: int) -> Tool:
@@ -80,7 +80,9 @@ def _from_json(definition: Mapping[str, Any], index: int) -> Tool:
     try:
         schema = schema_of(fields, {} if fields is definition else {**definition, wrapper: None})
     except GrammarError as error:
-        raise type(error)(f"in the tool {name!r}: {error.reason}", pointer=error.pointer) from None
+        raise error.restated(
+            f"in the tool {name!r}: {error.reason}", pointer=error.pointer
+        ) from None
     description = fields.get("description") or ""
     if type(description) is not str:
         check_data(description, "a tool's description")

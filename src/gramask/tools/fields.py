@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import difflib
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from gramask._util.json_text import RepeatedKeyError, decode_json
+from gramask._util.data import load_json
+from gramask._util.text import has_surrogate
 from gramask.errors import GrammarError
-from gramask.limits import check_source, out_of_stack
-from gramask.schema.resolve.documents import json_fault
+from gramask.limits import check_source
 from gramask.syntax.dispatch import Token
 
 _REQUIRED: Any = object()
@@ -37,22 +36,15 @@ def shown(value: object) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
 
 
-def load_json(text: str | bytes, what: str, pointer: str | None = None) -> Any:
+def load_request(text: str | bytes, what: str, pointer: str | None = None) -> Any:
+    """JSON within the limit on size. `pointer` is the place of a text that stands inside data."""
     check_source(text, what)
     try:
-        if not isinstance(text, str):
-            text = text.decode(json.detect_encoding(text))
-        return decode_json(text.removeprefix("\ufeff"))
-    except RepeatedKeyError as error:
-        message = f"in {what}, {error.msg}"
-        raise GrammarError(message, pointer=pointer, source=error.doc, offset=error.pos) from None
-    except json.JSONDecodeError as error:
-        message = f"{what} must be JSON: {json_fault(error)}"
-        raise GrammarError(message, pointer=pointer, source=error.doc, offset=error.pos) from None
-    except RecursionError:
-        raise out_of_stack(what, pointer=pointer) from None
-    except ValueError as error:
-        raise GrammarError(f"{what} cannot be read as JSON: {error}", pointer=pointer) from None
+        return load_json(text, what)
+    except GrammarError as error:
+        if pointer is None:
+            raise
+        raise error.restated(str(error), pointer=pointer) from None
 
 
 class Fields:
@@ -70,7 +62,7 @@ class Fields:
 
     def placed(self, name: str, error: GrammarError, message: str) -> GrammarError:
         """An error from within a field, of the same class."""
-        return type(error)(message, pointer=f"{self.pointer}/{name}")
+        return error.restated(message, pointer=f"{self.pointer}/{name}")
 
     def has(self, name: str) -> bool:
         return self._data.get(name) is not None
@@ -130,7 +122,7 @@ class Fields:
             raise self.error(place, f"expected a string, not {shown(value)}")
         if not value and not may_be_empty:
             raise self.error(place, "this string cannot be empty")
-        if not is_text(value):
+        if has_surrogate(value):
             raise self.error(place, "this string holds half of a surrogate pair; remove it")
         return value
 
@@ -147,8 +139,3 @@ class Fields:
             if name not in self._asked and value:
                 message = unknown("field", name, sorted(self._asked))
                 raise GrammarError(message, pointer=self.pointer)
-
-
-def is_text(value: str) -> bool:
-    """Whether a string can be written as UTF-8."""
-    return value.isascii() or not any("\ud800" <= char <= "\udfff" for char in value)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field, replace
 
+from gramask._util.text import has_surrogate
 from gramask.errors import GrammarError
-from gramask.tools.fields import is_text, unknown
+from gramask.tools.fields import unknown
 from gramask.tools.styles import READABLE_STYLES
 
 DEFAULT_FORMAT = "hermes"
@@ -87,7 +88,13 @@ def _shape(value: object) -> str:
     """A sketch of nested tuples, with `s` for a string and `-` for None."""
     if isinstance(value, tuple):
         return "<" + "".join(map(_shape, value)) + ">"
-    return "s" if isinstance(value, str) and is_text(value) else "-" if value is None else "?"
+    return (
+        "s"
+        if isinstance(value, str) and not has_surrogate(value)
+        else "-"
+        if value is None
+        else "?"
+    )
 
 
 def _spelling(template: str) -> Spelling:

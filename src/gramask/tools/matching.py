@@ -3,22 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
 
 from gramask._core import Node
 from gramask.grammar import Grammar
-from gramask.runtime.bytewise import byte_vocabulary
-from gramask.runtime.engine import Engine
+from gramask.runtime.bytewise import byte_matcher
 from gramask.runtime.matcher import Matcher
 
 
-@cache
-def _byte_engine() -> Engine:
-    return Engine(byte_vocabulary(), cache_bytes=16 << 20)
-
-
 def start(node: Node) -> Matcher:
-    return _byte_engine().matcher(Grammar(node))
+    return byte_matcher(Grammar(node))
 
 
 def advance(matcher: Matcher, text: str) -> bool:

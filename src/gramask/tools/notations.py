@@ -22,10 +22,10 @@ from gramask._core import (
     words,
 )
 from gramask._util.tenancy import memoised
+from gramask._util.text import has_surrogate
 from gramask.errors import GrammarError
 from gramask.schema import JsonNotation, Notation, json_notation
 from gramask.syntax.dispatch import text_without
-from gramask.tools.fields import is_text
 from gramask.tools.styles import (
     ELEMENTS,
     GEMMA_QUOTE,
@@ -72,7 +72,9 @@ class _Raw(Notation):
 
     def _text(self, text: tuple[str, ...] | Node) -> Node:
         if isinstance(text, tuple):
-            return words([word for word in text if is_text(word) and self._allowed.matches(word)])
+            return words(
+                [word for word in text if not has_surrogate(word) and self._allowed.matches(word)]
+            )
         return intersection([text, self._allowed])
 
     def _key(self, key: str | Node, spellable: str) -> Node:

@@ -10,7 +10,7 @@ from gramask.errors import GrammarError
 from gramask.limits import check_data
 from gramask.schema.resolve.keywords import ASSERTIONS, TYPES
 from gramask.tools import gemini
-from gramask.tools.fields import load_json
+from gramask.tools.fields import load_request
 
 _SCHEMA_FIELDS = (
     "parameters",
@@ -83,7 +83,7 @@ def _unwrapped(schema: Any) -> Any:
         return schema
     if len(schema) == 1 and "json" in schema:  # Bedrock's form
         schema = schema["json"]
-        return load_json(schema, "the schema") if isinstance(schema, str) else schema
+        return load_request(schema, "the schema") if isinstance(schema, str) else schema
     if gemini.is_gemini(schema):
         check_data(schema, "the schema")
         return gemini.json_schema_of(schema)

@@ -20,7 +20,7 @@ from gramask.syntax.ebnf import ebnf
 from gramask.syntax.regex import regex
 from gramask.tools.arguments import Layout, arguments_node, is_bare_string
 from gramask.tools.cache import key_of
-from gramask.tools.fields import Fields, load_json, shown, unknown
+from gramask.tools.fields import Fields, load_request, shown, unknown
 from gramask.tools.styles import STYLES
 
 
@@ -65,7 +65,7 @@ def structural_tag(
     `lenient` drops the schema keywords that cannot be enforced, and lists them in `warnings`.
     """
     if isinstance(spec, str | bytes):
-        spec = load_json(spec, "a structural tag")
+        spec = load_request(spec, "a structural tag")
     elif hasattr(spec, "model_dump") and not isinstance(spec, type):
         spec = spec.model_dump()
     limits.check_data(spec, "the structural tag")
@@ -108,7 +108,7 @@ class _Reader:
         for index, item in enumerate(top.objects("structures")):
             schema = item.get("schema", True)
             if isinstance(schema, str):
-                schema = load_json(schema, "a schema", f"{item.pointer}/schema")
+                schema = load_request(schema, "a schema", f"{item.pointer}/schema")
                 limits.check_data(schema, "the schema")
             content = {"type": "json_schema", "json_schema": schema}
             tag = {"begin": item.text("begin"), "content": content, "end": item.text("end")}
@@ -116,7 +116,7 @@ class _Reader:
                 tags.append(self._tag(tag, top.pointer + "/structures", index))
             except GrammarError as error:
                 pointer = (error.pointer or "").replace("/content/json_schema", "/schema", 1)
-                raise type(error)(error.reason, pointer=pointer) from None
+                raise error.restated(error.reason, pointer=pointer) from None
         return self._triggered(top, "structures", tags, _Ends())
 
     # Text
@@ -264,7 +264,7 @@ class _Reader:
         try:
             content = self.lower(form.object("content"), ends)
         except GrammarError as error:
-            raise type(error)(place + error.reason, pointer=error.pointer) from None
+            raise error.restated(place + error.reason, pointer=error.pointer) from None
         self.warnings[known:] = warnings = [place + text for text in self.warnings[known:]]
         rest = _core.sequence([content, closer])
         return _Tag(begin, begins_with_token, rest, tuple(warnings), {})

@@ -12,8 +12,8 @@ from random import Random
 
 import numpy as np
 
+from gramask._util.bytewise import END
 from gramask.errors import UsageError
-from gramask.runtime.bytewise import END
 from gramask.runtime.matcher import Matcher, allocate_mask
 
 _PLACEHOLDER = "{}"

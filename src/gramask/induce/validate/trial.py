@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from gramask._util.bytewise import END
 from gramask.errors import GrammarError, LimitError, locate
 from gramask.grammar import Grammar
 from gramask.induce.corpus import Corpus
@@ -13,8 +14,7 @@ from gramask.induce.examples import Example
 from gramask.induce.generalize.fragments import Drafter
 from gramask.induce.generalize.levels import Level
 from gramask.induce.validate.ghosts import Ghost
-from gramask.runtime.bytewise import END, byte_vocabulary
-from gramask.runtime.engine import Engine
+from gramask.runtime.bytewise import byte_matcher
 from gramask.runtime.matcher import Matcher
 from gramask.scope import Environment, language
 
@@ -24,25 +24,26 @@ class Trial:
         self.corpus, self.levels = corpus, dict(levels)
         self.draft = drafter.draft(levels)
         self.language = language(write(corpus, self.draft.rules, {}))
-        self._engine = Engine(byte_vocabulary())
         self._grammars: dict[Environment, Grammar] = {}
 
-    def matcher(self, example: Example) -> Matcher:
+    def grammar(self, example: Example) -> Grammar:
         environment = example.environment
         if environment not in self._grammars:
             self._grammars[environment] = self.language.grammar(environment)
-        return self._engine.matcher(self._grammars[environment])
+        return self._grammars[environment]
+
+    def matcher(self, example: Example) -> Matcher:
+        return byte_matcher(self.grammar(example))
 
     def fault(self, example: Example) -> str | None:
         """Where the example leaves the language; None if it is accepted."""
-        data = example.text.encode()
         try:
-            legal = self.matcher(example).validate([*data, END])
+            if self.grammar(example).accepts(example.text):
+                return None
+            viable = self.grammar(example).viable_prefix(example.text)
         except (GrammarError, LimitError) as error:
             return str(error)
-        if legal > len(data):
-            return None
-        line, column, excerpt = locate(example.text, len(data[:legal].decode(errors="ignore")))
+        line, column, excerpt = locate(example.text, len(viable))
         return f"line {line}, column {column} fits no fragment\n{excerpt}"
 
     def accepts(self, example: Example) -> bool:

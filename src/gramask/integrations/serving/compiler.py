@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, Literal
 
+from gramask._util.text import as_text, has_surrogate
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar, choice
 from gramask.integrations.serving.cursor import Cursor
@@ -21,13 +22,13 @@ from gramask.syntax.ebnf import ebnf
 from gramask.syntax.regex import regex
 from gramask.tools import structural_tag
 from gramask.tools.cache import Cache
-from gramask.tools.fields import is_text, load_json
+from gramask.tools.fields import load_request
 from gramask.vocabulary import Vocabulary
 
 Kind = Literal["json", "regex", "choice", "grammar", "structural_tag"]
 
 _CACHED_SOURCE_BYTES = 16 << 20
-_NAMED = re.compile(r"\ufeff?\s*\{")
+_NAMED = re.compile(r"\s*\{")
 _FIRST_RULE = re.compile(r"^[ \t]*[?!]*[\w.-]+(?:\[[^\]\n]*\])?\s*(::=|:)", re.MULTILINE)
 
 
@@ -85,16 +86,16 @@ class Compiler:
         return regex(source)
 
     def _read_choice(self, source: str) -> Grammar:
-        options = load_json(source, "a choice")
+        options = load_request(source, "a choice")
         if not isinstance(options, list) or not all(
-            isinstance(option, str) and is_text(option) for option in options
+            isinstance(option, str) and not has_surrogate(option) for option in options
         ):
             raise GrammarError("a choice must be a list of strings, each of whole characters")
         return choice(options)
 
     def _read_grammar(self, source: str) -> Grammar:
         if is_named(source):
-            return self._registry.grammar(load_json(source, "a grammar that starts with {"))
+            return self._registry.grammar(load_request(source, "a grammar that starts with {"))
         if is_lark(source):
             return self._specials.admitted(lark(source), source)
         grammar = ebnf(source)
@@ -106,10 +107,10 @@ class Compiler:
 
 def is_named(source: str) -> bool:
     """No EBNF or Lark starts with a brace, so a server without gramask refuses such a request."""
-    return _NAMED.match(source) is not None
+    return _NAMED.match(as_text(source, "the grammar")) is not None
 
 
 def is_lark(source: str) -> bool:
     """Goes by the first rule, since a literal of either syntax may hold the other's mark."""
-    rule = _FIRST_RULE.search(source.removeprefix("\ufeff"))
+    rule = _FIRST_RULE.search(as_text(source, "the grammar"))
     return "::=" not in source if rule is None else rule[1] == ":"

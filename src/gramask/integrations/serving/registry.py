@@ -6,7 +6,6 @@ request brings is looked up in a table or passed on as data.
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from pkgutil import resolve_name
@@ -14,6 +13,7 @@ from typing import Any, NamedTuple
 
 import gramask
 from gramask._util.redaction import redacted
+from gramask._util.text import as_text
 from gramask.errors import GramaskError, GrammarError, UsageError
 from gramask.grammar import Grammar
 from gramask.runtime.engine import Engine
@@ -112,8 +112,7 @@ def _arguments(arguments: Any) -> Mapping[str, Any]:
 
 
 def _text(path: Path) -> str:
-    data = path.read_bytes()
-    return data.decode(json.detect_encoding(data))
+    return as_text(path.read_bytes(), "the file")
 
 
 def _sql_of_request(schema: Any) -> Grammar:

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from itertools import takewhile
-
-import gramask as gm
+from gramask._util.text import as_text
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.languages.p4.declarations import EMPTY
 from gramask.languages.p4.entities import Environment
 from gramask.languages.p4.syntax import open_program, scoped_program
+from gramask.runtime.bytewise import byte_matcher
 from gramask.scope import seeded
 
 __all__ = ["Environment", "grammar"]
-
-_STOP = 256
 
 
 def grammar(context: str | Environment | None = None, *, open_names: bool = False) -> Grammar:
@@ -24,7 +21,7 @@ def grammar(context: str | Environment | None = None, *, open_names: bool = Fals
     `matcher.environment` after such a text. With `open_names`, any identifier may stand for a name.
     """
     if isinstance(context, str):
-        context = _after(context.removeprefix("\ufeff"))
+        context = _after(as_text(context, "the context"))
     elif context is None:
         context = EMPTY
     elif not isinstance(context, Environment):
@@ -36,14 +33,13 @@ def grammar(context: str | Environment | None = None, *, open_names: bool = Fals
 
 def _after(source: str) -> Environment:
     """Γ at the end of a text, found by matching it."""
-    vocabulary = gm.Vocabulary([*(bytes([b]) for b in range(_STOP)), b"<stop>"], eos_ids=[_STOP])
-    matcher = gm.Engine(vocabulary).matcher(seeded(scoped_program(), EMPTY))
-    data = f"{source.rstrip()}\n".encode(errors="replace")
-    count = sum(1 for _ in takewhile(matcher.accept, data))
-    if count == len(data) and not matcher.is_complete:
+    program, text = seeded(scoped_program(), EMPTY), f"{source.rstrip()}\n"
+    viable = program.viable_prefix(text)
+    matcher = byte_matcher(program, viable)
+    if not matcher.is_complete:
         matcher.accept(ord(";"))  # the empty declaration completes a text that has only includes
-    if count < len(data) or not matcher.is_complete:
-        offset = min(len(data[:count].decode(errors="ignore")), len(source))
+    if viable != text or not matcher.is_complete:
+        offset = min(len(viable), len(source))
         reason = "the P4 context has an unknown name, or is unfinished or unsupported, here"
         raise GrammarError(reason, source=source, offset=offset)
     environment: Environment = matcher.environment

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import gramask as gm
 from gramask._util.redaction import redacted
+from gramask._util.text import as_text
 from gramask.languages.sql.catalog import Catalog
 from gramask.languages.sql.inspection import inspect
 from gramask.languages.sql.names import quote
@@ -45,7 +46,11 @@ def from_file(name: str) -> Loaded | str:
     """The catalog of a database, which is opened read-only, or the text of a file of DDL."""
     path, data = _read(name)
     if data != _MAGIC:
-        return _decoded(data, path)
+        try:
+            return as_text(data, "it")
+        except gm.GrammarError as error:
+            message = f"{path} is neither a SQLite database nor DDL: {error}"
+            raise error.restated(message) from None
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as connection:
             return inspect(connection)
@@ -68,25 +73,8 @@ def _read(name: str) -> tuple[Path, bytes]:
     raise gm.GrammarError(f"cannot read {redacted(name)}: {reason}")
 
 
-def _decoded(data: bytes, path: Path) -> str:
-    encoding = "utf-8"
-    if data.startswith((b"\xff\xfe\0\0", b"\0\0\xfe\xff")):
-        encoding = "utf-32"
-    elif data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        encoding = "utf-16"
-    elif 0 in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        raise gm.GrammarError(
-            f"{path} is neither a SQLite database nor DDL in {encoding.upper()}: "
-            f"byte {error.start} is 0x{data[error.start]:02X}"
-        ) from None
-
-
 def from_text(text: str, seconds: float) -> Loaded:
-    text = text.removeprefix("\ufeff")
+    text = as_text(text, "the DDL")
     with closing(Sandbox(seconds)) as sandbox:
         for offset, statement in _statements(text, sandbox):
             verb = _NONLETTER.split(statement, maxsplit=1)[0].lower()

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from gramask._util.text import as_text
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.languages.tilelang.bindings import after
@@ -34,7 +35,7 @@ def grammar(
     """
     env = outermost(library).enter()
     if isinstance(context, str):
-        env = _after_source(env, context.removeprefix("\ufeff"))
+        env = _after_source(env, as_text(context, "the context"))
     else:
         for symbol in _given(context):
             # A bare "T" or "math" in a list of outer names means the one that is known.

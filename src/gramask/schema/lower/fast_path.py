@@ -20,12 +20,13 @@ from gramask._core import (
     words,
 )
 from gramask._util.tenancy import memoised
+from gramask._util.text import has_surrogate
 from gramask.limits import cache_key
 from gramask.schema.errors import Path
 from gramask.schema.lower.arrays import uniform_items
 from gramask.schema.lower.key_order import key_order
 from gramask.schema.lower.lowering import Lowering, any_value
-from gramask.schema.lower.notation import Notation, has_surrogate
+from gramask.schema.lower.notation import Notation
 from gramask.schema.normalize.applicators import Reader
 from gramask.schema.normalize.assertions import text_of_length
 from gramask.schema.normalize.forms import UNBOUNDED, Term

@@ -228,7 +228,6 @@ class JsonNotation(Notation):
 
 
 _ANY_SPELLING = Spelling()
-has_surrogate = re.compile("[\ud800-\udfff]").search
 
 
 @memoised(64, typed=True)

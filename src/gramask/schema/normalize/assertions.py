@@ -15,10 +15,10 @@ from gramask._core import (
     intersection,
     repeat,
 )
+from gramask._util.text import has_surrogate
 from gramask.errors import GrammarError, LimitError
 from gramask.schema.errors import error_at
 from gramask.schema.formats.standard import format_node, left_out_of
-from gramask.schema.lower.notation import has_surrogate
 from gramask.schema.normalize.algebra import Algebra
 from gramask.schema.normalize.forms import (
     ANY_ARRAY,
@@ -106,9 +106,7 @@ class Assertions:
                         found["enum"] if keyword == "enum" else [found["const"]]
                     )
                 except GrammarError as error:
-                    raise error_at(
-                        (source.path, keyword), error.reason, isinstance(error, LimitError)
-                    ) from None
+                    raise error_at((source.path, keyword), error.reason, error) from None
                 form = self._algebra.meet(form, listed)
         return form
 

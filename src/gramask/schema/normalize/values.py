@@ -11,8 +11,8 @@ from typing import Any
 
 from gramask._core import NOTHING
 from gramask._util import compile_budget
+from gramask._util.text import has_surrogate
 from gramask.errors import GrammarError
-from gramask.schema.lower.notation import has_surrogate
 from gramask.schema.normalize.algebra import Algebra
 from gramask.schema.normalize.forms import (
     CLOSED,

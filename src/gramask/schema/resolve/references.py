@@ -201,7 +201,7 @@ class Resolver:
             # A `referencing.Registry` wraps each document in a resource.
             return load(getattr(document, "contents", document))
         except GrammarError as error:
-            raise type(error)(f"in the registry's {key}: {error}") from None
+            raise error.restated(f"in the registry's {key}: {error}") from None
 
     def _name_resources(self, document: Resource) -> None:
         pending = [document]

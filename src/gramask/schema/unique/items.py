@@ -89,7 +89,8 @@ def _answer(setting: list[Any], like: Node, output: str) -> Node:
     except RecursionError:
         raise LimitError(
             "an item of a uniqueItems array is nested too deeply for Python's stack, "
-            "which caps the limit `nesting`"
+            "which caps the limit `nesting`",
+            limit="nesting",
         ) from None
 
 

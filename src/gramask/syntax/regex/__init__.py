@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gramask import _core, limits
 from gramask._util.tenancy import memoised
+from gramask._util.text import as_text
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.syntax.regex.lowering import lower
@@ -17,7 +18,7 @@ _LONGEST_MEMOISED = 4096
 
 def regex(text: str) -> Grammar:
     """The texts that a regular expression matches from first character to last."""
-    node = full_match(text.removeprefix("\ufeff") if isinstance(text, str) else text)
+    node = full_match(as_text(text, "the pattern") if isinstance(text, str) else text)
     if node.is_nothing:
         raise GrammarError("no text matches this pattern; loosen it", source=text)
     return Grammar(node)
@@ -50,7 +51,7 @@ def _compile(text: str, flags: str, anywhere: bool, _nesting: int) -> _core.Node
     try:
         return lower(parsed, anywhere, anywhere)
     except GrammarError as error:
-        raise type(error)(error.reason, source=text) from None
+        raise error.restated(error.reason, source=text) from None
 
 
 _memoised = memoised(1024)(_compile)

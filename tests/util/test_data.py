@@ -1,0 +1,31 @@
+from decimal import Decimal
+
+import pytest
+
+import gramask as gm
+from gramask._util.data import load_json_or_yaml
+from gramask._util.text import as_text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_text_reads_with_any_byte_order_mark(encoding):
+    assert as_text("名: é".encode(encoding), "the file") == "名: é"
+
+
+@pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
+def test_another_encoding_is_named_with_its_place(mark):
+    with pytest.raises(gm.GrammarError, match="line 1, column 4: byte 0xE9 is not UTF-8"):
+        as_text(mark + "café!".encode("latin-1"), "the file")
+
+
+def test_yaml_is_read_as_version_1_2():
+    text = "007: [007, True, 1e3, 0x1F, no, 2024-01-02, 1_000, 0b1, 1:30, =, <<, '007', ~]"
+    strings = ["no", "2024-01-02", "1_000", "0b1", "1:30", "=", "<<", "007"]
+    assert load_json_or_yaml(text, "it") == {"007": [7, True, 1000.0, 31, *strings, None]}
+    assert load_json_or_yaml("a: 0.1", "it", exact=True) == {"a": Decimal("0.1")}
+
+
+@pytest.mark.parametrize("text", ["a: !!set {b}", "[a]: b", "a: b\n---\nc: d", "a: [", "a: *b"])
+def test_yaml_that_is_no_json_value_is_refused(text):
+    with pytest.raises(gm.GrammarError, match="line"):
+        load_json_or_yaml(text, "it")
