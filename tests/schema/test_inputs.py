@@ -67,7 +67,7 @@ def test_a_path(tmp_path):
         ("schema.json", "pathlib.Path"),
         ("&top {items: *top}", "aliases expand too far"),
         ("a: [", "neither JSON nor YAML"),
-        ('{"const": "é"}'.encode("latin-1"), "save it as UTF-8"),
+        ('{"const": "é"}'.encode("latin-1"), "save the schema as UTF-8"),
         ({"type": "function", "function": {"name": "f"}}, "holds no schema"),
         (None, "must be an object"),
         ([{}], "must be an object"),

@@ -6,10 +6,10 @@ import string
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from gramask.cli.mismatch import Mismatch
+from gramask.cli.mismatch import Mismatch, find_mismatch
 from gramask.errors import locate
 from gramask.grammar import Grammar
-from gramask.runtime.bytewise import byte_matcher, find_mismatch, next_bytes
+from gramask.runtime.bytewise import byte_matcher, next_bytes
 from gramask.runtime.matcher import Matcher
 
 _IDENTIFIER = frozenset([*(string.ascii_letters + string.digits + "_").encode(), *range(128, 256)])
