@@ -63,7 +63,11 @@ def test_a_row_keeps_its_line_and_its_cells(read):
         ("in.json", "[]", "holds no prompt"),
         ("in.json", '["a", 2]', "item 2: expected"),
         ("in", '[\n  "a",\n  "b"\n  "c"]', "line 4, column 3: not JSON"),
-        ("in.jsonl", '"a"\n{"prompt": "b", "prompt": "c"}', "line 2: the key 'prompt' is given"),
+        (
+            "in.jsonl",
+            '"a"\n{"prompt": "b", "prompt": "c"}',
+            "line 2, column 17: the key 'prompt' comes twice",
+        ),
     ],
 )
 def test_a_fault_is_named(read, name, text, message):
@@ -74,9 +78,9 @@ def test_a_fault_is_named(read, name, text, message):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("a.json", '{"t": {"u": 1, "u": 2}}', "the key 'u' is given twice"),
-        ("a.yaml", "t:\n  u: 1\n  u: 2", "line 3, column 3: the key 'u' is given twice"),
-        ("a.yaml", "1: a\n'1': b", "the key '1' is given twice"),
+        ("a.json", '{"t": {"u": 1, "u": 2}}', "the key 'u' comes twice"),
+        ("a.yaml", "t:\n  u: 1\n  u: 2", "line 3, column 3: the key 'u' comes twice"),
+        ("a.yaml", "1: a\n'1': b", "the key '1' comes twice"),
     ],
 )
 def test_a_repeated_key_is_refused(tmp_path, name, text, message):

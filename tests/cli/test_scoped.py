@@ -82,7 +82,7 @@ def test_each_language(run, language, good, ghost):
 
 
 def test_a_template_takes_text_lists_and_counts(run):
-    files = {"t": CITE, "a.yaml": "source: [x, 007]\nn: 2", "text": "[x][007]", "two": "[3][a=b]"}
+    files = {"t": CITE, "a.yaml": "source: [x, '007']\nn: 2", "text": "[x][007]", "two": "[3][a=b]"}
     assert run("check --template t", files) == (0, "ok: the template takes source, n\n")
     assert run("check --template t --args a.yaml text")[0] == 0
     assert run("check --template t --args a.yaml --arg n:=3 text")[0] == 1

@@ -9,12 +9,13 @@ from gramask._util import tenancy
 from gramask.errors import UsageError
 
 END = 256
+TOKENS = (*(bytes([byte]) for byte in range(END)), b"")
 _SHARE_OF_CACHE = 4
 
 
 @cache
 def _vocabulary() -> _core.Vocabulary:
-    return _core.Vocabulary((*(bytes([byte]) for byte in range(END)), b""), [END], [END])
+    return _core.Vocabulary(TOKENS, [END], [END])
 
 
 @tenancy.memoised(4)

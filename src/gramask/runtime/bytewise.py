@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
+from functools import cache
 from random import Random
 
 import numpy as np
 
-from gramask._util.bytewise import END, byte_engine
+from gramask._util.bytewise import END, TOKENS, byte_engine
 from gramask.errors import UsageError
 from gramask.grammar import Grammar
 from gramask.runtime.matcher import Matcher, allocate_mask
+from gramask.vocabulary import Vocabulary
 
 _FIRST_BUDGET, _LONGEST_SAMPLE = 32, 1 << 14
 _LETTERS = frozenset(b"abcdefghijklmnopqrstuvwxyz")
 
 
+@cache
+def _vocabulary() -> Vocabulary:
+    return Vocabulary(TOKENS, eos_ids=[END])
+
+
 def byte_matcher(grammar: Grammar, prefix: str = "", max_tokens: int | None = None) -> Matcher:
     """A matcher whose tokens are bytes, after a prefix that the grammar allows."""
     matcher = Matcher(byte_engine(), grammar.node, [END], max_tokens)
+    matcher._vocabulary = _vocabulary()
     for byte in prefix.encode():
         matcher.accept(byte)
     return matcher

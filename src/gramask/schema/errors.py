@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias
 
+from gramask._util import json_pointer
 from gramask.errors import GrammarError, GrammarLimitError, LimitError
 
 # A linked list, cheap to extend: (parent, *steps). A document's root is its URI, or "".
@@ -15,7 +16,7 @@ def _split(path: Path) -> tuple[str, str]:
     while isinstance(path, tuple):
         steps[:0] = path[1:]
         path = path[0]
-    return path, "".join("/" + str(s).replace("~", "~0").replace("/", "~1") for s in steps)
+    return path, "".join("/" + json_pointer.escape(s) for s in steps)
 
 
 def describe(path: Path) -> str:

@@ -12,6 +12,8 @@ from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
+from gramask._util import json_pointer
+
 _MOST_LINES = 80
 _MOST_VALUES = 30
 _MOST_PARTS = 64  # of one subschema, through references and logic
@@ -155,8 +157,8 @@ class Outline:
         if reference != "#" and not reference.startswith("#/"):
             return None
         target = self._root
-        for step in unquote(reference).split("/")[1:]:
-            target = _keyword(target, step.replace("~1", "/").replace("~0", "~"), Mapping)
+        for step in json_pointer.steps(unquote(reference)):
+            target = _keyword(target, step, Mapping)
         return target
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
+from gramask._util import json_pointer
 from gramask.errors import GrammarError
 from gramask.schema.errors import Path, error_at
 from gramask.schema.resolve.documents import load
@@ -142,8 +143,7 @@ class Resolver:
                 return None
             raw, path = resource.anchors[fragment]
             return Target(raw, self._move(scope, resource), path)
-        for step in fragment.split("/")[1:]:
-            step = step.replace("~1", "/").replace("~0", "~")
+        for step in json_pointer.steps(fragment):
             if isinstance(raw, dict) and step in raw:
                 raw = raw[step]
             elif isinstance(raw, (list, tuple)) and _is_index(step) and int(step) < len(raw):
