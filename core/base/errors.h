@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace gramask {
 
@@ -18,7 +19,10 @@ struct UsageError : std::runtime_error {
 };
 
 struct LimitError : std::runtime_error {
-  using runtime_error::runtime_error;
+  explicit LimitError(const std::string& message, const char* limit = nullptr)
+      : runtime_error(message), limit(limit) {}
+
+  const char* limit;  // the field of Python's `Limits`; null for a bound that cannot be set
 };
 
 }  // namespace gramask

@@ -52,8 +52,9 @@ void Work::begin(uint64_t limit, Caller* caller) {
 void Work::pass_checkpoint(Caller* to_tell) {
   if (spent_ - step_began_ > limit_) {
     throw LimitError("one step needed more than " + std::to_string(limit_) +
-                     " units of work; make the grammar simpler or less ambiguous, or raise the "
-                     "engine's max_work, the limit `work`");
+                         " units of work; make the grammar simpler or less ambiguous, or raise the "
+                         "limit `work`",
+                     "work");
   }
   if (watched_ && watched_->bytes() - bytes_before_ > kMostBytesPerStep)
     throw LimitError("one step needed more than 256 MiB, a fixed bound; make the grammar simpler");

@@ -3,8 +3,18 @@
 namespace gramask {
 namespace {
 
+nb::object error_class(const char* name) {
+  return nb::module_::import_("gramask.errors").attr(name);
+}
+
 void raise_in_python(const char* type, const std::exception& error) {
-  PyErr_SetString(nb::module_::import_("gramask.errors").attr(type).ptr(), error.what());
+  PyErr_SetString(error_class(type).ptr(), error.what());
+}
+
+void raise_in_python(const LimitError& error) {
+  const nb::object raised = error_class("LimitError")(error.what());
+  if (error.limit) raised.attr("limit") = error.limit;
+  PyErr_SetObject(raised.type().ptr(), raised.ptr());
 }
 
 void translate(const std::exception_ptr& thrown, void*) {
@@ -17,7 +27,7 @@ void translate(const std::exception_ptr& thrown, void*) {
   } catch (const UsageError& error) {
     raise_in_python("UsageError", error);
   } catch (const LimitError& error) {
-    raise_in_python("LimitError", error);
+    raise_in_python(error);
   }
 }
 

@@ -15,8 +15,10 @@ void check_breadth(List<Reading> readings, uint64_t most) {
   size_t states = 0;
   for (const Reading& reading : readings) states += reading.state->edges.size();
   if (states <= most) return;
-  throw LimitError("the output can be read in more than " + std::to_string(most) +
-                   " ways at once; make the grammar less ambiguous, or raise the limit `states`");
+  throw LimitError(
+      "the output can be read in more than " + std::to_string(most) +
+          " ways at once; make the grammar less ambiguous, or raise the limit `states`",
+      "states");
 }
 
 }  // namespace

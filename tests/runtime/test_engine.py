@@ -77,7 +77,7 @@ def test_recursive_rules_are_one_node_whatever_their_names():
 def test_the_work_limit_fails_one_request_alone():
     engine = gm.Engine(BYTES, max_work=2000)
     bystander = engine.matcher(gm.regex("ab"))
-    with pytest.raises(gm.LimitError, match="max_work"):
+    with pytest.raises(gm.LimitError, match="the limit `work`"):
         masks_along(engine, gm.regex("[ab]*a[ab]{3000}"), b"a" * 3000)
     assert allowed(bystander) == [ord("a")]
 
