@@ -13,6 +13,7 @@ namespace {
 
 constexpr uint64_t kMaxWork = 30'000'000;
 constexpr size_t kMaxKeptBytes = 4 << 20;
+constexpr size_t kMaxCountedStates = 100'000;
 
 // Kept between questions, since a front end asks about the same formats and patterns again.
 struct Workshop {
@@ -26,14 +27,14 @@ struct Workshop {
 std::atomic<Workshop*> kept{nullptr};
 
 template <class Question>
-bool ask(const NodeRef& node, Question question) {
+auto ask(const NodeRef& node, Question question) {
   std::unique_ptr<Workshop> shop(kept.exchange(nullptr));
   if (!shop) shop = std::make_unique<Workshop>();
   shop->work.begin(kMaxWork);
   if (shop->imported.try_emplace(node, node).second) shop->arena.charge(node->bytes());
-  bool answer;
+  std::invoke_result_t<Question, Terms&, const Term*, Work&> answer;
   try {
-    answer = question(shop->terms, shop->terms.of(node));
+    answer = question(shop->terms, shop->terms.of(node), shop->work);
   } catch (const LimitError&) {
     throw LimitError(
         "these regular expressions are too complex to combine within a fixed bound; simplify them");
@@ -43,8 +44,114 @@ bool ask(const NodeRef& node, Question question) {
 }
 
 NodeRef unless_dead(const NodeRef& node) {
-  const auto is_live = [](Terms& terms, const Term* term) { return terms.is_live(term); };
+  const auto is_live = [](Terms& terms, const Term* term, Work&) { return terms.is_live(term); };
   return node->nullable || ask(node, is_live) ? node : nothing();
+}
+
+struct Successor {
+  const Term* term;
+  uint64_t chars;  // how many lead to it
+};
+
+// The live successors of a term, those that most characters lead to last.
+std::vector<Successor> successors(Terms& terms, const Term* term, Work& work) {
+  std::vector<Successor> merged;
+  std::unordered_map<const Term*, size_t> index_of;
+  for (const Move& move : terms.moves(term)) {
+    work.spend(10);
+    if (!terms.is_live(move.target)) continue;
+    const auto [found, is_new] = index_of.try_emplace(move.target, merged.size());
+    if (is_new) merged.push_back({move.target, 0});
+    merged[found->second].chars += move.last - move.first + 1;
+  }
+  std::ranges::stable_sort(merged, {}, &Successor::chars);
+  return merged;
+}
+
+// Depth first over live states. Each prefix that reaches one has a text of its own, so the search
+// ends at the first cycle, or once `max` prefixes reach one state. Wide transitions go first, which
+// gets there soonest.
+uint64_t count_paths(Terms& terms, const Term* start, Work& work, uint64_t max) {
+  struct Frame {
+    const Term* term;
+    uint64_t prefixes, total_before;
+    std::vector<Successor> untried;
+  };
+  constexpr uint64_t kOnPath = 0;  // no live state has this count
+  const auto product = [&](uint64_t a, uint64_t b) { return a > max / b ? max : a * b; };
+  std::unordered_map<const Term*, uint64_t> counts;
+  std::vector<Frame> path;
+  uint64_t total = 0, prefixes = 1;
+  for (const Term* term = start;;) {
+    if (prefixes >= max - total) return max;
+    uint64_t found = 0;
+    if (term->kind == TermKind::kLiteral) {
+      found = 1;
+    } else if (term->kind == TermKind::kWords) {
+      found = term->high - term->low;
+    } else if (const auto known = counts.find(term); known != counts.end()) {
+      if (known->second == kOnPath) return max;
+      found = known->second;
+    } else {
+      if (counts.size() == kMaxCountedStates) return total + prefixes;
+      counts[term] = kOnPath;
+      path.push_back({term, prefixes, total, successors(terms, term, work)});
+      found = term->nullable;
+    }
+    total += std::min(product(found, prefixes), max - total);
+    if (total == max) return max;
+
+    for (; !path.empty() && path.back().untried.empty(); path.pop_back())
+      counts[path.back().term] = (total - path.back().total_before) / path.back().prefixes;
+    if (path.empty()) return total;
+    Frame& frame = path.back();
+    term = frame.untried.back().term;
+    prefixes = product(frame.prefixes, frame.untried.back().chars);
+    frame.untried.pop_back();
+  }
+}
+
+std::vector<std::string> list_paths(Terms& terms, const Term* start, Work& work) {
+  struct Frame {
+    const Term* term;
+    size_t length;      // of the prefix that leads here
+    uint32_t next = 0;  // the first character that has not been tried
+  };
+  std::vector<std::string> texts;
+  std::vector<Frame> path;
+  std::string prefix;
+  const auto add = [&](std::string_view suffix) {
+    work.spend(50 + prefix.size() + suffix.size());
+    texts.emplace_back(prefix).append(suffix);
+  };
+  const auto enter = [&](const Term* term) {
+    if (term->kind == TermKind::kLiteral) {
+      add(std::string_view(term->node->text).substr(term->depth));
+    } else if (term->kind == TermKind::kWords) {
+      for (uint32_t i = term->low; i < term->high; ++i)
+        add(term->node->word(i).substr(term->depth));
+    } else {
+      if (term->nullable) add("");
+      path.push_back({term, prefix.size()});
+    }
+  };
+  for (enter(start); !path.empty();) {
+    work.spend(10);
+    Frame& frame = path.back();
+    const auto move = terms.move_from(frame.term, frame.next);
+    if (move == frame.term->moves.end()) {
+      path.pop_back();
+    } else if (!terms.is_live(move->target)) {
+      frame.next = move->last + 1;
+    } else {
+      const uint32_t code = std::max(frame.next, move->first);
+      frame.next = code + 1;
+      prefix.resize(frame.length);
+      append_char(prefix, code);
+      enter(move->target);
+    }
+  }
+  return texts;
 }
 
 }  // namespace
@@ -73,7 +180,7 @@ NodeRef complement(NodeRef part) {
 
 bool matches(const NodeRef& regular, std::string_view text) {
   require_regular(regular, "matching without an engine");
-  return ask(regular, [&](Terms& terms, const Term* term) {
+  return ask(regular, [&](Terms& terms, const Term* term, Work&) {
     for (size_t i = 0; i < text.size(); i += sequence_length(uint8_t(text[i]))) {
       const uint32_t code = decode_char(&text[i]);
       const auto move = terms.move_from(term, code);
@@ -82,6 +189,18 @@ bool matches(const NodeRef& regular, std::string_view text) {
     }
     return term->nullable;
   });
+}
+
+uint64_t count_texts(const NodeRef& regular, uint64_t max) {
+  require_regular(regular, "counting texts");
+  return ask(regular, [&](Terms& terms, const Term* term, Work& work) {
+    return terms.is_live(term) ? count_paths(terms, term, work, max) : 0;
+  });
+}
+
+std::vector<std::string> list_texts(const NodeRef& regular) {
+  require_regular(regular, "listing texts");
+  return ask(regular, list_paths);
 }
 
 }  // namespace gramask

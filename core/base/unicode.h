@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <string>
 
 namespace gramask {
 
@@ -50,6 +51,12 @@ inline uint32_t decode_char(const char* text) {
   uint32_t code = lead_bits(lead);
   for (int i = 1; i < sequence_length(lead); ++i) code = code << 6 | (text[i] & 0x3F);
   return code;
+}
+
+inline void append_char(std::string& text, uint32_t code) {
+  const unsigned lead = lead_byte(code);
+  text += char(lead);
+  for (int i = sequence_length(lead) - 1; i-- > 0;) text += char(0x80 | (code >> 6 * i & 0x3F));
 }
 
 }  // namespace gramask

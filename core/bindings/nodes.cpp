@@ -118,6 +118,8 @@ void bind_regular_constructors(nb::module_& module) {
   module.def("complement", [](handle part) { return complement(node_of(part)); });
   module.def("lookahead", [](handle part) { return lookahead(node_of(part)); });
   module.def("automaton", automaton, "edges"_a, "finals"_a);
+  module.def("count_texts", count_texts);
+  module.def("list_texts", list_texts);
 }
 
 void bind_other_constructors(nb::module_& module) {

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from gramask import _core
@@ -17,8 +16,8 @@ IDENTIFIER = "[A-Za-z_][A-Za-z0-9_]*"
 
 # No output is long enough to use up this many names.
 _AMPLE = 2**32
-_LONG = 256
 _CONTROLS = _core.chars([(0, 0x1F), (0x7F, 0x7F)])
+_count_texts = compile_budget.timed(_core.count_texts)
 
 
 def pattern(names: Grammar | str) -> Node:
@@ -97,7 +96,7 @@ class Spelling:
 
     def is_ample(self, names: Node) -> bool:
         """Whether a name that no output has used is always left."""
-        return self._quote is not None or _count(names) >= _AMPLE
+        return self._quote is not None or _count_texts(names, _AMPLE) >= _AMPLE
 
     def texts(self, name: str) -> list[str]:
         if self._quote is None:
@@ -114,26 +113,3 @@ class Spelling:
     def read(self, text: str) -> str:
         quote = self._quote
         return quote.read(text) if quote and text.startswith(quote.opener) else text
-
-
-def _count(node: Node) -> int:
-    """At least how many texts of one length a regular node has; `_AMPLE` for endless ones."""
-    compile_budget.spend(3)
-    kind, parts, arguments = _core.describe(node)
-    if kind in ("empty", "literal"):
-        return 1
-    if kind == "words":
-        return max(Counter(map(len, arguments[0])).values())
-    if kind == "chars":
-        return sum(last - first + 1 for first, last in arguments[0])
-    if kind == "choice":
-        return max(map(_count, parts))
-    if kind == "sequence":
-        total = 1
-        for part in parts:
-            total = min(total * _count(part), _AMPLE)
-        return total
-    if kind == "repeat":
-        most = arguments[1]
-        return _AMPLE if most is None else min(int(_count(parts[0]) ** min(most, 32)), _AMPLE)
-    return _AMPLE if overlap(node, _core.repeat(_core.ANY_CHAR, _LONG)) else 1
