@@ -10,6 +10,7 @@ from typing import Any, SupportsIndex
 from gramask import _core
 from gramask._util.bytewise import follow
 from gramask._util.labels import LabelList, LabelReader, in_any_case
+from gramask._util.node_list import flatten, rebuild
 from gramask.errors import GrammarError, LimitError, UsageError
 from gramask.limits import check_grammar
 
@@ -69,7 +70,7 @@ class Grammar:
                     f"what this grammar's `{use}` needs cannot be pickled: {error}; "
                     "define its functions and classes at the top level of a module"
                 ) from error
-        return object.__reduce_ex__(self, protocol)
+        return _unpickle, (flatten(self.node), self.warnings, self.reader, self.describer)
 
     def __add__(self, other: Grammar | str) -> Grammar:
         return sequence(self, other)
@@ -121,6 +122,10 @@ def repeat(part: Grammar | str, at_least: int = 0, at_most: int | None = None) -
     if at_least < 0 or (at_most is not None and at_most < at_least):
         raise GrammarError(f"repeat needs 0 <= at_least <= at_most, not {at_least} and {at_most}")
     return Grammar(_core.repeat(_node(part), at_least, at_most), _warnings([part]))
+
+
+def _unpickle(nodes: list[list[Any]], *fields: Any) -> Grammar:
+    return Grammar(rebuild(nodes), *fields)
 
 
 def _node(part: Grammar | str) -> _core.Node:

@@ -15,7 +15,7 @@ from support import BYTES, ENGINE, allowed
 
 import gramask as gm
 from gramask.runtime.background import Background
-from gramask.saved import policies
+from gramask.schema.unique import policy
 
 WORD = gm.regex("[a-c]+")
 WORDS = 9
@@ -205,10 +205,10 @@ def test_a_child_ends_inherited_background_jobs_and_runs_its_own():
 
 
 def test_a_child_does_not_inherit_the_lock_on_policies():
-    policies._lock.acquire()
-    timer = threading.Timer(0.05, policies._lock.release)
+    policy._lock.acquire()
+    timer = threading.Timer(0.05, policy._lock.release)
     timer.start()
-    assert holds_in_a_child(lambda: not policies._lock.locked())
+    assert holds_in_a_child(lambda: not policy._lock.locked())
     timer.join()
 
 

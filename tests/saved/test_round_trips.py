@@ -3,6 +3,8 @@
 import copy
 import json
 import pickle
+import subprocess
+import sys
 from decimal import Decimal
 from pathlib import Path
 
@@ -32,6 +34,7 @@ def paid(total, **more):
 CASES = {
     "regex": (lambda: gm.regex("[0-9]"), "2", "2"),
     "schema": (lambda: gm.json_schema({"type": "object"}), '{"a": [1]}', {"a": [1]}),
+    "unique": (lambda: gm.json_schema({"uniqueItems": True}), '["a", 1]', ["a", 1]),
     "warnings": (lambda: gm.json_schema({"a": 1}), "1", 1),
     "choice": (lambda: gm.choice({"Yes": "agreed", "No": lambda: 0}), "No", "No"),
     "loose choice": (
@@ -114,6 +117,15 @@ class Point(pydantic.BaseModel):
 
 def double(amount: Decimal):
     return 2 * amount
+
+
+def test_a_new_process_opens_a_pickle_with_output_slots():
+    program = (
+        "import pickle, sys; grammar = pickle.load(sys.stdin.buffer); "
+        "sys.exit(grammar.accepts('[1,1]') or not grammar.accepts('[1,2]'))"
+    )
+    data = pickle.dumps(gm.json_schema({"uniqueItems": True}))
+    assert subprocess.run([sys.executable, "-c", program], input=data).returncode == 0
 
 
 def test_a_pickle_names_python_types_and_functions():

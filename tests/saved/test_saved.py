@@ -11,7 +11,8 @@ from support import BYTES, accepts, allowed
 
 import gramask as gm
 from gramask import _core, grammars
-from gramask.saved import nodes, read_grammar
+from gramask._util import node_list
+from gramask.saved import read_grammar
 from gramask.scope.nodes import slot
 
 SEEDS = int(os.environ.get("GRAMASK_TEST_SEEDS", "50"))
@@ -88,8 +89,8 @@ def test_a_version_1_file_keeps_opening():
     bad = ["wa", 'qno"', "lba", "d12", "r(()", "my", "mx,y,y,y", "k", "tC", "nzzz"]
     assert [text for text in good + bad if accepts(grammar, text)] == good
     assert grammar == every_kind()
-    kinds = {entry[0] for entry in nodes.flatten(grammar.node)}
-    assert kinds == set(nodes._BUILDERS) - {"nothing", "recall"}
+    kinds = {entry[0] for entry in node_list.flatten(grammar.node)}
+    assert kinds == set(node_list.BUILDERS) - {"nothing", "recall"}
 
 
 def test_version_2_files_keep_opening():
@@ -102,11 +103,11 @@ def test_version_2_files_keep_opening():
     assert [text for text in ("a;", "a;b;", "a;c;") if accepts(bound, text)] == ["a;b;"]
 
 
-def test_the_oldest_format_that_fits_is_written(path):
+def test_the_newest_format_is_always_written(path):
     items = gm.regex("a"), gm.Template("root ::= a"), gm.choice(["a", "b"])
-    for version, item in enumerate(items, 1):
+    for item in items:
         gm.Engine(BYTES).save(item, path)
-        assert path.read_bytes()[8] == version
+        assert path.read_bytes()[8] == 3
 
 
 def test_a_template_comes_back_with_its_static_masks_warm(path):
@@ -171,7 +172,7 @@ def test_a_deep_graph_needs_no_recursion():
     node = _core.literal("a")
     for _ in range(20_000):
         node = _core.sequence([_core.repeat(node, 0, 2), "b"])
-    assert nodes.rebuild(json.loads(json.dumps(nodes.flatten(node)))) == node
+    assert node_list.rebuild(json.loads(json.dumps(node_list.flatten(node)))) == node
 
 
 @pytest.mark.parametrize("tables_version", [1, 999])

@@ -14,7 +14,7 @@ _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
 
-class Tables(dict[Callable[[], Any], Any]):
+class MemoTables(dict[Callable[[], Any], Any]):
     """One tenant's tables, by the function that makes each. `with tables:` selects them."""
 
     def __init__(self, cache_bytes: int) -> None:
@@ -42,13 +42,13 @@ class Tables(dict[Callable[[], Any], Any]):
             selected.reset(token)
 
 
-SHARED = Tables(Limits().cache_bytes)
+SHARED = MemoTables(Limits().cache_bytes)
 
 # The innermost tables, and the pair around them.
-selected: ContextVar[tuple[Tables, Any]] = ContextVar("tables", default=(SHARED, None))
+selected: ContextVar[tuple[MemoTables, Any]] = ContextVar("tables", default=(SHARED, None))
 
 
-def current() -> Tables:
+def current() -> MemoTables:
     return selected.get()[0]
 
 
@@ -66,12 +66,14 @@ def caches(share: float) -> Callable[[], Cache[Any]]:
     return partial(table, make)
 
 
-def memoised(most: int, typed: bool = False) -> Callable[[Callable[_P, _T]], Callable[_P, _T]]:
-    """`lru_cache(most)` for each tenant, for module-level functions of users' content."""
+def memoised(
+    max_entries: int, typed: bool = False
+) -> Callable[[Callable[_P, _T]], Callable[_P, _T]]:
+    """`lru_cache(max_entries)` for each tenant, for module-level functions of users' content."""
 
     def decorate(function: Callable[_P, _T]) -> Callable[_P, _T]:
         def make() -> Any:
-            return lru_cache(most, typed)(function)
+            return lru_cache(max_entries, typed)(function)
 
         @wraps(function)
         def look_up(*args: _P.args, **kwargs: _P.kwargs) -> _T:

@@ -21,7 +21,7 @@ from gramask.errors import UsageError
 from gramask.model import Model, Result, load
 from gramask.model.local import DEFAULT_BATCH_SIZE, DEFAULT_MAX_TOKENS
 from gramask.model.prompts import Prompt
-from gramask.saved.parts import Unsaved
+from gramask.saved import Unsaved
 
 
 def _many(help: str, *names: str, **options: Any) -> Any:

@@ -7,23 +7,25 @@ from collections.abc import Iterable
 from concurrent.futures import Future
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from gramask import _core
-from gramask._util.tenancy import SHARED, Tables
+from gramask._util.tenancy import SHARED, MemoTables
 from gramask.errors import UsageError
 from gramask.grammar import Grammar
 from gramask.limits import Limits, whole_number
 from gramask.runtime.matcher import Matcher
-from gramask.runtime.parametrised import Parametrised
-from gramask.runtime.prefetch import MOST_STATES, Progress, Warmer
-from gramask.runtime.shards import Lanes
+from gramask.runtime.prefetch import MAX_STATES, Prefetcher, Progress
+from gramask.runtime.shards import Shards
 from gramask.runtime.token_classes import TokenClasses
 from gramask.vocabulary import Vocabulary
 
-_LARGEST_BUDGET = 1 << 30
-_MOST_THREADS = 256
+if TYPE_CHECKING:
+    from gramask.saved import Savable
+
+_MAX_TOKEN_BUDGET = 1 << 30
+_MAX_THREADS = 256
 
 # Engines of one vocabulary share its tries.
 _indexes: WeakKeyDictionary[Vocabulary, _core.Vocabulary] = WeakKeyDictionary()
@@ -68,15 +70,15 @@ class Engine:
             special = list(vocabulary.special_ids)
             _indexes[vocabulary] = _core.Vocabulary(vocabulary.tokens, special, vocabulary.eos_ids)
         self._vocabulary = vocabulary
-        self._threads = min(whole_number("threads", threads, 1), _MOST_THREADS)
+        self._threads = min(whole_number("threads", threads, 1), _MAX_THREADS)
         self._disabled = tuple(disable)
         self._make_caches(limits, SHARED)
 
-    def _make_caches(self, limits: Limits, tables: Tables) -> None:
+    def _make_caches(self, limits: Limits, tables: MemoTables) -> None:
         index = _indexes[self._vocabulary]
         self._limits, self._tables = limits, tables
-        self._lanes = Lanes(index, limits, _bits(self._disabled), self._threads, tables)
-        self._warmer = Warmer(self._lanes, index, self._vocabulary)
+        self._shards = Shards(index, limits, _bits(self._disabled), self._threads, tables)
+        self._prefetcher = Prefetcher(self._shards, index, self._vocabulary)
 
     def __enter__(self) -> Engine:
         self._limits.__enter__()
@@ -97,7 +99,7 @@ class Engine:
         Compile the tenant's grammars inside `with tenant:`, to keep front ends' caches apart too.
         """
         tenant, limits = copy(self), _checked(limits, self._limits)
-        tenant._make_caches(limits, Tables(limits.cache_bytes))
+        tenant._make_caches(limits, MemoTables(limits.cache_bytes))
         return tenant
 
     @property
@@ -118,15 +120,15 @@ class Engine:
         """
         stops = self._vocabulary.eos_ids if stop_ids is None else stop_ids
         if max_tokens is not None:
-            max_tokens = min(whole_number("max_tokens", max_tokens), _LARGEST_BUDGET)
+            max_tokens = min(whole_number("max_tokens", max_tokens), _MAX_TOKEN_BUDGET)
         node = _node(grammar)
-        matcher = Matcher(self._lanes.of(node), node, stops, max_tokens)
+        matcher = Matcher(self._shards.of(node), node, stops, max_tokens)
         matcher._vocabulary = self._vocabulary
         return matcher
 
     def token_classes(self, grammar: Grammar) -> TokenClasses:
         """Groups the tokens that `grammar` cannot tell apart. Recent results are kept."""
-        return self._warmer.classes(_node(grammar))
+        return self._prefetcher.classes(_node(grammar))
 
     def prefetch(
         self, grammar: Grammar, k: int | None = 64, *, classes: bool | None = None
@@ -136,14 +138,14 @@ class Engine:
         `k=None` builds all that a saved grammar would hold. Token classes are built first if
         `classes`, and by default only for `k=None`. The future gives the number of masks.
         """
-        most = MOST_STATES if k is None else min(whole_number("k", k), MOST_STATES)
-        return self._warmer.prefetch(
-            _node(grammar), most, k is None if classes is None else classes
+        count = MAX_STATES if k is None else min(whole_number("k", k), MAX_STATES)
+        return self._prefetcher.prefetch(
+            _node(grammar), count, k is None if classes is None else classes
         )
 
     def save(
         self,
-        grammar: Grammar | Parametrised,
+        grammar: Savable,
         path: str | os.PathLike[str],
         *,
         progress: Progress | None = None,
@@ -152,15 +154,19 @@ class Engine:
 
         `progress(stage, done, total)` is called along the way; `total` may be None.
         """
-        self._warmer.save(grammar, path, progress)
+        from gramask import saved  # which imports the front ends, and so stands above the engine
+
+        saved.save(self._prefetcher, grammar, path, progress)
 
     def load(self, path: str | os.PathLike[str]) -> Any:
         """The `Grammar` or `Template` of a file saved for this vocabulary, with its masks warm."""
+        from gramask import saved
+
         with self:
-            return self._warmer.load(path)
+            return saved.load(self._prefetcher, path)
 
     def stats(self) -> Stats:
-        return Stats(*self._lanes.stats())
+        return Stats(*self._shards.stats())
 
 
 def _checked(limits: Limits | None, default: Limits) -> Limits:

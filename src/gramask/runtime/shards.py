@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from gramask import _core
-from gramask._util.tenancy import Tables
+from gramask._util.tenancy import MemoTables
 from gramask.limits import Limits
 
 
-class Lanes:
-    """A grammar always has the same lane, so that it is warmed once."""
+class Shards:
+    """A grammar always has the same shard, so that it is warmed once."""
 
     def __init__(
-        self, index: _core.Vocabulary, limits: Limits, disabled: int, count: int, tables: Tables
+        self, index: _core.Vocabulary, limits: Limits, disabled: int, count: int, tables: MemoTables
     ) -> None:
         share = limits.cache_bytes // count
         self._engines = [
@@ -21,12 +21,6 @@ class Lanes:
 
     def of(self, grammar: _core.Node) -> _core.Engine:
         return self._engines[hash(grammar) % len(self._engines)]
-
-    def use_classes(self, grammar: _core.Node, classes: bytes) -> None:
-        self.of(grammar).use_classes(grammar, classes)
-
-    def warm(self, grammar: _core.Node, output: bytes) -> bool:
-        return self.of(grammar).warm(grammar, output)
 
     def stats(self) -> tuple[int, ...]:
         return tuple(map(sum, zip(*(engine.stats() for engine in self._engines), strict=True)))

@@ -14,7 +14,8 @@ from gramask.errors import GrammarError, GrammarLimitError, UsageError
 from gramask.saved.files import replace_content
 
 MAGIC = b"\x89GRAMASK"  # no text file begins so
-# Version 2 adds templates, recalls and tables without classes; 3 adds readers and instructions.
+# The format that is written; each earlier one is still read. Format 2 adds templates, output slots
+# and tables without classes; 3 adds readers, instructions and optional members in any order.
 VERSION = 3
 
 _HEADER = struct.Struct("<8sIQ")  # magic, version, the length of the body
@@ -41,8 +42,8 @@ def damaged(path: Path, reason: object) -> GrammarError:
     return GrammarError(f"{path} is damaged: {reason}; copy or compile it again")
 
 
-def write(path: Path, body: bytes, version: int) -> None:
-    content = _HEADER.pack(MAGIC, version, len(body)) + body
+def write(path: Path, body: bytes) -> None:
+    content = _HEADER.pack(MAGIC, VERSION, len(body)) + body
     try:
         if path.exists() and not path.is_file():
             raise UsageError(f"cannot write {path}: it is a folder or a device, not a file")

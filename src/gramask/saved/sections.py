@@ -17,23 +17,23 @@ import numpy as np
 from gramask._util import compile_budget
 from gramask.errors import GrammarError, GrammarLimitError, LimitError, VocabularyError
 from gramask.grammar import Grammar
+from gramask.runtime.prefetch import MAX_STATES
 from gramask.runtime.token_classes import TokenClasses
-from gramask.saved import envelope, parts
-from gramask.saved.nodes import flatten, rebuild
+from gramask.saved import envelope, readers
+from gramask.saved.nodes import dump_nodes, load_nodes
 from gramask.vocabulary import Vocabulary
 
-# Raise this when the tables' layout changes, or when older classes may no longer be used.
-TABLES_VERSION = 1
+# The two layouts of the tables. Give them new numbers when they change, or when older classes may
+# no longer be used: tables of an unknown layout are computed again on loading.
+_TABLES_WITH_CLASSES = 1
 _TABLES_WITHOUT_CLASSES = 2
 
-MOST_STATES = 4096  # a grammar may have no end of states
-
-_INDEX = struct.Struct("<32sIQI")  # fingerprint, tokens, the grammar's length, the tables' version
+_INDEX = struct.Struct("<32sIQI")  # fingerprint, tokens, the grammar's length, the tables' layout
 _NUMBER = np.dtype("<u4")
 
 
 @dataclass(frozen=True)
-class Tables:
+class MaskTables:
     classes: TokenClasses | None  # a scoped grammar and a template have none
     outputs: Sequence[bytes]  # the mask after each is worth having, the costliest first
 
@@ -47,39 +47,38 @@ class _Sections(NamedTuple):
     fingerprint: bytes
     token_count: int
     content: Grammar | TemplateText
-    tables_version: int
+    tables_layout: int
     tables: bytes
 
 
 def _document(content: Grammar | TemplateText) -> dict[str, Any]:
     if isinstance(content, TemplateText):
         return {"template": content.text, "root": content.root}
-    document: dict[str, Any] = {"nodes": flatten(content.node), "warnings": content.warnings}
-    reader, describer = parts.dump_reader(content.reader), parts.dump_describer(content.describer)
-    if describer is None and reader in (["json"], ["text"]):
-        return document | {"value": reader[0]}
-    return document | {"reader": reader, "instructions": describer}
+    return {
+        "nodes": dump_nodes(content.node),
+        "warnings": content.warnings,
+        "reader": readers.dump_reader(content.reader),
+        "instructions": readers.dump_describer(content.describer),
+    }
 
 
 def write(
-    path: Path, content: Grammar | TemplateText, vocabulary: Vocabulary, tables: Tables
+    path: Path, content: Grammar | TemplateText, vocabulary: Vocabulary, tables: MaskTables
 ) -> None:
-    """Writes the oldest format that can hold the content, so that older releases read it too."""
-    document = _document(content)
-    text = json.dumps(document, separators=(",", ":")).encode()
-    version, tables_version, classes = 2, _TABLES_WITHOUT_CLASSES, b""
+    text = json.dumps(_document(content), separators=(",", ":")).encode()
+    tables_layout, classes = _TABLES_WITHOUT_CLASSES, b""
     if tables.classes is not None:
-        version, tables_version = 1, TABLES_VERSION
-        classes = tables.classes.class_of.astype(_NUMBER).tobytes()
-    if "reader" in document:
-        version = 3
-    index = _INDEX.pack(_fingerprint(vocabulary), vocabulary.size, len(text), tables_version)
+        tables_layout, classes = (
+            _TABLES_WITH_CLASSES,
+            tables.classes.class_of.astype(_NUMBER).tobytes(),
+        )
+    index = _INDEX.pack(_fingerprint(vocabulary), vocabulary.size, len(text), tables_layout)
     lengths = _numbers([len(tables.outputs), *map(len, tables.outputs)])
-    envelope.write(path, b"".join([index, text, classes, lengths, *tables.outputs]), version)
+    envelope.write(path, b"".join([index, text, classes, lengths, *tables.outputs]))
 
 
-def read(path: Path, vocabulary: Vocabulary) -> tuple[Grammar | TemplateText, Tables | None]:
-    """The grammar or template, and its tables unless they are of another version."""
+def read(path: Path, vocabulary: Vocabulary) -> tuple[Grammar | TemplateText, MaskTables | None]:
+    """The grammar or template, and its tables unless they are of an unknown layout."""
     sections = _split(path)
     if sections.fingerprint != _fingerprint(vocabulary):
         ours = "other" if sections.token_count == vocabulary.size else vocabulary.size
@@ -88,12 +87,12 @@ def read(path: Path, vocabulary: Vocabulary) -> tuple[Grammar | TemplateText, Ta
             f"has {ours} tokens; compile it for this model"
         )
     try:
-        if sections.tables_version == TABLES_VERSION:
+        if sections.tables_layout == _TABLES_WITH_CLASSES:
             classes = _classes(sections.tables, vocabulary)
             rest = sections.tables[vocabulary.size * _NUMBER.itemsize :]
-            return sections.content, Tables(classes, _outputs(rest))
-        if sections.tables_version == _TABLES_WITHOUT_CLASSES:
-            return sections.content, Tables(None, _outputs(sections.tables))
+            return sections.content, MaskTables(classes, _outputs(rest))
+        if sections.tables_layout == _TABLES_WITHOUT_CLASSES:
+            return sections.content, MaskTables(None, _outputs(sections.tables))
         return sections.content, None
     except ValueError as error:
         raise envelope.damaged(path, "its tables are malformed") from error
@@ -116,7 +115,7 @@ def read_grammar(path: str | os.PathLike[str]) -> Grammar:
 def _split(path: Path) -> _Sections:
     body = envelope.read(path)
     try:
-        fingerprint, token_count, length, tables_version = _INDEX.unpack_from(body)
+        fingerprint, token_count, length, tables_layout = _INDEX.unpack_from(body)
         end = _INDEX.size + length
         text = body[_INDEX.size : end].decode()
         compile_budget.spend((sum(map(text.count, "[{")) + text.count(",") // 2) // 2)
@@ -125,7 +124,7 @@ def _split(path: Path) -> _Sections:
         raise GrammarLimitError(f"{path}: {error}", limit=error.limit) from error
     except (struct.error, ValueError, RecursionError) as error:
         raise envelope.damaged(path, f"its grammar is malformed ({error})") from error
-    return _Sections(fingerprint, token_count, content, tables_version, body[end:])
+    return _Sections(fingerprint, token_count, content, tables_layout, body[end:])
 
 
 def _content(document: object) -> Grammar | TemplateText:
@@ -133,7 +132,7 @@ def _content(document: object) -> Grammar | TemplateText:
         case {"template": str(text), "root": str(root)}:
             return TemplateText(text, root)
         case {"nodes": nodes, "warnings": warnings, "value": "json" | "text" as value}:
-            return _grammar(nodes, warnings, [value], None)
+            return _grammar(nodes, warnings, [value], None)  # formats 1 and 2
         case {"nodes": nodes, "warnings": warnings, "reader": reader, "instructions": describer}:
             return _grammar(nodes, warnings, reader, describer)
     raise ValueError("it needs nodes, warnings and a kind of value")
@@ -143,7 +142,10 @@ def _grammar(nodes: Any, warnings: Any, reader: Any, describer: Any) -> Grammar:
     if not isinstance(warnings, list) or not all(isinstance(each, str) for each in warnings):
         raise ValueError("its warnings are no list of strings")
     return Grammar(
-        rebuild(nodes), tuple(warnings), parts.load_reader(reader), parts.load_describer(describer)
+        load_nodes(nodes),
+        tuple(warnings),
+        readers.load_reader(reader),
+        readers.load_describer(describer),
     )
 
 
@@ -161,7 +163,7 @@ def _outputs(data: bytes) -> list[bytes]:
     start = count.nbytes + lengths.nbytes
     if start + int(lengths.sum(dtype=np.uint64)) != len(data):
         raise ValueError("the outputs fill the rest")
-    offsets = accumulate(lengths[:MOST_STATES].tolist(), initial=start)
+    offsets = accumulate(lengths[:MAX_STATES].tolist(), initial=start)
     return [data[a:b] for a, b in pairwise(offsets)]
 
 

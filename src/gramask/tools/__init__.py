@@ -1,6 +1,5 @@
 """Structural tags, each model's tool-call format, and reading calls back."""
 
-from gramask.tools import saving as saving  # which tells `gramask.saved` of this package's parts
 from gramask.tools.calling import tools
 from gramask.tools.formats import FORMATS, ToolFormat
 from gramask.tools.prompt import describe_tools

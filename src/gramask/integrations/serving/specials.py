@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+from gramask._util.node_list import flatten, rebuild
 from gramask.grammar import Grammar
-from gramask.saved.nodes import flatten, rebuild
 from gramask.vocabulary import Vocabulary
 
 # The other kinds of node need regular parts, which a marker is not, or are parts of JSON.

@@ -10,7 +10,6 @@ import json
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from gramask import _core
 from gramask._core import (
     ANYWHERE,
     EARLY,
@@ -25,7 +24,6 @@ from gramask._core import (
     repeat,
     sequence,
 )
-from gramask.saved.policies import policy_named
 from gramask.schema.errors import TooComplexError
 from gramask.schema.lower.domains import (
     LITERALS,
@@ -38,7 +36,7 @@ from gramask.schema.lower.domains import (
 from gramask.schema.lower.key_order import KeyOrder
 from gramask.schema.lower.notation import JsonNotation
 from gramask.schema.normalize.forms import UNBOUNDED, ArrayShape, ObjectShape, Term, both
-from gramask.schema.unique.items import POLICY, Level, matching
+from gramask.schema.unique.items import DISTINCT_ITEM, Level, matching
 from gramask.schema.unique.lead_in import with_lead_in
 from gramask.schema.unique.sizes import ENDLESS, texts_of
 from gramask.schema.unique.written import identity
@@ -53,7 +51,7 @@ def _ask(question: str, detail: Any, levels: list[Level], like: Node = EMPTY) ->
     if like.is_nothing:
         return NOTHING
     setting = json.dumps([question, detail, levels], separators=(",", ":"))
-    return _core.recall(policy_named(POLICY, setting), like)
+    return DISTINCT_ITEM.slot(like, setting)
 
 
 class DistinctItems:

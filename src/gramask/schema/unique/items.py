@@ -35,9 +35,9 @@ from gramask._core import (
 from gramask._util.persistent import NO_ENTRIES, Ledger, Pile
 from gramask._util.tenancy import memoised
 from gramask.errors import LimitError
-from gramask.saved.policies import register
 from gramask.schema.escapes import quoting_of
 from gramask.schema.unique import other_numbers
+from gramask.schema.unique.policy import NamedPolicy
 from gramask.schema.unique.written import (
     COMMA,
     OPENER,
@@ -276,4 +276,4 @@ def _other_numbers(like: Node, recent: frozenset[float], blocks: tuple[Node, ...
     return call(like)
 
 
-register(POLICY, _answer)
+DISTINCT_ITEM = NamedPolicy(POLICY, _answer)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from gramask import _core
 from gramask._core import (
     ANY_TEXT,
     NOTHING,
@@ -18,9 +17,9 @@ from gramask._core import (
 )
 from gramask._util.persistent import Pile
 from gramask._util.tenancy import memoised
-from gramask.saved.policies import policy_named, register
 from gramask.schema.escapes import quoting_of
 from gramask.schema.unique.lead_in import LEAD_IN, with_lead_in
+from gramask.schema.unique.policy import NamedPolicy
 from gramask.schema.unique.written import KEY, OPENER, decode, marks, note, noted
 
 _NONE = Pile()
@@ -30,7 +29,7 @@ def unseen_key(keys: Node, escapes: Quoting, is_all_but_some: bool = False) -> N
     """One of `keys` that the object lacks, from after its opening quote."""
     if keys.is_nothing:
         return NOTHING
-    recall = _core.recall(_UNSEEN, quoted(keys, escapes))
+    recall = UNSEEN_KEY.slot(quoted(keys, escapes))
     if is_all_but_some or _all_but(keys) is not None:
         return choice([recall, LEAD_IN])
     return with_lead_in(recall, keys)
@@ -87,5 +86,4 @@ def _all_but(keys: Node) -> list[str] | None:
     return list(arguments[0]) if kind == "words" else [*arguments] if kind == "literal" else None
 
 
-register("unseen key", _unseen)
-_UNSEEN = policy_named("unseen key")
+UNSEEN_KEY = NamedPolicy("unseen key", _unseen)

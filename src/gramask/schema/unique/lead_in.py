@@ -10,7 +10,6 @@ from __future__ import annotations
 
 from string import punctuation
 
-from gramask import _core
 from gramask._core import (
     NOTHING,
     Node,
@@ -24,15 +23,20 @@ from gramask._core import (
     sequence,
 )
 from gramask._util.tenancy import memoised
-from gramask.saved.policies import policy_named, register
+from gramask.schema.unique.policy import NamedPolicy
 
-register("nothing", lambda setting, like, output: NOTHING)
+
+def _nothing(setting: None, like: Node, output: str) -> Node:
+    return NOTHING
+
+
+ALLOW_NOTHING = NamedPolicy("nothing", _nothing)
 
 _MARKS = repeat(chars([(ord(mark), ord(mark)) for mark in punctuation if mark not in '"\\']), 0, 3)
 _SPELLED = intersection([sequence([_MARKS, repeat("\\", 0, 1)]), complement("")])
 _WAYS_ON = sequence([_SPELLED, repeat(chars([(ord("a"), ord("z"))]), 7, 7)])
 # No token runs into this `like`. A token budget counts on its length, which covers a way on.
-_NEVER = _core.recall(policy_named("nothing"), literal("\0" * 4))
+_NEVER = ALLOW_NOTHING.slot(literal("\0" * 4))
 
 LEAD_IN = call(sequence([_SPELLED, _NEVER]))
 

@@ -9,7 +9,6 @@ from gramask import _core
 from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
-from gramask.runtime.parametrised import Parametrised
 from gramask.syntax.ebnf.parser import parse
 from gramask.syntax.source import clean, depth_guarded
 from gramask.syntax.templates.arguments import count, mismatch, text_node
@@ -21,10 +20,10 @@ Argument: TypeAlias = str | Grammar | Iterable[str | Grammar] | int
 _SOME_TEXT = _core.literal("x")
 
 
-class Template(Parametrised):
+class Template:
     """An EBNF grammar whose undefined names are parameters. Immutable and thread-safe.
 
-    A name between braces, as in `item{n}` or `item{1,most}`, is a count. All that no parameter
+    A name between braces, as in `item{n}` or `item{1,limit}`, is a count. All that no parameter
     changes is built here, once.
     """
 
@@ -63,6 +62,7 @@ class Template(Parametrised):
 
     @property
     def sample_node(self) -> _core.Node:
+        """A node that shares its static parts with every binding, and so can warm them."""
         return self._sample
 
     @property
@@ -101,6 +101,3 @@ class Template(Parametrised):
 
     def __repr__(self) -> str:
         return f"<Template({', '.join(self._is_count)})>"
-
-
-Parametrised.read = Template

@@ -1,4 +1,4 @@
-"""The readers and describers of this package as parts of a saved file."""
+"""What reads and describes tool calls, as the data of a saved file."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from typing import Any
 
 from gramask.errors import UsageError
 from gramask.limits import check_data
-from gramask.saved.parts import Unsaved, checked, dump_reader, load_reader, register, texts
+from gramask.saved.values import Unsaved, checked, texts
 from gramask.tools.arguments import Layout
 from gramask.tools.definitions import Tool
 from gramask.tools.formats import ToolFormat
 from gramask.tools.prompt import ToolList
 from gramask.tools.reading import ReplyReader
-from gramask.tools.reasoning import ReasoningReader, Thinking
+from gramask.tools.reasoning import Thinking
 
 
 @dataclasses.dataclass(frozen=True)
@@ -90,26 +90,26 @@ def _tuples(value: Any) -> Any:
     return tuple(map(_tuples, value)) if isinstance(value, list) else value
 
 
-def _dump_thinking(thinking: Thinking) -> list[Any]:
+def dump_thinking(thinking: Thinking) -> list[Any]:
     return [thinking.begin, thinking.end, bool(thinking.optional), bool(thinking.may_be_open)]
 
 
-def _load_thinking(data: Any) -> Thinking:
+def load_thinking(data: Any) -> Thinking:
     begin, end, optional, may_be_open = data
     if not end:
         raise ValueError("its thinking has no end")
     return Thinking(checked(begin, str), checked(end, str), bool(optional), bool(may_be_open))
 
 
-def _dump_reply(reader: ReplyReader) -> list[Any]:
+def dump_reply(reader: ReplyReader) -> list[Any]:
     tools = [
         [_dump_tool(reader.tools[name]), layout.any_order, layout.lenient, layout.require_all]
         for name, layout in reader.layouts.items()
     ]
-    return [_dump_form(reader.form), reader.thinking and _dump_thinking(reader.thinking), tools]
+    return [_dump_form(reader.form), reader.thinking and dump_thinking(reader.thinking), tools]
 
 
-def _load_reply(form_data: Any, thinking: Any, entries: Any) -> ReplyReader:
+def load_reply(form_data: Any, thinking: Any, entries: Any) -> ReplyReader:
     form, tools, layouts = _load_form(form_data), {}, {}
     for data, any_order, lenient, require_all in entries:
         tool = _load_tool(data)
@@ -120,25 +120,12 @@ def _load_reply(form_data: Any, thinking: Any, entries: Any) -> ReplyReader:
             lenient=bool(lenient),
             require_all=bool(require_all),
         )
-    return ReplyReader(form, None if thinking is None else _load_thinking(thinking), tools, layouts)
+    return ReplyReader(form, None if thinking is None else load_thinking(thinking), tools, layouts)
 
 
-def _dump_reasoning(reader: ReasoningReader) -> list[Any]:
-    return [_dump_thinking(reader.thinking), dump_reader(reader.inner)]
-
-
-def _load_reasoning(thinking: Any, inner: Any) -> ReasoningReader:
-    return ReasoningReader(_load_thinking(thinking), load_reader(inner))
-
-
-def _dump_list(listed: ToolList) -> list[Any]:
+def dump_list(listed: ToolList) -> list[Any]:
     return [_dump_form(listed.form), list(map(_dump_tool, listed.tools)), listed.require_all]
 
 
-def _load_list(form: Any, tools: Any, require_all: Any) -> ToolList:
+def load_list(form: Any, tools: Any, require_all: Any) -> ToolList:
     return ToolList(_load_form(form), list(map(_load_tool, tools)), bool(require_all))
-
-
-register("reply", ReplyReader, _dump_reply, _load_reply, is_reader=True)
-register("reasoning", ReasoningReader, _dump_reasoning, _load_reasoning, is_reader=True)
-register("tools", ToolList, _dump_list, _load_list, is_reader=False)
