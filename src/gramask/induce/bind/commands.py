@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from gramask.induce.bind.listed import OWNER, Listed
-from gramask.induce.bind.places import is_word
 from gramask.induce.parse.tree import (
     Group,
     Item,
@@ -18,6 +17,7 @@ from gramask.induce.parse.tree import (
     blocks_of,
     first_token,
     is_symbol,
+    is_word,
     tokens,
 )
 

@@ -10,8 +10,17 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from gramask.induce.bind.places import EDGE, Place, is_word, outline, spelling
-from gramask.induce.parse.tree import Block, Group, Role, Token, first_token
+from gramask.induce.bind.places import Place, outline
+from gramask.induce.parse.tree import (
+    EDGE,
+    Block,
+    Group,
+    Role,
+    Token,
+    first_token,
+    is_word,
+    spelling,
+)
 
 Site = tuple[str, ...]
 Name = tuple[int, str]  # a word within one example

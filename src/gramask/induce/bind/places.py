@@ -15,11 +15,12 @@ from gramask.induce.parse.tree import (
     Statement,
     Token,
     is_symbol,
+    is_word,
     rows,
+    spelling,
     statements,
 )
 
-EDGE = ""  # what lies beyond either end of a statement
 _ACCESSORS = (".", "::", "->")
 
 
@@ -46,21 +47,8 @@ class Place:
         return self.bracket, left, outline(self.right)
 
 
-def spelling(item: Item | None, side: int = 0) -> str:
-    """The text with which an item begins, or for `side` -1 ends."""
-    if isinstance(item, Token):
-        return item.text if item.kind in (Kind.WORD, Kind.SYMBOL, Kind.OPTION) else "0"
-    if isinstance(item, Group):
-        return (item.closer if side else item.opener).text
-    return EDGE if item is None else "{}"
-
-
 def outline(item: Item | None) -> str:
     return "a" if is_word(item) else spelling(item)
-
-
-def is_word(item: Item | None) -> bool:
-    return isinstance(item, Token) and item.kind is Kind.WORD
 
 
 def mark_accessors(roots: Sequence[Block]) -> frozenset[str]:

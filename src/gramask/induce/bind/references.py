@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from gramask.induce.bind.places import Place, is_word, spelling
+from gramask.induce.bind.places import Place
 from gramask.induce.parse.tree import (
     Block,
     Group,
@@ -18,6 +18,8 @@ from gramask.induce.parse.tree import (
     blocks_of,
     first_token,
     is_symbol,
+    is_word,
+    spelling,
 )
 from gramask.scope import Environment, Symbol
 

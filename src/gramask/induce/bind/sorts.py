@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from gramask.induce.bind.listed import OWNER
 from gramask.induce.bind.references import Scoping
-from gramask.induce.generalize.shapes import depth, is_atom, novelty, shape
+from gramask.induce.parse.shapes import depth, is_atom, novelty, shape
 from gramask.induce.parse.tree import (
     Form,
     Group,

@@ -7,7 +7,8 @@ import textwrap
 from collections.abc import Mapping, Sequence
 
 from gramask.induce.corpus import Corpus
-from gramask.induce.emit.patterns import (
+from gramask.induce.generalize import literals
+from gramask.induce.generalize.patterns import (
     EMPTY,
     NOTHING,
     Choice,
@@ -20,7 +21,6 @@ from gramask.induce.emit.patterns import (
     escaped,
     quoted,
 )
-from gramask.induce.generalize import literals
 from gramask.induce.parse.structure import Breaks
 from gramask.induce.parse.tree import Role
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from gramask.induce.emit.patterns import EMPTY, Pattern, choice, optional, sequence
 from gramask.induce.generalize.layout import Layout
-from gramask.induce.generalize.shapes import BLOCK, VALUE, key, keys, shape
+from gramask.induce.generalize.patterns import EMPTY, Pattern, choice, optional, sequence
+from gramask.induce.parse.shapes import BLOCK, VALUE, key, keys, shape
 from gramask.induce.parse.tree import Block, Item, Row, Token, first_token
 
 _T = TypeVar("_T")

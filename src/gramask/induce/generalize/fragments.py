@@ -9,7 +9,10 @@ from dataclasses import dataclass, field, replace
 
 from gramask.induce.bind.commands import sides
 from gramask.induce.corpus import Corpus
-from gramask.induce.emit.patterns import (
+from gramask.induce.generalize.alignment import grouped
+from gramask.induce.generalize.holes import Holes, Shared
+from gramask.induce.generalize.levels import Level
+from gramask.induce.generalize.patterns import (
     EMPTY,
     NOTHING,
     Choice,
@@ -26,11 +29,8 @@ from gramask.induce.emit.patterns import (
     star,
     wrap,
 )
-from gramask.induce.emit.patterns import Sequence as Parts
-from gramask.induce.generalize.alignment import grouped
-from gramask.induce.generalize.holes import Holes, Shared
-from gramask.induce.generalize.levels import Level
-from gramask.induce.generalize.shapes import is_atom, key, keys
+from gramask.induce.generalize.patterns import Sequence as Parts
+from gramask.induce.parse.shapes import is_atom, key, keys
 from gramask.induce.parse.structure import Breaks
 from gramask.induce.parse.tree import (
     Block,

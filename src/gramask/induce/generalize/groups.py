@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from gramask.induce.emit.patterns import EMPTY, Pattern, Text, named, optional, sequence, star
-from gramask.induce.generalize.shapes import ENOUGH, shape, spread
+from gramask.induce.generalize.patterns import EMPTY, Pattern, Text, named, optional, sequence, star
+from gramask.induce.parse.shapes import ENOUGH, shape, spread
 from gramask.induce.parse.tree import Group, is_symbol, split
 
 if TYPE_CHECKING:

@@ -13,7 +13,11 @@ from typing import cast
 
 from gramask.induce.bind.sorts import VARIABLE
 from gramask.induce.corpus import Corpus
-from gramask.induce.emit.patterns import (
+from gramask.induce.generalize import groups, literals, operands, values
+from gramask.induce.generalize.alignment import Aligner, grouped
+from gramask.induce.generalize.levels import Level
+from gramask.induce.generalize.names import declaration, reference
+from gramask.induce.generalize.patterns import (
     EMPTY,
     Pattern,
     Source,
@@ -24,12 +28,8 @@ from gramask.induce.emit.patterns import (
     star,
     words,
 )
-from gramask.induce.generalize import groups, literals, operands, values
-from gramask.induce.generalize.alignment import Aligner, grouped
-from gramask.induce.generalize.levels import Level
-from gramask.induce.generalize.names import declaration, reference
 from gramask.induce.generalize.repeats import fold
-from gramask.induce.generalize.shapes import key, keys, shape
+from gramask.induce.parse.shapes import key, keys, shape
 from gramask.induce.parse.tree import (
     Block,
     Form,

@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from gramask.induce.emit.patterns import (
+from gramask.induce.generalize.patterns import (
     EMPTY,
     Pattern,
     Source,

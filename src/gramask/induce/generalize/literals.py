@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from gramask.induce.emit.patterns import Pattern, Source, choice, named, regex_literal
+from gramask.induce.generalize.patterns import Pattern, Source, choice, named, regex_literal
 from gramask.induce.parse.tree import Token
 
 

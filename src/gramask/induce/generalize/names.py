@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from gramask.induce.bind.references import Scoping
-from gramask.induce.emit.patterns import Pattern, Source, choice
+from gramask.induce.generalize.patterns import Pattern, Source, choice
 from gramask.induce.parse.tree import Role, Token
 
 

@@ -7,7 +7,11 @@ from typing import TYPE_CHECKING, cast
 
 from gramask.induce.bind.listed import OWNER
 from gramask.induce.bind.sorts import VARIABLE
-from gramask.induce.emit.patterns import (
+from gramask.induce.generalize import groups, literals
+from gramask.induce.generalize.alignment import grouped
+from gramask.induce.generalize.levels import Level
+from gramask.induce.generalize.names import reference
+from gramask.induce.generalize.patterns import (
     Pattern,
     Text,
     choice,
@@ -19,11 +23,7 @@ from gramask.induce.emit.patterns import (
     words,
     wrap,
 )
-from gramask.induce.generalize import groups, literals
-from gramask.induce.generalize.alignment import grouped
-from gramask.induce.generalize.levels import Level
-from gramask.induce.generalize.names import reference
-from gramask.induce.generalize.shapes import base_kind, key, keys
+from gramask.induce.parse.shapes import base_kind, key, keys
 from gramask.induce.parse.tree import Group, Item, Kind, Phrase, Role, Row, Token, first_token
 
 if TYPE_CHECKING:

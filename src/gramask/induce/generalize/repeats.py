@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gramask.induce.generalize.shapes import VALUE, keys
+from gramask.induce.parse.shapes import VALUE, keys
 from gramask.induce.parse.tree import Item, Kind, Role, Row, Run, Token, first_token
 
 _LONGEST_UNIT = 6

@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
-from gramask.induce.emit.patterns import (
+from gramask.induce.generalize import groups, literals, operands
+from gramask.induce.generalize.alignment import grouped
+from gramask.induce.generalize.levels import Level
+from gramask.induce.generalize.patterns import (
     NOTHING,
     Pattern,
     Source,
@@ -15,10 +18,8 @@ from gramask.induce.emit.patterns import (
     star,
     words,
 )
-from gramask.induce.generalize import groups, literals, operands
-from gramask.induce.generalize.alignment import grouped
-from gramask.induce.generalize.levels import Level
-from gramask.induce.generalize.shapes import (
+from gramask.induce.parse.phrases import COMPARISONS
+from gramask.induce.parse.shapes import (
     ENOUGH,
     VALUE,
     base_kind,
@@ -30,7 +31,6 @@ from gramask.induce.generalize.shapes import (
     shape,
     spread,
 )
-from gramask.induce.parse.phrases import COMPARISONS
 from gramask.induce.parse.tree import Form, Group, Item, Kind, Phrase, Token, first_token, is_symbol
 
 if TYPE_CHECKING:

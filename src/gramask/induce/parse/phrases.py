@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from gramask.induce.bind.places import spelling
 from gramask.induce.parse.tree import (
     Block,
     Form,
@@ -20,6 +19,7 @@ from gramask.induce.parse.tree import (
     first_token,
     is_symbol,
     rows,
+    spelling,
 )
 
 COMPARISONS = frozenset({"<", ">", "==", "!=", "<=", ">=", "===", "!==", "~="})

@@ -18,6 +18,7 @@ from gramask.induce.parse.tree import (
     Token,
     first_token,
     is_symbol,
+    is_word,
     split,
     statements,
 )
@@ -76,7 +77,7 @@ def _angles(items: list[Item]) -> list[Item]:
     opened: list[int] = []
     for item in items:
         if isinstance(item, Token) and item.kind is Kind.SYMBOL:
-            if item.text == "<" and not item.gap and result and _is_word(result[-1]):
+            if item.text == "<" and not item.gap and result and is_word(result[-1]):
                 opened = [*opened[-MAX_DEPTH:], len(result)]
             elif set(item.text) == {">"} and len(item.text) <= len(opened) and not item.gap:
                 for offset in range(len(item.text)):
@@ -90,10 +91,6 @@ def _angles(items: list[Item]) -> list[Item]:
             opened = []
         result.append(item)
     return result
-
-
-def _is_word(item: Item) -> bool:
-    return isinstance(item, Token) and item.kind is Kind.WORD
 
 
 def _is_braced(item: Item) -> bool:
@@ -167,7 +164,7 @@ def _parts_statements(symbol: str, lines: list[list[Item]], listed: Collection[s
 
 
 def _first_word(items: list[Item]) -> str:
-    return next((first_token(item).text for item in items if _is_word(item)), "")
+    return next((first_token(item).text for item in items if is_word(item)), "")
 
 
 def read_block(items: list[Item], structure: Structure, text: str) -> Block:

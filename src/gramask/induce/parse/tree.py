@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TypeAlias
 
+EDGE = ""  # what lies beyond either end of a statement
+
 
 class Kind(Enum):
     WORD = auto()
@@ -108,6 +110,19 @@ Row: TypeAlias = list[Item]
 
 def is_symbol(item: Item | None, *texts: str) -> bool:
     return isinstance(item, Token) and item.kind is Kind.SYMBOL and item.text in texts
+
+
+def spelling(item: Item | None, side: int = 0) -> str:
+    """The text with which an item begins, or for `side` -1 ends."""
+    if isinstance(item, Token):
+        return item.text if item.kind in (Kind.WORD, Kind.SYMBOL, Kind.OPTION) else "0"
+    if isinstance(item, Group):
+        return (item.closer if side else item.opener).text
+    return EDGE if item is None else "{}"
+
+
+def is_word(item: Item | None) -> bool:
+    return isinstance(item, Token) and item.kind is Kind.WORD
 
 
 def tokens(items: Iterable[Item], blocks: bool = True) -> list[Token]:
