@@ -19,7 +19,6 @@ from gramask.induce.bind.sorts import (
     value_sorts,
 )
 from gramask.induce.examples import Example
-from gramask.induce.generalize.layout import Layout
 from gramask.induce.parse.lexer import Lexer
 from gramask.induce.parse.phrases import Phrasing
 from gramask.induce.parse.structure import bracket, join_continuations, read_block, structure_of
@@ -70,8 +69,6 @@ class Corpus:
         self.phrasing = Phrasing(self.lexer.commands)
         self.phrasing.apply(self.statements)
         self.is_varied = is_varied(self.statements) and not self.has_commands
-        texts = [example.text for example in examples]
-        self.layout = Layout(roots, texts, self.lexer, self.structure, self.is_varied)
         settle_sorts(self.statements, self.scoping, self.is_varied)
         fuse_types(self.statements)
         self.special_sorts = {token.sort for token in self.scoping.homes} - {VARIABLE}

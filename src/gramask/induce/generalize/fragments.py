@@ -9,8 +9,10 @@ from dataclasses import dataclass, field, replace
 
 from gramask.induce.bind.commands import sides
 from gramask.induce.corpus import Corpus
+from gramask.induce.generalize import antiunify
 from gramask.induce.generalize.alignment import grouped
 from gramask.induce.generalize.holes import Holes, Shared
+from gramask.induce.generalize.layout import Layout
 from gramask.induce.generalize.levels import Level
 from gramask.induce.generalize.patterns import (
     EMPTY,
@@ -30,6 +32,7 @@ from gramask.induce.generalize.patterns import (
     wrap,
 )
 from gramask.induce.generalize.patterns import Sequence as Parts
+from gramask.induce.generalize.pools import pool_rules
 from gramask.induce.parse.shapes import is_atom, key, keys
 from gramask.induce.parse.structure import Breaks
 from gramask.induce.parse.tree import (
@@ -99,7 +102,7 @@ class Drafter:
     """Builds the rules, with each fragment at the level that the gate asks for."""
 
     def __init__(self, corpus: Corpus, clusters: Sequence[Cluster]) -> None:
-        self.corpus, self.clusters = corpus, clusters
+        self.corpus, self.clusters, self.layout = corpus, clusters, Layout(corpus)
         self.cluster_of = {statement: each for each in clusters for statement in each.statements}
         self.blocks: dict[str, list[Block]] = {ROOT: list(corpus.roots.values())}
         for each in clusters:
@@ -116,7 +119,7 @@ class Drafter:
         names = [each.name for each in kept]
         contents: dict[tuple[str, ...], str] = {}
         bodies: dict[str, Pattern] = {}
-        holes = Holes(self.corpus, draft.shared, NOTHING)
+        holes = Holes(self.corpus, self.layout, draft.shared, NOTHING)
 
         def body(owner: str) -> Pattern:
             is_exact = levels.get(owner, Level.GENERAL) > Level.GENERAL
@@ -138,7 +141,7 @@ class Drafter:
             draft.rules.update({rule: bodies[rule]} if rule in bodies else {})
         listings = {name: choice(map(Source, members)) for members, name in contents.items()}
         draft.rules = {ROOT: draft.rules[ROOT], **listings, **draft.rules}
-        draft.rules |= holes.pool_rules() | self.corpus.layout.rules()
+        draft.rules |= pool_rules(holes) | self.layout.rules()
         return draft
 
     def _permitted(self, owner: str) -> set[str]:
@@ -164,7 +167,7 @@ class Drafter:
         """One or more statements. Those that always come first or last stay there."""
         blocks = [block for block in self.blocks[owner] if block.statements]
         orders = [[self.cluster_of[x].name for x in block.statements] for block in blocks]
-        between = self.corpus.layout.between_statements(blocks)
+        between = self.layout.between_statements(blocks)
         permitted = set(self.held[owner]) if is_exact else self._permitted(owner)
 
         def listing(members: set[str]) -> Pattern:
@@ -216,7 +219,7 @@ class Drafter:
 
     def _block(self, owner: Cluster, body: Pattern) -> Pattern:
         blocks = self.blocks[owner.name]
-        edge = self.corpus.layout.between_lines()
+        edge = self.layout.between_lines()
         if blocks[0].opener is None:
             pattern = wrap("indent", sequence(edge, body))
         else:
@@ -239,16 +242,18 @@ def _fragment(holes: Holes, found: list[Statement]) -> Pattern:
     if not (
         holes.corpus.has_settings and holes.is_general and _signature(found[0]) == ("command",)
     ):
-        return holes.rows([statement.items for statement in found])
+        return antiunify.rows(holes, [statement.items for statement in found])
     # Any command with settings may have any number of the groups seen before or after one.
     inputs, commands, outputs = zip(*map(sides, found), strict=True)
     is_spaced = any(token.gap for token in holes.corpus.tokens if token.kind is not Kind.TEXT)
     gap = optional(Source("sp")) if is_spaced else EMPTY
     before, after = (
-        named("label", replace(holes, is_nested=True).rows(rows)) if rows else NOTHING
+        named("label", antiunify.rows(replace(holes, is_nested=True), rows)) if rows else NOTHING
         for rows in ([[group] for row in side for group in row] for side in (inputs, outputs))
     )
-    return sequence(star(sequence(before, gap)), holes.rows(commands), star(sequence(gap, after)))
+    return sequence(
+        star(sequence(before, gap)), antiunify.rows(holes, commands), star(sequence(gap, after))
+    )
 
 
 def _fixed(orders: list[list[str]], end: int) -> list[str]:

@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+from gramask.induce.corpus import Corpus
 from gramask.induce.generalize.patterns import (
     EMPTY,
     Pattern,
@@ -16,8 +17,7 @@ from gramask.induce.generalize.patterns import (
     regex_literal,
     sequence,
 )
-from gramask.induce.parse.lexer import Lexer
-from gramask.induce.parse.structure import Breaks, Structure
+from gramask.induce.parse.structure import Breaks
 from gramask.induce.parse.tree import Block, Kind, Role, Token, first_token, statements, tokens
 
 NONE, SPACE, SPACES, BREAK = "none", "space", "spaces", "break"
@@ -38,15 +38,9 @@ def _width(gap: str) -> str:
 
 
 class Layout:
-    def __init__(
-        self,
-        roots: Sequence[Block],
-        texts: Sequence[str],
-        lexer: Lexer,
-        structure: Structure,
-        is_varied: bool,
-    ) -> None:
-        self.lexer, self.structure = lexer, structure
+    def __init__(self, corpus: Corpus) -> None:
+        self.lexer, self.structure = corpus.lexer, corpus.structure
+        roots, texts = list(corpus.roots.values()), [example.text for example in corpus.examples]
         lines = [line for text in texts for line in text.split("\n")]
         runs = [len(run) for text in texts for run in re.findall(r"\s+", text)]
         # The bounds keep a model from looping, and leave room beyond what the examples need.
@@ -56,7 +50,7 @@ class Layout:
         self.longest_gap = _roomy(max(map(len, gaps), default=0), 200)
         self.most_lines = _roomy(max((gap.count("\n") for gap in gaps), default=0), 4)
         self.continues = any("\\\n" in gap for gap in gaps)
-        self._spread(roots, is_varied)
+        self._spread(roots, corpus.is_varied)
 
     def _spread(self, roots: Sequence[Block], is_varied: bool) -> None:
         """Gives each token all the gaps seen between a pair like it and the token before."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from gramask.induce.bind.references import Scoping
 from gramask.induce.generalize.patterns import Pattern, Source, choice
-from gramask.induce.parse.tree import Role, Token
+from gramask.induce.parse.tree import Kind, Role, Token
 
 
 def declaration(token: Token, scoping: Scoping) -> Pattern:
@@ -36,3 +36,8 @@ def reference(
     elif holds:
         arguments.append("hold=owner")
     return Source(f"@ref({', '.join(arguments)})")
+
+
+def stand_in(sort: str) -> Token:
+    """A reference that no example happens to make."""
+    return Token(Kind.WORD, "", 0, "", 0, Role.REFERENCE, sort)
