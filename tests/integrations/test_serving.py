@@ -75,6 +75,13 @@ def test_where_special_tokens_may_stand():
     assert takes("grammar", 'start: A\nA: /.+/ & ~"<call>"', "<cal", COMPILER)
 
 
+def test_a_special_token_spells_a_literal_beside_an_open_object():
+    lark = 'start: "<call>" %json {"type": "object", "properties": {"a": {"type": "integer"}}}'
+    assert takes("grammar", lark, [CALL, *b'{"a":1,"b":2}'])
+    assert not takes("grammar", lark, [CALL, *b'{"b":1,"b":2}'])
+    assert not takes("grammar", lark, [CALL, *b'{"b":"', CALL, *b'"}'])
+
+
 def test_accepting_is_all_or_nothing_and_ends_at_the_stop_token():
     cursor = COMPILER.cursor("regex", "abc", {OTHER})
     assert not cursor.accept(b"abx")

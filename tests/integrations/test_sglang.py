@@ -183,6 +183,6 @@ def test_constraints_alone_and_in_a_frame(sglang, tokenizer, kind, source, good,
 def test_bad_constraints_carry_our_message(sglang):
     backend = sglang.create()
     assert backend.dispatch_json('{"type": 1}').error_message.startswith("gramask: at #/type")
-    assert "must be JSON" in backend.dispatch_structural_tag("{").error_message
+    assert "is not valid JSON" in backend.dispatch_structural_tag("{").error_message
     half_a_pair = backend.dispatch_ebnf(json.dumps({"language": "sql", "\ud800": 1}))
     assert b"ud800" in half_a_pair.error_message.encode()

@@ -12,7 +12,6 @@ from gramask.grammar import Grammar, choice
 from gramask.integrations.serving.cursor import Cursor
 from gramask.integrations.serving.registry import Registry
 from gramask.integrations.serving.settings import Settings
-from gramask.integrations.serving.specials import SpecialSpellings
 from gramask.limits import check_source
 from gramask.runtime.engine import Engine
 from gramask.schema import json_notation, json_schema
@@ -57,7 +56,8 @@ class Compiler:
         spaces = MAX_WHITESPACE if max_whitespace is None else max_whitespace
         json_notation(spaces, separators=separators)  # a bad layout fails at start-up
         self._layout: dict[str, Any] = {"max_whitespace": spaces, "separators": separators}
-        self._specials = SpecialSpellings(vocabulary)
+        spellings = (vocabulary.tokens[token] for token in vocabulary.special_ids)
+        self._special_tokens = [text.decode(errors="replace") for text in spellings]
         self._specials_in_ebnf = specials_in_ebnf
         self.clear()
 
@@ -97,9 +97,8 @@ class Compiler:
         if is_named(source):
             return self._registry.grammar(load_request(source, "a grammar that starts with {"))
         if is_lark(source):
-            return self._specials.admitted(lark(source), source)
-        grammar = ebnf(source)
-        return self._specials.admitted(grammar, source) if self._specials_in_ebnf else grammar
+            return lark(source, special_tokens=self._special_tokens)
+        return ebnf(source, special_tokens=self._special_tokens if self._specials_in_ebnf else ())
 
     def _read_structural_tag(self, source: str) -> Grammar:
         return structural_tag(source, **self._options)

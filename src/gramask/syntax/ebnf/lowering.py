@@ -17,17 +17,23 @@ from gramask.syntax.ebnf.parser import Rule, Rules
 from gramask.syntax.expression import Expression, Name, Words
 from gramask.syntax.linker import Linker, undefined
 from gramask.syntax.reader import placed
+from gramask.syntax.special_tokens import NO_SPECIAL_TOKENS, SpecialTokens
 
 _Updates = Mapping[str, Callable[[Any, str], Any]]
 
 
-def lower(rules: Rules, root: str, arguments: Mapping[str, Node]) -> Grammar:
+def lower(
+    rules: Rules,
+    root: str,
+    arguments: Mapping[str, Node],
+    special: SpecialTokens = NO_SPECIAL_TOKENS,
+) -> Grammar:
     """The grammar of `root`. `arguments` are closed nodes for the names that no rule defines."""
     _require_defined(rules, arguments)
     if root not in rules.by_name:
         message = f"there is no rule {root!r} to start from; add `{root} ::= ...`, or name another"
         raise GrammarError(message, source=rules.source)
-    lowering = _Lowering(rules, arguments, {})
+    lowering = _Lowering(rules, arguments, {}, special)
     lowering.refer(Name(root, 0))
     return Grammar(*lowering.linker.link())
 
@@ -41,7 +47,7 @@ def lower_every_rule(
         raise GrammarError(f"{name!r} is given a function, but no rule has that name")
     for name in arguments.keys() & rules.by_name.keys():
         raise GrammarError(f"{name!r} is given a grammar, but a rule defines it already")
-    lowering = _Lowering(rules, arguments, updates)
+    lowering = _Lowering(rules, arguments, updates, NO_SPECIAL_TOKENS)
     for name in rules.by_name:
         lowering.refer(Name(name, 0))
     return dict(zip(rules.by_name, lowering.linker.resolve(), strict=True))
@@ -77,7 +83,10 @@ def _require_defined(rules: Rules, arguments: Mapping[str, Node]) -> None:
 
 
 class _Lowering:
-    def __init__(self, rules: Rules, arguments: Mapping[str, Node], updates: _Updates) -> None:
+    def __init__(
+        self, rules: Rules, arguments: Mapping[str, Node], updates: _Updates, special: SpecialTokens
+    ) -> None:
+        self.special = special
         self.source = rules.source
         self.updates = updates
         self.rules = rules.by_name
@@ -89,35 +98,34 @@ class _Lowering:
         rule = self.rules.get(name.text)
         if rule is None:
             return self.arguments[name.text]
-        return self.linker.refer(name.text, rule.name, partial(self.body, rule, self.refer))
+        return self.linker.refer(name.text, rule.name, partial(self.body, rule, False))
 
     def inline(self, name: Name) -> Node:
         """The closed node of a rule under one with options, which need a regular body."""
         if name.text not in self.inlined:
             self.inlined[name.text] = None
-            self.inlined[name.text] = self.body(self.rules[name.text], self.inline)
+            self.inlined[name.text] = self.body(self.rules[name.text], True)
         node = self.inlined[name.text]
         if node is None:
             raise recursive_under_options(self.source, name)
         return node
 
-    def body(self, rule: Rule, resolve: Callable[[Name], Node]) -> Node:
-        node = self.with_options(rule, resolve)
+    def body(self, rule: Rule, under_options: bool) -> Node:
+        node = expression.lower(rule.body, partial(self.leaf, under_options or bool(rule.options)))
+        if rule.options:
+            node = apply_options(self.source, rule, node)
         action = self.updates.get(rule.name.text)
         return node if action is None else _core.update(action, node)
 
-    def with_options(self, rule: Rule, resolve: Callable[[Name], Node]) -> Node:
-        options = rule.options
-        node = expression.lower(rule.body, partial(self.leaf, self.inline if options else resolve))
-        return apply_options(self.source, rule, node) if options else node
-
-    def leaf(self, resolve: Callable[[Name], Node], item: Expression) -> Node:
+    def leaf(self, under_options: bool, item: Expression) -> Node:
+        resolve = self.inline if under_options else self.refer
+        special = NO_SPECIAL_TOKENS if under_options else self.special
         if isinstance(item, Name):
             return resolve(item)
         if isinstance(item, Words):
-            return _core.words(item.texts)
+            return special.words(item.texts)
         if isinstance(item, Closed):
-            return item.node
+            return item.with_markers(special) if special and item.with_markers else item.node
         assert isinstance(item, Dispatch)
         with placed(self.source, item.offset):
             return item.build(list(map(resolve, item.rules)))

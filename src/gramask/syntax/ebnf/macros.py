@@ -15,6 +15,7 @@ from gramask.syntax import dispatch
 from gramask.syntax.expression import Expression, Name
 from gramask.syntax.regex.lowering import lower
 from gramask.syntax.regex.parser import PYTHON, parse
+from gramask.syntax.special_tokens import NO_SPECIAL_TOKENS, SpecialTokens
 
 Value: TypeAlias = "str | int | bool | Name | tuple[Value, ...]"
 
@@ -34,6 +35,8 @@ class Closed(Expression):
     """A part that names no rule, and so is a node already."""
 
     node: Node
+    # Builds it again so that special tokens may spell its literals, if it can hold any.
+    with_markers: Callable[[SpecialTokens], Node] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,10 +126,12 @@ def _regex(arguments: Arguments) -> Expression:
     flags = arguments.option("flags", "s")
     if flags.strip("isu"):
         raise GrammarError(f"the flags are i, s and u, not {flags!r}")
-    node = lower(parse(pattern, PYTHON + flags.replace("u", "")))
+    parsed = parse(pattern, PYTHON + flags.replace("u", ""))
+    node = lower(parsed)
     if arguments.option("json_string", False):
-        node = compile_budget.intersection([node, _core.repeat(_core.chars(_UNESCAPED_IN_JSON))])
-    return Closed(node)
+        unescaped = _core.repeat(_core.chars(_UNESCAPED_IN_JSON))
+        return Closed(compile_budget.intersection([node, unescaped]))
+    return Closed(node, lambda special: special.regex(parsed))
 
 
 def _substring(arguments: Arguments) -> Expression:
@@ -156,11 +161,15 @@ def _substring(arguments: Arguments) -> Expression:
             while state >= 0 and moves[state].get(chunk) == target:
                 moves[state][chunk] = clone
                 state = links[state]
-    bodies = [
-        _core.choice(["", *(_core.sequence([chunk, _core.ref(to)]) for chunk, to in edges.items())])
-        for edges in moves
-    ]
-    return Closed(compile_budget.rules(bodies)[0])
+
+    def build(special: SpecialTokens) -> Node:
+        def body(edges: dict[str, int]) -> Node:
+            steps = ([special.literal(chunk), _core.ref(to)] for chunk, to in edges.items())
+            return _core.choice(["", *map(_core.sequence, steps)])
+
+        return compile_budget.rules(list(map(body, moves)))[0]
+
+    return Closed(build(NO_SPECIAL_TOKENS), build)
 
 
 MACROS: dict[str, Callable[[Arguments], Expression]] = {

@@ -9,7 +9,7 @@ of first character, and most grammars need just one.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -81,7 +81,8 @@ def _extensions(dfa: Dfa, start: int) -> tuple[Node, Ranges, Ranges, Node]:
 
 
 class Gaps:
-    def __init__(self, ignored: list[Piece]) -> None:
+    def __init__(self, ignored: list[Piece], with_markers: Callable[[Node], Node]) -> None:
+        self._with_markers = with_markers
         self._pieces = ignored
         self._run = _core.repeat(_core.choice(list(map(_longest, ignored))))
         self._undecided = charsets.union(span for piece in ignored for span in piece.undecided)
@@ -114,7 +115,11 @@ class Gaps:
 
     def then(self, terminal: Node, as_call: bool, within: Node | None = None) -> Node:
         """A gap and then the terminal. Where the terminal matches no text, there is no gap."""
-        wrap = _core.call if as_call else lambda node: node
+
+        def wrap(part: Node) -> Node:
+            part = self._with_markers(part)
+            return _core.call(part) if as_call else part
+
         if not self._pieces:
             return wrap(terminal)
         if not compile_budget.intersection([terminal, _starting_with(self._undecided)]).is_nothing:

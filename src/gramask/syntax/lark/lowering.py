@@ -22,12 +22,13 @@ from gramask.syntax.lark.symbols import Bodies, Call, Lexeme
 from gramask.syntax.lark.terminals import Terminals
 from gramask.syntax.linker import Linker, undefined
 from gramask.syntax.reader import placed
+from gramask.syntax.special_tokens import SpecialTokens
 
 _MAX_TEMPLATE_PARTS = 200  # in the arguments of one instance
 _MAX_INSTANCES = 20_000
 
 
-def lower(definitions: lark.Definitions, start: str) -> Grammar:
+def lower(definitions: lark.Definitions, start: str, special: SpecialTokens) -> Grammar:
     source, known = definitions.source, definitions.by_name
     for name in definitions.uses:
         if name.text in MODULES["common"] and name.text not in known:
@@ -37,7 +38,7 @@ def lower(definitions: lark.Definitions, start: str) -> Grammar:
     if start not in known or lark.is_terminal(start):
         message = f"there is no rule {start!r} to start from; add one, or name another"
         raise GrammarError(message, source=source)
-    lowering = _Lowering(definitions)
+    lowering = _Lowering(definitions, special)
     lowering.refer(known[start].name, ())
     node, warnings = lowering.linker.link()
     node = lowering.in_context(known[start].name) or _core.sequence(
@@ -47,11 +48,11 @@ def lower(definitions: lark.Definitions, start: str) -> Grammar:
 
 
 class _Lowering:
-    def __init__(self, definitions: lark.Definitions) -> None:
+    def __init__(self, definitions: lark.Definitions, special: SpecialTokens) -> None:
         self.source = definitions.source
         self.definitions = definitions.by_name
         self.linker = Linker(self.source)
-        self.terminals = Terminals(definitions)
+        self.terminals = Terminals(definitions, special)
         self.lexemes: dict[object, Lexeme] = {}
         self.alike: dict[object, Lexeme] = {}
         self.nodes: dict[Lexeme, Node] = {}
@@ -63,7 +64,7 @@ class _Lowering:
             terminal = self.terminals.alone(body, {}, offset)
             with placed(self.source, offset, "the longest match of this cannot be enforced: "):
                 ignored += pieces(terminal)
-        self.gaps = Gaps(ignored)
+        self.gaps = Gaps(ignored, self.terminals.with_markers)
 
     def error(self, message: str, offset: int) -> GrammarError:
         return GrammarError(message, source=self.source, offset=offset)

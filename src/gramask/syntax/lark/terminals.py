@@ -19,12 +19,15 @@ from gramask.syntax.reader import placed
 from gramask.syntax.regex import charsets, parser, priority, tree
 from gramask.syntax.regex.lowering import lower
 from gramask.syntax.regex.tree import Tree
+from gramask.syntax.special_tokens import SpecialTokens
 
 _MAX_PARTS = 200_000
 
 
 class Terminals:
-    def __init__(self, definitions: lark.Definitions) -> None:
+    def __init__(self, definitions: lark.Definitions, special: SpecialTokens) -> None:
+        self._special = special
+        self._marked: dict[Node, Node] = {}  # by the regular node of a terminal
         self._source = definitions.source
         self._definitions = definitions.by_name
         # By name and `_in_order`, with its size; None while under way.
@@ -51,7 +54,13 @@ class Terminals:
                 node = _core.choice([reading.node for reading in readings])
             else:
                 node = expression.shortest(trigger) if trigger else lower(_meaning(terminal))
+            if self._special and not is_lazy and not readings:
+                self._marked[node] = self._special.regex(_meaning(terminal))
         return Lexeme(node, offset, is_lazy or _is_large(terminal), readings, trigger)
+
+    def with_markers(self, node: Node) -> Node:
+        """A terminal's node, such that special tokens may spell its literals."""
+        return self._marked.get(node, node)
 
     def alone(
         self, item: Expression, bound: dict[str, Expression], offset: int, is_lazy: bool = False
