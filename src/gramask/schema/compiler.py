@@ -16,13 +16,13 @@ from gramask.schema.errors import (
     describe,
     error_at,
 )
-from gramask.schema.guidance import GUIDANCE, with_guidance
+from gramask.schema.guidance import with_guidance
 from gramask.schema.lower.fast_path import QuickLowering
 from gramask.schema.lower.notation import Notation, json_notation
 from gramask.schema.normalize.algebra import CycleError
 from gramask.schema.normalize.applicators import Reader
 from gramask.schema.normalize.forms import Term
-from gramask.schema.options import SET_KEYWORD, Options
+from gramask.schema.options import GUIDANCE_KEYWORD, SET_KEYWORD, Options
 from gramask.schema.resolve.references import Target
 
 _DEFAULTS = Options()
@@ -43,8 +43,8 @@ def schema_node(
     The caller has measured the data, with `limits.check_data`.
     """
     notation = notation or json_notation()
-    if isinstance(schema, dict) and schema.get(GUIDANCE) is not None:
-        options, notation = with_guidance(schema[GUIDANCE], options, notation)
+    if isinstance(schema, dict) and schema.get(GUIDANCE_KEYWORD) is not None:
+        options, notation = with_guidance(schema[GUIDANCE_KEYWORD], options, notation)
     dropped: dict[int, set[str]] = {}
     warnings: list[str] = []
     work = 0

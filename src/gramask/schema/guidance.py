@@ -10,10 +10,9 @@ from gramask.errors import GrammarError
 from gramask.schema.errors import error_at
 from gramask.schema.escapes import ESCAPE_LETTERS
 from gramask.schema.lower.notation import JsonNotation, Notation, Spelling, white_space
-from gramask.schema.options import Options
+from gramask.schema.options import GUIDANCE_KEYWORD, Options
 from gramask.syntax.regex import full_match
 
-GUIDANCE = "x-guidance"
 _TYPES = {
     "item_separator": str,
     "key_separator": str,
@@ -46,7 +45,7 @@ def with_guidance(settings: Any, options: Options, notation: Notation) -> tuple[
 
 def _checked(settings: Any) -> dict[str, Any]:
     if not isinstance(settings, Mapping):
-        raise error_at(("", GUIDANCE), f"{GUIDANCE} must be an object of options")
+        raise error_at(("", GUIDANCE_KEYWORD), f"{GUIDANCE_KEYWORD} must be an object of options")
     given = {name: value for name, value in settings.items() if value is not None}
     for name, value in given.items():
         if name not in _TYPES:
@@ -76,4 +75,4 @@ def _pattern(given: Mapping[str, Any], name: str, mark: str) -> Node | str:
 
 
 def _error(name: str, message: str) -> GrammarError:
-    return error_at(("", GUIDANCE, name), f"{name} {message}")
+    return error_at(("", GUIDANCE_KEYWORD, name), f"{name} {message}")

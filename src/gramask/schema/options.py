@@ -3,8 +3,11 @@
 from typing import NamedTuple
 
 MAX_DIGITS = 32
+GUIDANCE_KEYWORD = "x-guidance"
 # Marks the array of a Python set, which stays valid if an item repeats.
 SET_KEYWORD = "x-set"
+# Lists the required keys that keep no order, because they are optional in their Python type.
+UNORDERED_KEYWORD = "x-unordered"
 
 
 class Options(NamedTuple):

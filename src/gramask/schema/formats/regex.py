@@ -102,11 +102,6 @@ def shallow_patterns() -> Node:
     return pattern
 
 
-def is_regex_format(language: Node) -> bool:
-    # Most programs never use the format, and must not build it to learn that.
-    return bool(shallow_patterns.cache_info().currsize) and language == shallow_patterns()
-
-
 @cache
 def nested_patterns(spell: Callable[[Node], Node]) -> Node:
     """Patterns of any depth, with each regular piece passed through `spell`."""

@@ -30,7 +30,7 @@ from gramask.schema.lower.notation import Notation
 from gramask.schema.normalize.applicators import Reader
 from gramask.schema.normalize.assertions import text_of_length
 from gramask.schema.normalize.forms import UNBOUNDED, Term
-from gramask.schema.options import Options
+from gramask.schema.options import UNORDERED_KEYWORD, Options
 from gramask.schema.resolve.keywords import (
     ASSERTIONS,
     NUMBER_KEYWORDS,
@@ -162,7 +162,7 @@ class QuickLowering(Lowering):
     def _object(
         self, raw: dict[str, Any], scope: Scope, path: Path, notation: Notation
     ) -> Node | None:
-        if self.options.require_all:
+        if self.options.require_all or UNORDERED_KEYWORD in raw:
             return None
         properties, required = raw.get("properties", {}), raw.get("required", [])
         if type(properties) is not dict or type(required) is not list:

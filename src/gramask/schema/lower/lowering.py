@@ -9,7 +9,7 @@ from gramask._util.compile_budget import rules
 from gramask._util.tenancy import memoised
 from gramask.errors import LimitError
 from gramask.schema.errors import Path, TooComplexError, UnenforceableError
-from gramask.schema.formats.regex import is_regex_format, nested_patterns
+from gramask.schema.formats.regex import nested_patterns
 from gramask.schema.lower.arrays import ArrayLowering
 from gramask.schema.lower.domains import Domains
 from gramask.schema.lower.notation import Notation
@@ -119,10 +119,10 @@ class Lowering:
             parts.append(typed("boolean", words(booleans)))
         if form.numbers:
             parts.append(typed("number", number_node(form.numbers, self.options.max_digits)))
-        constants, language, _ = form.strings
+        constants, language, _, is_regex_format = form.strings
         if constants:
             parts.append(typed("string", notation.string(constants)))
-        if is_regex_format(language):
+        if is_regex_format:
             parts.append(typed("string", notation.nested_string(nested_patterns, language)))
         elif language != NOTHING:
             parts.append(typed("string", notation.string(language)))

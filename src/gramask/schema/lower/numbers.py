@@ -27,7 +27,8 @@ from gramask._util import compile_budget
 from gramask._util.compile_budget import complement, intersection
 from gramask._util.tenancy import memoised
 from gramask.schema.errors import TooComplexError
-from gramask.schema.normalize.intervals import ANY_NUMBER, Bound, Exact, Span, span_values
+from gramask.schema.exact import Exact
+from gramask.schema.normalize.intervals import ANY_NUMBER, Bound, Span, span_values
 
 _SAFE_DIGITS = 15  # a decimal this short survives a double
 _MANTISSA_PLACES = 17

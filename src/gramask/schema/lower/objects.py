@@ -36,6 +36,7 @@ from gramask.schema.normalize.forms import (
     both,
 )
 from gramask.schema.normalize.shapes import negated
+from gramask.schema.unique.sizes import size, texts_of
 from gramask.schema.options import Options
 
 _SHAPES_PER_CASE = 4
@@ -83,12 +84,15 @@ class ObjectLowering:
     def _offered(self, shape: ObjectShape) -> Node:
         if self._options.extra_keys or shape.declared is None:
             return ANY_TEXT
-        if shape.least and not shape.invited:
-            # `minProperties` asks for other keys where the declared ones are too few.
-            possible = (name for name in shape.declared if shape.properties[name] != FALSE)
-            if len(shape.required.union(possible)) < shape.least:
+        invited = choice(shape.invited)
+        if shape.least:
+            # `minProperties` asks for other keys where those on offer are too few.
+            named = (name for name in shape.declared if shape.properties[name] != FALSE)
+            missing = shape.least - len(shape.required.union(named))
+            others = _within(invited, complement(words(list(shape.properties))))
+            if missing > 0 and size(texts_of(others)) < missing:
                 return ANY_TEXT
-        return choice(shape.invited)
+        return invited
 
     def _witness_cases(self, shape: ObjectShape) -> list[ObjectShape]:
         """Each witness is a named key, which is then required, or stays one among extra keys."""

@@ -184,7 +184,8 @@ def join(forms: Sequence[Form]) -> Form:
     if ANY_TEXT not in languages:
         constants = dict.fromkeys(text for form in forms for text in form.strings.constants)
         undecided = choice([form.strings.undecided for form in forms])
-        strings = Strings(tuple(constants), choice(languages) if languages else NOTHING, undecided)
+        is_regex = len(set(languages)) == 1 and any(form.strings.is_regex_format for form in forms)
+        strings = Strings(tuple(constants), choice(languages), undecided, is_regex)
     return Form(
         literals,
         (ANY_NUMBER,) if ANY_NUMBER in numbers else numbers,
@@ -195,7 +196,7 @@ def join(forms: Sequence[Form]) -> Form:
 
 
 def _meet_strings(a: Strings, b: Strings) -> Strings:
-    if a is ANY_STRING or b is ANY_STRING:
+    if a is ANY_STRING or b is ANY_STRING or a == b:
         return b if a is ANY_STRING else a
     constants = [*filter(_member_of(b), a.constants), *filter(_member_of(a), b.constants)]
     language = NOTHING

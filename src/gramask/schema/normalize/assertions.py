@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from typing import Any
 
 from gramask._core import (
@@ -40,10 +41,12 @@ from gramask.schema.normalize.forms import (
     Uniqueness,
     both,
 )
-from gramask.schema.normalize.intervals import ANY_NUMBER, Span, exact, meet_spans
+from gramask.schema.exact import exact
+from gramask.schema.normalize.intervals import ANY_NUMBER, Span, meet_spans
 from gramask.schema.normalize.subschemas import Subschemas
 from gramask.schema.normalize.values import form_of_values
-from gramask.schema.resolve.keywords import NUMBER_KEYWORDS, TYPES
+from gramask.schema.options import UNORDERED_KEYWORD
+from gramask.schema.resolve.keywords import NUMBER_KEYWORDS, TYPES, is_names
 from gramask.schema.resolve.references import Target
 from gramask.syntax.regex import search
 
@@ -65,6 +68,15 @@ _ARRAY_KEYWORDS = frozenset(
 
 def _count(found: dict[str, Any], keyword: str, default: int) -> int:
     return min(int(found[keyword]), UNBOUNDED) if keyword in found else default
+
+
+def _all_of(parts: list[Node]) -> Node:
+    return parts[0] if len(parts) == 1 else intersection(parts)
+
+
+def _unordered(raw: dict[str, Any]) -> Any:
+    names = raw.get(UNORDERED_KEYWORD)
+    return names if is_names(names) else ()
 
 
 def text_of_length(least: int, most: int) -> Node:
@@ -107,6 +119,11 @@ class Assertions:
                     )
                 except GrammarError as error:
                     raise error_at((source.path, keyword), error.reason, error) from None
+                # Beside 1.5, a model that is barred from `1.0` would be driven on to the other.
+                is_whole = all(isinstance(span.low, int) for span in listed.numbers)
+                if self._bare_integers and is_whole and "number" not in found.get("type", ()):
+                    bare = tuple(span._replace(prefers_bare=True) for span in listed.numbers)
+                    listed = listed._replace(numbers=bare)
                 form = self._algebra.meet(form, listed)
         return form
 
@@ -140,31 +157,36 @@ class Assertions:
         return () if span is None else (span,)
 
     def _strings(self, source: Target, found: dict[str, Any]) -> Strings:
-        pattern = self.pattern(source, "pattern", found["pattern"]) if "pattern" in found else None
-        parts, undecided = [pattern], NOTHING
-        if "format" in found and (texts := self._format(source, found["format"], pattern)):
-            parts, undecided = [texts], left_out_of(found["format"])
         least, most = _count(found, "minLength", 0), _count(found, "maxLength", UNBOUNDED)
+        parts = [self.pattern(source, "pattern", found["pattern"])] if "pattern" in found else []
         if least > most:
             return NO_VALUE.strings
         if least or most < UNBOUNDED:
             parts.append(text_of_length(least, most))
         known = [part for part in parts if part is not None]
-        if not known:
-            return ANY_STRING
-        return Strings((), known[0] if len(known) == 1 else intersection(known), undecided)
+        if "format" in found and (formatted := self._format(source, found, known)):
+            return formatted
+        return Strings((), _all_of(known)) if known else ANY_STRING
 
-    def _format(self, source: Target, name: str, pattern: Node | None) -> Node | None:
-        """The texts of a format that match the pattern; None if the format is not enforced."""
+    def _format(self, source: Target, found: dict[str, Any], limits: list[Node]) -> Strings | None:
+        """The texts of the format within the other limits; None if it is only an annotation."""
+        name = found["format"]
         texts, cause = format_node(name), "is unknown"
         if texts is not None:
-            texts = texts if pattern is None else intersection([pattern, texts])
-            if not texts.is_nothing:
-                return texts
+            texts, patterns = _all_of([*limits, texts]), self._patterns_in_all_of(found)
+            if not (patterns or "pattern" in found) or not _all_of([texts, *patterns]).is_nothing:
+                return Strings((), texts, left_out_of(name), name == "regex" and not limits)
             cause = "contradicts the pattern beside it"
         message = f"format {name!r} {cause}, so it is only an annotation"
         self._subschemas.warn((source.path, "format"), message)
         return None
+
+    def _patterns_in_all_of(self, found: dict[str, Any]) -> list[Node]:
+        """A string with several patterns has to list them there."""
+        parts = (part for part in found.get("allOf", ()) if isinstance(part, dict))
+        with suppress(GrammarError, LimitError):  # reported when that subschema is read
+            return [search(p["pattern"]) for p in parts if isinstance(p.get("pattern"), str)]
+        return []
 
     def _arrays(self, source: Target, found: dict[str, Any]) -> tuple[ArrayShape, ...]:
         if _ARRAY_KEYWORDS.isdisjoint(found):
@@ -223,7 +245,7 @@ class Assertions:
             _count(found, "maxProperties", UNBOUNDED),
             tuple(listed) if listed or patterns else None,
             tuple(invited),
-            frozenset(required),
+            frozenset(required).difference(_unordered(source.raw)),
         )
         if "propertyNames" in found:
             shape = self._with_names(shape, source)

@@ -66,6 +66,8 @@ class Strings(NamedTuple):
     # Texts that may belong too, since a format is narrower here than in its RFC. They are never
     # written, neither for this set nor for its complement.
     undecided: Node = NOTHING
+    # `language` stands for the whole `regex` format, of which it is only the regular part.
+    is_regex_format: bool = False
 
     def as_node(self) -> Node:
         return choice([words(self.constants), self.language]) if self.constants else self.language

@@ -9,6 +9,7 @@ from typing import Any
 from gramask._util import compile_budget
 from gramask.schema.errors import Path, UnenforceableError, describe, error_at
 from gramask.schema.normalize.forms import FALSE, TRUE, Atom, Form, Term
+from gramask.schema.options import GUIDANCE_KEYWORD
 from gramask.schema.resolve.keywords import ASSERTIONS, KEYWORDS, REFERENCES, Draft
 from gramask.schema.resolve.misspellings import misspellings
 from gramask.schema.resolve.references import Resolver, Scope, Target
@@ -44,6 +45,8 @@ class Subschemas:
     def check_spelling(self, raw: dict[str, Any], path: Path) -> None:
         for key, message in misspellings(raw):
             self.warn((path, key), message)
+        if path and GUIDANCE_KEYWORD in raw:
+            self.warn((path, GUIDANCE_KEYWORD), "ignored, since it is not at the top of the schema")
 
     def warning_texts(self) -> list[str]:
         return [f"at {describe(path)}: {message}" for path, message in self.warnings]

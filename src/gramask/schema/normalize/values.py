@@ -28,7 +28,8 @@ from gramask.schema.normalize.forms import (
     Term,
     term_of,
 )
-from gramask.schema.normalize.intervals import Exact, Span, exact, span_values
+from gramask.schema.exact import Exact, exact
+from gramask.schema.normalize.intervals import Span, span_values
 
 MAX_VALUES = 1024
 _MAX_DEPTH = 8

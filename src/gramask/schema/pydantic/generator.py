@@ -17,6 +17,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from gramask.errors import GrammarError
 from gramask.schema.formats import ranges
+from gramask.schema.options import UNORDERED_KEYWORD
 from gramask.schema.pydantic import formats as patterns
 from gramask.schema.pydantic.core_schemas import DICTS, FIELD_LISTS
 from gramask.schema.pydantic.keys import Schema, key_schema
@@ -142,13 +143,11 @@ class Generator(GenerateJsonSchema):
                 raise ValueError("its alias is a path into other objects")
 
     def _require_nullable(self, result: Schema) -> None:
-        """A model that skips a field cannot go back, so let it say null and go on."""
+        """A model that must write a field says null, where it might have skipped a stated one."""
         properties, required = result.get("properties", {}), result.get("required", ())
-        if self.require_nullable:
-            names = [
-                n for n, part in properties.items() if n in required or self._is_nullable(part)
-            ]
-            result.update({"required": names} if names else {})
+        added = [n for n, part in properties.items() if n not in required and self._is_nullable(part)]
+        if self.require_nullable and added:
+            result.update({"required": [*required, *added], UNORDERED_KEYWORD: added})
 
     def _is_nullable(self, part: Schema) -> bool:
         part = self._resolved(part)

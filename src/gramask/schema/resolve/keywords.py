@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from gramask.schema.normalize.intervals import exact
+from gramask.schema.exact import exact
 
 TYPES = ("null", "boolean", "integer", "number", "string", "array", "object")
 

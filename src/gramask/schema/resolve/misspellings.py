@@ -39,7 +39,7 @@ def misspellings(schema: Mapping[Any, Any]) -> Iterator[tuple[str, str]]:
             continue
         compile_budget.spend(20)
         meant = _nearest_keyword(key)
-        if meant is not None and meant not in schema:
+        if meant is not None:
             yield key, f"{key!r} {_REMARK} {meant!r}?"
 
 
