@@ -15,6 +15,8 @@ PAIR = {"type": "object", "properties": {"a": INTEGER, "b": INTEGER}}
 CASES = {
     "optional keys in any order, and no others": (PAIR, ['{"b": 1, "a": 2}'], ['{"c": 1}']),
     "an integer has no point": (INTEGER, ["1"], ["1.0"]),
+    "nor has a whole constant": ({"enum": [1, 2]}, ["1"], ["1.0"]),
+    "unless it stands beside a fraction": ({"enum": [1, 1.5]}, ["1", "1.0", "1.5"], ["2"]),
     "a whole number may": ({"multipleOf": 5, "type": "number"}, ["5", "5.0"], ["6"]),
     "if": (
         {"type": "number", "if": INTEGER, "then": {"maximum": 10}},
@@ -34,6 +36,11 @@ CASES = {
         {"properties": {"p": {**PAIR, "minProperties": 3}}},
         ['{"p": {"a": 1, "b": 1, "c": 1}}'],
         ['{"p": {"a": 1, "b": 1}}', '{"q": 1}'],
+    ),
+    "also beyond those of a pattern": (
+        {"type": "object", "patternProperties": {"^[ab]$": {}}, "minProperties": 3},
+        ['{"a": 1, "b": 1, "c": 1}'],
+        ['{"a": 1, "b": 1}'],
     ),
     "so does a negation that leaves no other way": (
         {**PAIR, "not": {**PAIR, "additionalProperties": False}},

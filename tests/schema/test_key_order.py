@@ -4,6 +4,7 @@ import json
 from itertools import permutations
 
 import pytest
+from pydantic import create_model
 from support import accepts, is_viable
 
 import gramask as gm
@@ -62,6 +63,12 @@ def test_each_branch_keeps_the_order_of_its_own_required_keys():
 
 def test_require_all_keeps_the_declared_order():
     assert orders(gm.json_schema(declaring("abc"), require_all=True), "abc") == {"abc"}
+
+
+def test_nullable_fields_of_a_type_are_written_but_stand_anywhere():
+    grammar = gm.json_schema(create_model("M", a=int, o=(int | None, None), b=int))
+    assert orders(grammar, "aob") == {"oab", "aob", "abo"}
+    assert orders(grammar, "ab") == set()
 
 
 def test_min_properties_counts_extra_keys_among_optional_ones():

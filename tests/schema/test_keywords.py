@@ -257,15 +257,6 @@ def test_a_long_chain_of_references():
     assert not accepts(grammar, "[" * 40 + "1" + "]" * 40)
 
 
-def test_shortcuts_give_the_nodes_of_the_algebra():
-    schema = {
-        "type": "object",
-        "properties": {"a": {"enum": ["x", "y"]}, "b": {"type": "array", "items": INTEGER}},
-        "required": ["a"],
-    }
-    assert gm.json_schema(schema).node == gm.json_schema({"allOf": [schema]}).node
-
-
 def test_names_and_annotations_do_not_change_the_node():
     def linked(name):
         link = {"$ref": f"#/$defs/{name}"}

@@ -55,13 +55,26 @@ def test_a_near_miss_is_named(key, meant, more):
 
 
 def test_annotations_and_property_names_are_no_near_misses():
-    keys = ["x-type", "note", "name", "id", "titel", "examples", "types"]
+    keys = ["x-type", "note", "name", "id", "titel", "examples"]
     schema = {"type": "object", "properties": {"tpye": {}}, **dict.fromkeys(keys, "a")}
     assert gm.json_schema(schema).warnings == ()
 
 
-def test_a_pattern_wins_over_a_format_that_contradicts_it():
-    time = {"type": "string", "format": "time", "pattern": r"^\d\d:\d\d$"}
+def test_guidance_below_the_top_is_named():
+    (warning,) = gm.json_schema({"items": {"x-guidance": {}}}).warnings
+    assert warning.startswith("at #/items/x-guidance: ignored")
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [
+        {"pattern": r"^\d\d:\d\d$"},
+        {"pattern": r"^\d\d:\d\d", "maxLength": 5},
+        {"allOf": [{"pattern": r"^\d\d:\d\d$"}, {"pattern": "^1"}]},
+    ],
+)
+def test_a_pattern_wins_over_a_format_that_contradicts_it(limits):
+    time = {"type": "string", "format": "time", **limits}
     for required in ([], ["at"]):
         grammar = gm.json_schema({"properties": {"at": time}, "required": required})
         assert accepts(grammar, '{"at": "10:30"}')

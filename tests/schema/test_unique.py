@@ -315,3 +315,31 @@ def test_an_object_goes_on_only_while_a_property_can_set_it_apart(any_order):
     assert is_viable(grammar, '[{"flag":1,"mark":2},{"flag":1,')
     taken = '{"flag":1,"note":"x","mark":2}'
     assert not is_viable(grammar, f'[{taken},{{"flag":1,"note":"x",')
+
+
+@pytest.mark.parametrize(
+    ("item", "first", "second"),
+    [
+        (
+            {"type": "array", "items": {"enum": [1, 2]}, "maxItems": 2, "uniqueItems": True},
+            "[1,2]",
+            "[2,1]",
+        ),
+        (
+            {"type": "array", "items": {"enum": [1, 2]}, "maxItems": 2, "contains": {"const": 2}},
+            "[1,2]",
+            "[2]",
+        ),
+        (
+            {"type": "object", "properties": {"a": {"const": 1}, "b": {"const": 1}}}
+            | {"additionalProperties": False, "maxProperties": 1},
+            '{"a":1}',
+            '{"b":1}',
+        ),
+    ],
+)
+def test_items_that_count_their_own_parts_are_listed(item, first, second):
+    grammar = gm.json_schema({"type": "array", "items": item, "uniqueItems": True})
+    assert not grammar.node.is_scoped
+    assert accepts(grammar, f"[{first},{second}]")
+    assert not accepts(grammar, f"[{first},{first}]")

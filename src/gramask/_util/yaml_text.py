@@ -45,22 +45,27 @@ def load_yaml(text: str, what: str, exact: bool) -> Any:
 def _prepare(root: Any, text: str) -> None:
     """Counts the values before they are built, since a few aliases can stand for endless ones."""
     max_nodes = len(text) + 2 + current().source_size // _CHARACTERS_PER_VALUE
-    nodes = [root]
+    nodes, children = [root], {}
     for node in nodes:
-        if node.id == "mapping":
-            _keep_keys_as_text(node, text)
-            nodes += (value for _, value in node.value)
-        elif node.id == "sequence":
-            nodes += node.value
-        elif _is_yaml_1_1(node):
-            node.tag = _TAG + "str"
-        if node.tag not in _JSON_TAGS:
-            raise _error_at(node, text, f"the tag {node.tag} stands for no JSON value; remove it")
+        if id(node) not in children:
+            children[id(node)] = _checked_children(node, text)
+        nodes += children[id(node)]
         if len(nodes) > max_nodes:
             raise GrammarLimitError(
                 "the YAML aliases expand too far; use $ref, or raise the limit `source_size`",
                 limit="source_size",
             )
+
+
+def _checked_children(node: Any, text: str) -> list[Any]:
+    if node.id == "scalar" and _is_yaml_1_1(node):
+        node.tag = _TAG + "str"
+    if node.tag not in _JSON_TAGS:
+        raise _error_at(node, text, f"the tag {node.tag} stands for no JSON value; remove it")
+    if node.id != "mapping":
+        return list(node.value) if node.id == "sequence" else []
+    _keep_keys_as_text(node, text)
+    return [value for _, value in node.value]
 
 
 def _is_yaml_1_1(scalar: Any) -> bool:

@@ -21,5 +21,3 @@ def exact(value: int | float | Decimal) -> Exact | None:
         return None
     numerator, denominator = value.as_integer_ratio()
     return numerator if denominator == 1 else Fraction(numerator, denominator)
-
-

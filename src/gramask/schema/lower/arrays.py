@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeAlias
 
 from gramask._core import EMPTY, NOTHING, OPTIONAL, Node, choice, members, repeat, sequence
-from gramask.schema.errors import TooComplexError, TooManyError
+from gramask.schema.errors import TooManyError
 from gramask.schema.lower.notation import Notation
 from gramask.schema.normalize.algebra import Algebra, most_shapes
 from gramask.schema.normalize.forms import (
@@ -19,7 +18,7 @@ from gramask.schema.normalize.forms import (
     both,
     violations,
 )
-from gramask.schema.normalize.values import candidates, term_of_value
+from gramask.schema.normalize.values import term_of_value
 
 _STATES_PER_SHAPE = 4
 
@@ -47,11 +46,11 @@ class ArrayLowering:
         notation: Notation,
         item: Callable[[Term], Node],
         separator: Node | str,
-        distinct: Callable[[ArrayShape], Node],
+        unique: Callable[[ArrayShape], Node],
     ) -> None:
-        """`distinct` lowers items that must differ and are too many to list."""
+        """`unique` lowers the items of a shape with `uniqueItems`."""
         self._algebra, self._notation = algebra, notation
-        self._value, self._separator, self._open_distinct = item, separator, distinct
+        self._value, self._separator, self._unique = item, separator, unique
 
     def node(self, shape: ArrayShape) -> Node:
         may_be_empty = not (shape.least or any(count.least for count in shape.counts))
@@ -59,13 +58,13 @@ class ArrayLowering:
 
     def items(self, shape: ArrayShape) -> Node:
         """The separated list of one or more items."""
-        return self._distinct(shape) if shape.unique else self._items(shape)
+        return self._unique(shape) if shape.unique else self._items(shape)
 
     def listed(
         self, shape: ArrayShape, item: Callable[[Term], Node], separator: Node | str
     ) -> Node:
         """The list with other items and separators, which see to `uniqueItems` themselves."""
-        other = ArrayLowering(self._algebra, self._notation, item, separator, self._open_distinct)
+        other = ArrayLowering(self._algebra, self._notation, item, separator, self._unique)
         return other._items(shape)
 
     def _item(self, term: Term) -> Node:
@@ -76,17 +75,8 @@ class ArrayLowering:
             return self._by_states(shape)
         return uniform_items(self._item(shape.rest), shape.least, shape.most, self._separator)
 
-    def _distinct(self, shape: ArrayShape) -> Node:
-        assert shape.unique is not None
-        if shape.most <= 1:
-            return self._items(shape) if shape.unique.holds else NOTHING
-        values = candidates(self._algebra, [*shape.prefix, shape.rest][: shape.most])
-        if values is not None:
-            with suppress(TooComplexError):
-                return self._among(shape, values, shape.unique.holds)
-        return self._open_distinct(shape)
-
-    def _among(self, shape: ArrayShape, values: list[Any], are_distinct: bool) -> Node:
+    def among(self, shape: ArrayShape, values: list[Any], are_distinct: bool) -> Node:
+        """The list of items from `values` that all differ, or else of which two are equal."""
         terms = [term_of_value(value) for value in values]
         if not are_distinct:
             repeats = (shape._replace(counts=(*shape.counts, Count(term, 2))) for term in terms)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from itertools import product
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from gramask._core import Node, describe, intersection
 from gramask._util.tenancy import memoised
 from gramask.schema.errors import TooComplexError
 from gramask.schema.lower.key_order import KeyOrder
+from gramask.schema.lower.lowering import Lowering
 from gramask.schema.lower.notation import JsonNotation
 from gramask.schema.lower.numbers import number_node
 from gramask.schema.normalize.forms import (
@@ -18,28 +19,34 @@ from gramask.schema.normalize.forms import (
     TRUE_VALUE,
     UNBOUNDED,
     ArrayShape,
+    Form,
     ObjectShape,
     Term,
+    both,
+    term_of,
 )
 from gramask.schema.normalize.intervals import Span
+from gramask.schema.normalize.values import term_of_value
 from gramask.schema.unique.other_numbers import canonical
 from gramask.schema.unique.sizes import ENDLESS, MOST_LISTED, texts_of
 from gramask.schema.unique.written import decode, identity
-
-if TYPE_CHECKING:
-    from gramask.schema.lower.lowering import Lowering
 
 # Different values; or, if there are more than `MOST_LISTED`, a number that is at most theirs.
 Domain: TypeAlias = list[Any] | int
 
 LITERALS = {NULL: None, FALSE_VALUE: False, TRUE_VALUE: True}
 MAX_DEPTH = 12
+COUNTED_ITEMS = "its items end in a finite array with contains or uniqueItems"
 _SAFE_DIGITS = 15
 _ABSENT = object()
 
 
 def count(domain: Domain) -> int:
     return domain if isinstance(domain, int) else len(domain)
+
+
+def has_counted_items(shape: ArrayShape) -> bool:
+    return bool(shape.counts or (shape.unique and shape.most > 1))
 
 
 class Domains:
@@ -64,6 +71,14 @@ class Domains:
             finally:
                 self._depth -= 1
         return self._known[term]
+
+    def listed(self, terms: list[Term], notation: JsonNotation) -> list[Any] | None:
+        """The values of any of the terms; None if they cannot be listed."""
+        try:
+            values = _union([self.of(term, notation) for term in terms])
+        except TooComplexError:
+            return None
+        return values if isinstance(values, list) else None
 
     def exists(self, term: Term, notation: JsonNotation) -> bool:
         return self._lowering.has_text(self._lowering.node(term, notation))
@@ -108,8 +123,9 @@ class Domains:
         if self.can_grow(shape, notation):
             items = self._lowering.item_list(shape, notation)
             return ENDLESS if self._lowering.has_text(items) else []
-        if shape.counts or (shape.unique and shape.most > 1):
-            raise TooComplexError("its items end in a finite array with contains or uniqueItems")
+        if has_counted_items(shape):
+            plain = self.of_array(shape._replace(counts=(), unique=None), notation)
+            return self._among(plain, Form(arrays=(shape,)), notation, COUNTED_ITEMS)
         columns, most = self.columns(shape, notation)
         if shape.least > most:
             return []
@@ -143,7 +159,14 @@ class Domains:
     def of_object(self, shape: ObjectShape, notation: JsonNotation) -> Domain:
         if not self._lowering.has_text(self._lowering.objects(notation).node(shape)):
             return []
-        closed = self.closed(shape, notation)
+        try:
+            closed = self.closed(shape, notation)
+        except TooComplexError as error:
+            unbounded = shape._replace(least=0, most=UNBOUNDED, witnesses=())
+            if unbounded == shape:
+                raise
+            plain = self.of_object(unbounded, notation)
+            return self._among(plain, Form(objects=(shape,)), notation, error.reason)
         if closed is None:
             return ENDLESS
         columns: list[Domain] = []
@@ -159,6 +182,13 @@ class Domains:
         named = (zip(reversed(closed.names), row, strict=True) for row in rows)
         objects = [{name: value for name, value in row if value is not _ABSENT} for row in named]
         return [each for each in objects if each or not shape.least]
+
+    def _among(self, values: Domain, form: Form, notation: JsonNotation, reason: str) -> list[Any]:
+        """Those that the form admits. They must be listed, since a count would say nothing."""
+        if isinstance(values, int):
+            raise TooComplexError(reason)
+        term = term_of(form)
+        return [v for v in values if self.exists(both(term, term_of_value(v)), notation)]
 
 
 def _rows(columns: list[Domain]) -> list[tuple[Any, ...]] | int:

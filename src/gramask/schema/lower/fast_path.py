@@ -25,11 +25,11 @@ from gramask.limits import cache_key
 from gramask.schema.errors import Path
 from gramask.schema.lower.arrays import uniform_items
 from gramask.schema.lower.key_order import key_order
-from gramask.schema.lower.lowering import Lowering, any_value
 from gramask.schema.lower.notation import Notation
+from gramask.schema.lower.unique_items import UniqueItemsLowering
 from gramask.schema.normalize.applicators import Reader
 from gramask.schema.normalize.assertions import text_of_length
-from gramask.schema.normalize.forms import UNBOUNDED, Term
+from gramask.schema.normalize.forms import TRUE, UNBOUNDED, Term
 from gramask.schema.options import UNORDERED_KEYWORD, Options
 from gramask.schema.resolve.keywords import (
     ASSERTIONS,
@@ -58,7 +58,7 @@ def _leaf_cache(options: Options, limits: bytes) -> dict[tuple[str, Draft, Notat
     return {}
 
 
-class QuickLowering(Lowering):
+class QuickLowering(UniqueItemsLowering):
     def __init__(self, reader: Reader, options: Options) -> None:
         super().__init__(reader, options)
         self._leaves = _leaf_cache(options, cache_key())
@@ -223,3 +223,10 @@ def _texts(values: Any) -> tuple[str, ...] | None:
     except TypeError:
         return None
     return tuple(values) if joined.isascii() or not has_surrogate(joined) else None
+
+
+@memoised(256)
+def any_value(notation: Notation, max_digits: int, unique_keys: bool) -> Node:
+    options = Options(max_digits=max_digits, unique_keys=unique_keys)
+    lowering = UniqueItemsLowering(Reader(True, None, options, {}), options)
+    return lowering.close(lowering.node(TRUE, notation))

@@ -2,32 +2,28 @@
 
 from __future__ import annotations
 
-from functools import cached_property, partial
+from abc import ABC, abstractmethod
+from functools import partial
 
 from gramask._core import NOTHING, Node, choice, ref, words
 from gramask._util.compile_budget import rules
-from gramask._util.tenancy import memoised
 from gramask.errors import LimitError
 from gramask.schema.errors import Path, TooComplexError, UnenforceableError
 from gramask.schema.formats.regex import nested_patterns
 from gramask.schema.lower.arrays import ArrayLowering
-from gramask.schema.lower.domains import Domains
 from gramask.schema.lower.notation import Notation
 from gramask.schema.lower.numbers import number_node
 from gramask.schema.lower.objects import ObjectLowering
 from gramask.schema.lower.required import all_required
-from gramask.schema.lower.unique_items import DistinctItems
 from gramask.schema.normalize.applicators import Reader
 from gramask.schema.normalize.forms import (
     FALSE_VALUE,
     NULL,
-    TRUE,
     TRUE_VALUE,
     ArrayShape,
     ObjectShape,
     Term,
 )
-from gramask.schema.normalize.values import MAX_VALUES
 from gramask.schema.options import Options
 from gramask.schema.resolve.references import Target
 
@@ -35,7 +31,7 @@ _MAX_DEPTH = 16  # terms nested deeper wait in a queue, to spare Python's stack
 _BRANCHING = ("oneOf", "not", "if", "dependencies", "dependentSchemas", "anyOf", "pattern")
 
 
-class Lowering:
+class Lowering(ABC):
     def __init__(self, reader: Reader, options: Options) -> None:
         self.subschemas, self.options = reader.subschemas, options
         self.algebra = reader.algebra
@@ -62,7 +58,7 @@ class Lowering:
         *assumed, node = rules([*self._bodies, *self._assumed, node])[len(self._bodies) :]
         for part, source in zip(assumed, self._assumed.values(), strict=True):
             if part.is_nothing and source and not node.is_nothing:
-                raise _not_unique(source, "a part of its items recurs without end")
+                raise not_unique(source, "a part of its items recurs without end")
         return node
 
     def node(self, term: Term, notation: Notation) -> Node:
@@ -136,8 +132,8 @@ class Lowering:
 
     def arrays(self, notation: Notation, must_grow: bool = False) -> ArrayLowering:
         lower = partial(self.node, notation=notation.inner)
-        distinct = partial(self._distinct, notation, must_grow)
-        return ArrayLowering(self.algebra, notation, lower, notation.item_separator, distinct)
+        unique = partial(self._unique_items, notation, must_grow)
+        return ArrayLowering(self.algebra, notation, lower, notation.item_separator, unique)
 
     def objects(self, notation: Notation) -> ObjectLowering:
         lower = partial(self.node, notation=notation.inner)
@@ -161,10 +157,6 @@ class Lowering:
         node = self.node(term, notation)
         return not (rules([*self._bodies, node])[-1] if node.is_open else node).is_nothing
 
-    @cached_property
-    def domains(self) -> Domains:
-        return Domains(self)
-
     def has_text(self, node: Node) -> bool:
         """A node that awaits its rules is taken to have some text, and `close` checks that."""
         if node.is_open:
@@ -181,22 +173,9 @@ class Lowering:
         items = self._bodies[self._lists[key]]
         return ref(self._lists[key]) if items.is_open or items.is_nothing else items
 
-    def _distinct(self, notation: Notation, must_grow: bool, shape: ArrayShape) -> Node:
-        assert shape.unique is not None
-        holds, source = shape.unique
-        if not holds or notation.as_json is None:
-            where = "in this style" if holds else "under a negation"
-            reason = f"{where} it needs at most {MAX_VALUES} possible items; list them with enum"
-            self.subschemas.give_up(source, "uniqueItems", reason)
-            return self.arrays(notation).items(shape._replace(unique=None))
-        outer, self._unique = self._unique, source
-        try:
-            return DistinctItems(self, notation.as_json).node(shape, must_grow)
-        except (TooComplexError, LimitError) as error:
-            # Some terms are left half lowered, so even `lenient` must start again.
-            raise _not_unique(source, error) from None
-        finally:
-            self._unique = outer
+    @abstractmethod
+    def _unique_items(self, notation: Notation, must_grow: bool, shape: ArrayShape) -> Node:
+        """The separated list of an array with `uniqueItems`, or with its negation."""
 
 
 def _inviting_witnesses(shape: ObjectShape) -> ObjectShape:
@@ -205,12 +184,5 @@ def _inviting_witnesses(shape: ObjectShape) -> ObjectShape:
     return shape._replace(invited=(*shape.invited, *unmet))
 
 
-def _not_unique(source: Target, cause: str | Exception) -> UnenforceableError:
+def not_unique(source: Target, cause: str | Exception) -> UnenforceableError:
     return UnenforceableError(source.raw, source.path, "uniqueItems", cause)
-
-
-@memoised(256)
-def any_value(notation: Notation, max_digits: int, unique_keys: bool) -> Node:
-    options = Options(max_digits=max_digits, unique_keys=unique_keys)
-    lowering = Lowering(Reader(True, None, options, {}), options)
-    return lowering.close(lowering.node(TRUE, notation))

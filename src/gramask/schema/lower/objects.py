@@ -36,8 +36,8 @@ from gramask.schema.normalize.forms import (
     both,
 )
 from gramask.schema.normalize.shapes import negated
-from gramask.schema.unique.sizes import size, texts_of
 from gramask.schema.options import Options
+from gramask.schema.unique.sizes import size, texts_of
 
 _SHAPES_PER_CASE = 4
 _MIN_BUCKETS, _MAX_BUCKETS = 16, 64

@@ -7,8 +7,9 @@ ways than the array has items. From there on, a recall stands before each choice
 from __future__ import annotations
 
 import json
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import Any
 
 from gramask._core import (
     ANYWHERE,
@@ -24,25 +25,27 @@ from gramask._core import (
     repeat,
     sequence,
 )
+from gramask.errors import LimitError
 from gramask.schema.errors import TooComplexError
 from gramask.schema.lower.domains import (
+    COUNTED_ITEMS,
     LITERALS,
     MAX_DEPTH,
     Domain,
+    Domains,
     count,
+    has_counted_items,
     number_text,
     numbers_of,
 )
 from gramask.schema.lower.key_order import KeyOrder
-from gramask.schema.lower.notation import JsonNotation
+from gramask.schema.lower.lowering import Lowering, not_unique
+from gramask.schema.lower.notation import JsonNotation, Notation, json_notation
 from gramask.schema.normalize.forms import UNBOUNDED, ArrayShape, ObjectShape, Term, both
 from gramask.schema.unique.items import DISTINCT_ITEM, Level, matching
 from gramask.schema.unique.lead_in import with_lead_in
-from gramask.schema.unique.sizes import ENDLESS, texts_of
+from gramask.schema.unique.sizes import ENDLESS, MOST_LISTED, texts_of
 from gramask.schema.unique.written import identity
-
-if TYPE_CHECKING:
-    from gramask.schema.lower.lowering import Lowering
 
 _MAX_MATCHED = 64  # required items of a tuple that has few values for some
 
@@ -54,10 +57,50 @@ def _ask(question: str, detail: Any, levels: list[Level], like: Node = EMPTY) ->
     return DISTINCT_ITEM.slot(like, setting)
 
 
-class DistinctItems:
+class UniqueItemsLowering(Lowering):
+    """Lists the items' values in the grammar where they are few, and else looks back."""
+
+    @cached_property
+    def domains(self) -> Domains:
+        return Domains(self)
+
+    def _unique_items(self, notation: Notation, must_grow: bool, shape: ArrayShape) -> Node:
+        assert shape.unique is not None
+        (holds, source), arrays = shape.unique, self.arrays(notation)
+        if shape.most <= 1:
+            return arrays.items(shape._replace(unique=None)) if holds else NOTHING
+        as_json = notation.as_json if holds else None
+        outer, self._unique = self._unique, source
+        try:
+            if (values := self._listed_values(shape, notation, as_json is None)) is not None:
+                with suppress(TooComplexError):
+                    return arrays.among(shape, values, holds)
+            if as_json is not None:
+                return _SeenItems(self, as_json).node(shape, must_grow)
+        except (TooComplexError, LimitError) as error:
+            # Some terms are left half lowered, so even `lenient` must start again.
+            raise not_unique(source, error) from None
+        finally:
+            self._unique = outer
+        where = "in this style" if holds else "under a negation"
+        reason = f"{where} it needs at most {MOST_LISTED} possible items; list them with enum"
+        self.subschemas.give_up(source, "uniqueItems", reason)
+        return arrays.items(shape._replace(unique=None))
+
+    def _listed_values(
+        self, shape: ArrayShape, notation: Notation, is_needed: bool
+    ) -> list[Any] | None:
+        terms = [*shape.prefix, shape.rest][: shape.most]
+        # Looking back costs less than a list of all the texts of a pattern.
+        if not is_needed and any(self.algebra.form(t).strings.language != NOTHING for t in terms):
+            return None
+        return self.domains.listed(terms, notation.inner.as_json or json_notation())
+
+
+class _SeenItems:
     """The items of one array. Raises `TooComplexError` where it cannot rule out a dead end."""
 
-    def __init__(self, lowering: Lowering, notation: JsonNotation) -> None:
+    def __init__(self, lowering: UniqueItemsLowering, notation: JsonNotation) -> None:
         self._lowering, self._domains, self._notation = lowering, lowering.domains, notation
         self._most = ENDLESS  # so few items that they use up no domain which was only counted
 
@@ -154,6 +197,8 @@ class DistinctItems:
             items = self._lowering.item_list(shape, notation)
         elif domain == []:
             return NOTHING
+        elif has_counted_items(shape):
+            raise TooComplexError(COUNTED_ITEMS)
         else:
             columns, most = self._domains.columns(shape, notation)
             domains = list(map(self._listed, columns))

@@ -19,6 +19,7 @@ from gramask._core import (
 from gramask._util.text import has_surrogate
 from gramask.errors import GrammarError, LimitError
 from gramask.schema.errors import error_at
+from gramask.schema.exact import exact
 from gramask.schema.formats.standard import format_node, left_out_of
 from gramask.schema.normalize.algebra import Algebra
 from gramask.schema.normalize.forms import (
@@ -41,7 +42,6 @@ from gramask.schema.normalize.forms import (
     Uniqueness,
     both,
 )
-from gramask.schema.exact import exact
 from gramask.schema.normalize.intervals import ANY_NUMBER, Span, meet_spans
 from gramask.schema.normalize.subschemas import Subschemas
 from gramask.schema.normalize.values import form_of_values

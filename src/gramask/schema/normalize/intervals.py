@@ -11,6 +11,7 @@ from gramask.schema.exact import Exact
 
 Bound: TypeAlias = Exact | float  # the only floats are the two infinities
 
+
 class Span(NamedTuple):
     """The numbers in an interval that are multiples of `step` and of none of `avoided`."""
 

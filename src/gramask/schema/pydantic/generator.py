@@ -145,7 +145,9 @@ class Generator(GenerateJsonSchema):
     def _require_nullable(self, result: Schema) -> None:
         """A model that must write a field says null, where it might have skipped a stated one."""
         properties, required = result.get("properties", {}), result.get("required", ())
-        added = [n for n, part in properties.items() if n not in required and self._is_nullable(part)]
+        added = [
+            n for n, part in properties.items() if n not in required and self._is_nullable(part)
+        ]
         if self.require_nullable and added:
             result.update({"required": [*required, *added], UNORDERED_KEYWORD: added})
 

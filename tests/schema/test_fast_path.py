@@ -1,0 +1,85 @@
+"""The fast path for plain schemas gives the masks that the algebra would."""
+
+import os
+import random
+
+import pytest
+from support import ENGINE, STOP, allowed
+
+import gramask as gm
+from gramask.schema.lower.fast_path import QuickLowering
+
+SEEDS = int(os.environ.get("GRAMASK_SCHEMA_SEEDS", "30"))
+KEYS = ["a", "b", "ab", "é", 'q"']
+LEAVES = [
+    {},
+    {"type": "integer"},
+    {"type": "number", "minimum": 0.5},
+    {"type": ["boolean", "null"]},
+    {"type": "string", "nullable": True},
+    {"type": "string", "minLength": 1, "maxLength": 3},
+    {"type": "string", "pattern": "^a+$"},
+    {"enum": KEYS},
+    {"const": 2},
+]
+OPTIONS = {
+    "for_generation": [False, True],
+    "any_order": [None, False, True],
+    "unique_keys": [True, False],
+    "indent": [None, None, 1],
+}
+
+
+def plain_schema(rng, depth, may_recur=False):
+    kind = rng.choice(["leaf", "array", "object", "object", "anyOf"]) if depth else "leaf"
+    if kind == "leaf":
+        return {"$ref": "#"} if may_recur and rng.random() < 0.1 else dict(rng.choice(LEAVES))
+    if kind == "anyOf":
+        return {"anyOf": [plain_schema(rng, depth - 1, may_recur) for _ in range(2)]}
+    if kind == "array":
+        optional = {"items": plain_schema(rng, depth - 1, True), "minItems": 1, "maxItems": 2}
+    else:
+        keys = rng.sample(KEYS, rng.randrange(4))
+        optional = {
+            "properties": {key: plain_schema(rng, depth - 1, True) for key in keys},
+            "required": rng.sample(keys, rng.randint(0, len(keys))),
+            "additionalProperties": rng.choice([False, True, plain_schema(rng, 0)]),
+        }
+    schema = {"type": kind, **optional}
+    return {keyword: value for keyword, value in schema.items() if rng.random() < 0.75}
+
+
+def compiled(schema, options):
+    try:
+        return gm.json_schema(schema, max_whitespace=1, **options)
+    except gm.GrammarError as error:
+        assert "nothing satisfies" in error.reason
+        return None
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_both_give_the_same_masks(seed, monkeypatch):
+    rng = random.Random(seed)
+    for _ in range(10):
+        schema = plain_schema(rng, rng.randint(1, 3))
+        options = {name: rng.choice(values) for name, values in OPTIONS.items()}
+        fast = compiled(schema, options)
+        with monkeypatch.context() as patch:
+            patch.setattr(QuickLowering, "_shortcut", lambda *_: None)
+            slow = compiled(schema, options)
+        assert (fast is None) == (slow is None), (schema, options)
+        for _ in range(3 if fast else 0):
+            walk_together(rng, ENGINE.matcher(fast), ENGINE.matcher(slow), (schema, options))
+
+
+def walk_together(rng, first, second, case):
+    output = bytearray()
+    while len(output) < 80:
+        options = allowed(first)
+        assert options == allowed(second), (*case, bytes(output))
+        if options == [STOP]:
+            return
+        options = [byte for byte in options if byte != STOP]
+        liked = [byte for byte in options if byte in b'ab"{}[],:1']
+        output.append(rng.choice(liked if liked and rng.random() < 0.85 else options))
+        assert first.accept(output[-1]) and second.accept(output[-1])
