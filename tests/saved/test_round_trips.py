@@ -44,6 +44,11 @@ CASES = {
     ),
     "bound": (lambda: gm.Template('root ::= "<" a').bind(a=["x", "y"]), "<y", "<y"),
     "tools": (lambda: gm.tools([PAY]), call("pay", '{"total": 2}'), paid(2)),
+    "order as a number": (
+        lambda: gm.tools([PAY], any_order=0),
+        call("pay", '{"total": 2}'),
+        paid(2),
+    ),
     "lenient": (
         lambda: gm.tools([{"name": "pay", "parameters": {"type": "dict"}}], lenient=True),
         call("pay", '{"total": []}'),

@@ -20,8 +20,9 @@ from gramask.schema.instructions import describe_schema
 from gramask.schema.lower.notation import MAX_WHITESPACE, JsonNotation, Notation, json_notation
 from gramask.schema.options import FOR_GENERATION, MAX_DIGITS, Options
 from gramask.schema.pydantic.adapter import read_type, type_schema
-from gramask.schema.resolve.documents import load, unwrap
+from gramask.schema.resolve.documents import load
 from gramask.schema.resolve.keywords import ASSERTIONS
+from gramask.schema.resolve.wrappers import unwrap
 
 __all__ = [
     "JsonNotation",

@@ -71,7 +71,10 @@ def tools(
     if form.thinking is None and (reasoning is True or max_reasoning_tokens is not None):
         warnings.append("this format has no block for reasoning, so the reply holds none")
 
-    strict = Layout(form.style, form.any_order or any_order, require_all=bool(require_all))
+    order = form.any_order or any_order
+    strict = Layout(
+        form.style, None if order is None else bool(order), require_all=bool(require_all)
+    )
     layouts = dict.fromkeys(selection.names, strict)
     layouts.update({name: strict._replace(lenient=True) for name in loose if name in layouts})
     known = _known()

@@ -13,8 +13,8 @@ from gramask._util.tenancy import memoised
 from gramask.errors import GrammarError
 from gramask.limits import check_data
 from gramask.schema.pydantic.adapter import read_type
+from gramask.schema.resolve.tool_parameters import nesting_key, of_an_object, schema_of
 from gramask.tools.fields import load_request, shown
-from gramask.tools.parameters import of_an_object, schema_of
 
 
 class Tool(NamedTuple):
@@ -70,15 +70,15 @@ def _read(definition: Any, index: int) -> Tool:
 
 def _from_json(definition: Mapping[str, Any], index: int) -> Tool:
     kind = definition.get("type")
-    wrapper = "toolSpec" if "toolSpec" in definition else "function"
-    fields = definition.get(wrapper) or definition
+    nested = nesting_key(definition)
+    fields = definition[nested] if nested else definition
     if not isinstance(fields, Mapping):
-        raise GrammarError(f"the `{wrapper}` of tool {index} is {shown(fields)}, not an object")
+        raise GrammarError(f"the `{nested}` of tool {index} is {shown(fields)}, not an object")
     if kind not in (None, "function") and "input_schema" not in fields:
         raise GrammarError(f"tool {index} has the type {shown(kind)}; only functions can be called")
     name = _checked_name(fields.get("name"), index)
     try:
-        schema = schema_of(fields, {} if fields is definition else {**definition, wrapper: None})
+        schema = schema_of(definition)
     except GrammarError as error:
         raise error.restated(
             f"in the tool {name!r}: {error.reason}", pointer=error.pointer

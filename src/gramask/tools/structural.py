@@ -14,7 +14,7 @@ from gramask._util.tenancy import caches
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.schema.lark import lark
-from gramask.schema.resolve.documents import as_parameters
+from gramask.schema.resolve.no_arguments import close_served_calls, close_served_parameters
 from gramask.syntax.dispatch import Token, tag_dispatch, text_without, token_dispatch, token_set
 from gramask.syntax.ebnf import ebnf
 from gramask.syntax.regex import regex
@@ -69,6 +69,7 @@ def structural_tag(
     elif hasattr(spec, "model_dump") and not isinstance(spec, type):
         spec = spec.model_dump()
     limits.check_data(spec, "the structural tag")
+    any_order = None if any_order is None else bool(any_order)
     reader = _Reader(
         Layout(any_order=any_order, extra_keys=bool(extra_keys), lenient=bool(lenient))
     )
@@ -144,7 +145,9 @@ class _Reader:
         )
         schema = form.get("json_schema")
         if ends.is_in_tag and not layout.extra_keys:  # this is how a server passes a tool on
-            schema = as_parameters(schema)
+            schema = close_served_parameters(schema, schema)
+        if not layout.extra_keys:
+            schema = close_served_calls(schema)
         if is_bare_string(schema, style):
             layout = layout._replace(excludes=(*layout.excludes, *ends.texts))
         try:

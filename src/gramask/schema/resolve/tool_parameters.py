@@ -6,13 +6,15 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from gramask._util.data import load_json
 from gramask.errors import GrammarError
-from gramask.limits import check_data
-from gramask.schema.resolve.keywords import ASSERTIONS, TYPES
-from gramask.tools import gemini
-from gramask.tools.fields import load_request
+from gramask.limits import check_data, check_source
+from gramask.schema.resolve import gemini
+from gramask.schema.resolve.keywords import TYPES
+from gramask.schema.resolve.no_arguments import LOGIC, closed, declares_no_arguments
 
-_SCHEMA_FIELDS = (
+DEFINITION_KEYS = ("toolSpec", "function")  # Bedrock and OpenAI nest the fields under these
+SCHEMA_KEYS = (
     "parameters",
     "inputSchema",
     "input_schema",
@@ -27,17 +29,24 @@ _UNRELATED = re.compile(
 )
 _DATA_KEYWORDS = ("type", "$defs", "definitions", "default", "example", "examples")
 _SIGNS = ("properties", "additionalProperties", "patternProperties", "$ref", "$schema")
-_LOGIC = ("allOf", "anyOf", "oneOf")
 _TYPE_NAMES = (*TYPES, "dict", "list", "str", "int", "float", "bool")
 _SCHEMA_TEXT = re.compile(r'(?s)\s*\{.*"(type|properties|\$ref)"\s*:')
-_DEEPEST_SEARCH = 3
+_MAX_SEARCH_DEPTH = 3
 
 
-def schema_of(fields: Mapping[str, Any], wrapper: Mapping[str, Any]) -> Any:
-    """The schema among the fields of a definition and of the object around it, or None."""
-    both = [*fields.items(), *wrapper.items()]
-    found = [(k, _unwrapped(v)) for k, v in both if k in _SCHEMA_FIELDS and v is not None]
-    declared = [(key, schema) for key, schema in found if not _is_empty(schema)]
+def nesting_key(definition: Mapping[str, Any]) -> str | None:
+    """The key under which a definition keeps its name and schema, if not at its top."""
+    return next((key for key in DEFINITION_KEYS if definition.get(key)), None)
+
+
+def schema_of(definition: Mapping[str, Any]) -> Any:
+    """The schema at the top of a definition or among its nested fields, or None."""
+    nested = nesting_key(definition)
+    fields = [(key, value) for key, value in definition.items() if key != nested]
+    if nested and isinstance(definition[nested], Mapping):
+        fields[:0] = definition[nested].items()
+    found = [(k, _unwrapped(v)) for k, v in fields if k in SCHEMA_KEYS and v is not None]
+    declared = [(key, schema) for key, schema in found if not declares_no_arguments(schema)]
     for key, schema in declared[1:]:
         check_data(schema, "the schema")
         if schema != declared[0][1]:
@@ -45,13 +54,15 @@ def schema_of(fields: Mapping[str, Any], wrapper: Mapping[str, Any]) -> Any:
     if declared:
         return declared[0][1]
     # The tool would take no arguments, which is wrong if they are declared somewhere else.
-    for key, value in both:
-        if key not in _SCHEMA_FIELDS and _is_stray(key, value):
+    for key, value in fields:
+        if key not in SCHEMA_KEYS and _is_stray(key, value):
             raise GrammarError(
                 f"the unknown key {key!r} holds a schema; "
                 "give the JSON Schema of the arguments as `parameters`"
             )
     for field, schema in found:
+        if any(keyword in schema for keyword in ("$ref", *LOGIC)):
+            continue  # its other keys may hold the parts that it is made of
         for key, value in schema.items():
             if _is_misplaced(key, value):
                 raise GrammarError(
@@ -70,8 +81,8 @@ def of_an_object(schema: Any) -> Any:
     if None in (schema.get("properties", ()), schema.get("required", ())):
         nulls = [key for key in ("properties", "required") if schema.get(key) is None]
         schema = {key: value for key, value in schema.items() if key not in nulls}
-    if _is_empty(schema):
-        schema = {**schema, "additionalProperties": False}
+    if declares_no_arguments(schema):
+        schema = closed(schema)
     kinds = schema.get("type", ["object"])
     if isinstance(kinds, list) and "object" in kinds:
         return {**schema, "type": "object"}
@@ -83,26 +94,21 @@ def _unwrapped(schema: Any) -> Any:
         return schema
     if len(schema) == 1 and "json" in schema:  # Bedrock's form
         schema = schema["json"]
-        return load_request(schema, "the schema") if isinstance(schema, str) else schema
+        if isinstance(schema, str):
+            check_source(schema, "the schema")
+            schema = load_json(schema, "the schema")
+            check_data(schema, "the schema")
+        return schema
     if gemini.is_gemini(schema):
         check_data(schema, "the schema")
         return gemini.json_schema_of(schema)
     return schema
 
 
-def _is_empty(schema: Any) -> bool:
-    """Whether this is an empty list of parameters, which means no arguments."""
-    return (
-        isinstance(schema, Mapping)
-        and not (schema.get("properties") or schema.get("required"))
-        and ASSERTIONS.intersection(schema) <= {"type", "nullable", "properties", "required"}
-    )
-
-
 def _is_stray(key: Any, value: Any) -> bool:
     if not value or _UNRELATED.fullmatch(str(key)):
         return False
-    return key == "properties" or _holds_schema(value, _DEEPEST_SEARCH)
+    return key == "properties" or _holds_schema(value, _MAX_SEARCH_DEPTH)
 
 
 def _is_misplaced(key: Any, value: Any) -> bool:
@@ -111,7 +117,7 @@ def _is_misplaced(key: Any, value: Any) -> bool:
         return False
     if isinstance(value, str) and key in ("title", "description", "$comment"):
         return False
-    return value in _TYPE_NAMES or _holds_schema(value, _DEEPEST_SEARCH)
+    return value in _TYPE_NAMES or _holds_schema(value, _MAX_SEARCH_DEPTH)
 
 
 def _holds_schema(value: Any, depth: int) -> bool:
@@ -121,7 +127,7 @@ def _holds_schema(value: Any, depth: int) -> bool:
         kind = value.get("type")
         if isinstance(kind, str) and kind.lower() in _TYPE_NAMES:
             return True
-        if any(key in value for key in (*_SIGNS, *_LOGIC)):
+        if any(key in value for key in (*_SIGNS, *LOGIC)):
             return True
         value = list(value.values())
     if isinstance(value, list | tuple):

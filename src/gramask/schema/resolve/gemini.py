@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from gramask._util.data import load_json
 from gramask.schema.resolve.keywords import TYPES
 
 _TYPES = {name.upper(): name for name in TYPES}
@@ -13,7 +14,7 @@ _RENAMED = {"ref": "$ref", "defs": "$defs"}
 _COUNTS = frozenset(
     bound + what for bound in ("min", "max") for what in ("Items", "Length", "Properties")
 )
-_INTEGER = re.compile(r"-?[0-9]{1,20}")
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,39})(\.[0-9]{1,40})?([eE][-+]?[0-9]{1,2})?")
 
 
 def is_gemini(schema: Mapping[str, Any]) -> bool:
@@ -43,13 +44,25 @@ def json_schema_of(schema: Any) -> Any:
         elif keyword == "$ref" and isinstance(value, str):
             value = re.sub("^#/defs/", "#/$defs/", value)
         elif keyword in _COUNTS:
-            value = _integer(value)
+            value = _number(value)
         result[keyword] = value
-    if result.get("type") in ("integer", "number") and isinstance(result.get("enum"), list):
-        result["enum"] = [_integer(value) for value in result["enum"]]
+    if result.get("type") in ("integer", "number") and isinstance(result.get("enum"), list | tuple):
+        result["enum"] = [_number(value) for value in result["enum"]]
+    if result.get("nullable") is True:
+        _admit_null(result)
     return result
 
 
-def _integer(value: Any) -> Any:
+def _admit_null(schema: dict[str, Any]) -> None:
+    """In JSON Schema, `nullable` widens only `type`. To Gemini it admits null whatever the rest."""
+    if "$ref" in schema and "anyOf" not in schema:
+        schema["anyOf"] = [{"$ref": schema.pop("$ref")}]
+    for keyword, null in ("enum", None), ("anyOf", {"type": "null"}):
+        if isinstance(values := schema.get(keyword), list | tuple) and null not in values:
+            schema[keyword] = [*values, null]
+
+
+def _number(value: Any) -> Any:
     """Gemini writes 64-bit integers, and all members of an enum, as strings."""
-    return int(value) if isinstance(value, str) and _INTEGER.fullmatch(value) else value
+    is_number = isinstance(value, str) and _NUMBER.fullmatch(value)
+    return load_json(value, "the schema", exact=True) if is_number else value
