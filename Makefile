@@ -5,12 +5,18 @@ NATIVE := $(shell find core -name '*.h' -o -name '*.cpp')
 SOURCES := pyproject.toml CMakeLists.txt $(NATIVE)
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile
 TORCH := torch==2.13.0
+# The tests read only a vocabulary file from this package, so its dependencies are left out.
+QWEN_VOCABULARY := --no-deps dashscope
+# CI turns this on. Elsewhere, a newer compiler's warning should not stop the build.
+WERROR ?= OFF
 FUZZ_SECONDS ?= 600
 MODEL := HuggingFaceTB/SmolLM2-135M-Instruct
 
-.PHONY: demo test lint format test-long test-serving asan ubsan tsan fuzz check-package bench
+.PHONY: demo test lint format test-long test-serving fuzz check-package bench
+.PHONY: sanitize sanitize-address sanitize-thread asan ubsan tsan
 
-demo: $(VENV)/demo.stamp
+demo: $(VENV)/transformers.stamp
+	@echo "Running $(MODEL); the first run downloads about 270 MB."
 	$(BIN)/gramask generate --model $(MODEL) --schema examples/person.schema.json \
 	  --prompt "Maria Okafor, 34, is a nurse in Lisbon. Describe her in JSON."
 
@@ -39,6 +45,15 @@ test-serving: $(VENV)/dev.stamp
 SANITIZED := tests/core tests/runtime tests/scope tests/syntax tests/schema tests/saved
 THREADED := $(addprefix tests/runtime/,test_engine.py test_batch.py test_prefetch.py)
 
+# A short run under two sanitizers, for CI. The three targets after it run more.
+sanitize: sanitize-address sanitize-thread
+
+sanitize-address: $(VENV)/dev.stamp
+	GRAMASK_TEST_SEEDS=3 tests/sanitize.sh $(BIN)/python address tests/core tests/runtime/test_matcher.py
+
+sanitize-thread: $(VENV)/dev.stamp
+	GRAMASK_TEST_SEEDS=3 tests/sanitize.sh $(BIN)/python thread $(THREADED)
+
 asan: $(VENV)/dev.stamp
 	tests/sanitize.sh $(BIN)/python address $(SANITIZED)
 
@@ -58,25 +73,23 @@ bench: $(VENV)/bench.stamp
 	$(if $(CORPORA),,$(error name the corpus folder: make bench CORPORA=folder))
 	$(BIN)/python -m benchmarks latency "$(CORPORA)" --plot docs/latency.png $(OPTIONS)
 
-$(VENV)/torch.stamp:
+$(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/torch.stamp: | $(VENV)/pyvenv.cfg
+	@echo "Installing PyTorch, a large download that can take some minutes."
 	$(INSTALL) $(TORCH)
-	touch $@
+	@touch $@
 
-$(VENV)/demo.stamp: $(VENV)/torch.stamp $(SOURCES)
-	$(INSTALL) --editable '.[transformers]'
-	touch $@
+$(VENV)/core.stamp: $(SOURCES) | $(VENV)/pyvenv.cfg
+	@echo "Compiling the C++ core, which takes a minute or two."
+	$(INSTALL) --editable . --config-settings cmake.define.GRAMASK_WERROR=$(WERROR)
+	@touch $@
 
-# The tests read only the Qwen vocabulary file from dashscope, so its dependencies are left out.
-$(VENV)/dev.stamp: $(VENV)/torch.stamp $(SOURCES)
-	$(INSTALL) --editable '.[dev]' --config-settings cmake.define.GRAMASK_WERROR=ON
-	$(INSTALL) --no-deps dashscope
-	touch $@
-
-$(VENV)/fuzz.stamp: $(VENV)/torch.stamp $(SOURCES)
-	$(INSTALL) --editable '.[fuzz]'
-	touch $@
-
-$(VENV)/bench.stamp: $(VENV)/torch.stamp $(SOURCES)
-	$(INSTALL) --editable '.[bench]'
-	touch $@
+# gramask is installed by now, so naming it with an extra adds packages and compiles nothing.
+$(VENV)/transformers.stamp $(VENV)/dev.stamp $(VENV)/fuzz.stamp $(VENV)/bench.stamp: \
+$(VENV)/%.stamp: pyproject.toml | $(VENV)/core.stamp $(VENV)/torch.stamp
+	@echo "Installing the packages of gramask[$*]."
+	$(INSTALL) 'gramask[$*]'
+	$(if $(filter dev bench,$*),$(INSTALL) $(QWEN_VOCABULARY))
+	@touch $@
