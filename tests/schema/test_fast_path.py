@@ -7,7 +7,7 @@ import pytest
 from support import ENGINE, STOP, allowed
 
 import gramask as gm
-from gramask.schema.lower.fast_path import QuickLowering
+from gramask.schema.lower.fast_path import FastPathLowering
 
 SEEDS = int(os.environ.get("GRAMASK_SCHEMA_SEEDS", "30"))
 KEYS = ["a", "b", "ab", "é", 'q"']
@@ -65,7 +65,7 @@ def test_both_give_the_same_masks(seed, monkeypatch):
         options = {name: rng.choice(values) for name, values in OPTIONS.items()}
         fast = compiled(schema, options)
         with monkeypatch.context() as patch:
-            patch.setattr(QuickLowering, "_shortcut", lambda *_: None)
+            patch.setattr(FastPathLowering, "_plain", lambda *_: None)
             slow = compiled(schema, options)
         assert (fast is None) == (slow is None), (schema, options)
         for _ in range(3 if fast else 0):

@@ -17,10 +17,10 @@ from gramask.schema.errors import (
     error_at,
 )
 from gramask.schema.guidance import with_guidance
-from gramask.schema.lower.fast_path import QuickLowering
+from gramask.schema.lower.fast_path import FastPathLowering
 from gramask.schema.lower.notation import Notation, json_notation
 from gramask.schema.normalize.algebra import CycleError
-from gramask.schema.normalize.applicators import Reader
+from gramask.schema.normalize.applicators import Normalizer
 from gramask.schema.normalize.forms import Term
 from gramask.schema.options import GUIDANCE_KEYWORD, SET_KEYWORD, Options
 from gramask.schema.resolve.references import Target
@@ -49,19 +49,21 @@ def schema_node(
     warnings: list[str] = []
     work = 0
     while True:
-        reader = Reader(schema, registry, options, dropped)
+        normalizer = Normalizer(schema, registry, options, dropped)
         try:
-            lowering = QuickLowering(reader, options)
-            scope = reader.subschemas.resolver.root_scope
+            lowering = FastPathLowering(normalizer, options)
+            scope = normalizer.subschemas.resolver.root_scope
             node = lowering.close(lowering.schema(schema, scope, "", notation))
             if node.is_nothing:
-                raise _why_nothing(lowering, reader.subschemas.term(schema, scope, ""), notation)
+                raise _why_nothing(
+                    lowering, normalizer.subschemas.term(schema, scope, ""), notation
+                )
         except UnenforceableError as error:
             place = error.path, error.keyword
             gone = dropped.setdefault(id(error.schema), set())
             is_choice = error.keyword == "oneOf"
-            budget = int(_RETRY_BUDGET * reader.algebra.most_work)
-            work += max(reader.algebra.work, budget // _MOST_RETRIES)
+            budget = int(_RETRY_BUDGET * normalizer.algebra.most_work)
+            work += max(normalizer.algebra.work, budget // _MOST_RETRIES)
             is_set = error.keyword == "uniqueItems" and error.schema.get(SET_KEYWORD) is True
             if not (options.lenient or is_set) or error.keyword in gone or work > budget:
                 message = f"cannot enforce {error.keyword}: {error.reason}"
@@ -84,12 +86,12 @@ def schema_node(
         except RecursionError:
             raise out_of_stack("the schema", pointer="") from None
         else:
-            if not reader.subschemas.warnings:
+            if not normalizer.subschemas.warnings:
                 return node, tuple(warnings)
-            return node, tuple(dict.fromkeys(warnings + reader.subschemas.warning_texts()))
+            return node, tuple(dict.fromkeys(warnings + normalizer.subschemas.warning_texts()))
 
 
-def _why_nothing(lowering: QuickLowering, term: Term, notation: Notation) -> GrammarError:
+def _why_nothing(lowering: FastPathLowering, term: Term, notation: Notation) -> GrammarError:
     """Descends to the innermost subschema that is needed and that no value satisfies."""
     path: Path = ""
     reason = "it is `false`"
@@ -113,7 +115,7 @@ def _why_nothing(lowering: QuickLowering, term: Term, notation: Notation) -> Gra
 
 
 def _needed_parts(
-    lowering: QuickLowering, source: Target, found: dict[str, Any]
+    lowering: FastPathLowering, source: Target, found: dict[str, Any]
 ) -> list[tuple[Term, bool]]:
     """Subschemas that every value needs, and whether each is about a member or an item."""
     subschemas, parts = lowering.subschemas, []

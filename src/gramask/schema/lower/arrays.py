@@ -73,7 +73,7 @@ class ArrayLowering:
     def _items(self, shape: ArrayShape) -> Node:
         if shape.prefix or shape.counts:
             return self._by_states(shape)
-        return uniform_items(self._item(shape.rest), shape.least, shape.most, self._separator)
+        return uniform_items(self._item(shape.additional), shape.least, shape.most, self._separator)
 
     def among(self, shape: ArrayShape, values: list[Any], are_distinct: bool) -> Node:
         """The list of items from `values` that all differ, or else of which two are equal."""
@@ -84,7 +84,7 @@ class ArrayLowering:
         if shape.prefix or shape.counts:
             once = (Count(term, 0, 1) for term in terms)
             return self._by_states(shape._replace(counts=(*shape.counts, *once)))
-        items = [self._item(both(shape.rest, term)) for term in terms]
+        items = [self._item(both(shape.additional, term)) for term in terms]
         most = shape.most if shape.most < len(items) else None
         separator = self._separator
         return members(items, [OPTIONAL] * len(items), separator, 0, max(shape.least, 1), most)
@@ -103,7 +103,7 @@ class ArrayLowering:
             if is_settled and index >= max(len(shape.prefix), 1):
                 most = shape.most - index if shape.most < UNBOUNDED else None
                 tails[state] = _more(
-                    self._item(shape.rest), max(shape.least - index, 0), most, separator
+                    self._item(shape.additional), max(shape.least - index, 0), most, separator
                 )
                 continue
             moves[state] = self._moves(shape, state)

@@ -102,18 +102,18 @@ class Domains:
         inner = notation.inner
         if shape.most < UNBOUNDED or any(each.most < UNBOUNDED for each in shape.counts):
             return False
-        if not all(self.exists(term, inner) for term in (*shape.prefix, shape.rest)):
+        if not all(self.exists(term, inner) for term in (*shape.prefix, shape.additional)):
             return False
         if not shape.unique:
             return True
-        if self._depth and self._lowering.node(shape.rest, inner).is_open:
+        if self._depth and self._lowering.node(shape.additional, inner).is_open:
             return not shape.prefix  # a recursive item can nest without end
-        return all(self.of(term, inner) == ENDLESS for term in (*shape.prefix, shape.rest))
+        return all(self.of(term, inner) == ENDLESS for term in (*shape.prefix, shape.additional))
 
     def columns(self, shape: ArrayShape, notation: JsonNotation) -> tuple[list[Domain], int]:
         """The domain of each item, the last for all the rest; and the most items."""
         columns, most = [], shape.most
-        for index, term in enumerate((*shape.prefix, shape.rest)[:most]):
+        for index, term in enumerate((*shape.prefix, shape.additional)[:most]):
             columns.append(self.of(term, notation.inner))
             if not columns[-1]:
                 return columns, index
@@ -147,7 +147,7 @@ class Domains:
         names, inner = order.names, notation.inner
         extras = [notation.spellable(c.keys) for c in classes if self.exists(c.term, inner)]
         is_bounded = shape.most < (UNBOUNDED if extras else len(names))
-        if not shape.witnesses and not is_bounded:
+        if not shape.existentials and not is_bounded:
             if any(texts_of(keys) == ENDLESS for keys in extras):
                 return None
             if not extras and shape.least <= max(len(shape.required), 1):
@@ -162,7 +162,7 @@ class Domains:
         try:
             closed = self.closed(shape, notation)
         except TooComplexError as error:
-            unbounded = shape._replace(least=0, most=UNBOUNDED, witnesses=())
+            unbounded = shape._replace(least=0, most=UNBOUNDED, existentials=())
             if unbounded == shape:
                 raise
             plain = self.of_object(unbounded, notation)

@@ -1,7 +1,7 @@
 """The members of a JSON object whose extra keys never repeat.
 
-A recall costs a Python call whenever a token runs into it. So where the order allows, the first
-extra key has none, and objects with only declared keys pay nothing.
+An output slot costs a Python call whenever a token runs into it. So where the order allows, the
+first extra key has none, and objects with only declared keys pay nothing.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ from gramask.schema.lower.notation import JsonNotation
 from gramask.schema.normalize.forms import UNBOUNDED, ObjectShape
 from gramask.schema.unique.sizes import ENDLESS, size, texts_of
 
-_MOST_SPELLED_OUT = 64  # so few keys become members of their own, which need no recall
+_MOST_SPELLED_OUT = 64  # so few keys become members of their own, which need no output slot
 _MOST_CASES = 16  # lists of the same members, which the parser follows side by side
 
 # From the least and the most extra members to the numbers of named ones that leave these bounds.
@@ -55,7 +55,7 @@ def unique_members(
 ) -> Node | None:
     """The separated list, or None if running out of keys could be a dead end.
 
-    Each of `covers` names extras that, with one member each, meet all the shape's witnesses.
+    Each of `covers` names extras that, with one member each, meet all its existential rules.
     """
     try:
         texts = [texts_of(notation.spellable(extra.keys)) for extra in extras]
@@ -75,14 +75,14 @@ def unique_members(
     required, separator = len(shape.required), notation.member_separator
     missing = shape.least - required
     if not free:
-        if shape.witnesses:
+        if shape.existentials:
             return NOTHING
         least, most = max(shape.least, 1), _bound(shape.most)
         return members(items, modes, separator, named.ordered, least, most)
     if supply < missing:
         return None
 
-    if len(items) == named.ordered and not shape.witnesses:
+    if len(items) == named.ordered and not shape.existentials:
         cases = _row_lengths(shape, len(items), supply)
         if len(cases) <= _MOST_CASES:
             return _in_order(notation, named, free, cases)
@@ -90,11 +90,11 @@ def unique_members(
     repeated = [notation.new_member(*extra) for extra in free]
     lists = []
     for chosen in covers:
-        witnesses = [notation.new_member(*extras[at]) for at in sorted(chosen)]
+        existentials = [notation.new_member(*extras[at]) for at in sorted(chosen)]
         lists.append(
             members(
-                [*items, *witnesses, *repeated],
-                modes + [REQUIRED] * len(witnesses) + [COUNTED] * len(repeated),
+                [*items, *existentials, *repeated],
+                modes + [REQUIRED] * len(existentials) + [COUNTED] * len(repeated),
                 separator,
                 named.ordered,
                 max(shape.least, 1),

@@ -27,7 +27,7 @@ from gramask.schema.lower.arrays import uniform_items
 from gramask.schema.lower.key_order import key_order
 from gramask.schema.lower.notation import Notation
 from gramask.schema.lower.unique_items import UniqueItemsLowering
-from gramask.schema.normalize.applicators import Reader
+from gramask.schema.normalize.applicators import Normalizer
 from gramask.schema.normalize.assertions import text_of_length
 from gramask.schema.normalize.forms import TRUE, UNBOUNDED, Term
 from gramask.schema.options import UNORDERED_KEYWORD, Options
@@ -58,18 +58,18 @@ def _leaf_cache(options: Options, limits: bytes) -> dict[tuple[str, Draft, Notat
     return {}
 
 
-class QuickLowering(UniqueItemsLowering):
-    def __init__(self, reader: Reader, options: Options) -> None:
-        super().__init__(reader, options)
+class FastPathLowering(UniqueItemsLowering):
+    def __init__(self, normalizer: Normalizer, options: Options) -> None:
+        super().__init__(normalizer, options)
         self._leaves = _leaf_cache(options, cache_key())
-        self._dropped = reader.subschemas.dropped
+        self._dropped = normalizer.subschemas.dropped
 
     def schema(self, raw: Any, scope: Scope, path: Path, notation: Notation) -> Node:
         node = None
         if type(raw) is dict:
             if not KNOWN_KEYS.issuperset(raw):
                 self.subschemas.check_spelling(raw, path)
-            node = self._shortcut(raw, scope, path, notation)
+            node = self._plain(raw, scope, path, notation)
         return self.node(self.subschemas.term(raw, scope, path), notation) if node is None else node
 
     def _define(self, term: Term, notation: Notation) -> Node:
@@ -78,12 +78,12 @@ class QuickLowering(UniqueItemsLowering):
         source = term[0].source if len(term) == 1 else None
         # A bare reference is its target's term, unless it leads back to itself.
         if source and "$ref" not in source.raw:
-            node = self._shortcut(*source, notation)
+            node = self._plain(*source, notation)
             if node is not None:
                 return node
         return super()._define(term, notation)
 
-    def _shortcut(
+    def _plain(
         self, raw: dict[str, Any], scope: Scope, path: Path, notation: Notation
     ) -> Node | None:
         present = ASSERTIONS.intersection(raw)
@@ -228,5 +228,5 @@ def _texts(values: Any) -> tuple[str, ...] | None:
 @memoised(256)
 def any_value(notation: Notation, max_digits: int, unique_keys: bool) -> Node:
     options = Options(max_digits=max_digits, unique_keys=unique_keys)
-    lowering = UniqueItemsLowering(Reader(True, None, options, {}), options)
+    lowering = UniqueItemsLowering(Normalizer(True, None, options, {}), options)
     return lowering.close(lowering.node(TRUE, notation))

@@ -15,7 +15,7 @@ from gramask.schema.lower.notation import Notation
 from gramask.schema.lower.numbers import number_node
 from gramask.schema.lower.objects import ObjectLowering
 from gramask.schema.lower.required import all_required
-from gramask.schema.normalize.applicators import Reader
+from gramask.schema.normalize.applicators import Normalizer
 from gramask.schema.normalize.forms import (
     FALSE_VALUE,
     NULL,
@@ -32,9 +32,9 @@ _BRANCHING = ("oneOf", "not", "if", "dependencies", "dependentSchemas", "anyOf",
 
 
 class Lowering(ABC):
-    def __init__(self, reader: Reader, options: Options) -> None:
-        self.subschemas, self.options = reader.subschemas, options
-        self.algebra = reader.algebra
+    def __init__(self, normalizer: Normalizer, options: Options) -> None:
+        self.subschemas, self.options = normalizer.subschemas, options
+        self.algebra = normalizer.algebra
         # None marks a term that is being lowered and has no rule yet.
         self._nodes: dict[tuple[Term, Notation], Node | None] = {}
         self._rules: dict[tuple[Term, Notation], int] = {}
@@ -142,9 +142,9 @@ class Lowering(ABC):
 
     def object_shapes(self, term: Term, notation: Notation) -> tuple[ObjectShape, ...]:
         shapes = self.algebra.form(term).objects
-        if not self.options.extra_keys and all(shape.witnesses for shape in shapes):
+        if not self.options.extra_keys and all(shape.existentials for shape in shapes):
             # With no way round a negation but another key, the schema asks for that key.
-            shapes = tuple(map(_inviting_witnesses, shapes))
+            shapes = tuple(map(_with_needed_keys, shapes))
         if not self.options.require_all:
             return shapes
         if term not in self._filled:
@@ -178,10 +178,10 @@ class Lowering(ABC):
         """The separated list of an array with `uniqueItems`, or with its negation."""
 
 
-def _inviting_witnesses(shape: ObjectShape) -> ObjectShape:
+def _with_needed_keys(shape: ObjectShape) -> ObjectShape:
     names = [*(shape.declared or ()), *shape.required]
-    unmet = (keys for keys, _ in shape.witnesses if not any(map(keys.matches, names)))
-    return shape._replace(invited=(*shape.invited, *unmet))
+    unmet = (keys for keys, _ in shape.existentials if not any(map(keys.matches, names)))
+    return shape._replace(requested_keys=(*shape.requested_keys, *unmet))
 
 
 def not_unique(source: Target, cause: str | Exception) -> UnenforceableError:

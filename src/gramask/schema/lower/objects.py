@@ -44,11 +44,14 @@ _MIN_BUCKETS, _MAX_BUCKETS = 16, 64
 
 
 class KeyClass(NamedTuple):
-    """Extra keys that share one schema. Classes are disjoint, but for witnesses of unique keys."""
+    """Extra keys that share one schema, and the indices of the existential rules that they meet.
+
+    Two classes overlap only where keys are unique and one of the two meets such a rule.
+    """
 
     keys: Node
     term: Term
-    witnessed: frozenset[int] = frozenset()
+    meets: frozenset[int] = frozenset()
 
 
 class ObjectLowering:
@@ -65,12 +68,12 @@ class ObjectLowering:
         self._json = notation.as_json if options.unique_keys else None
 
     def node(self, shape: ObjectShape) -> Node:
-        may_be_empty = not (shape.required or shape.least or shape.witnesses)
+        may_be_empty = not (shape.required or shape.least or shape.existentials)
         return self._notation.object(self.listed(shape), may_be_empty)
 
     def listed(self, shape: ObjectShape) -> Node:
         """The separated list of one or more members."""
-        return choice([self._members(case) for case in self._witness_cases(shape)])
+        return choice([self._members(case) for case in self._existential_cases(shape)])
 
     def plan(self, shape: ObjectShape) -> tuple[KeyOrder, list[KeyClass]]:
         """The named keys on offer, and the extra keys."""
@@ -84,33 +87,35 @@ class ObjectLowering:
     def _offered(self, shape: ObjectShape) -> Node:
         if self._options.extra_keys or shape.declared is None:
             return ANY_TEXT
-        invited = choice(shape.invited)
+        requested_keys = choice(shape.requested_keys)
         if shape.least:
             # `minProperties` asks for other keys where those on offer are too few.
             named = (name for name in shape.declared if shape.properties[name] != FALSE)
             missing = shape.least - len(shape.required.union(named))
-            others = _within(invited, complement(words(list(shape.properties))))
+            others = _within(requested_keys, complement(words(list(shape.properties))))
             if missing > 0 and size(texts_of(others)) < missing:
                 return ANY_TEXT
-        return invited
+        return requested_keys
 
-    def _witness_cases(self, shape: ObjectShape) -> list[ObjectShape]:
-        """Each witness is a named key, which is then required, or stays one among extra keys."""
-        if not shape.witnesses:
+    def _existential_cases(self, shape: ObjectShape) -> list[ObjectShape]:
+        """A named key meets each existential rule and is then required, or an extra key must."""
+        if not shape.existentials:
             return [shape]
-        cases = [shape._replace(witnesses=())]
-        for witness in shape.witnesses:
-            names = list(filter(witness.keys.matches, shape.properties))
-            cases = [new for case in cases for new in self._with_witness(case, witness, names)]
+        cases = [shape._replace(existentials=())]
+        for existential in shape.existentials:
+            names = list(filter(existential.keys.matches, shape.properties))
+            cases = [
+                new for case in cases for new in self._with_existential(case, existential, names)
+            ]
             _check_size(len(cases))
         return cases
 
-    def _with_witness(
-        self, shape: ObjectShape, witness: KeyRule, names: list[str]
+    def _with_existential(
+        self, shape: ObjectShape, existential: KeyRule, names: list[str]
     ) -> list[ObjectShape]:
         cases = []
         for name in names:
-            term = both(shape.properties[name], witness.term)
+            term = both(shape.properties[name], existential.term)
             if name in shape.required and term == shape.properties[name]:
                 return [shape]
             if not self._algebra.is_empty(term):
@@ -118,7 +123,7 @@ class ObjectLowering:
                 cases.append(
                     shape._replace(properties=properties, required=shape.required | {name})
                 )
-        return [*cases, shape._replace(witnesses=(*shape.witnesses, witness))]
+        return [*cases, shape._replace(existentials=(*shape.existentials, existential))]
 
     def _members(self, shape: ObjectShape) -> Node:
         if shape.most < max(len(shape.required), 1):
@@ -126,12 +131,12 @@ class ObjectLowering:
         self._algebra.spend(20 + 3 * len(shape.properties))
         notation = self._notation
         (names, modes, ordered), classes = self.plan(shape)
-        if not all(any(i in c.witnessed for c in classes) for i in range(len(shape.witnesses))):
+        if not all(any(i in c.meets for c in classes) for i in range(len(shape.existentials))):
             return NOTHING
         items = [notation.member(name, self._lower(shape.properties[name])) for name in names]
         if classes and self._json is not None:
             kinds = [Extra(c.keys, self._lower(c.term)) for c in classes]
-            covers = _covers(classes, len(shape.witnesses))
+            covers = _covers(classes, len(shape.existentials))
             listed = unique_members(self._json, shape, Named(items, modes, ordered), kinds, covers)
             if listed is not None:
                 return listed
@@ -144,8 +149,8 @@ class ObjectLowering:
         extras = [notation.member(keys, self._lower(term)) for keys, term, _ in classes]
         most = shape.most if shape.most < UNBOUNDED else None
         lists = []
-        for chosen in _covers(classes, len(shape.witnesses)):
-            # A witness and a later key of its class may be one key, and must not count as two.
+        for chosen in _covers(classes, len(shape.existentials)):
+            # A key that meets an existential rule may be repeated, and must not count as two.
             must_count = missing > len(chosen)
             free = [x for i, x in enumerate(extras) if not (must_count and i in chosen)]
             lists.append(
@@ -166,12 +171,12 @@ class ObjectLowering:
         unnamed = complement(words(list(shape.properties))) if shape.properties else ANY_TEXT
         classes = [KeyClass(_within(unnamed, offered), TRUE)]
         rules = [(rule, None) for rule in shape.rules]
-        for (keys, term), index in [*rules, *((w, i) for i, w in enumerate(shape.witnesses))]:
+        for (keys, term), index in [*rules, *((w, i) for i, w in enumerate(shape.existentials))]:
             split = []
             for old in classes:
                 inside = old._replace(keys=_within(old.keys, keys), term=both(old.term, term))
                 if index is not None:
-                    inside = inside._replace(witnessed=old.witnessed | {index})
+                    inside = inside._replace(meets=old.meets | {index})
                 if not inside.keys.is_nothing and not self._algebra.is_empty(inside.term):
                     split.append(inside)
                     if index is not None and not self._algebra.is_empty(
@@ -218,11 +223,11 @@ def _buckets(count: int) -> list[Node]:
     return [choice([EMPTY, first]), *others]
 
 
-def _covers(classes: list[KeyClass], witnesses: int) -> list[frozenset[int]]:
-    """The least sets of classes that hold a key for every witness."""
+def _covers(classes: list[KeyClass], existentials: int) -> list[frozenset[int]]:
+    """The least sets of classes that hold a key for every existential rule."""
     covers: list[frozenset[int]] = [frozenset()]
-    for witness in range(witnesses):
-        fit = {i for i, key_class in enumerate(classes) if witness in key_class.witnessed}
+    for existential in range(existentials):
+        fit = {i for i, key_class in enumerate(classes) if existential in key_class.meets}
         grown = dict.fromkeys(cover | {i} for cover in covers for i in sorted(fit & cover or fit))
         _check_size(len(grown))
         covers = [cover for cover in grown if not any(other < cover for other in grown)]

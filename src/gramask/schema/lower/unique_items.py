@@ -1,7 +1,7 @@
-"""Lowers `uniqueItems` over items too many to list, to recalls that `taken` answers.
+"""Lowers `uniqueItems` over items too many to list, to output slots that look back.
 
 An item is lowered as usual up to the last place where it can differ from any earlier one in more
-ways than the array has items. From there on, a recall stands before each choice.
+ways than the array has items. From there on, an output slot stands before each choice.
 """
 
 from __future__ import annotations
@@ -90,7 +90,7 @@ class UniqueItemsLowering(Lowering):
     def _listed_values(
         self, shape: ArrayShape, notation: Notation, is_needed: bool
     ) -> list[Any] | None:
-        terms = [*shape.prefix, shape.rest][: shape.most]
+        terms = [*shape.prefix, shape.additional][: shape.most]
         # Looking back costs less than a list of all the texts of a pattern.
         if not is_needed and any(self.algebra.form(t).strings.language != NOTHING for t in terms):
             return None
@@ -135,12 +135,12 @@ class _SeenItems:
         if shape.prefix or shape.counts:
             arrays.listed(shape, item, separator)  # finds the bound
             return arrays.listed(self._bounded(shape), item, separator)
-        later, shape = item(shape.rest), self._bounded(shape)
+        later, shape = item(shape.additional), self._bounded(shape)
         if shape.most < max(shape.least, 1):
             return NOTHING
         more = None if shape.most == UNBOUNDED else shape.most - 1
         others = repeat(sequence([separator, later]), max(shape.least - 1, 0), more)
-        return sequence([self._lowering.node(shape.rest, notation.inner), others])
+        return sequence([self._lowering.node(shape.additional, notation.inner), others])
 
     def _bounded(self, shape: ArrayShape) -> ArrayShape:
         if self._most < shape.least <= shape.most:
@@ -155,7 +155,9 @@ class _SeenItems:
         counted, *others = shape.counts
         is_plain = not (others or shape.prefix or counted.start)
         if not (
-            is_plain and term == both(shape.rest, counted.term) and len(domain) >= counted.least
+            is_plain
+            and term == both(shape.additional, counted.term)
+            and len(domain) >= counted.least
         ):
             raise TooComplexError("with contains, it needs more values for each item")
 
@@ -166,7 +168,7 @@ class _SeenItems:
         return None
 
     def _value(self, term: Term, notation: JsonNotation, levels: list[Level]) -> Node:
-        """The values of a term that are not taken."""
+        """The values of a term that are not used up."""
         lowering = self._lowering
         if len(levels) > MAX_DEPTH:
             raise TooComplexError("its items nest too deeply, or recur, through closed objects")
@@ -176,12 +178,14 @@ class _SeenItems:
         parts = [_ask("constant", value, levels, literal(identity(value))) for value in constants]
 
         strings = notation.spellable(form.strings.as_node())
-        texts, rest = texts_of(strings), quoted(strings, notation.any_escape)
+        texts, unopened = texts_of(strings), quoted(strings, notation.any_escape)
         if isinstance(texts, int):
             self._listed(texts)
-            parts.append(sequence(['"', with_lead_in(_ask("string", True, levels, rest), strings)]))
+            parts.append(
+                sequence(['"', with_lead_in(_ask("string", True, levels, unopened), strings)])
+            )
         else:
-            parts.append(_ask("string", False, levels, sequence(['"', rest])))
+            parts.append(_ask("string", False, levels, sequence(['"', unopened])))
 
         digits = lowering.options.max_digits
         if self._listed(numbers_of(form.numbers, digits)) != []:

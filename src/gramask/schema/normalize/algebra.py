@@ -162,9 +162,9 @@ class Algebra:
         """The union, less the shapes that another covers."""
         kept: list[tuple[int, int]] = []
         for signature, i in sorted(zip(signatures, count()), key=lambda s: s[0].bit_count()):
-            rivals = [union[j] for other, j in kept if other & signature == other]
-            self.spend(len(kept) // 16 + 3 * len(rivals))
-            if not any(covers(rival, union[i]) for rival in rivals):
+            wider = [union[j] for other, j in kept if other & signature == other]
+            self.spend(len(kept) // 16 + 3 * len(wider))
+            if not any(covers(shape, union[i]) for shape in wider):
                 kept.append((signature, i))
                 if len(kept) > most_shapes():
                     raise TooManyError(_TOO_MANY_CASES)

@@ -18,7 +18,7 @@ from gramask.schema.normalize.forms import (
     ObjectShape,
     with_keys,
 )
-from gramask.schema.normalize.one_of import rivals
+from gramask.schema.normalize.one_of import overlapping_branches
 from gramask.schema.normalize.subschemas import Subschemas
 from gramask.schema.normalize.unevaluated import UNEVALUATED, Unevaluated
 from gramask.schema.options import Options
@@ -43,7 +43,7 @@ class _Case(NamedTuple):
     removed: tuple[_Removal, ...] = ()
 
 
-class Reader:
+class Normalizer:
     def __init__(
         self,
         document: Any,
@@ -144,7 +144,7 @@ class Reader:
         if keyword == "anyOf" or self._coerce_one_of or subschemas.is_dropped(source, keyword):
             return [[_Case(join(branches))]]
         removals = [_Removal(branch, source, keyword) for branch in branches]
-        pairs = zip(branches, rivals(self.algebra, branches), strict=True)
+        pairs = zip(branches, overlapping_branches(self.algebra, branches), strict=True)
         return [[_Case(branch, tuple(removals[i] for i in others)) for branch, others in pairs]]
 
     def _dependency(self, source: Target, keyword: str, name: str) -> Form:
@@ -165,7 +165,9 @@ def _as_test(condition: Form) -> Form:
     """A condition only tests a value. It declares no property, and chooses no spelling."""
     return condition._replace(
         numbers=tuple(span._replace(prefers_bare=False) for span in condition.numbers),
-        objects=tuple(shape._replace(declared=None, invited=()) for shape in condition.objects),
+        objects=tuple(
+            shape._replace(declared=None, requested_keys=()) for shape in condition.objects
+        ),
     )
 
 

@@ -196,9 +196,9 @@ class Assertions:
         if first == "items" and "prefixItems" in found:
             raise error_at((source.path, "items"), "beside prefixItems, items must be one schema")
         prefix = tuple(subschemas.children(source, first)) if first in found else ()
-        rest = subschemas.child(source, others) if others in found else TRUE
+        additional = subschemas.child(source, others) if others in found else TRUE
         least, most = _count(found, "minItems", 0), _count(found, "maxItems", UNBOUNDED)
-        if rest == FALSE:
+        if additional == FALSE:
             most = min(most, len(prefix))
         counts: tuple[Count, ...] = ()
         if "contains" in found:
@@ -208,7 +208,9 @@ class Assertions:
             if bounds != (0, UNBOUNDED):
                 counts = (Count(subschemas.child(source, "contains"), *bounds),)
         unique = Uniqueness(True, source) if found.get("uniqueItems") else None
-        return (ArrayShape(prefix, rest, least, most, counts, unique),) if least <= most else ()
+        return (
+            (ArrayShape(prefix, additional, least, most, counts, unique),) if least <= most else ()
+        )
 
     def _objects(self, source: Target, found: dict[str, Any]) -> tuple[ObjectShape, ...]:
         if _OBJECT_KEYWORDS.isdisjoint(found):
@@ -216,13 +218,13 @@ class Assertions:
         term, (_, scope, path) = self._subschemas.term, source
         patterns, is_complete = self.key_patterns(source, found)
         rules = list(patterns)
-        invited = [rule.keys for rule in patterns]
+        requested_keys = [rule.keys for rule in patterns]
         # Without all the patterns, which keys are additional is not known.
         if "additionalProperties" in found and is_complete:
-            others = complement(choice(invited)) if invited else ANY_TEXT
+            others = complement(choice(requested_keys)) if requested_keys else ANY_TEXT
             rules.append(KeyRule(others, self._subschemas.child(source, "additionalProperties")))
             if rules[-1].term != FALSE:
-                invited.append(others)
+                requested_keys.append(others)
 
         listed = found.get("properties", {})
         properties = {n: term(raw, scope, (path, "properties", n)) for n, raw in listed.items()}
@@ -244,7 +246,7 @@ class Assertions:
             _count(found, "minProperties", 0),
             _count(found, "maxProperties", UNBOUNDED),
             tuple(listed) if listed or patterns else None,
-            tuple(invited),
+            tuple(requested_keys),
             frozenset(required).difference(_unordered(source.raw)),
         )
         if "propertyNames" in found:

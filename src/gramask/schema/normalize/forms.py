@@ -91,14 +91,14 @@ class Uniqueness(NamedTuple):
 
 class ArrayShape(NamedTuple):
     prefix: tuple[Term, ...] = ()
-    rest: Term = TRUE
+    additional: Term = TRUE
     least: int = 0
     most: int = UNBOUNDED
     counts: tuple[Count, ...] = ()
     unique: Uniqueness | None = None
 
     def term(self, index: int) -> Term:
-        return self.prefix[index] if index < len(self.prefix) else self.rest
+        return self.prefix[index] if index < len(self.prefix) else self.additional
 
 
 class KeyRule(NamedTuple):
@@ -115,14 +115,14 @@ class ObjectShape(NamedTuple):
     # What all other keys satisfy.
     rules: tuple[KeyRule, ...] = ()
     # Each is satisfied by at least one member. They come from negated rules.
-    witnesses: tuple[KeyRule, ...] = ()
+    existentials: tuple[KeyRule, ...] = ()
     least: int = 0
     most: int = UNBOUNDED
     # The other fields do not change the set of values, only what is offered.
     # The names under `properties`; None if the object declares no key, by name or by pattern.
     declared: tuple[str, ...] | None = None
     # The other keys that the schema asks for.
-    invited: tuple[Node, ...] = ()
+    requested_keys: tuple[Node, ...] = ()
     # The keys that are required whatever else is written, and so can keep their order.
     in_order: frozenset[str] = frozenset()
 

@@ -13,7 +13,7 @@ from gramask.schema.resolve.keywords import ASSERTIONS
 _LISTING = frozenset(["type", "const", "enum"])
 
 
-def rivals(algebra: Algebra, branches: Sequence[Form]) -> list[list[int]]:
+def overlapping_branches(algebra: Algebra, branches: Sequence[Form]) -> list[list[int]]:
     """For each branch, the others that may share a value with it."""
     shapes = [shape for branch in branches for shape in branch.objects]
     votes = Counter(n for shape in shapes for n in sorted(shape.required) if _listing(shape, n))

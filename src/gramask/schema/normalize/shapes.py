@@ -59,10 +59,10 @@ def outside_array(shape: ArrayShape, within: ArrayShape, is_empty: IsEmpty) -> I
         for broken in violations(term):
             yield ArrayShape(prefix=((),) * index + (broken,), least=index + 1)
     width = len(shape.prefix)
-    if len(within.prefix) <= width and is_empty(both(within.rest, shape.rest)):
+    if len(within.prefix) <= width and is_empty(both(within.additional, shape.additional)):
         yield ArrayShape(least=width + 1)
     else:
-        for broken in violations(shape.rest):
+        for broken in violations(shape.additional):
             yield ArrayShape(least=width + 1, counts=(Count(broken, start=width),))
     for count in shape.counts:
         if count.least:
@@ -102,12 +102,12 @@ def meet_objects(a: ObjectShape, b: ObjectShape, is_empty: IsEmpty) -> ObjectSha
     for name, term in b.properties.items():
         properties[name] = both(a.term(name), term)
     rules = tuple(dict.fromkeys(a.rules + b.rules))
-    witnesses = tuple(dict.fromkeys(a.witnesses + b.witnesses))
+    existentials = tuple(dict.fromkeys(a.existentials + b.existentials))
     if CLOSED in rules:
         rules = (CLOSED,)
         if least > sum(term != FALSE for term in properties.values()):
             return None
-        for keys, wanted in witnesses:
+        for keys, wanted in existentials:
             fits = (n for n, term in properties.items() if both(term, wanted) != FALSE)
             if not any(map(keys.matches, fits)):
                 return None
@@ -115,10 +115,10 @@ def meet_objects(a: ObjectShape, b: ObjectShape, is_empty: IsEmpty) -> ObjectSha
     declared = b.declared if a.declared is None else a.declared
     if a.declared is not None and b.declared:
         declared = tuple(dict.fromkeys(a.declared + b.declared))
-    invited = tuple(dict.fromkeys(a.invited + b.invited))
+    requested_keys = tuple(dict.fromkeys(a.requested_keys + b.requested_keys))
     in_order = a.in_order | b.in_order
     return ObjectShape(
-        properties, required, rules, witnesses, least, most, declared, invited, in_order
+        properties, required, rules, existentials, least, most, declared, requested_keys, in_order
     )
 
 
@@ -170,7 +170,7 @@ def outside_object(shape: ObjectShape, within: ObjectShape) -> Iterator[ObjectSh
                 unnamed = unnamed if keys == ANY_TEXT else intersection([keys, unnamed])
                 if not unnamed.is_nothing:
                     yield ObjectShape(tagged, frozenset(tagged), (), (KeyRule(unnamed, broken),))
-    for keys, term in shape.witnesses:
+    for keys, term in shape.existentials:
         yield ObjectShape(rules=(KeyRule(keys, negated(term)),))
     if shape.least:
         yield ObjectShape(most=shape.least - 1)
@@ -179,7 +179,7 @@ def outside_object(shape: ObjectShape, within: ObjectShape) -> Iterator[ObjectSh
 
 
 def negated(term: Term) -> Term:
-    """The complement of a term of at most one atom, as every witness has."""
+    """The complement of a term of at most one atom, as every existential rule has."""
     (result,) = violations(term) or [FALSE]
     return result
 
@@ -194,7 +194,7 @@ def signatures(union: Sequence[ObjectShape]) -> list[int]:
 
     found = []
     for shape in union:
-        signature = sum(map(bit, shape.required)) + sum(map(bit, shape.witnesses))
+        signature = sum(map(bit, shape.required)) + sum(map(bit, shape.existentials))
         for name, term in shape.properties.items():
             for atom in term:
                 own = bit((name, atom))
@@ -212,11 +212,15 @@ def covers_object(a: ObjectShape, b: ObjectShape) -> bool:
     """Whether `b` plainly adds nothing to a union that has `a`."""
     if not (a.required <= b.required and a.least <= b.least and a.most >= b.most):
         return False
-    if a.declared != b.declared or a.invited != b.invited or not a.in_order <= b.in_order:
+    if (
+        a.declared != b.declared
+        or a.requested_keys != b.requested_keys
+        or not a.in_order <= b.in_order
+    ):
         return False
     if not all(rule in b.rules for rule in a.rules):
         return False
-    if not all(witness in b.witnesses for witness in a.witnesses):
+    if not all(existential in b.existentials for existential in a.existentials):
         return False
     # The latest keys differ most often.
     names = [*a.properties, *b.properties] if a.rules else list(a.properties)

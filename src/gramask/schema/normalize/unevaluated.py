@@ -88,7 +88,7 @@ class Unevaluated:
         return with_keys(
             properties=dict.fromkeys(case.names, TRUE),
             rules=(KeyRule(others, leftover),),
-            invited=() if leftover == FALSE else (others,),
+            requested_keys=() if leftover == FALSE else (others,),
         )
 
     def _union(self, terms: list[Term]) -> Form:

@@ -1,7 +1,7 @@
 """While an item of a `uniqueItems` array is written: which values would make it a repeat?
 
-At the item's own place, those are the earlier items. One container further in, a value is *taken*
-if every way to finish the container after it gives a taken value. So a question is answered by
+At the item's own place, those are the earlier items. One container further in, a value is *used*
+if every way to finish the container after it gives a used value. So a question is answered by
 folding the open containers from the outside in, and an item that can only end as a repeat is
 never begun.
 
@@ -104,30 +104,30 @@ def _ask(question: str, detail: Any, levels: list[Level], *, like: Node, output:
     end, texts = open_containers(output, len(levels) - (question != "close"))
     earlier = _earlier(output, end)
     count = earlier.length
-    taken = _with_reserved(
+    used = _with_reserved(
         levels[0], count, earlier.values if len(levels) == 1 else earlier.values.as_dict()
     )
     written = list(map(contents, texts))
     own = written.pop() if question in ("close", "key", "more") and written else None
     for level, members in zip(levels[1:], written, strict=False):
-        taken = _taken_inside(level, members, taken)
+        used = _used_inside(level, members, used)
 
     if question == "string":
-        pile = earlier.strings if taken is earlier.values else Pile(_strings(taken.values()))
+        pile = earlier.strings if used is earlier.values else Pile(_strings(used.values()))
         return _other_strings(like, pile.recent, pile.blocks, detail)
     if question == "number":
-        pile = earlier.numbers if taken is earlier.values else Pile(_numbers(taken.values()))
+        pile = earlier.numbers if used is earlier.values else Pile(_numbers(used.values()))
         return _other_numbers(like, pile.recent, pile.blocks)
     if question in ("constant", "close"):
-        fits = identity(detail if question == "constant" else own) not in taken
+        fits = identity(detail if question == "constant" else own) not in used
     elif own is None:
         domain = _domain_at(levels[0], count)
-        fits = domain is None or any(identity(value) not in taken for value in domain)
+        fits = domain is None or any(identity(value) not in used for value in domain)
     elif question == "key":
         domain = next(domain for name, _, domain in levels[-1][2] if name == detail)
-        fits = any(_can_differ(levels[-1], {**own, detail: value}, taken) for value in domain)
+        fits = any(_can_differ(levels[-1], {**own, detail: value}, used) for value in domain)
     else:
-        fits = _can_differ(levels[-1], own, taken, must_grow=True)
+        fits = _can_differ(levels[-1], own, used, must_grow=True)
     return like if fits else NOTHING
 
 
@@ -168,20 +168,20 @@ def _domain_at(level: Level, index: int) -> list[Any] | None:
     return domain
 
 
-def _with_reserved(root: Level, index: int, taken: _Values) -> _Values:
+def _with_reserved(root: Level, index: int, used: _Values) -> _Values:
     """Adds the values without which the items that must still come could not all differ."""
     if len(root[3]) == 1:
-        return taken
+        return used
     later = [domain for at in range(index + 1, root[1]) if (domain := _domain_at(root, at))]
     free = [{identity(value): value for value in domain} for domain in later]
-    options = [[key for key in values if key not in taken] for values in free]
+    options = [[key for key in values if key not in used] for values in free]
     # Only a value of one matching can be needed by all.
     reserved = {
         key: free[place][key]
         for key, place in matching(options).items()
         if len(matching([[k for k in keys if k != key] for keys in options])) < len(options)
     }
-    return {**taken, **reserved}
+    return {**used, **reserved}
 
 
 def matching(options: list[list[str]]) -> dict[str, int]:
@@ -202,40 +202,37 @@ def matching(options: list[list[str]]) -> dict[str, int]:
     return owners
 
 
-def _taken_inside(level: Level, members: Any, taken: _Values) -> _Values:
-    """The taken values for the next item of `members`, or for its last key."""
-    rivals = [rival for rival in taken.values() if type(rival) is type(members)]
+def _used_inside(level: Level, members: Any, used: _Values) -> _Values:
+    """The used values for the next item of `members`, or for its last key."""
+    alike = [earlier for earlier in used.values() if type(earlier) is type(members)]
     tries: list[tuple[Any, Any]]
     if isinstance(members, list):
         at = len(members)
-        tries = [(r[at], [*members, r[at]]) for r in rivals if len(r) > at and r[:at] == members]
+        tries = [(r[at], [*members, r[at]]) for r in alike if len(r) > at and r[:at] == members]
     else:
         key = next(reversed(members))
         known = [member for member in members.items() if member[0] != key]
-        rivals = [r for r in rivals if key in r and all(member in r.items() for member in known)]
-        tries = [(rival[key], {**members, key: rival[key]}) for rival in rivals]
-    return {
-        identity(value): value for value, tried in tries if not _can_differ(level, tried, taken)
-    }
+        alike = [r for r in alike if key in r and all(member in r.items() for member in known)]
+        tries = [(earlier[key], {**members, key: earlier[key]}) for earlier in alike]
+    return {identity(value): value for value, tried in tries if not _can_differ(level, tried, used)}
 
 
-def _can_differ(level: Level, members: Any, taken: _Values, must_grow: bool = False) -> bool:
-    """Tries at most two more endings than there are taken values."""
+def _can_differ(level: Level, members: Any, used: _Values, must_grow: bool = False) -> bool:
+    """Tries at most two more endings than there are used values."""
     endings = _array_endings if level[0] == "[" else _object_endings
     return any(
-        ending is None
-        or (len(ending) >= len(members) + must_grow and identity(ending) not in taken)
+        ending is None or (len(ending) >= len(members) + must_grow and identity(ending) not in used)
         for ending in endings(level, members)
     )
 
 
 def _array_endings(level: Level, items: list[Any]) -> Iterator[list[Any] | None]:
-    """The arrays that begin with these items. None stands for more than can be taken."""
+    """The arrays that begin with these items. None stands for more than can be used."""
     _, least, most, _ = level
     columns: list[list[Any]] = []
     for length in range(len(items), most + 1):
         if length >= least:
-            yield from ([*items, *rest] for rest in product(*columns))
+            yield from ([*items, *tail] for tail in product(*columns))
         if length < most:
             domain = _domain_at(level, length)
             if domain is None:
@@ -265,8 +262,8 @@ def _other_strings(
     texts = describe(unopened)[1][0]
     if recent or blocks:
         texts = intersection([texts, complement(choice([words(list(recent)), *blocks]))])
-    rest = call(quoted(texts, quoting_of(unopened)))
-    return rest if is_opened else sequence(['"', rest])
+    tail = call(quoted(texts, quoting_of(unopened)))
+    return tail if is_opened else sequence(['"', tail])
 
 
 @memoised(32)

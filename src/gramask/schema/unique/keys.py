@@ -29,10 +29,10 @@ def unseen_key(keys: Node, escapes: Quoting, is_all_but_some: bool = False) -> N
     """One of `keys` that the object lacks, from after its opening quote."""
     if keys.is_nothing:
         return NOTHING
-    recall = UNSEEN_KEY.slot(quoted(keys, escapes))
+    slot = UNSEEN_KEY.slot(quoted(keys, escapes))
     if is_all_but_some or _all_but(keys) is not None:
-        return choice([recall, LEAD_IN])
-    return with_lead_in(recall, keys)
+        return choice([slot, LEAD_IN])
+    return with_lead_in(slot, keys)
 
 
 def _unseen(_: None, like: Node, output: str) -> Node:

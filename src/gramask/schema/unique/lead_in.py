@@ -1,9 +1,9 @@
-"""Spares a recall the tokens that end one value and begin the next string, such as `","#`.
+"""Spares an output slot the tokens that end one value and begin the next string, such as `","#`.
 
 Every mask within a value meets a few of these, and each would cost a Python call. In practice they
 reach only some punctuation into the string. Where that can go on in endless ways, no earlier key or
 item can bar it, so a static alternative reads it. That alternative never finishes: it only lets
-the engine see, without asking, what the recall beside it would allow anyway.
+the engine see, without asking, what the output slot beside it would allow anyway.
 """
 
 from __future__ import annotations
@@ -41,9 +41,9 @@ _NEVER = ALLOW_NOTHING.slot(literal("\0" * 4))
 LEAD_IN = call(sequence([_SPELLED, _NEVER]))
 
 
-def with_lead_in(recall: Node, texts: Node) -> Node:
-    """`recall`, which follows an opening quote and takes finitely many strings out of `texts`."""
-    return choice([recall, LEAD_IN]) if _is_safe(texts) else recall
+def with_lead_in(slot: Node, texts: Node) -> Node:
+    """`slot`, which follows an opening quote and takes finitely many strings out of `texts`."""
+    return choice([slot, LEAD_IN]) if _is_safe(texts) else slot
 
 
 @memoised(256)
