@@ -96,3 +96,15 @@ def test_random_ranges(seed):
     for text in {sample(grammar, rng) for _ in range(20)} - {None, "null"}:
         assert is_valid(text), (limits, text)
         assert is_valid(str(json.loads(text))), (limits, text)
+
+
+def test_a_format_says_how_a_number_is_read():
+    cents = {"type": "number", "multipleOf": 0.01, "exclusiveMinimum": 0}
+    assert not accepts(gm.json_schema(cents), "99999999999999.99")
+    assert accepts(gm.json_schema({**cents, "format": "x-decimal"}), "99999999999999.99")
+    above = gm.json_schema({"type": "number", "exclusiveMinimum": 1, "format": "x-decimal"})
+    assert accepts(above, "1.00000000000000000001")
+    assert not any(accepts(above, text) for text in ("1", "1.0", "1e0"))
+    double = gm.json_schema({"type": "number", "format": "x-double"})
+    assert accepts(double, str(2**53)) and accepts(double, "6.02e23")
+    assert not accepts(double, str(2**53 + 1))

@@ -1,7 +1,8 @@
 """The spellings of a set of numbers, as a regular node.
 
 A number is bare (`12`), dotted (`12.50`) or scientific (`1.25e+1`). Most readers round the last
-two to a double, so these are offered only where the rounded value is in the set as well.
+two to a double, so these are offered only where the rounded value is in the set as well,
+unless the span says that it is read as a decimal.
 """
 
 from __future__ import annotations
@@ -28,16 +29,25 @@ from gramask._util.compile_budget import complement, intersection
 from gramask._util.tenancy import memoised
 from gramask.schema.errors import TooComplexError
 from gramask.schema.exact import Exact
-from gramask.schema.normalize.intervals import ANY_NUMBER, Bound, Span, span_values
+from gramask.schema.normalize.intervals import (
+    ANY_NUMBER,
+    AS_DECIMAL,
+    AS_DOUBLE,
+    Bound,
+    Span,
+    span_values,
+)
 
 _SAFE_DIGITS = 15  # a decimal this short survives a double
 _MANTISSA_PLACES = 17
 _LARGE_EXPONENT = 16  # from here up, and from the next down, serialisers print an exponent
 _SMALL_EXPONENT = -4
 _LARGEST = int(Fraction(repr(sys.float_info.max)))
+LARGEST_EXACT = 2**53  # past this, different integers round to one double
 _SMALLEST = Fraction(repr(math.ulp(0.0)))
 _MAX_RESIDUE_STATES = 50_000
 _MAX_LISTED = 2_000
+_ANY_DECIMAL = Span(read_as=AS_DECIMAL)
 
 # Whether the point was read, and the width and least value of the digits that complete a multiple.
 _Division = tuple[bool, int, int]
@@ -67,7 +77,7 @@ def number_node(spans: tuple[Span, ...], max_digits: int) -> Node:
 
 
 def _span_text(span: Span, digits: int) -> Node:
-    if span == ANY_NUMBER:
+    if span in (ANY_NUMBER, _ANY_DECIMAL):
         return _any_number(digits)
     ends = (end for end in (span.low, span.high) if not isinstance(end, float))
     compile_budget.spend(120 + 2 * sum(end.numerator.bit_length() for end in ends))
@@ -99,7 +109,7 @@ def _points(spans: Iterable[Span], digits: int) -> Node:
         whole, fraction = _split(int(size * 10**places), places)
         if not places and span.bare is not False:
             bare.append(sign + whole)
-        if span.bare or (not places and size > 2**53 and _as_double(size) != size):
+        if span.bare or (not places and size > LARGEST_EXACT and _as_double(size) != size):
             continue
         dotted.append(f"{sign}{whole}.{fraction or 0}")
         if size and not (size * 1000 >= 1 and size < 10**7):
@@ -119,7 +129,8 @@ def _bare(span: Span, digits: int) -> Node:
         high = math.ceil(high) - 1 if span.high_open else math.floor(high)
 
     def magnitudes(least: Exact, most: Bound) -> Node:
-        return _between(least, min(most, _ceiling(least, digits)), 0)
+        top = LARGEST_EXACT if span.read_as == AS_DOUBLE else _ceiling(least, digits)
+        return _between(least, min(most, top), 0)
 
     # Among integers, the multiples of p/q are those of p.
     step = span.step and span.step.numerator
@@ -131,16 +142,16 @@ def _rounded(span: Span, digits: int) -> Node:
     """The dotted and scientific spellings."""
     if span.bare:
         return NOTHING
-    low = _double_above(span.low, span.low_open)
-    high = -_double_above(-span.high, span.high_open)
-    step = span.step
+    step, is_exact = span.step, span.read_as == AS_DECIMAL
+    above = _decimal_above if is_exact else _double_above
+    low, high = above(span.low, span.low_open), -above(-span.high, span.high_open)
 
     def dotted(least: Exact, most: Bound) -> Node:
-        if step is None:
-            top = _ceiling(least, digits) + 1 - Fraction(1, 10**digits)
-            return _between(least, min(most, top), digits)
-        most = min(most, 10 ** max(_SAFE_DIGITS - _places(step), 1) - step)
-        if step.denominator == 1:
+        if step is None or is_exact:
+            most = min(most, _ceiling(least, digits) + 1 - Fraction(1, 10**digits))
+        else:
+            most = min(most, 10 ** max(_SAFE_DIGITS - _places(step), 1) - step)
+        if step is not None and step.denominator == 1:
             return sequence([_between(least, most, 0), ".", repeat("0", 1, digits)])
         return _between(least, most, digits)
 
@@ -171,11 +182,18 @@ def _as_double(value: Exact) -> Fraction:
     return Fraction(repr(float(min(max(value, -_LARGEST), _LARGEST))))
 
 
+def _decimal_above(low: Bound, is_open: bool) -> Bound:
+    """An inclusive bound in place of `low`."""
+    return low + _SMALLEST if is_open else low
+
+
 def _double_above(low: Bound, is_open: bool) -> Bound:
     """An inclusive bound at or above `low` that rounding to a double cannot cross."""
     if isinstance(low, float) or not -_LARGEST < low < _LARGEST:
         return low + 1 if is_open else low
-    if is_open or (low.denominator == 1 and abs(int(low)) > 2**53 and _as_double(low) != low):
+    if is_open or (
+        low.denominator == 1 and abs(int(low)) > LARGEST_EXACT and _as_double(low) != low
+    ):
         return Fraction(repr(math.nextafter(float(low), math.inf)))
     return low
 

@@ -42,7 +42,7 @@ from gramask.schema.normalize.forms import (
     Uniqueness,
     both,
 )
-from gramask.schema.normalize.intervals import ANY_NUMBER, Span, meet_spans
+from gramask.schema.normalize.intervals import ANY_NUMBER, AS_DECIMAL, AS_DOUBLE, Span, meet_spans
 from gramask.schema.normalize.subschemas import Subschemas
 from gramask.schema.normalize.values import form_of_values
 from gramask.schema.options import UNORDERED_KEYWORD
@@ -141,6 +141,8 @@ class Assertions:
                 return ()
             bare = True if source.scope.draft.number == 4 else None
             span = Span(step=1, bare=bare, prefers_bare=self._bare_integers)
+        elif found.get("format") in (AS_DECIMAL, AS_DOUBLE):
+            span = Span(read_as=found["format"])
         for keyword in NUMBER_KEYWORDS:
             value = exact(found[keyword]) if keyword in found else None
             if value is None or span is None:

@@ -11,6 +11,10 @@ from gramask.schema.exact import Exact
 
 Bound: TypeAlias = Exact | float  # the only floats are the two infinities
 
+# Values of `format` that say how a number is read. Without one, it is taken to be read as by
+# `json.loads`: digits alone exactly, and anything else as a double.
+AS_DECIMAL, AS_DOUBLE = "x-decimal", "x-double"
+
 
 class Span(NamedTuple):
     """The numbers in an interval that are multiples of `step` and of none of `avoided`."""
@@ -25,6 +29,8 @@ class Span(NamedTuple):
     bare: bool | None = None
     # Only digits alone are offered. Unlike `bare`, it does not change the set or its complement.
     prefers_bare: bool = False
+    # `AS_DECIMAL` or `AS_DOUBLE`, which also decide only the spellings that are offered.
+    read_as: str | None = None
 
 
 ANY_NUMBER = Span()
@@ -48,6 +54,7 @@ def meet_spans(a: Span, b: Span) -> Span | None:
     bare = b.bare if a.bare is None else a.bare
     step = common_multiple(common_multiple(a.step, b.step), 1 if bare else None)
     avoided, prefers_bare = a.avoided | b.avoided, a.prefers_bare or b.prefers_bare
+    read_as = a.read_as or b.read_as
     if step is not None:
         if any(step % other == 0 for other in avoided):
             return None
@@ -56,7 +63,7 @@ def meet_spans(a: Span, b: Span) -> Span | None:
         if not isinstance(high, float):
             high, high_open = (-(-high // step) - 1 if high_open else high // step) * step, False
     if low < high:
-        return Span(low, high, low_open, high_open, step, avoided, bare, prefers_bare)
+        return Span(low, high, low_open, high_open, step, avoided, bare, prefers_bare, read_as)
     if low > high or low_open or high_open or any(low % other == 0 for other in avoided):
         return None
     return Span(low, high, bare=bare, prefers_bare=prefers_bare)
