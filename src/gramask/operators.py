@@ -83,8 +83,8 @@ def loop(
     _require_counts("loop", at_least, at_most)
     if separator == "" or at_most == 0:
         return sequence(repeat(body, at_least, at_most), until)
-    most = None if at_most is None else at_most - 1
-    rounds = sequence(body, repeat(sequence(separator, body), max(at_least - 1, 0), most))
+    max_more = None if at_most is None else at_most - 1
+    rounds = sequence(body, repeat(sequence(separator, body), max(at_least - 1, 0), max_more))
     return sequence(rounds if at_least else repeat(rounds, 0, 1), until)
 
 
@@ -103,8 +103,8 @@ def _texts(name: str, given: str | Iterable[str]) -> list[str]:
 
 
 def _require_counts(operator: str, at_least: int, at_most: int | None) -> None:
-    most = at_least if at_most is None else at_most
-    if not (isinstance(at_least, int) and isinstance(most, int) and 0 <= at_least <= most):
+    upper = at_least if at_most is None else at_most
+    if not (isinstance(at_least, int) and isinstance(upper, int) and 0 <= at_least <= upper):
         raise GrammarError(
             f"{operator} needs whole numbers 0 <= at_least <= at_most, "
             f"not {at_least!r} and {at_most!r}"

@@ -204,6 +204,17 @@ def test_a_child_ends_inherited_background_jobs_and_runs_its_own():
     assert waiting.result() == 1
 
 
+def test_a_child_keeps_the_result_of_a_job_that_had_just_ended():
+    background, began, release = Background(), threading.Event(), threading.Event()
+    job = background.submit(lambda: began.wait() and 7)
+    job.add_done_callback(lambda _: release.wait())  # so the job still counts as running
+    began.set()
+    try:
+        assert job.result() == 7 and holds_in_a_child(lambda: job.result() == 7)
+    finally:
+        release.set()
+
+
 def test_a_child_does_not_inherit_the_lock_on_policies():
     policy._lock.acquire()
     timer = threading.Timer(0.05, policy._lock.release)

@@ -59,15 +59,15 @@ def test_a_tools_reader_gets_the_digits_as_written(model):
 def test_types_that_depend_on_each_other_are_those_of_a_full_search():
     rng, keys = random.Random(0), "abcd"
     kinds = [{"type": "string"}, {"type": "integer"}, {"type": "integer", "minimum": 2}, {}]
-    readings = {"1": [1, "1"], "2": [2, "2"], " 2": [" 2", 2], "x": ["x"]}
+    candidates = {"1": [1, "1"], "2": [2, "2"], " 2": [" 2", 2], "x": ["x"]}
     safe = 0
     for _ in range(20):
         branches = [{"properties": {key: rng.choice(kinds) for key in keys}} for _ in range(4)]
         grammar = one_tool("qwen_3_coder", anyOf=branches)
         is_valid = jsonschema.Draft202012Validator({"anyOf": branches}).is_valid
         for _ in range(15):
-            texts = rng.choices(list(readings), k=len(keys))
-            every = itertools.product(*map(readings.get, texts))
+            texts = rng.choices(list(candidates), k=len(keys))
+            every = itertools.product(*map(candidates.get, texts))
             expected = next(
                 filter(is_valid, (dict(zip(keys, x, strict=True)) for x in every)), None
             )

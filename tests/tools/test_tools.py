@@ -269,6 +269,11 @@ def test_a_format_of_ones_own():
         {"calls": "$name$arguments"},
         {"triggers": "["},
         {"thinking": "<t>"},
+        {"thinking": ("<t>", "</t>", "")},
+        {"closing": None},
+        {"reserved": ("\ud800",)},
+        {"answer": ("<a>", "</a>")},
+        {"answer": ("<a>", ())},
     ):
         with pytest.raises(gm.GrammarError):
             gm.ToolFormat(**{"calls": "<$name>$arguments", **fields})

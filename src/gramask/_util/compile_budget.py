@@ -18,7 +18,7 @@ from gramask.errors import GrammarLimitError
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
-_LEAST_UNITS = 200_000  # a low `grammar_size` is about the result, which is measured apart
+_MIN_UNITS = 200_000  # a low `grammar_size` is about the result, which is measured apart
 _UNTIMED_UNITS = 100  # of each search; so that the clock decides nothing for an ordinary grammar
 
 # The units left, in a list of one.
@@ -32,7 +32,7 @@ def with_budget(function: Callable[_P, _T]) -> Callable[_P, _T]:
     def within_budget(*args: _P.args, **kwargs: _P.kwargs) -> _T:
         if _left.get() is not None:
             return function(*args, **kwargs)
-        token = _left.set([max(limits.current().grammar_size * 3 // 4, _LEAST_UNITS)])
+        token = _left.set([max(limits.current().grammar_size * 3 // 4, _MIN_UNITS)])
         try:
             return function(*args, **kwargs)
         finally:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from gramask import _core
 from gramask.errors import GrammarError
 
-_MOST_LISTED = 100  # a longer list is a dictionary, which would crowd out the prompt
+_MAX_LISTED = 100  # a longer list is a dictionary, which would crowd out the prompt
 
 
 def in_any_case(label: str) -> _core.Node:
@@ -50,7 +50,7 @@ class LabelList:
         self.meanings = {a: b for a, b in (meanings or {}).items() if isinstance(b, str)}
 
     def __call__(self) -> str:
-        if not 1 < len(self.labels) <= _MOST_LISTED:
+        if not 1 < len(self.labels) <= _MAX_LISTED:
             return ""
         entries = self._entries()
         if not any(note or "," in label for label, note in entries):

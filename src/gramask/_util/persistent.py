@@ -11,29 +11,31 @@ from typing import Any, NamedTuple
 
 from gramask._core import Node
 
-_LEAST_BLOCK = 16
-_MOST_LATEST = 128
+_MIN_BLOCK = 16
+_MAX_LATEST = 128
 
 
-class Pile(NamedTuple):
+class PersistentSet(NamedTuple):
+    """An immutable set: a few recent values, and the older ones in blocks with a node each."""
+
     recent: frozenset[Any] = frozenset()
     blocks: tuple[Node, ...] = ()
     contents: tuple[tuple[Any, ...], ...] = ()  # of each block
 
-    def plus(self, values: Iterable[Any], build: Callable[[list[Any]], Node]) -> Pile:
+    def plus(self, values: Iterable[Any], build: Callable[[list[Any]], Node]) -> PersistentSet:
         """`build` gives the node of a block's values."""
         recent = self.recent.union(values)
-        if len(recent) < _LEAST_BLOCK:
-            return Pile(recent, self.blocks, self.contents)
+        if len(recent) < _MIN_BLOCK:
+            return PersistentSet(recent, self.blocks, self.contents)
         merged, kept = list(recent), len(self.blocks)
         while kept and len(self.contents[kept - 1]) <= len(merged):
             kept -= 1
             merged += self.contents[kept]
         blocks = (*self.blocks[:kept], build(merged))
-        return Pile(frozenset(), blocks, (*self.contents[:kept], tuple(merged)))
+        return PersistentSet(frozenset(), blocks, (*self.contents[:kept], tuple(merged)))
 
 
-class Ledger(Mapping[str, Any]):
+class PersistentMap(Mapping[str, Any]):
     """An immutable map whose `plus` mostly copies only the latest entries."""
 
     __slots__ = ("_latest", "_settled")
@@ -41,9 +43,13 @@ class Ledger(Mapping[str, Any]):
     def __init__(self, settled: dict[str, Any], latest: dict[str, Any]) -> None:
         self._settled, self._latest = settled, latest
 
-    def plus(self, entries: dict[str, Any]) -> Ledger:
-        ledger = Ledger(self._settled, self._latest | entries)
-        return ledger if len(ledger._latest) < _MOST_LATEST else Ledger(ledger.as_dict(), {})
+    def plus(self, entries: dict[str, Any]) -> PersistentMap:
+        extended = PersistentMap(self._settled, self._latest | entries)
+        return (
+            extended
+            if len(extended._latest) < _MAX_LATEST
+            else PersistentMap(extended.as_dict(), {})
+        )
 
     def as_dict(self) -> dict[str, Any]:
         return self._settled | self._latest
@@ -61,4 +67,4 @@ class Ledger(Mapping[str, Any]):
         return len(self.as_dict())
 
 
-NO_ENTRIES = Ledger({}, {})
+NO_ENTRIES = PersistentMap({}, {})

@@ -9,12 +9,47 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 from weakref import WeakSet
 
-_LONGEST_QUEUE = 64
+_MAX_QUEUED = 64
 
 
 def is_exiting() -> bool:
     """Whether the interpreter is waiting for other threads to end. A job polls this."""
     return not threading.main_thread().is_alive()
+
+
+class _Job(Future[int]):
+    def __init__(self, work: Callable[[], int]) -> None:
+        super().__init__()
+        self._work: Callable[[], int] | None = work  # until it starts
+        self._outcome: int | Exception | None = None
+
+    def run(self) -> None:
+        work, self._work = self._work, None
+        if work is not None and self.set_running_or_notify_cancel():
+            self._outcome = CancelledError("the process was forked")  # what a child would see
+            try:
+                self._outcome = work()
+            except Exception as error:
+                self._outcome = error
+            self._publish()
+
+    def drop(self) -> None:
+        self._work = None
+        self.cancel()
+        self.set_running_or_notify_cancel()  # wakes `concurrent.futures.wait`
+
+    def end_in_child(self) -> None:
+        """Starts as a new future, since a thread that the child lacks may hold the old lock."""
+        super().__init__()
+        self._publish()
+
+    def _publish(self) -> None:
+        if self._outcome is None:
+            self.drop()
+        elif isinstance(self._outcome, Exception):
+            self.set_exception(self._outcome)
+        else:
+            self.set_result(self._outcome)
 
 
 class Background:
@@ -29,23 +64,23 @@ class Background:
         _every.add(self)
 
     def _reset(self) -> None:
-        self._running: Future[int] | None = None
+        self._running: _Job | None = None
         self._lock = threading.Lock()
-        self._queue: deque[tuple[Future[int], Callable[[], int]]] = deque()
+        self._queue: deque[_Job] = deque()
         self._thread: threading.Thread | None = None
 
-    def submit(self, job: Callable[[], int]) -> Future[int]:
+    def submit(self, work: Callable[[], int]) -> Future[int]:
         """When too many jobs wait, the oldest is cancelled: its request is likely over."""
-        future: Future[int] = Future()
+        job = _Job(work)
         with self._lock:
-            self._queue.append((future, job))
-            dropped = self._queue.popleft()[0] if len(self._queue) > _LONGEST_QUEUE else None
+            self._queue.append(job)
+            dropped = self._queue.popleft() if len(self._queue) > _MAX_QUEUED else None
             if self._thread is None or not self._thread.is_alive():
                 self._thread = threading.Thread(target=self._work, name="gramask", daemon=False)
                 self._thread.start()
         if dropped is not None:
-            _cancel(dropped)
-        return future
+            dropped.drop()
+        return job
 
     def _work(self) -> None:
         while True:
@@ -53,16 +88,12 @@ class Background:
                 if not self._queue:
                     self._thread = self._running = None
                     return
-                future, job = self._queue[0]
-                self._running = future
+                job = self._running = self._queue[0]
                 self._queue.popleft()
             if is_exiting():
-                _cancel(future)
-            elif future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(job())
-                except Exception as error:
-                    future.set_exception(error)
+                job.drop()
+            else:
+                job.run()
 
 
 _every: WeakSet[Background] = WeakSet()
@@ -71,21 +102,11 @@ _every: WeakSet[Background] = WeakSet()
 def _abandon_jobs() -> None:
     """A forked child has no worker, and may have its locks held. Its futures must still end."""
     for background in list(_every):
-        futures = [background._running, *(future for future, _ in background._queue)]
+        jobs = [background._running, *background._queue]
         background._reset()
-        for future in dict.fromkeys(filter(None, futures)):
-            future._condition = threading.Condition()
-            future._waiters = []  # of threads that are gone
-            if future.running():
-                future.set_exception(CancelledError("the process was forked"))
-            elif not future.done():
-                _cancel(future)
+        for job in dict.fromkeys(filter(None, jobs)):
+            job.end_in_child()
 
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_abandon_jobs)
-
-
-def _cancel(future: Future[int]) -> None:
-    future.cancel()
-    future.set_running_or_notify_cancel()  # wakes `concurrent.futures.wait`

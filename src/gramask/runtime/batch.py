@@ -23,7 +23,7 @@ def fill_masks(
 
 
 def accept_batch(matchers: Iterable[Matcher | None], token_ids: Iterable[int]) -> list[bool]:
-    """Gives each matcher its token, and says which were taken. None takes any.
+    """Gives each matcher its token, and says which were accepted. None accepts any.
 
     A token whose step fails counts as refused; `accept` on that matcher raises the cause.
     """

@@ -13,7 +13,7 @@ from gramask.grammar import Grammar
 from gramask.runtime.matcher import Matcher, allocate_mask
 from gramask.vocabulary import Vocabulary
 
-_FIRST_BUDGET, _LONGEST_SAMPLE = 32, 1 << 14
+_FIRST_BUDGET, _MAX_SAMPLE_BYTES = 32, 1 << 14
 _LETTERS = frozenset(b"abcdefghijklmnopqrstuvwxyz")
 
 
@@ -43,9 +43,9 @@ def samples(grammar: Grammar, count: int, seed: int) -> list[str]:
     rng = Random(seed)
     found: dict[str, None] = {}
     budget = _FIRST_BUDGET
-    while budget <= _LONGEST_SAMPLE and not _fits(grammar, budget):
+    while budget <= _MAX_SAMPLE_BYTES and not _fits(grammar, budget):
         budget *= 2
-    for _ in range(5 * count if budget <= _LONGEST_SAMPLE else 0):
+    for _ in range(5 * count if budget <= _MAX_SAMPLE_BYTES else 0):
         text = _walk(byte_matcher(grammar, max_tokens=3 * budget), rng)
         if text is not None and len(found) < count:
             found[text] = None
@@ -64,7 +64,7 @@ def _fits(grammar: Grammar, budget: int) -> bool:
 
 def _walk(matcher: Matcher, rng: Random) -> str | None:
     output = bytearray()
-    while len(output) < 4 * _LONGEST_SAMPLE:
+    while len(output) < 4 * _MAX_SAMPLE_BYTES:
         options = next_bytes(matcher)
         if matcher.is_complete and (not options or (output and rng.random() < 0.1)):
             return output.decode()

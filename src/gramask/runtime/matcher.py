@@ -38,10 +38,10 @@ class Matcher(_core.Matcher):
 
     @property
     def environment(self) -> Any:
-        """Γ after the output so far; None for a grammar that has none.
+        """The environment after the output so far; None for a grammar that has none.
 
-        Where the output can be read in several ways, as inside a name that is being declared, it
-        is that of the first reading, in which the fewest updates are done.
+        Where the output can be parsed in several ways, as inside a name that is being declared, it
+        is that of the first parse, in which the fewest updates are done.
         """
         return next(iter(self._environments()), None)
 

@@ -21,7 +21,7 @@ from gramask.tools.reasoning import ReasoningReader
 
 
 @dataclass(frozen=True)
-class _Text:
+class _SavedInstructions:
     """The describer of instructions that were saved as their text."""
 
     text: str
@@ -78,7 +78,7 @@ _READERS: dict[str, Callable[..., Any]] = {
     "unsaved": lambda what: Unsaved(checked(what, str)),
 }
 _DESCRIBERS: dict[str, Callable[..., Any]] = {
-    "text": lambda text: _Text(checked(text, str)),
+    "text": lambda text: _SavedInstructions(checked(text, str)),
     "labels": lambda labels, meanings: LabelList(texts(labels), checked(meanings, dict)),
     "tools": tool_calls.load_list,
 }

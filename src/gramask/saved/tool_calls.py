@@ -11,7 +11,7 @@ from typing import Any
 from gramask.errors import UsageError
 from gramask.limits import check_data
 from gramask.saved.values import Unsaved, checked, texts
-from gramask.tools.arguments import Layout
+from gramask.tools.arguments import ArgumentOptions
 from gramask.tools.definitions import Tool
 from gramask.tools.formats import ToolFormat
 from gramask.tools.prompt import ToolList
@@ -103,24 +103,26 @@ def load_thinking(data: Any) -> Thinking:
 
 def dump_reply(reader: ReplyReader) -> list[Any]:
     tools = [
-        [_dump_tool(reader.tools[name]), layout.any_order, layout.lenient, layout.require_all]
-        for name, layout in reader.layouts.items()
+        [_dump_tool(reader.tools[name]), options.any_order, options.lenient, options.require_all]
+        for name, options in reader.tool_options.items()
     ]
     return [_dump_form(reader.form), reader.thinking and dump_thinking(reader.thinking), tools]
 
 
 def load_reply(form_data: Any, thinking: Any, entries: Any) -> ReplyReader:
-    form, tools, layouts = _load_form(form_data), {}, {}
+    form, tools, tool_options = _load_form(form_data), {}, {}
     for data, any_order, lenient, require_all in entries:
         tool = _load_tool(data)
         tools[tool.name] = tool
-        layouts[tool.name] = Layout(
+        tool_options[tool.name] = ArgumentOptions(
             form.style,
             any_order=checked(any_order, bool | None),
             lenient=bool(lenient),
             require_all=bool(require_all),
         )
-    return ReplyReader(form, None if thinking is None else load_thinking(thinking), tools, layouts)
+    return ReplyReader(
+        form, None if thinking is None else load_thinking(thinking), tools, tool_options
+    )
 
 
 def dump_list(listed: ToolList) -> list[Any]:

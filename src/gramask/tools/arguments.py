@@ -13,12 +13,14 @@ from gramask.errors import GrammarError
 from gramask.schema import schema_node
 from gramask.schema.lower.notation import MAX_WHITESPACE
 from gramask.schema.options import FOR_GENERATION
-from gramask.tools.cache import key_of, meaning_of
+from gramask.tools.cache_keys import key_of, schema_key
 from gramask.tools.fields import shown
-from gramask.tools.notations import notation
+from gramask.tools.notations import notation_of
 
 
-class Layout(NamedTuple):
+class ArgumentOptions(NamedTuple):
+    """All that decides the grammar of a call's arguments, apart from their schema."""
+
     style: str = "json"
     any_order: bool | None = None
     extra_keys: bool = FOR_GENERATION.extra_keys
@@ -31,31 +33,38 @@ class Layout(NamedTuple):
 _known: Callable[[], Cache[tuple[Node, tuple[str, ...]]]] = caches(2 / 32)
 
 
-def arguments_node(schema: Any, layout: Layout) -> tuple[Node, tuple[str, ...]]:
+def arguments_node(schema: Any, options: ArgumentOptions) -> tuple[Node, tuple[str, ...]]:
     """The values of a schema as a rule of their own, and what was loosened."""
     if not isinstance(schema, Mapping | bool):
         raise GrammarError(f"a schema is an object or a boolean, not {shown(schema)}")
     kind = schema.get("type") if isinstance(schema, Mapping) else None
-    is_bare = is_bare_string(schema, layout.style)
-    if layout.style.endswith("_xml") and isinstance(kind, str) and kind != "object" and not is_bare:
-        message = f"the style {layout.style} writes an object; wrap this value in one"
+    is_bare = is_bare_string(schema, options.style)
+    if (
+        options.style.endswith("_xml")
+        and isinstance(kind, str)
+        and kind != "object"
+        and not is_bare
+    ):
+        message = f"the style {options.style} writes an object; wrap this value in one"
         raise GrammarError(message, pointer="/type")
     try:
-        meaning = meaning_of(schema)
+        content = schema_key(schema)
     except RecursionError:
         raise limits.out_of_stack("the schema") from None
-    key = meaning and limits.cache_key() + key_of(tuple(layout)) + meaning
+    key = content and limits.cache_key() + key_of(tuple(options)) + content
     lowered = _known().get(key)
     if lowered is None:
-        options = FOR_GENERATION._replace(
-            any_order=layout.any_order,
-            extra_keys=layout.extra_keys,
-            lenient=layout.lenient,
-            require_all=layout.require_all,
+        schema_options = FOR_GENERATION._replace(
+            any_order=options.any_order,
+            extra_keys=options.extra_keys,
+            lenient=options.lenient,
+            require_all=options.require_all,
         )
-        spaces = MAX_WHITESPACE if layout.max_whitespace is None else layout.max_whitespace
+        spaces = MAX_WHITESPACE if options.max_whitespace is None else options.max_whitespace
         node, warnings = schema_node(
-            schema, options, notation("bare" if is_bare else layout.style, spaces, layout.excludes)
+            schema,
+            schema_options,
+            notation_of("bare" if is_bare else options.style, spaces, options.excludes),
         )
         lowered = _core.call(node), tuple(warnings)
         # A warning may point into a definition, by a name that the key ignores.

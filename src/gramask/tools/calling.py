@@ -15,8 +15,8 @@ from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.syntax.dispatch import tag_dispatch, text_without
 from gramask.syntax.regex import regex
-from gramask.tools.arguments import Layout, arguments_node
-from gramask.tools.cache import key_of
+from gramask.tools.arguments import ArgumentOptions, arguments_node
+from gramask.tools.cache_keys import key_of
 from gramask.tools.definitions import Tool, read_tools
 from gramask.tools.fields import shown, unknown
 from gramask.tools.formats import ARGUMENTS, DEFAULT_FORMAT, ID, ToolFormat, find_format
@@ -29,13 +29,13 @@ _ANY_ARGUMENTS = {"type": "object", "additionalProperties": True}
 
 
 @dataclass(frozen=True, slots=True)
-class _Lowered:
+class _LoweredTool:
     tails: dict[str, Node]  # by the text before the name: a call from its name on
     warnings: tuple[str, ...]
     is_unchecked: bool
 
 
-_known: Callable[[], Cache[_Lowered]] = caches(3 / 32)
+_known: Callable[[], Cache[_LoweredTool]] = caches(3 / 32)
 
 
 @compile_budget.with_budget
@@ -72,22 +72,24 @@ def tools(
         warnings.append("this format has no block for reasoning, so the reply holds none")
 
     order = form.any_order or any_order
-    strict = Layout(
+    strict = ArgumentOptions(
         form.style, None if order is None else bool(order), require_all=bool(require_all)
     )
-    layouts = dict.fromkeys(selection.names, strict)
-    layouts.update({name: strict._replace(lenient=True) for name in loose if name in layouts})
+    tool_options = dict.fromkeys(selection.names, strict)
+    tool_options.update(
+        {name: strict._replace(lenient=True) for name in loose if name in tool_options}
+    )
     known = _known()
     context = limits.cache_key() + key_of(
         (form.calls, form.id_pattern, form.style, strict.any_order, strict.require_all)
     )
-    listed = ToolList(form, [offered[name] for name in layouts], strict.require_all)
+    listed = ToolList(form, [offered[name] for name in tool_options], strict.require_all)
     tails: dict[str, list[Node]] = {}
-    for name, layout in layouts.items():
-        key = key_of((context, layout.lenient, name, offered[name].schema))
+    for name, options in tool_options.items():
+        key = key_of((context, options.lenient, name, offered[name].schema))
         lowered = known.get(key)
         if lowered is None:
-            lowered = _lower(offered[name], form, layout)
+            lowered = _lower(offered[name], form, options)
             known.put(key, lowered)
         warnings += lowered.warnings + offered[name].warnings
         if lowered.is_unchecked:
@@ -100,8 +102,10 @@ def tools(
     if thinking:
         excludes = form.reserved if form.answer else ()
         node = _core.sequence([thinking.node(max_reasoning_tokens, excludes), node])
-    reader = ReplyReader(form, thinking, {name: offered[name] for name in layouts}, layouts)
-    return Grammar(node, tuple(warnings), reader, listed if layouts else None)
+    reader = ReplyReader(
+        form, thinking, {name: offered[name] for name in tool_options}, tool_options
+    )
+    return Grammar(node, tuple(warnings), reader, listed if tool_options else None)
 
 
 def _thinking(form: ToolFormat, reasoning: object) -> Thinking | None:
@@ -124,29 +128,31 @@ def _lenient_names(lenient: bool | Collection[str], names: Collection[str]) -> C
     return listed
 
 
-def _lower(tool: Tool, form: ToolFormat, layout: Layout) -> _Lowered:
+def _lower(tool: Tool, form: ToolFormat, options: ArgumentOptions) -> _LoweredTool:
     is_unchecked = False
     try:
         if isinstance(tool.schema, Mapping) and tool.schema["type"] != "object":
             raise GrammarError("arguments are an object; wrap this value in one", pointer="/type")
-        arguments, warnings = arguments_node(tool.schema, layout)
+        arguments, warnings = arguments_node(tool.schema, options)
     except GrammarError as error:
-        if not layout.lenient:
+        if not options.lenient:
             message = f"in the tool {tool.name!r}: {error.cause}"
             hint = f"lenient=[{tool.name!r}] loosens this tool alone"
             raise error.restated(message, pointer=error.pointer, hint=hint) from None
         compile_budget.spend(0)  # a spent budget is no fault of this tool
-        arguments, _ = arguments_node(_ANY_ARGUMENTS, layout)
+        arguments, _ = arguments_node(_ANY_ARGUMENTS, options)
         warnings = (f"any arguments are allowed, since its schema was refused: {error}",)
         is_unchecked = True
 
-    rests: dict[str, list[Node]] = {}
-    for spelling in form.spellings:
-        rests.setdefault(spelling.head, []).append(_pieces(spelling.pieces, arguments, form))
+    after_name: dict[str, list[Node]] = {}
+    for template in form.call_templates:
+        after_name.setdefault(template.head, []).append(_pieces(template.pieces, arguments, form))
     name = _core.marker(tool.name)
-    tails = {head: _core.sequence([name, _core.choice(nodes)]) for head, nodes in rests.items()}
+    tails = {
+        head: _core.sequence([name, _core.choice(nodes)]) for head, nodes in after_name.items()
+    }
     named = tuple(f"in the tool {tool.name!r}: {warning}" for warning in warnings)
-    return _Lowered(tails, named, is_unchecked)
+    return _LoweredTool(tails, named, is_unchecked)
 
 
 def _pieces(pieces: Sequence[str], arguments: Node, form: ToolFormat) -> Node:

@@ -8,7 +8,7 @@ from collections import Counter
 from typing import Any, NamedTuple, NoReturn
 
 from gramask.tools import elements
-from gramask.tools.arguments import Layout, arguments_node
+from gramask.tools.arguments import ArgumentOptions, arguments_node
 from gramask.tools.matching import matches
 from gramask.tools.styles import BLANKS, ELEMENTS, GEMMA_QUOTE
 
@@ -22,7 +22,7 @@ _MISFIT = "its arguments do not fit the tool's schema"
 TOO_DEEP = "its arguments are nested too deeply for Python's stack"
 
 
-class Arguments(NamedTuple):
+class DecodedArguments(NamedTuple):
     values: dict[str, Any]  # with a `problem`, what could be read of them
     as_json: str  # with each number's digits as they were written
     problem: str | None
@@ -43,15 +43,15 @@ def end_of_arguments(text: str, start: int, style: str, sequel: str) -> int | No
         return None
 
 
-def read_arguments(text: str, schema: Any, layout: Layout) -> Arguments:
+def read_arguments(text: str, schema: Any, options: ArgumentOptions) -> DecodedArguments:
     """The values of arguments whose end has been found."""
     # A model without masks keeps no order and leaves out what it may, and that does no harm.
-    layouts = (layout, layout._replace(any_order=True, require_all=False))
-    fitting = next((x for x in layouts if matches(arguments_node(schema, x)[0], text)), None)
-    if layout.style in ELEMENTS:
-        as_json = elements.as_json(text, schema, fitting or layout, fitting is not None)
+    tries = (options, options._replace(any_order=True, require_all=False))
+    fitting = next((x for x in tries if matches(arguments_node(schema, x)[0], text)), None)
+    if options.style in ELEMENTS:
+        as_json = elements.as_json(text, schema, fitting or options, fitting is not None)
     else:
-        as_json = _gemma_as_json(text, 0)[0] if layout.style == "gemma" else text
+        as_json = _gemma_as_json(text, 0)[0] if options.style == "gemma" else text
 
     repeated: list[str] = []
 
@@ -64,14 +64,14 @@ def read_arguments(text: str, schema: Any, layout: Layout) -> Arguments:
     try:
         values = json.loads(as_json, object_pairs_hook=to_dict, parse_constant=_refuse_constant)
     except RecursionError:
-        return Arguments({}, as_json, TOO_DEEP)
+        return DecodedArguments({}, as_json, TOO_DEEP)
     except ValueError:
         values = None
     if not isinstance(values, dict):
-        return Arguments({}, as_json, _MISFIT)
+        return DecodedArguments({}, as_json, _MISFIT)
     if repeated:
-        return Arguments(values, as_json, f"its arguments repeat the key {repeated[0]!r}")
-    return Arguments(values, as_json, None if fitting else _MISFIT)
+        return DecodedArguments(values, as_json, f"its arguments repeat the key {repeated[0]!r}")
+    return DecodedArguments(values, as_json, None if fitting else _MISFIT)
 
 
 def _gemma_as_json(text: str, at: int) -> tuple[str, int | None]:

@@ -109,7 +109,7 @@ def _from_python(definition: Callable[..., Any], name: str) -> Tool:
     description = schema.get("description") if is_class else inspect.getdoc(definition)
     function = None if is_class else definition
     warnings = tuple(f"in the tool {name!r}: {gap}" for gap in gaps)
-    reader = _Reader(definition, name, reader)
+    reader = _TypedArgumentsReader(definition, name, reader)
     return Tool(name, description or "", of_an_object(schema), reader, function, warnings)
 
 
@@ -117,7 +117,7 @@ _remembered = memoised(1024)(_from_python)
 
 
 @dataclasses.dataclass(frozen=True)
-class _Reader:
+class _TypedArgumentsReader:
     """Pickles as the definition, since a type made from a signature has no name to import."""
 
     definition: Callable[..., Any]

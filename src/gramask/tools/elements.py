@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from gramask._core import Node
-from gramask.tools.arguments import Layout, arguments_node
+from gramask.tools.arguments import ArgumentOptions, arguments_node
 from gramask.tools.matching import advance, matches, start
 from gramask.tools.notations import AS_EITHER, AS_JSON, AS_STRING, TAGGED
 from gramask.tools.styles import BLANKS, ELEMENTS, PYTHON_CONSTANTS, Elements
@@ -49,22 +49,22 @@ def _patterns(style: Elements) -> tuple[re.Pattern[str], re.Pattern[str]]:
     )
 
 
-def as_json(text: str, schema: Any, layout: Layout, fits: bool) -> str:
-    """The elements as a JSON object. If they fit the schema in this layout, so does the object."""
-    style = ELEMENTS[layout.style]
+def as_json(text: str, schema: Any, options: ArgumentOptions, fits: bool) -> str:
+    """The elements as a JSON object. If they fit the schema under these options, so does it."""
+    style = ELEMENTS[options.style]
     found = list(elements(text, 0, style))
-    readings = [_readings(element, style) for element in found]
+    candidates = [_candidates(element, style) for element in found]
     chosen = [0] * len(found)
-    if fits and any(len(each) > 1 for each in readings):
-        node = arguments_node(schema, layout._replace(style=TAGGED + layout.style))[0]
-        options = [
+    if fits and any(len(each) > 1 for each in candidates):
+        node = arguments_node(schema, options._replace(style=TAGGED + options.style))[0]
+        spellings = [
             [_tagged(element, tag, style) for tag in each]
-            for element, each in zip(found, readings, strict=True)
+            for element, each in zip(found, candidates, strict=True)
         ]
-        chosen = _choose(node, options, [_tagged(each, AS_EITHER, style) for each in found])
+        chosen = _choose(node, spellings, [_tagged(each, AS_EITHER, style) for each in found])
     members = (
         f"{quoted(element.key)}:{[*each.values()][index]}"
-        for element, each, index in zip(found, readings, chosen, strict=True)
+        for element, each, index in zip(found, candidates, chosen, strict=True)
     )
     return "{" + ",".join(members) + "}"
 
@@ -73,7 +73,7 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def _readings(element: Element, style: Elements) -> dict[str, str]:
+def _candidates(element: Element, style: Elements) -> dict[str, str]:
     """The JSON texts that an element may stand for, by their tags, the preferred one first."""
     text = element.raw.removeprefix("\n").removesuffix("\n") if style.on_own_line else element.raw
     string = {AS_STRING: quoted(text)}
@@ -106,17 +106,17 @@ def _tagged(element: Element, tag: str, style: Elements) -> str:
     return opener + tag + style.before_value + element.raw + style.closer
 
 
-def _choose(node: Node, options: Sequence[Sequence[str]], undecided: Sequence[str]) -> list[int]:
-    """For each element the first of its one or two options that the later elements leave possible.
+def _choose(node: Node, spellings: Sequence[Sequence[str]], undecided: Sequence[str]) -> list[int]:
+    """For each element the first of its one or two spellings that later elements leave possible.
 
-    One pass takes each option that the text so far allows. That can go wrong only where the schema
-    has alternatives, and a later element rules out the one that the pass relied on. Bisection then
-    finds the choice to change. So the schema bounds the number of passes, and the text does not.
+    One pass takes each spelling that the text so far allows. That can go wrong only where the
+    schema has alternatives, and a later element rules out the one that the pass relied on.
+    Bisection then finds the choice to change. So the schema, not the text, bounds the passes.
     """
     chosen: list[int] = []
 
     def written(count: int) -> str:
-        return "".join(options[at][chosen[at]] for at in range(count))
+        return "".join(spellings[at][chosen[at]] for at in range(count))
 
     def is_hopeless(count: int) -> bool:
         return not matches(node, written(count) + "".join(undecided[count:]))
@@ -124,12 +124,12 @@ def _choose(node: Node, options: Sequence[Sequence[str]], undecided: Sequence[st
     while True:
         matcher, settled = start(node), len(chosen)
         advance(matcher, written(settled))
-        for texts in options[settled:]:
+        for texts in spellings[settled:]:
             index = next((i for i, text in enumerate(texts) if advance(matcher, text)), None)
             if index is None:
                 break
             chosen.append(index)
-        if len(chosen) == len(options) and matcher.is_complete:
+        if len(chosen) == len(spellings) and matcher.is_complete:
             return chosen
         wrong = bisect_left(range(len(chosen) + 1), True, settled + 1, key=is_hopeless) - 1
         assert wrong < len(chosen) and not chosen[wrong], "the undecided elements fit the node"

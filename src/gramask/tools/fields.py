@@ -13,7 +13,7 @@ from gramask.limits import check_source
 from gramask.syntax.dispatch import Token
 
 _REQUIRED: Any = object()
-_LARGEST_COUNT = 2**31 - 1
+_MAX_COUNT = 2**31 - 1
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> str:
@@ -87,13 +87,13 @@ class Fields:
             raise self.error(name, f"expected true or false, not {shown(value)}")
         return value
 
-    def count(self, name: str, default: int | None = None, lowest: int = 0) -> int | None:
+    def count(self, name: str, default: int | None = None, minimum: int = 0) -> int | None:
         value = self.get(name, default)
         if value is None:
             return None
-        if type(value) is not int or value < lowest:
-            raise self.error(name, f"expected an integer of {lowest} or more, not {shown(value)}")
-        return min(value, _LARGEST_COUNT)
+        if type(value) is not int or value < minimum:
+            raise self.error(name, f"expected an integer of {minimum} or more, not {shown(value)}")
+        return min(value, _MAX_COUNT)
 
     def items(self, name: str, default: list[Any] = _REQUIRED) -> list[Any]:
         value = self.get(name, default)
@@ -129,7 +129,7 @@ class Fields:
     def checked_token(self, place: str, value: Any) -> Token:
         if isinstance(value, str):
             return self.checked_text(place, value, may_be_empty=False)
-        if type(value) is not int or not 0 <= value <= _LARGEST_COUNT:
+        if type(value) is not int or not 0 <= value <= _MAX_COUNT:
             raise self.error(place, f"expected a token id or spelling, not {shown(value)}")
         return value
 

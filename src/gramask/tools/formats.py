@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from gramask._util.text import has_surrogate
 from gramask.errors import GrammarError
@@ -16,7 +17,7 @@ ARGUMENTS = "$arguments"
 
 
 @dataclass(frozen=True)
-class Spelling:
+class CallTemplate:
     """One template of a call, cut at its placeholders."""
 
     head: str  # the text before the name
@@ -51,21 +52,24 @@ class ToolFormat:
     """Further markers that prose must not hold."""
     stop_token: str = ""
     """A stop token that ends a call, and that a decoder may therefore have dropped."""
-    spellings: tuple[Spelling, ...] = field(init=False, repr=False, compare=False)
+    call_templates: tuple[CallTemplate, ...] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         for name in _LISTS:
             if isinstance(value := getattr(self, name), str | list):
                 object.__setattr__(self, name, (value,) if isinstance(value, str) else (*value,))
-        for name, (shape, description) in _SHAPES.items():
-            if not re.fullmatch(shape, _shape(getattr(self, name))):
-                raise GrammarError(f"a tool format's `{name}` must be {description}")
+        for names, fits, expected in _FIELD_TYPES:
+            for name in names:
+                if not fits(getattr(self, name)):
+                    raise GrammarError(f"a tool format's `{name}` must be {expected}")
         if self.style not in READABLE_STYLES:
             raise GrammarError(unknown("style of arguments", self.style, READABLE_STYLES))
         if not self.calls or not self.openings:
             raise GrammarError("a tool format's `calls` and `openings` cannot be empty")
-        object.__setattr__(self, "spellings", tuple(map(_spelling, self.calls)))
-        starts = [text + spelling.head for text in self.openings for spelling in self.spellings]
+        object.__setattr__(self, "call_templates", tuple(map(_call_template, self.calls)))
+        starts = [
+            text + template.head for text in self.openings for template in self.call_templates
+        ]
         if not self.triggers:
             object.__setattr__(self, "triggers", tuple(dict.fromkeys(starts)))
         if "" in self.triggers:
@@ -75,35 +79,41 @@ class ToolFormat:
                 raise GrammarError(f"a group of calls starts with {start!r}, but no trigger does")
 
 
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and not has_surrogate(value)
+
+
+def _is_texts(value: object) -> bool:
+    return isinstance(value, tuple) and all(map(_is_text, value))
+
+
+def _is_pair_or_none(value: Any) -> bool:
+    return value is None or (_is_texts(value) and len(value) == 2)
+
+
+def _is_answer_or_none(value: object) -> bool:
+    match value:
+        case tuple((opener, closers)):
+            return _is_text(opener) and _is_texts(closers) and bool(closers)
+    return value is None
+
+
 _LISTS = ("calls", "triggers", "openings", "reserved")
-_SHAPES = {
-    **dict.fromkeys(_LISTS, ("<s*>", "a tuple of strings")),
-    **dict.fromkeys(("separator", "closing", "id_pattern", "stop_token"), ("s", "a string")),
-    **dict.fromkeys(("thinking", "preamble"), ("<ss>|-", "a pair of strings, or None")),
-    "answer": ("<s<s+>>|-", "a string with a tuple of strings, or None"),
-}
+_FIELD_TYPES = (
+    (_LISTS, _is_texts, "a tuple of strings"),
+    (("separator", "closing", "id_pattern", "stop_token"), _is_text, "a string"),
+    (("thinking", "preamble"), _is_pair_or_none, "a pair of strings, or None"),
+    (("answer",), _is_answer_or_none, "a string with a tuple of strings, or None"),
+)
 
 
-def _shape(value: object) -> str:
-    """A sketch of nested tuples, with `s` for a string and `-` for None."""
-    if isinstance(value, tuple):
-        return "<" + "".join(map(_shape, value)) + ">"
-    return (
-        "s"
-        if isinstance(value, str) and not has_surrogate(value)
-        else "-"
-        if value is None
-        else "?"
-    )
-
-
-def _spelling(template: str) -> Spelling:
+def _call_template(template: str) -> CallTemplate:
     head, _, rest = template.partition("$name")
     if rest.count(ARGUMENTS) != 1 or "$name" in rest or ID in head or ARGUMENTS in head:
         raise GrammarError(
             f"the call template {template!r} needs $name once, and after it $arguments once"
         )
-    return Spelling(head, tuple(filter(None, re.split(r"(\$id|\$arguments)", rest))))
+    return CallTemplate(head, tuple(filter(None, re.split(r"(\$id|\$arguments)", rest))))
 
 
 def _dsml(group: str, invoke: str, style: str) -> ToolFormat:

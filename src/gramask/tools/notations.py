@@ -1,4 +1,7 @@
-"""Each style of arguments as a notation, through which any JSON Schema is lowered."""
+"""The `Notation` of each style of arguments, by which the schema compiler writes values in it.
+
+A style is a name, such as "qwen_xml", that a tool format or a structural tag chooses.
+"""
 
 from __future__ import annotations
 
@@ -46,7 +49,7 @@ _NO_BREAK_LAST = complement(sequence([ANY_TEXT, "\n"]))
 
 
 @memoised(64)
-def notation(style: str, max_whitespace: int, excludes: tuple[str, ...]) -> Notation:
+def notation_of(style: str, max_whitespace: int, excludes: tuple[str, ...]) -> Notation:
     if style == "json":
         return json_notation(max_whitespace, excludes=excludes)
     if style == "bare":
@@ -54,12 +57,14 @@ def notation(style: str, max_whitespace: int, excludes: tuple[str, ...]) -> Nota
     if style == "gemma":
         return _Gemma(max_whitespace, excludes)
     if style == "cohere_xml":
-        return _Arguments(_Cohere(max_whitespace, excludes))
+        return _OutermostObject(_Cohere(max_whitespace, excludes))
     if style == "minimax_m3_xml":
-        return _Arguments(_MiniMax(MINIMAX_NAMESPACE, max_whitespace, excludes))
+        return _OutermostObject(_MiniMax(MINIMAX_NAMESPACE, max_whitespace, excludes))
     if style.startswith(TAGGED):
-        return _Arguments(_Tagged(ELEMENTS[style.removeprefix(TAGGED)], max_whitespace, excludes))
-    return _Arguments(_Flat(ELEMENTS[style], max_whitespace, excludes))
+        return _OutermostObject(
+            _Tagged(ELEMENTS[style.removeprefix(TAGGED)], max_whitespace, excludes)
+        )
+    return _OutermostObject(_Flat(ELEMENTS[style], max_whitespace, excludes))
 
 
 class _Raw(Notation):
@@ -114,7 +119,7 @@ class _Bare(_Xml):
         return NOTHING
 
 
-class _Arguments(Notation):
+class _OutermostObject(Notation):
     """The outermost object of an XML style: its elements, with nothing around them."""
 
     def __init__(self, values: _Xml) -> None:

@@ -28,15 +28,15 @@ class ToolList:
     require_all: bool = False
 
     def __call__(self) -> str:
-        form, spelling = self.form, self.form.spellings[0]
+        form, template = self.form, self.form.call_templates[0]
         holes = {ARGUMENTS: "{...}" if form.style in ("json", "gemma") else "...", ID: "ID"}
-        rest = "".join(holes.get(piece, piece) for piece in spelling.pieces)
+        rest = "".join(holes.get(piece, piece) for piece in template.pieces)
         return "\n".join(
             [
                 "You can call these tools:",
                 *map(self._describe, self.tools),
                 "To call a tool, write:",
-                f"{form.openings[0]}{spelling.head}NAME{rest}{form.closing}",
+                f"{form.openings[0]}{template.head}NAME{rest}{form.closing}",
             ]
         )
 

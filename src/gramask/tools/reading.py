@@ -13,11 +13,11 @@ from itertools import pairwise
 
 from gramask.errors import GramaskError, UsageError
 from gramask.syntax.regex import regex
-from gramask.tools.arguments import Layout
+from gramask.tools.arguments import ArgumentOptions
 from gramask.tools.decoding import TOO_DEEP, end_of_arguments, read_arguments
 from gramask.tools.definitions import Tool
 from gramask.tools.fields import shown
-from gramask.tools.formats import ARGUMENTS, ID, Spelling, ToolFormat
+from gramask.tools.formats import ARGUMENTS, ID, CallTemplate, ToolFormat
 from gramask.tools.matching import match_ends
 from gramask.tools.reasoning import Thinking
 from gramask.tools.reply import Reply, ToolCall
@@ -31,7 +31,7 @@ class ReplyReader:
     form: ToolFormat
     thinking: Thinking | None
     tools: Mapping[str, Tool]
-    layouts: Mapping[str, Layout]
+    tool_options: Mapping[str, ArgumentOptions]
 
     def __call__(self, text: str) -> Reply:
         if not isinstance(text, str):
@@ -74,7 +74,7 @@ class ReplyReader:
         """Adds the calls of the group at `at`, and returns where it ends."""
         form = self.form
         at += max((len(o) for o in form.openings if text.startswith(o, at)), default=0)
-        further = tuple(form.separator + spelling.head for spelling in form.spellings)
+        further = tuple(form.separator + template.head for template in form.call_templates)
         while True:
             call, at = self._call(text, at)
             calls.append(call)
@@ -89,24 +89,24 @@ class ReplyReader:
         """The call at `at` and its end. Nothing after a call without an end can be trusted."""
         excerpt = shown(text[at : at + _EXCERPT])
         broken = ToolCall("", {}, problem=f"no tool on offer is named in {excerpt}")
-        for spelling in self.form.spellings:
-            if not text.startswith(spelling.head, at):
+        for template in self.form.call_templates:
+            if not text.startswith(template.head, at):
                 continue
-            start = at + len(spelling.head)
+            start = at + len(template.head)
             for name in sorted((n for n in self.tools if text.startswith(n, start)), key=len)[::-1]:
                 after = start + len(name)
-                if read := self._after_name(self.tools[name], spelling, text, after):
+                if read := self._after_name(self.tools[name], template, text, after):
                     return read
                 if not broken.name and not re.match(r"[\w.-]", text[after : after + 1]):
                     broken = ToolCall(name, {}, problem=_UNFINISHED)
         return broken, len(text)
 
     def _after_name(
-        self, tool: Tool, spelling: Spelling, text: str, at: int
+        self, tool: Tool, template: CallTemplate, text: str, at: int
     ) -> tuple[ToolCall, int] | None:
         identifier = None
         arguments = ""
-        for piece, sequel in pairwise([*spelling.pieces, ""]):
+        for piece, sequel in pairwise([*template.pieces, ""]):
             if piece == ARGUMENTS:
                 end = end_of_arguments(text, at, self.form.style, sequel)
                 if end is None:
@@ -134,7 +134,9 @@ class ReplyReader:
         return end
 
     def _typed(self, tool: Tool, text: str) -> ToolCall:
-        arguments, as_json, problem = read_arguments(text, tool.schema, self.layouts[tool.name])
+        arguments, as_json, problem = read_arguments(
+            text, tool.schema, self.tool_options[tool.name]
+        )
         if problem:
             return ToolCall(tool.name, arguments, problem=problem)
         try:

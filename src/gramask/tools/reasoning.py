@@ -13,8 +13,8 @@ from gramask.grammar import Grammar
 from gramask.syntax.dispatch import text_before
 from gramask.tools.fields import shown
 
-_MOST_LINE_BREAKS = 2
-LINE_BREAKS = _core.repeat("\n", 0, _MOST_LINE_BREAKS)  # as templates set blocks apart
+_MAX_LINE_BREAKS = 2
+LINE_BREAKS = _core.repeat("\n", 0, _MAX_LINE_BREAKS)  # as templates set blocks apart
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class ReasoningReader:
         thought, rest = self.thinking.split(text)
         if rest is None:
             return Reasoned(thought, None)
-        rest = rest[min(len(rest) - len(rest.lstrip("\n")), _MOST_LINE_BREAKS) :]
+        rest = rest[min(len(rest) - len(rest.lstrip("\n")), _MAX_LINE_BREAKS) :]
         return Reasoned(thought, rest if self.inner is None else self.inner(rest))
 
 

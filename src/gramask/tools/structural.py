@@ -18,8 +18,8 @@ from gramask.schema.resolve.no_arguments import close_served_calls, close_served
 from gramask.syntax.dispatch import Token, tag_dispatch, text_without, token_dispatch, token_set
 from gramask.syntax.ebnf import ebnf
 from gramask.syntax.regex import regex
-from gramask.tools.arguments import Layout, arguments_node, is_bare_string
-from gramask.tools.cache import key_of
+from gramask.tools.arguments import ArgumentOptions, arguments_node, is_bare_string
+from gramask.tools.cache_keys import key_of
 from gramask.tools.fields import Fields, load_request, shown, unknown
 from gramask.tools.styles import STYLES
 
@@ -37,18 +37,18 @@ class _Ends:
 class _Tag:
     begin: Token
     begins_with_token: bool
-    rest: Node  # the content and the end
+    body: Node  # the content and the end
     warnings: tuple[str, ...]
-    after: dict[int, Node]  # by the number of characters of `begin` that a trigger has taken
+    after: dict[int, Node]  # by the number of characters of `begin` that a trigger has consumed
 
-    def node(self, taken: int = 0) -> Node:
-        if taken not in self.after:
+    def node(self, consumed: int = 0) -> Node:
+        if consumed not in self.after:
             if isinstance(self.begin, str) and not self.begins_with_token:
-                begin = _core.marker(self.begin[taken:])
+                begin = _core.marker(self.begin[consumed:])
             else:
                 begin = token_set([self.begin])
-            self.after[taken] = _core.sequence([begin, self.rest])
-        return self.after[taken]
+            self.after[consumed] = _core.sequence([begin, self.body])
+        return self.after[consumed]
 
 
 _known_tags: Callable[[], Cache[_Tag]] = caches(3 / 32)
@@ -70,22 +70,22 @@ def structural_tag(
         spec = spec.model_dump()
     limits.check_data(spec, "the structural tag")
     any_order = None if any_order is None else bool(any_order)
-    reader = _Reader(
-        Layout(any_order=any_order, extra_keys=bool(extra_keys), lenient=bool(lenient))
+    lowering = _FormatLowering(
+        ArgumentOptions(any_order=any_order, extra_keys=bool(extra_keys), lenient=bool(lenient))
     )
     try:
-        node = reader.document(Fields(spec, ""))
+        node = lowering.document(Fields(spec, ""))
     except RecursionError:
         raise limits.out_of_stack("the structural tag") from None
-    return Grammar(node, tuple(dict.fromkeys(reader.warnings)))
+    return Grammar(node, tuple(dict.fromkeys(lowering.warnings)))
 
 
-class _Reader:
+class _FormatLowering:
     """Lowers formats, with one method for each type of them."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        self._key_suffix = key_of(tuple(layout)) + limits.cache_key()
+    def __init__(self, options: ArgumentOptions) -> None:
+        self._options = options
+        self._key_suffix = key_of(tuple(options)) + limits.cache_key()
         self._known = _known_tags()
         self.warnings: list[str] = []
 
@@ -137,21 +137,21 @@ class _Reader:
         style = form.text("style", style)
         if style not in STYLES:
             raise form.error("style", unknown("style", style, STYLES))
-        layout = self._layout._replace(
+        options = self._options._replace(
             style=style,
             any_order=self._any_order(form),
             max_whitespace=form.count("max_whitespace_cnt"),
             excludes=tuple(form.patterns("excludes", [])),
         )
         schema = form.get("json_schema")
-        if ends.is_in_tag and not layout.extra_keys:  # this is how a server passes a tool on
+        if ends.is_in_tag and not options.extra_keys:  # this is how a server passes a tool on
             schema = close_served_parameters(schema, schema)
-        if not layout.extra_keys:
+        if not options.extra_keys:
             schema = close_served_calls(schema)
         if is_bare_string(schema, style):
-            layout = layout._replace(excludes=(*layout.excludes, *ends.texts))
+            options = options._replace(excludes=(*options.excludes, *ends.texts))
         try:
-            node, warnings = arguments_node(schema, layout)
+            node, warnings = arguments_node(schema, options)
         except GrammarError as error:
             raise form.placed("json_schema" + (error.pointer or ""), error, error.reason) from None
         self.warnings += warnings
@@ -162,7 +162,7 @@ class _Reader:
             return True
         # XGrammar's objects, and so the servers' tags, spell out every default. That is no choice.
         is_dumped = form.spells_out("excludes", []) or form.spells_out("max_whitespace_cnt", None)
-        return False if form.has("any_order") and not is_dumped else self._layout.any_order
+        return False if form.has("any_order") and not is_dumped else self._options.any_order
 
     def qwen_xml_parameter(self, form: Fields, ends: _Ends) -> Node:
         return self.json_schema(form, ends, "qwen_xml")
@@ -217,11 +217,11 @@ class _Reader:
         return _core.repeat(self.lower(form.object("content"), ends), 1)
 
     def repeat(self, form: Fields, ends: _Ends) -> Node:
-        least, most = form.count("min") or 0, form.count("max", lowest=-1)
-        most = None if most == -1 else most
-        if most is not None and most < least:
-            raise form.error("max", f"max must be -1, for no limit, or at least min, {least}")
-        return _core.repeat(self.lower(form.object("content"), ends), least, most)
+        min_count, max_count = form.count("min") or 0, form.count("max", minimum=-1)
+        max_count = None if max_count == -1 else max_count
+        if max_count is not None and max_count < min_count:
+            raise form.error("max", f"max must be -1, for no limit, or at least min, {min_count}")
+        return _core.repeat(self.lower(form.object("content"), ends), min_count, max_count)
 
     # Tags
 
@@ -269,8 +269,8 @@ class _Reader:
         except GrammarError as error:
             raise error.restated(place + error.reason, pointer=error.pointer) from None
         self.warnings[known:] = warnings = [place + text for text in self.warnings[known:]]
-        rest = _core.sequence([content, closer])
-        return _Tag(begin, begins_with_token, rest, tuple(warnings), {})
+        body = _core.sequence([content, closer])
+        return _Tag(begin, begins_with_token, body, tuple(warnings), {})
 
     def tags_with_separator(self, form: Fields, ends: _Ends) -> Node:
         node = one = _core.call(_core.choice([tag.node() for tag in self._tags(form)]))
@@ -316,7 +316,7 @@ class _Reader:
             if tag.begin not in triggers and kinds <= {type(tag.begin)}:
                 message = f"the token {tag.begin!r} is no trigger; add it to trigger_tokens"
                 raise form.error(f"tags/{index}/begin", message)
-        rules = [(tag.begin, tag.rest) for tag in tags]
+        rules = [(tag.begin, tag.body) for tag in tags]
         excludes = {*triggers, *form.tokens("exclude_tokens", []), *ends.tokens}
         excludes -= {tag.begin for tag in tags}
         first = (tag.node() for tag in tags)
@@ -362,26 +362,26 @@ def _counted(form: Fields, tags: Iterable[Node], dispatch: Callable[[bool], Node
     return _core.sequence([_core.choice(list(tags)), dispatch(True) if loop else _core.EMPTY])
 
 
-_FORMATS: dict[str, Callable[[_Reader, Fields, _Ends], Node]] = {
-    "const_string": _Reader.const_string,
-    "any_text": _Reader.any_text,
-    "json_schema": _Reader.json_schema,
-    "qwen_xml_parameter": _Reader.qwen_xml_parameter,
-    "grammar": _Reader.grammar,
-    "regex": _Reader.regex,
-    "token": _Reader.token,
-    "exclude_token": _Reader.exclude_token,
-    "any_tokens": _Reader.any_tokens,
-    "sequence": _Reader.sequence,
-    "or": _Reader.or_,
-    "optional": _Reader.optional,
-    "star": _Reader.star,
-    "plus": _Reader.plus,
-    "repeat": _Reader.repeat,
-    "tag": _Reader.tag,
-    "tags_with_separator": _Reader.tags_with_separator,
-    "triggered_tags": _Reader.triggered_tags,
-    "token_triggered_tags": _Reader.token_triggered_tags,
-    "dispatch": _Reader.dispatch,
-    "token_dispatch": _Reader.token_dispatch,
+_FORMATS: dict[str, Callable[[_FormatLowering, Fields, _Ends], Node]] = {
+    "const_string": _FormatLowering.const_string,
+    "any_text": _FormatLowering.any_text,
+    "json_schema": _FormatLowering.json_schema,
+    "qwen_xml_parameter": _FormatLowering.qwen_xml_parameter,
+    "grammar": _FormatLowering.grammar,
+    "regex": _FormatLowering.regex,
+    "token": _FormatLowering.token,
+    "exclude_token": _FormatLowering.exclude_token,
+    "any_tokens": _FormatLowering.any_tokens,
+    "sequence": _FormatLowering.sequence,
+    "or": _FormatLowering.or_,
+    "optional": _FormatLowering.optional,
+    "star": _FormatLowering.star,
+    "plus": _FormatLowering.plus,
+    "repeat": _FormatLowering.repeat,
+    "tag": _FormatLowering.tag,
+    "tags_with_separator": _FormatLowering.tags_with_separator,
+    "triggered_tags": _FormatLowering.triggered_tags,
+    "token_triggered_tags": _FormatLowering.token_triggered_tags,
+    "dispatch": _FormatLowering.dispatch,
+    "token_dispatch": _FormatLowering.token_dispatch,
 }

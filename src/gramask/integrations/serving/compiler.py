@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, Literal
 
+from gramask._util.cache import Cache
 from gramask._util.text import as_text, has_surrogate
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar, choice
@@ -20,7 +21,6 @@ from gramask.schema.lower.notation import MAX_WHITESPACE
 from gramask.syntax.ebnf import ebnf
 from gramask.syntax.regex import regex
 from gramask.tools import structural_tag
-from gramask.tools.cache import Cache
 from gramask.tools.fields import load_request
 from gramask.vocabulary import Vocabulary
 

@@ -32,7 +32,7 @@ from gramask._core import (
     sequence,
     words,
 )
-from gramask._util.persistent import NO_ENTRIES, Ledger, Pile
+from gramask._util.persistent import NO_ENTRIES, PersistentMap, PersistentSet
 from gramask._util.tenancy import memoised
 from gramask.errors import LimitError
 from gramask.schema.escapes import quoting_of
@@ -62,9 +62,9 @@ _ABSENT = object()
 
 class _Items(NamedTuple):
     length: int = 0
-    values: Ledger = NO_ENTRIES
-    strings: Pile = Pile()
-    numbers: Pile = Pile()
+    values: PersistentMap = NO_ENTRIES
+    strings: PersistentSet = PersistentSet()
+    numbers: PersistentSet = PersistentSet()
 
     def plus(self, items: Collection[Any]) -> _Items:
         if not items:
@@ -113,10 +113,10 @@ def _ask(question: str, detail: Any, levels: list[Level], *, like: Node, output:
         used = _used_inside(level, members, used)
 
     if question == "string":
-        pile = earlier.strings if used is earlier.values else Pile(_strings(used.values()))
+        pile = earlier.strings if used is earlier.values else PersistentSet(_strings(used.values()))
         return _other_strings(like, pile.recent, pile.blocks, detail)
     if question == "number":
-        pile = earlier.numbers if used is earlier.values else Pile(_numbers(used.values()))
+        pile = earlier.numbers if used is earlier.values else PersistentSet(_numbers(used.values()))
         return _other_numbers(like, pile.recent, pile.blocks)
     if question in ("constant", "close"):
         fits = identity(detail if question == "constant" else own) not in used

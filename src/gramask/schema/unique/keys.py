@@ -15,14 +15,14 @@ from gramask._core import (
     quoted,
     words,
 )
-from gramask._util.persistent import Pile
+from gramask._util.persistent import PersistentSet
 from gramask._util.tenancy import memoised
 from gramask.schema.escapes import quoting_of
 from gramask.schema.unique.lead_in import LEAD_IN, with_lead_in
 from gramask.schema.unique.policy import NamedPolicy
 from gramask.schema.unique.written import KEY, OPENER, decode, marks, note, noted
 
-_NONE = Pile()
+_NONE = PersistentSet()
 
 
 def unseen_key(keys: Node, escapes: Quoting, is_all_but_some: bool = False) -> Node:
@@ -48,7 +48,7 @@ def _unseen(_: None, like: Node, output: str) -> Node:
             key = output[start:end]
             keys.append(decode(key) if "\\" in key else key[1:-1])
             last = last or end
-    seen: Pile
+    seen: PersistentSet
     answer: Node
     seen, answer = known or (_NONE, _without(like, _NONE.recent, ()))
     if keys:

@@ -8,12 +8,12 @@ from functools import lru_cache
 from itertools import chain
 
 from gramask._util.cache import Cache
-from gramask._util.persistent import NO_ENTRIES, Ledger, Pile
+from gramask._util.persistent import NO_ENTRIES, PersistentMap, PersistentSet
 from gramask.scope.compiler.kinds import Groups, union
 from gramask.scope.compiler.view import View
 from gramask.scope.environment import Environment, History, Symbol, history
 
-_NO_NAMES = Pile()
+_NO_NAMES = PersistentSet()
 _KEPT_BYTES = 128 << 10  # about a hundred censuses, at the least charge for an entry
 
 
@@ -21,8 +21,8 @@ class Census:
     def __init__(self, view: View, kinds: dict[str, int], earlier: Census | None = None) -> None:
         """`kinds` are those of the declared names that `earlier` lacks."""
         self._seeded = view.kinds.groups(view.seed)
-        self.kind: Ledger = (earlier.kind if earlier else NO_ENTRIES).plus(kinds)
-        self.declared: dict[int, Pile] = earlier.declared.copy() if earlier else {}
+        self.kind: PersistentMap = (earlier.kind if earlier else NO_ENTRIES).plus(kinds)
+        self.declared: dict[int, PersistentSet] = earlier.declared.copy() if earlier else {}
         # How many seeded names of each kind are hidden.
         self.hidden: Counter[int] = earlier.hidden.copy() if earlier else Counter()
         groups: Groups = defaultdict(list)
@@ -46,7 +46,7 @@ class Census:
         pile = self._pile(kind)
         return [*self.unhidden(kind), *chain(pile.recent, *pile.contents)]
 
-    def _pile(self, kind: int) -> Pile:
+    def _pile(self, kind: int) -> PersistentSet:
         return self.declared.get(kind, _NO_NAMES)
 
 

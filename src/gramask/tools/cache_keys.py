@@ -1,11 +1,9 @@
-"""Remembers the nodes of tools seen before, so that a request pays only for its new ones."""
+"""The keys under which tools and schemas are cached, so that a request pays only for new ones."""
 
 from __future__ import annotations
 
 import marshal
 from typing import Any
-
-from gramask._util.cache import Cache as Cache
 
 _ANNOTATIONS = frozenset({"description", "title", "$comment"})
 _SCHEMA_MAPS = frozenset({"properties", "patternProperties", "$defs", "definitions"})
@@ -20,7 +18,7 @@ def key_of(data: Any) -> bytes:
         return b""
 
 
-def meaning_of(schema: Any) -> bytes:
+def schema_key(schema: Any) -> bytes:
     """A key that ignores descriptions and titles and, where that is safe, the names in `$defs`."""
     definitions = schema.get("$defs") if type(schema) is dict else None
     if type(definitions) is dict and all(str(name).isidentifier() for name in definitions):
