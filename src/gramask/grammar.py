@@ -73,16 +73,16 @@ class Grammar:
         return _unpickle, (flatten(self.node), self.warnings, self.reader, self.describer)
 
     def __add__(self, other: Grammar | str) -> Grammar:
-        return sequence(self, other)
+        return sequence(self, other) if isinstance(other, Grammar | str) else NotImplemented
 
     def __radd__(self, other: str) -> Grammar:
-        return sequence(other, self)
+        return sequence(other, self) if isinstance(other, str) else NotImplemented
 
     def __or__(self, other: Grammar | str) -> Grammar:
-        return choice([self, other])
+        return choice([self, other]) if isinstance(other, Grammar | str) else NotImplemented
 
     def __ror__(self, other: str) -> Grammar:
-        return choice([other, self])
+        return choice([other, self]) if isinstance(other, str) else NotImplemented
 
 
 def sequence(*parts: Grammar | str) -> Grammar:

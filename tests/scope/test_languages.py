@@ -1,4 +1,5 @@
 import gc
+import operator
 import random
 from pathlib import Path
 
@@ -70,6 +71,32 @@ def test_python_builds_the_same_language():
     for byte in b"let a = 1;\n{\nlet b = a;\nprint b + 2;\n}\nprint a;\n":
         assert allowed(first) == allowed(second)
         assert first.accept(byte) and second.accept(byte)
+
+
+def test_a_grammar_may_stand_on_either_side_of_a_part():
+    number, name = gm.regex("[0-9]+"), parts.ref("var")
+    for root in (number | name, name | number):
+        check(Language({"root": root}).grammar({"pi": "var"}), "12", "pi", "¦e", "1¦p")
+    check(Language({"root": number + name}).grammar({"pi": "var"}), "2pi", "¦pi", "2¦")
+    check(Language({"root": name + number}).grammar({"pi": "var"}), "pi2", "¦2", "pi¦")
+
+
+@pytest.mark.parametrize("join", [operator.add, operator.or_])
+def test_a_wrong_operand_is_named(join):
+    with pytest.raises(TypeError, match="'Grammar' and 'int'"):
+        join(gm.regex("a"), 5)
+    with pytest.raises(TypeError, match="'int' and 'Grammar'"):
+        join(5, gm.regex("a"))
+    with pytest.raises(gm.GrammarError, match="a Grammar or a string, not int"):
+        join(parts.ref(), 5)
+
+
+def test_a_part_that_is_shared_many_times_over_meets_the_limit():
+    part = parts.ref()
+    for _ in range(40):
+        part = parts.scope(part, "a", part)
+    with pytest.raises(gm.GrammarError, match="grammar_size"):
+        Language({"root": part, "twin": part}).grammar(["x"])
 
 
 def test_a_token_spans_a_declaration_and_a_reference_and_is_rolled_back():

@@ -16,8 +16,10 @@ from gramask.scope.compiler.view import View, names_of
 from gramask.scope.environment import Environment
 from gramask.scope.fragments import Ladder, read_policy
 from gramask.scope.nodes import seeded
+from gramask.scope.parts import Item, expression_of
 from gramask.scope.spelling import IDENTIFIER, Quote, Spelling, pattern
-from gramask.scope.tree import Call, Declaration, Forward, Item, Part, Reference
+from gramask.scope.tree import Declaration, Forward, Reference
+from gramask.syntax.expression import Expression, Name
 from gramask.syntax.source import depth_guarded
 
 _GRAMMARS_KEPT = 16
@@ -51,7 +53,7 @@ class Language:
             raise GrammarError("one level of indentation must be some text")
         self._source, self._indent, self._names = source, indent, pattern(names)
         self._rules = {
-            name: tree.rewritten(tree.part_of(body), partial(self._with_defaults, name))
+            name: tree.rewritten(expression_of(body), partial(self._with_defaults, name))
             for name, body in rules.items()
         }
         parts = list(tree.walk(*self._rules.values()))
@@ -97,18 +99,18 @@ class Language:
         grammar = Grammar(lower(rules, start, view, self._indent))
         return seeded(grammar, seed) if grammar.node.is_scoped else grammar
 
-    def _with_defaults(self, rule: str, part: Part) -> Part:
+    def _with_defaults(self, rule: str, part: Expression) -> Expression:
         if isinstance(part, Reference | Forward):
             part = replace(part, region=part.region or rule)
         if isinstance(part, Declaration | Reference | Forward) and part.names is None:
             part = replace(part, names=self._names)
         return part
 
-    def _require_defined(self, parts: list[Part]) -> None:
+    def _require_defined(self, parts: list[Expression]) -> None:
         registers = {part.hold for part in parts if isinstance(part, Reference)}
         for part in parts:
-            if isinstance(part, Call) and part.name not in self._rules:
-                message = f"{part.name!r} is not defined; add a rule for it"
+            if isinstance(part, Name) and part.text not in self._rules:
+                message = f"{part.text!r} is not defined; add a rule for it"
             elif isinstance(part, Declaration | Reference) and part.register not in {
                 None,
                 *registers,

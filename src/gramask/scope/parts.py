@@ -1,20 +1,23 @@
 """The parts of a `Language`'s rules. Each function here is one `@` form of the `.lang` format.
 
-`a + b` is a sequence and `a | b` a choice. A string is literal text. A plain `Grammar` may stand
-anywhere but on the left of an operator.
+`a + b` is a sequence and `a | b` a choice. A string is literal text, and a plain `Grammar` may
+stand wherever a part does.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
+from gramask import _core
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.scope import tree
 from gramask.scope.environment import Environment, Sorts, frozen, sort_names
 from gramask.scope.spelling import pattern
-from gramask.scope.tree import Held, Item, Part, part_of
+from gramask.scope.tree import Held, Static
+from gramask.syntax.expression import Expression, Name
 from gramask.syntax.source import count_fault
 
 __all__ = [
@@ -37,28 +40,67 @@ __all__ = [
     "unique",
 ]
 
-NEWLINE: Part = tree.Newline()
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A piece of a rule, as the functions of this module make it."""
+
+    expression: Expression
+
+    @property
+    def offset(self) -> int:
+        """Where it begins in the source of its language; 0 if it was not read from one."""
+        return getattr(self.expression, "offset", 0)
+
+    def __add__(self, other: Item) -> Part:
+        return sequence(self, other)
+
+    def __radd__(self, other: Item) -> Part:
+        return sequence(other, self)
+
+    def __or__(self, other: Item) -> Part:
+        return choice([self, other])
+
+    def __ror__(self, other: Item) -> Part:
+        return choice([other, self])
+
+
+Item: TypeAlias = Part | Grammar | str
+
+NEWLINE = Part(tree.Newline())
+
+
+def expression_of(item: Item) -> Expression:
+    if isinstance(item, Part):
+        return item.expression
+    if isinstance(item, str):
+        return Static(_core.literal(item))
+    if not isinstance(item, Grammar):
+        raise GrammarError(f"expected a part, a Grammar or a string, not {type(item).__name__}")
+    if item.node.is_scoped:
+        raise GrammarError("a Language cannot see into a slot or an update; give a plain Grammar")
+    return Static(item.node if item.node.is_regular else _core.call(item.node))
 
 
 def rule(name: str) -> Part:
     """The texts of the language's rule of this name."""
-    return tree.Call(name)
+    return Part(Name(name, 0))
 
 
 def sequence(*items: Item) -> Part:
-    return tree.sequence(map(part_of, items))
+    return Part(tree.sequence(map(expression_of, items)))
 
 
 def choice(options: Iterable[Item]) -> Part:
     if isinstance(options, str):
         raise GrammarError("choice takes a list of options, not one string")
-    return tree.choice(map(part_of, options))
+    return Part(tree.choice(map(expression_of, options)))
 
 
 def repeat(item: Item, at_least: int = 0, at_most: int | None = None) -> Part:
     if fault := "a count cannot be negative" if at_least < 0 else count_fault(at_least, at_most):
         raise GrammarError(fault)
-    return tree.repeat(part_of(item), at_least, at_most)
+    return Part(tree.repeat(expression_of(item), at_least, at_most))
 
 
 def declare(sort: str | None = None, /, **details: Any) -> Part:
@@ -97,7 +139,9 @@ def ref(
         raise GrammarError("a reference cannot be filtered by members; give the names an attribute")
     values, register = _values(attributes, of)
     spelled = None if names is None else pattern(names)
-    return tree.Reference(sort_names(sort), values, register, of is not None, hold, spelled, region)
+    return Part(
+        tree.Reference(sort_names(sort), values, register, of is not None, hold, spelled, region)
+    )
 
 
 def forward(sort: str, /, *, names: Grammar | str | None = None, region: str | None = None) -> Part:
@@ -105,27 +149,31 @@ def forward(sort: str, /, *, names: Grammar | str | None = None, region: str | N
     if not isinstance(sort, str):
         raise GrammarError("a forward reference needs exactly one sort")
     _require_words(region=region)
-    return tree.Forward(sort, None if names is None else pattern(names), region)
+    return Part(tree.Forward(sort, None if names is None else pattern(names), region))
 
 
 def scope(*items: Item) -> Part:
     """The items, whose declarations end with them."""
-    return tree.wrapped("scope", sequence(*items))
+    return _wrapped("scope", items)
 
 
 def defer(*items: Item) -> Part:
     """The items, whose declarations become visible after the last."""
-    return tree.wrapped("defer", sequence(*items))
+    return _wrapped("defer", items)
 
 
 def settle(*items: Item) -> Part:
     """The items, after which no name is owed."""
-    return tree.wrapped("settle", sequence(*items))
+    return _wrapped("settle", items)
 
 
 def indent(*items: Item) -> Part:
     """The items, in which `NEWLINE` indents one level more."""
-    return tree.wrapped("indent", sequence(*items))
+    return _wrapped("indent", items)
+
+
+def _wrapped(form: str, items: Iterable[Item]) -> Part:
+    return Part(tree.wrapped(form, sequence(*items).expression))
 
 
 def _declaration(
@@ -138,7 +186,9 @@ def _declaration(
     if not isinstance(details.get("members"), Held | None):
         details["members"] = Environment.of(details["members"])
     values, register = _values(details, None)
-    return tree.Declaration(mode, sort, values, register, None if names is None else pattern(names))
+    return Part(
+        tree.Declaration(mode, sort, values, register, None if names is None else pattern(names))
+    )
 
 
 def _values(attributes: dict[str, Any], of: str | None) -> tuple[dict[str, Any], str | None]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from gramask import _core, limits
@@ -16,8 +16,9 @@ from gramask.scope import parts, tree
 from gramask.scope.environment import Environment, Symbol
 from gramask.scope.fragments import read_ladder, read_policy
 from gramask.scope.languages import Language
+from gramask.scope.parts import Part
 from gramask.scope.spelling import Quote, pattern
-from gramask.scope.tree import Held, Part
+from gramask.scope.tree import Held
 from gramask.syntax import expression
 from gramask.syntax.ebnf.macros import Closed
 from gramask.syntax.ebnf.parser import HINTS, Parser
@@ -48,17 +49,12 @@ def language(text: str) -> Language:
     return _Reader(clean(text, "a scoped language")).language()
 
 
-@dataclass(frozen=True, slots=True)
-class _Form(Expression):
-    part: Part
-
-
 class _Reader(Parser):
     def __init__(self, source: str) -> None:
         compile_budget.spend(len(source) // 2)  # `_REGEX` keeps a frame for each character
         super().__init__(source)
         self.name_of_rule = ""
-        self.bodies: dict[str, Part] = {}
+        self.bodies: dict[str, Expression] = {}
         self.settings: dict[str, Any] = {}
         self.offsets: dict[str, int] = {}  # of rules and directives
         self.reserved: list[str] = []
@@ -88,7 +84,7 @@ class _Reader(Parser):
                 read_policy({region: rungs, "*": "open"}, filter(None, regions))
         with placed(self.source, self.offsets.get("%quote", self.offsets.get("%reserved", 0))):
             return Language(
-                self.bodies,
+                {name: Part(body) for name, body in self.bodies.items()},
                 reserved=self.reserved,
                 seed=self.seed,
                 policy={region: rungs for _, region, rungs in self.policies},
@@ -116,7 +112,7 @@ class _Reader(Parser):
             raise self.error("rule options are not available in a scoped language; remove them")
         self.once(name, f"rule {name!r}")
         self.take()
-        self.bodies[name] = self.part(self.choice())
+        self.bodies[name] = self.simplified(self.choice())
 
     def directive(self) -> None:
         self.take()
@@ -170,13 +166,15 @@ class _Reader(Parser):
             raise self.unexpected(f"one of {', '.join([*_NAMED, *_WRAPPERS])} or newline after @")
         self.take()
         if form == "newline":
-            return _Form(parts.NEWLINE)
+            return parts.NEWLINE.expression
         if self.token != "(":
             raise self.unexpected(f"( after @{form}")
         if form in _WRAPPERS:
-            return _Form(tree.wrapped(form, self.part(self.group()), offset))
+            return tree.wrapped(form, self.simplified(self.group()), offset)
         with placed(self.source, offset):
-            return _Form(replace(self.named(form), offset=offset))
+            leaf = self.named(form).expression
+        assert isinstance(leaf, tree.Leaf)
+        return replace(leaf, offset=offset)
 
     def named(self, form: str) -> Part:
         arguments: dict[str, Any] = {}
@@ -254,20 +252,19 @@ class _Reader(Parser):
         self.seek(end)
         return value
 
-    def part(self, body: Expression) -> Part:
-        if isinstance(body, _Form):
-            return body.part
-        if isinstance(body, expression.Name):
-            return tree.Call(body.text, offset=body.offset)
+    def simplified(self, body: Expression) -> Expression:
+        """A body as EBNF's parser gives it, with its neighbouring plain parts joined."""
+        if isinstance(body, expression.Name | tree.Static | tree.Wrapped | tree.Leaf):
+            return body
         if isinstance(body, expression.Words):
-            return tree.Text(_core.words(body.texts))
+            return tree.Static(_core.words(body.texts))
         if isinstance(body, expression.Sequence):
-            return tree.sequence(map(self.part, body.items))
+            return tree.sequence(map(self.simplified, body.items))
         if isinstance(body, expression.Choice):
-            return tree.choice(map(self.part, body.items))
+            return tree.choice(map(self.simplified, body.items))
         if isinstance(body, expression.Repeat):
-            return tree.repeat(self.part(body.item), body.at_least, body.at_most)
+            return tree.repeat(self.simplified(body.item), body.at_least, body.at_most)
         if isinstance(body, Closed):
-            return tree.Text(body.node)
+            return tree.Static(body.node)
         offset = getattr(body, "offset", None)
         raise self.error("tag dispatch is not available in a scoped language; remove it", offset)

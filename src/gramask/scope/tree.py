@@ -1,4 +1,8 @@
-"""The bodies of a scoped language's rules. Parts are equal only if they are one object."""
+"""What a scoped language adds to the rule tree, and the constructors that keep its bodies simple.
+
+Bodies share their parts, so comparing or hashing one may take exponential time. Tables of parts
+therefore go by `id`.
+"""
 
 from __future__ import annotations
 
@@ -10,31 +14,9 @@ from typing import Any, TypeAlias
 from gramask import _core
 from gramask._core import Node
 from gramask._util import compile_budget
-from gramask.errors import GrammarError
-from gramask.grammar import Grammar
+from gramask.syntax.expression import Choice, Expression, Name, Repeat, Sequence
 
-
-@dataclass(frozen=True, eq=False)
-class Part:
-    """A piece of a rule. `gramask.scope.parts` makes them."""
-
-    offset: int = field(default=0, kw_only=True)  # in the source, if there is one
-
-    def __add__(self, other: Item) -> Part:
-        return sequence([self, part_of(other)])
-
-    def __radd__(self, other: Item) -> Part:
-        return sequence([part_of(other), self])
-
-    def __or__(self, other: Item) -> Part:
-        return choice([self, part_of(other)])
-
-    def __ror__(self, other: Item) -> Part:
-        return choice([part_of(other), self])
-
-
-Item: TypeAlias = Part | Grammar | str
-Rules: TypeAlias = dict[str, Part]
+Rules: TypeAlias = dict[str, Expression]
 
 
 @dataclass(frozen=True)
@@ -45,46 +27,34 @@ class Held:
     attribute: str
 
 
-@dataclass(frozen=True, eq=False)
-class Text(Part):
-    node: Node  # closed, and not scoped
+@dataclass(frozen=True, slots=True)
+class Static(Expression):
+    """A part that never touches Γ and names no rule, and so is a node already."""
+
+    node: Node
 
 
-@dataclass(frozen=True, eq=False)
-class Call(Part):
-    name: str
-
-
-@dataclass(frozen=True, eq=False)
-class Sequence(Part):
-    items: tuple[Part, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class Choice(Part):
-    items: tuple[Part, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class Repeat(Part):
-    body: Part
-    at_least: int
-    at_most: int | None
-
-
-@dataclass(frozen=True, eq=False)
-class Wrapped(Part):
+@dataclass(frozen=True)
+class Wrapped(Expression):
     form: str  # scope, defer, settle or indent
-    body: Part
+    item: Expression
+    offset: int = field(default=0, compare=False)  # in the source, if there is one
 
 
 @dataclass(frozen=True, eq=False)
-class Newline(Part):
+class Leaf(Expression):
+    """An `@` form that holds no other part. Two are equal only if they are one object."""
+
+    offset: int = field(default=0, kw_only=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Newline(Leaf):
     pass
 
 
 @dataclass(frozen=True, eq=False)
-class Declaration(Part):
+class Declaration(Leaf):
     mode: str  # declare, fresh, unique or assign
     sort: str | None
     values: Mapping[str, Any]  # attributes and members; a `Held` reads `register`
@@ -93,7 +63,7 @@ class Declaration(Part):
 
 
 @dataclass(frozen=True, eq=False)
-class Reference(Part):
+class Reference(Leaf):
     sorts: tuple[str, ...]
     values: Mapping[str, Any]
     register: str | None
@@ -104,57 +74,45 @@ class Reference(Part):
 
 
 @dataclass(frozen=True, eq=False)
-class Forward(Part):
+class Forward(Leaf):
     sort: str
     names: Node | None
     region: str | None
 
 
-EMPTY, NOTHING = Text(_core.EMPTY), Text(_core.NOTHING)
+EMPTY, NOTHING = Static(_core.EMPTY), Static(_core.NOTHING)
 
 
-def part_of(item: Item) -> Part:
-    if isinstance(item, Part):
-        return item
-    if isinstance(item, str):
-        return Text(_core.literal(item))
-    if not isinstance(item, Grammar):
-        raise GrammarError(f"expected a part, a Grammar or a string, not {type(item).__name__}")
-    if item.node.is_scoped:
-        raise GrammarError("a Language cannot see into a slot or an update; give a plain Grammar")
-    return Text(item.node if item.node.is_regular else _core.call(item.node))
+def is_nothing(part: Expression) -> bool:
+    return isinstance(part, Static) and part.node.is_nothing
 
 
-def is_nothing(part: Part) -> bool:
-    return isinstance(part, Text) and part.node.is_nothing
-
-
-def sequence(parts: Iterable[Part]) -> Part:
+def sequence(parts: Iterable[Expression]) -> Expression:
     flat = [item for p in parts for item in (p.items if isinstance(p, Sequence) else [p])]
     compile_budget.spend(3 + len(flat))
     if any(map(is_nothing, flat)):
         return NOTHING
-    items: list[Part] = []
-    for is_text, run in groupby(flat, lambda item: isinstance(item, Text)):
+    items: list[Expression] = []
+    for is_text, run in groupby(flat, lambda item: isinstance(item, Static)):
         if not is_text:
             items.extend(run)
         elif (node := _core.sequence(_nodes(run))) != _core.EMPTY:
-            items.append(Text(node))
+            items.append(Static(node))
     return Sequence(tuple(items)) if len(items) > 1 else items[0] if items else EMPTY
 
 
-def choice(parts: Iterable[Part]) -> Part:
+def choice(parts: Iterable[Expression]) -> Expression:
     flat = [item for p in parts for item in (p.items if isinstance(p, Choice) else [p])]
     compile_budget.spend(3 + len(flat))
-    items = list(dict.fromkeys(item for item in flat if not isinstance(item, Text)))
+    items = list({id(item): item for item in flat if not isinstance(item, Static)}.values())
     if not (node := _core.choice(_nodes(flat))).is_nothing:
-        items.append(Text(node))
+        items.append(Static(node))
     return Choice(tuple(items)) if len(items) > 1 else items[0] if items else NOTHING
 
 
-def repeat(body: Part, at_least: int, at_most: int | None) -> Part:
-    if isinstance(body, Text):
-        return Text(_core.repeat(body.node, at_least, at_most))
+def repeat(body: Expression, at_least: int, at_most: int | None) -> Expression:
+    if isinstance(body, Static):
+        return Static(_core.repeat(body.node, at_least, at_most))
     if at_most == 0:
         return EMPTY
     if at_most == 1:
@@ -162,35 +120,35 @@ def repeat(body: Part, at_least: int, at_most: int | None) -> Part:
     return Repeat(body, at_least, at_most)
 
 
-def wrapped(form: str, body: Part, offset: int = 0) -> Part:
-    if is_nothing(body) or (isinstance(body, Text) and form != "settle"):
+def wrapped(form: str, body: Expression, offset: int = 0) -> Expression:
+    if is_nothing(body) or (isinstance(body, Static) and form != "settle"):
         return body
-    return Wrapped(form, body, offset=offset)
+    return Wrapped(form, body, offset)
 
 
-def children(part: Part) -> tuple[Part, ...]:
+def children(part: Expression) -> tuple[Expression, ...]:
     if isinstance(part, Sequence | Choice):
         return part.items
-    return (part.body,) if isinstance(part, Repeat | Wrapped) else ()
+    return (part.item,) if isinstance(part, Repeat | Wrapped) else ()
 
 
-def walk(*roots: Part) -> Iterator[Part]:
+def walk(*roots: Expression) -> Iterator[Expression]:
     """The roots and all within them, once each. Calls are not followed."""
     seen, stack = set(), list(reversed(roots))
     while stack:
-        if (part := stack.pop()) not in seen:
+        if id(part := stack.pop()) not in seen:
             compile_budget.spend(2)
-            seen.add(part)
+            seen.add(id(part))
             yield part
             stack.extend(reversed(children(part)))
 
 
-def rewritten(root: Part, change: Callable[[Part], Part]) -> Part:
+def rewritten(root: Expression, change: Callable[[Expression], Expression]) -> Expression:
     """`root` with `change` applied to each part in it, from the leaves up."""
-    done: dict[Part, Part] = {}
+    done: dict[int, Expression] = {}
 
-    def visit(part: Part) -> Part:
-        if part not in done:
+    def visit(part: Expression) -> Expression:
+        if id(part) not in done:
             compile_budget.spend(4)
             inner = list(map(visit, children(part)))
             new = part
@@ -200,14 +158,14 @@ def rewritten(root: Part, change: Callable[[Part], Part]) -> Part:
                 new = repeat(inner[0], part.at_least, part.at_most)
             elif isinstance(part, Wrapped):
                 new = wrapped(part.form, inner[0], part.offset)
-            done[part] = change(new)
-        return done[part]
+            done[id(part)] = change(new)
+        return done[id(part)]
 
     return visit(root)
 
 
-def calls(part: Part) -> list[str]:
-    return [item.name for item in walk(part) if isinstance(item, Call)]
+def calls(part: Expression) -> list[str]:
+    return [item.text for item in walk(part) if isinstance(item, Name)]
 
 
 def reached(starts: Iterable[str], onward: Callable[[str], Iterable[str]]) -> list[str]:
@@ -231,5 +189,5 @@ def callers(rules: Rules) -> dict[str, list[str]]:
     return found
 
 
-def _nodes(parts: Iterable[Part]) -> list[Node]:
-    return [part.node for part in parts if isinstance(part, Text)]
+def _nodes(parts: Iterable[Expression]) -> list[Node]:
+    return [part.node for part in parts if isinstance(part, Static)]

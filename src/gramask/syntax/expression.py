@@ -1,4 +1,7 @@
-"""The bodies of rules, as EBNF and Lark both write them. Each front end adds leaves of its own."""
+"""The one tree for the bodies of rules.
+
+EBNF, Lark, templates, scoped languages and the inductor each add leaves of their own.
+"""
 
 from __future__ import annotations
 
@@ -77,7 +80,7 @@ def lower(body: Expression, leaf: Callable[[Expression], Node]) -> Node:
 
 
 def counted(items: tuple[Expression, ...]) -> Iterator[Expression]:
-    """Writes `x? x? x?` as `x{0,3}`, which has one reading of each text instead of many."""
+    """Writes `x? x? x?` as `x{0,3}`, which parses each text in one way instead of many."""
     for item, run in groupby(items):
         if isinstance(item, Repeat) and (item.at_least, item.at_most) == (0, 1):
             yield Repeat(item.item, 0, len(list(run)))

@@ -8,31 +8,23 @@ from collections.abc import Mapping, Sequence
 
 from gramask.induce.corpus import Corpus
 from gramask.induce.generalize import literals
-from gramask.induce.generalize.patterns import (
-    EMPTY,
-    NOTHING,
-    Choice,
-    Named,
-    Pattern,
-    Repeat,
-    Source,
-    Text,
-    Wrap,
-    escaped,
-    quoted,
-)
+from gramask.induce.generalize.patterns import EMPTY, NOTHING, Named, Source, Text, escaped, quoted
 from gramask.induce.parse.structure import Breaks
 from gramask.induce.parse.tree import Role
+from gramask.scope.tree import Wrapped
+from gramask.syntax import expression
+from gramask.syntax.expression import Choice, Expression, Repeat
 
 _WIDTH = 100
 _SHORT = 24  # a named part no longer than this is written in place
+_MARKS = {(0, 1): "?", (0, None): "*", (1, None): "+"}
 _RUNGS = """\
 # Each rule that refers to names is a region, and its rung may be changed below: open (any
 # identifier), declared (any name in scope), sorted (of the sorts in its @ref), pinned("a", "b")."""
 
 
 def write(
-    corpus: Corpus, rules: Mapping[str, Pattern], remarks: Mapping[str, Sequence[str]]
+    corpus: Corpus, rules: Mapping[str, Expression], remarks: Mapping[str, Sequence[str]]
 ) -> str:
     """`remarks` are comments for the rules of those names, and for "" at the top."""
     bodies = _Printer(rules).bodies()
@@ -102,9 +94,9 @@ def _filled(words: list[str]) -> str:
 class _Printer:
     """Spells the rules that the root reaches, each as alternatives of words."""
 
-    def __init__(self, rules: Mapping[str, Pattern]) -> None:
+    def __init__(self, rules: Mapping[str, Expression]) -> None:
         self.rules = dict(rules)
-        self.names: dict[Pattern, str] = {}
+        self.names: dict[Expression, str] = {}
         self.reached = dict.fromkeys(["root"])
 
     def bodies(self) -> dict[str, list[list[str]]]:
@@ -112,12 +104,12 @@ class _Printer:
         while pending := [name for name in self.reached if name not in done]:
             for name in pending:
                 body = self.rules[name]
-                body = body.part if isinstance(body, Named) else body
-                parts = body.parts if isinstance(body, Choice) and body.parts else [body]
+                body = body.item if isinstance(body, Named) else body
+                parts = body.items if isinstance(body, Choice) and body.items else [body]
                 done[name] = [self._words(part) for part in parts]
         return {name: done[name] for name in self.rules if name in done}
 
-    def _words(self, pattern: Pattern, binds: int = 0) -> list[str]:
+    def _words(self, pattern: Expression, binds: int = 0) -> list[str]:
         """`binds` is 1 within a sequence and 2 before a repeat's mark."""
         if pattern in (EMPTY, NOTHING):
             return ['""' if pattern == EMPTY else r"/[^\s\S]/"]
@@ -129,29 +121,32 @@ class _Printer:
             return [pattern.text]
         if isinstance(pattern, Named):
             return self._named(pattern, binds)
-        if isinstance(pattern, Wrap):
-            return _around(f"@{pattern.form}(", self._words(pattern.part), ")")
+        if isinstance(pattern, Wrapped):
+            return _around(f"@{pattern.form}(", self._words(pattern.item), ")")
         if isinstance(pattern, Repeat):
-            words = _around("", self._words(pattern.part, 2), pattern.mark)
+            words = _around(
+                "", self._words(pattern.item, 2), _MARKS[pattern.at_least, pattern.at_most]
+            )
             return _around("(", words, ")") if binds > 1 else words
         if isinstance(pattern, Choice):
-            words = [word for part in pattern.parts for word in ("|", *self._words(part))][1:]
+            words = [word for part in pattern.items for word in ("|", *self._words(part))][1:]
             return _around("(", words, ")") if binds else words
-        words = [word for part in pattern.parts for word in self._words(part, 1)]
+        assert isinstance(pattern, expression.Sequence)
+        words = [word for part in pattern.items for word in self._words(part, 1)]
         return _around("(", words, ")") if binds > 1 else words
 
     def _named(self, pattern: Named, binds: int) -> list[str]:
-        if pattern.part not in self.names:
-            words = self._words(pattern.part)
+        if pattern.item not in self.names:
+            words = self._words(pattern.item)
             if sum(len(word) + 1 for word in words) <= _SHORT and not words[0].startswith("/"):
-                return self._words(pattern.part, binds)
+                return self._words(pattern.item, binds)
             number, name = 1, pattern.hint
             while name in self.rules:
                 number += 1
                 name = f"{pattern.hint}{number}"
-            self.names[pattern.part], self.rules[name] = name, pattern.part
+            self.names[pattern.item], self.rules[name] = name, pattern.item
             self.reached[name] = None
-        return [self.names[pattern.part]]
+        return [self.names[pattern.item]]
 
 
 def _around(before: str, words: list[str], after: str) -> list[str]:

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from gramask.induce.generalize.layout import Layout
-from gramask.induce.generalize.patterns import EMPTY, Pattern, choice, optional, sequence
+from gramask.induce.generalize.patterns import EMPTY, choice, optional, sequence
 from gramask.induce.parse.shapes import BLOCK, VALUE, key, keys, shape
 from gramask.induce.parse.tree import Block, Item, Row, Token, first_token
+from gramask.syntax.expression import Expression
 
 _T = TypeVar("_T")
 
@@ -25,10 +26,10 @@ def grouped(things: Sequence[_T], by: Callable[[_T], Hashable]) -> list[list[_T]
 @dataclass
 class Aligner:
     layout: Layout
-    column: Callable[[list[Item], bool], Pattern]  # for items of one key, and whether they lead
+    column: Callable[[list[Item], bool], Expression]  # for items of one key, and whether they lead
     keeps_pairs: bool  # a keyword goes only with the kinds of value that followed it
 
-    def align(self, rows: Sequence[Row], leads: bool = True) -> Pattern:
+    def align(self, rows: Sequence[Row], leads: bool = True) -> Expression:
         """A pattern for all the rows. Unless they lead, it includes the gap before them."""
         filled = [row for row in rows if row]
         if len(filled) < len(rows):
@@ -51,12 +52,12 @@ class Aligner:
             return sequence(first, self.align([row[1:] for row in rows], False))
         return self._around_anchor(rows, leads)
 
-    def _gap(self, items: Sequence[Item]) -> Pattern:
+    def _gap(self, items: Sequence[Item]) -> Expression:
         if isinstance(items[0], Block) and items[0].opener is None:
             return EMPTY
         return self.layout.gap(map(first_token, items))
 
-    def _around_anchor(self, rows: Sequence[Row], leads: bool) -> Pattern:
+    def _around_anchor(self, rows: Sequence[Row], leads: bool) -> Expression:
         spelled = [keys(row) for row in rows]
         unique = list(dict.fromkeys(spelled))
         counts = Counter(each for row in unique for each in dict.fromkeys(row))

@@ -23,7 +23,6 @@ from gramask.induce.generalize.names import reference, stand_in
 from gramask.induce.generalize.patterns import (
     EMPTY,
     NOTHING,
-    Pattern,
     Source,
     Text,
     choice,
@@ -62,12 +61,13 @@ from gramask.induce.parse.tree import (
     is_symbol,
     split,
 )
+from gramask.syntax.expression import Expression
 
 _NAME = Role.REFERENCE.name
 _POOLS = {"(": "parentheses", "[": "brackets", "{": "braces", "<": "angles"}
 
 
-def rows(holes: Holes, found: Sequence[Row], leads: bool = True, folds: bool = True) -> Pattern:
+def rows(holes: Holes, found: Sequence[Row], leads: bool = True, folds: bool = True) -> Expression:
     aligner = Aligner(holes.layout, partial(_column, holes), not holes.corpus.is_varied)
     if holes.is_general:
         return aligner.align(fold(found) if folds else found, leads)
@@ -75,7 +75,7 @@ def rows(holes: Holes, found: Sequence[Row], leads: bool = True, folds: bool = T
     return choice(aligner.align(each, leads) for each in alike)
 
 
-def _column(holes: Holes, items: list[Item], leads: bool) -> Pattern:
+def _column(holes: Holes, items: list[Item], leads: bool) -> Expression:
     first = items[0]
     if isinstance(first, Token):
         return holes.tokens(cast(list[Token], items))
@@ -97,7 +97,7 @@ def _column(holes: Holes, items: list[Item], leads: bool) -> Pattern:
     return choice([_values(holes, plain, is_head=leads and not holes.is_nested), keyed])
 
 
-def _runs(holes: Holes, runs: list[Run]) -> Pattern:
+def _runs(holes: Holes, runs: list[Run]) -> Expression:
     one = named("item", rows(holes, [each for run in runs for each in run.rounds], folds=False))
     later = [each[0] for run in runs for each in run.rounds[1:]]
     if not later:
@@ -108,7 +108,7 @@ def _runs(holes: Holes, runs: list[Run]) -> Pattern:
     return plus(one) if between == EMPTY else sequence(one, star(sequence(between, one)))
 
 
-def typed(holes: Holes, phrases: list[Phrase]) -> Pattern:
+def typed(holes: Holes, phrases: list[Phrase]) -> Expression:
     def alike(phrase: Phrase) -> tuple[bool, bool]:
         name = first_token(phrase.items[1])
         return name.is_typed, name.gap == ""
@@ -122,7 +122,7 @@ def typed(holes: Holes, phrases: list[Phrase]) -> Pattern:
     return choice(options)
 
 
-def _keyed(holes: Holes, phrases: list[Phrase]) -> Pattern:
+def _keyed(holes: Holes, phrases: list[Phrase]) -> Expression:
     def alike(phrase: Phrase) -> tuple[str, str]:
         name, mark, _ = phrase.items
         is_any = holes.corpus.is_varied and holes.is_general
@@ -142,13 +142,13 @@ def _keyed(holes: Holes, phrases: list[Phrase]) -> Pattern:
 
 def _values(
     holes: Holes, found: list[Phrase], is_head: bool = False, is_keyed: bool = False
-) -> Pattern:
+) -> Expression:
     texts = [token for value in found if (token := first_token(value)).kind is Kind.TEXT]
     found = [value for value in found if first_token(value).kind is not Kind.TEXT]
     # What begins a statement is a target or a call, never any value.
     may_widen = not (is_head and all(value.form is Form.OPERAND for value in found))
     if not found:
-        result: Pattern = NOTHING
+        result: Expression = NOTHING
     elif may_widen and holes.level is not Level.PINNED and are_open_words(found):
         result = literals.word(list(map(first_token, found)), holes.corpus.lexer.hyphens)
     elif may_widen and holes.is_general and is_open_ended(holes, found):
@@ -158,7 +158,7 @@ def _values(
     return choice([result, free_text(holes, texts, is_keyed)]) if texts else result
 
 
-def constructions(holes: Holes, found: list[Phrase]) -> Pattern:
+def constructions(holes: Holes, found: list[Phrase]) -> Expression:
     """The constructions that were seen, each with holes of its own."""
     options = [_operands(holes, [value for value in found if value.form is Form.OPERAND])]
     unary = [value.items for value in found if value.form is Form.UNARY]
@@ -175,7 +175,7 @@ def constructions(holes: Holes, found: list[Phrase]) -> Pattern:
     return choice(options + [_chain(holes, each) for each in grouped(chains, len)])
 
 
-def _chain(holes: Holes, chains: list[list[Item]]) -> Pattern:
+def _chain(holes: Holes, chains: list[list[Item]]) -> Expression:
     """Where the language has arithmetic, a few examples cannot show that a side does without."""
     operators = holes.corpus.phrasing.operators
     is_loose = holes.is_general and bool(operators - COMPARISONS)
@@ -197,7 +197,7 @@ def _chain(holes: Holes, chains: list[list[Item]]) -> Pattern:
 
 def _operands(
     holes: Holes, found: list[Phrase], holds: bool = False, is_type: bool = False
-) -> Pattern:
+) -> Expression:
     """Bases that take the same suffixes share an alternative. With `holds`, each is the owner."""
     value_sorts = holes.corpus.value_sorts if holes.is_general and not is_type else frozenset()
 
@@ -205,7 +205,7 @@ def _operands(
         kind, detail = base_kind(operand.items[0])
         return kind, VARIABLE if kind == _NAME and detail in value_sorts else detail
 
-    by_suffix: dict[tuple[Pattern, str, bool], list[Item]] = defaultdict(list)
+    by_suffix: dict[tuple[Expression, str, bool], list[Item]] = defaultdict(list)
     for each in grouped(found, kind_of):
         kind, detail = kind_of(each[0])
         tails = [operand.items[1:] for operand in each]
@@ -223,7 +223,7 @@ def _operands(
     return choice(options)
 
 
-def _bases(holes: Holes, bases: list[Item], holds: bool) -> Pattern:
+def _bases(holes: Holes, bases: list[Item], holds: bool) -> Expression:
     if isinstance(bases[0], Group):
         return _groups(holes, cast(list[Group], bases), is_suffix=False)
     found = cast(list[Token], bases)
@@ -237,8 +237,8 @@ def _bases(holes: Holes, bases: list[Item], holds: bool) -> Pattern:
     return literals.string(found)
 
 
-def _suffixes(holes: Holes, tails: list[Row], owns: bool, of_name: bool) -> Pattern:
-    def one(items: list[Item]) -> Pattern:
+def _suffixes(holes: Holes, tails: list[Row], owns: bool, of_name: bool) -> Expression:
+    def one(items: list[Item]) -> Expression:
         if isinstance(items[0], Phrase):
             return member_choice(holes, cast(list[Phrase], items), of_name)
         group = _groups(holes, cast(list[Group], items), is_suffix=True, is_list=of_name)
@@ -260,7 +260,7 @@ def _suffixes(holes: Holes, tails: list[Row], owns: bool, of_name: bool) -> Patt
     return suffixes if all(tails) else optional(suffixes)
 
 
-def _groups(holes: Holes, found: list[Group], is_suffix: bool, is_list: bool = False) -> Pattern:
+def _groups(holes: Holes, found: list[Group], is_suffix: bool, is_list: bool = False) -> Expression:
     """With `is_list`, they follow a declared name, so each may have a length of its own."""
     first, is_varied = found[0], holes.corpus.is_varied
     lengths = {len(split(group.items, ",")[0]) if group.items else 0 for group in found}
@@ -278,10 +278,10 @@ def _groups(holes: Holes, found: list[Group], is_suffix: bool, is_list: bool = F
     return sequence(Text(first.opener.text), body)
 
 
-def as_list(holes: Holes, found: list[Group]) -> Pattern:
+def as_list(holes: Holes, found: list[Group]) -> Expression:
     filled = [group for group in found if group.items]
     pieces = [split(group.items, ",") for group in filled]
-    body: Pattern = EMPTY
+    body: Expression = EMPTY
     if items := [row for each, _ in pieces for row in each if row]:
         item = named("item", rows(replace(holes, is_nested=True), items))
         later = [row[0] for each, _ in pieces for row in each[1:] if row]

@@ -17,9 +17,6 @@ from gramask.induce.generalize.levels import Level
 from gramask.induce.generalize.patterns import (
     EMPTY,
     NOTHING,
-    Choice,
-    Pattern,
-    Repeat,
     Source,
     Text,
     choice,
@@ -31,7 +28,6 @@ from gramask.induce.generalize.patterns import (
     star,
     wrap,
 )
-from gramask.induce.generalize.patterns import Sequence as Parts
 from gramask.induce.generalize.pools import pool_rules
 from gramask.induce.parse.shapes import is_atom, key, keys
 from gramask.induce.parse.structure import Breaks
@@ -47,6 +43,8 @@ from gramask.induce.parse.tree import (
     first_token,
     is_symbol,
 )
+from gramask.syntax import expression
+from gramask.syntax.expression import Choice, Expression, Repeat
 
 ROOT = "root"
 _TELLING = 3.0  # a block lacks a fragment for a reason if it should have had this many
@@ -62,7 +60,7 @@ class Cluster:
 class Draft:
     """The rules of a language, before the gate."""
 
-    rules: dict[str, Pattern] = field(default_factory=dict)
+    rules: dict[str, Expression] = field(default_factory=dict)
     shared: Shared = field(default_factory=Shared)
 
 
@@ -118,10 +116,10 @@ class Drafter:
         kept = [each for each in self.clusters if levels.get(each.name) is not Level.DROPPED]
         names = [each.name for each in kept]
         contents: dict[tuple[str, ...], str] = {}
-        bodies: dict[str, Pattern] = {}
+        bodies: dict[str, Expression] = {}
         holes = Holes(self.corpus, self.layout, draft.shared, NOTHING)
 
-        def body(owner: str) -> Pattern:
+        def body(owner: str) -> Expression:
             is_exact = levels.get(owner, Level.GENERAL) > Level.GENERAL
             return self._body(owner, names, is_exact, contents)
 
@@ -163,14 +161,14 @@ class Drafter:
 
     def _body(
         self, owner: str, kept: list[str], is_exact: bool, contents: dict[tuple[str, ...], str]
-    ) -> Pattern:
+    ) -> Expression:
         """One or more statements. Those that always come first or last stay there."""
         blocks = [block for block in self.blocks[owner] if block.statements]
         orders = [[self.cluster_of[x].name for x in block.statements] for block in blocks]
         between = self.layout.between_statements(blocks)
         permitted = set(self.held[owner]) if is_exact else self._permitted(owner)
 
-        def listing(members: set[str]) -> Pattern:
+        def listing(members: set[str]) -> Expression:
             ordered = tuple(name for name in kept if name in members)
             if len(ordered) < 2:
                 return choice(map(Source, ordered))
@@ -196,7 +194,7 @@ class Drafter:
             return sequence(*lead, rounds(sequence(between, one)) if any(orders) else EMPTY, *tail)
         return sequence(rounds(sequence(one, between)), *tail[1:])
 
-    def _root(self, body: Pattern) -> Pattern:
+    def _root(self, body: Expression) -> Expression:
         if self.corpus.structure.breaks is Breaks.TERMINATOR:
             return sequence(
                 optional(Source("ws")), body, optional(Source("ws")), self._last_comment()
@@ -214,10 +212,10 @@ class Drafter:
         last = optional(choice(map(Text, self.corpus.structure.separators))) if ends else EMPTY
         return sequence(lead, body, last, Source("blank") if is_long else optional(Text("\n")))
 
-    def _last_comment(self) -> Pattern:
+    def _last_comment(self) -> Expression:
         return Source("blank") if self.corpus.lexer.comments else EMPTY
 
-    def _block(self, owner: Cluster, body: Pattern) -> Pattern:
+    def _block(self, owner: Cluster, body: Expression) -> Expression:
         blocks = self.blocks[owner.name]
         edge = self.layout.between_lines()
         if blocks[0].opener is None:
@@ -238,7 +236,7 @@ class Drafter:
         return wrap("scope", pattern) if is_scope else pattern
 
 
-def _fragment(holes: Holes, found: list[Statement]) -> Pattern:
+def _fragment(holes: Holes, found: list[Statement]) -> Expression:
     if not (
         holes.corpus.has_settings and holes.is_general and _signature(found[0]) == ("command",)
     ):
@@ -266,16 +264,18 @@ def _fixed(orders: list[list[str]], end: int) -> list[str]:
     return found
 
 
-def _scoped(pattern: Pattern, defers: bool) -> Pattern:
+def _scoped(pattern: Expression, defers: bool) -> Expression:
     """Opens a scope at the first name that ends with the statement, and hides new names from the
     rest of the header."""
     if not any(source.declares for source in sources(pattern)):
         return pattern
     if isinstance(pattern, Choice):
-        return choice(_scoped(part, defers) for part in pattern.parts)
-    if isinstance(pattern, Repeat) and pattern.mark == "?":
-        return optional(_scoped(pattern.part, defers))
-    parts: list[Pattern] = list(pattern.parts) if isinstance(pattern, Parts) else [pattern]
+        return choice(_scoped(part, defers) for part in pattern.items)
+    if isinstance(pattern, Repeat) and pattern.at_most == 1:
+        return optional(_scoped(pattern.item, defers))
+    parts: list[Expression] = (
+        list(pattern.items) if isinstance(pattern, expression.Sequence) else [pattern]
+    )
     found = [list(sources(part)) for part in parts]
     inner = next((at for at, x in enumerate(found) if any(y.is_inner for y in x)), len(parts))
     block = next((at for at, x in enumerate(found) if any(y.is_block for y in x)), len(parts))
@@ -283,7 +283,7 @@ def _scoped(pattern: Pattern, defers: bool) -> Pattern:
         rest = sequence(*parts[inner:])
         return sequence(_scoped(sequence(*parts[:inner]), defers), wrap("scope", rest))
 
-    def hidden(some: list[Pattern]) -> Pattern:
+    def hidden(some: list[Expression]) -> Expression:
         whole = sequence(*some)
         each = list(sources(whole))
         first = next((at for at, source in enumerate(each) if source.declares), len(each))

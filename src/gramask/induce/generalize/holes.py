@@ -15,17 +15,14 @@ from gramask.induce.generalize import literals
 from gramask.induce.generalize.layout import Layout
 from gramask.induce.generalize.levels import Level
 from gramask.induce.generalize.names import declaration, reference
-from gramask.induce.generalize.patterns import (
-    Pattern,
-    Source,
-    words,
-)
+from gramask.induce.generalize.patterns import Source, words
 from gramask.induce.parse.tree import (
     Item,
     Role,
     Token,
     first_token,
 )
+from gramask.syntax.expression import Expression
 
 
 @dataclass
@@ -43,7 +40,7 @@ class Holes:
     corpus: Corpus
     layout: Layout
     shared: Shared
-    block: Pattern
+    block: Expression
     level: Level = Level.GENERAL
     is_nested: bool = False  # within brackets
     is_pooled: bool = False
@@ -52,14 +49,14 @@ class Holes:
     def is_general(self) -> bool:
         return self.level is Level.GENERAL
 
-    def gap(self, before: Iterable[Item]) -> Pattern:
+    def gap(self, before: Iterable[Item]) -> Expression:
         return self.layout.gap(map(first_token, before))
 
-    def pool(self, name: str, items: Iterable[Item]) -> Pattern:
+    def pool(self, name: str, items: Iterable[Item]) -> Expression:
         self.shared.pools[name].update(dict.fromkeys(items))
         return Source(name)
 
-    def tokens(self, found: list[Token]) -> Pattern:
+    def tokens(self, found: list[Token]) -> Expression:
         """For tokens of one role."""
         first = found[0]
         if first.role is Role.DECLARATION:

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence
 from gramask.induce.corpus import Corpus
 from gramask.induce.generalize.patterns import (
     EMPTY,
-    Pattern,
     Source,
     Text,
     choice,
@@ -19,6 +18,7 @@ from gramask.induce.generalize.patterns import (
 )
 from gramask.induce.parse.structure import Breaks
 from gramask.induce.parse.tree import Block, Kind, Role, Token, first_token, statements, tokens
+from gramask.syntax.expression import Expression
 
 NONE, SPACE, SPACES, BREAK = "none", "space", "spaces", "break"
 _COMMON = 8  # occurrences after which a pair of tokens has shown its spacing
@@ -93,7 +93,7 @@ class Layout:
                 is_tight = (is_word or token.role is Role.DECLARATION) and token.gap != ""
                 token.spacing = spacing - {NONE} if is_tight else spacing
 
-    def gap(self, after: Iterable[Token]) -> Pattern:
+    def gap(self, after: Iterable[Token]) -> Expression:
         """What may stand before any of these tokens."""
         widths = frozenset().union(*{token.spacing for token in after})
         if "line" in widths:
@@ -103,12 +103,12 @@ class Layout:
         gap = Source("ws") if BREAK in widths else Source("sp") if SPACES in widths else Text(" ")
         return optional(gap) if NONE in widths else gap
 
-    def between_lines(self) -> Pattern:
+    def between_lines(self) -> Expression:
         if self.structure.breaks is Breaks.TERMINATOR:
             return optional(Source("ws"))
         return Source("nl")
 
-    def between_statements(self, blocks: Sequence[Block]) -> Pattern:
+    def between_statements(self, blocks: Sequence[Block]) -> Expression:
         separators = [token for block in blocks for token in block.separators]
         if not separators:
             return self.between_lines()
@@ -120,7 +120,7 @@ class Layout:
         parted = sequence(before, symbols, optional(Source("ws")))
         return choice([parted, self.between_lines()]) if is_multiline else parted
 
-    def rules(self) -> dict[str, Pattern]:
+    def rules(self) -> dict[str, Expression]:
         spaces = f"[ \\t]{{0,{self.most_spaces}}}"
         blank = f"[ \\t\\n]{{1,{self.most_spaces}}}"
         ends = [rf"{regex_literal(x)}[^\n]{{0,{self.longest_line}}}" for x in self.lexer.comments]

@@ -8,25 +8,19 @@ from gramask.induce.generalize import literals
 from gramask.induce.generalize.alignment import grouped
 from gramask.induce.generalize.holes import Holes
 from gramask.induce.generalize.levels import Level
-from gramask.induce.generalize.patterns import (
-    Pattern,
-    Text,
-    choice,
-    named,
-    sequence,
-    words,
-)
+from gramask.induce.generalize.patterns import Text, choice, named, sequence, words
 from gramask.induce.parse.tree import (
     Item,
     Phrase,
     Token,
     first_token,
 )
+from gramask.syntax.expression import Expression
 
 Link = tuple[Token, Item]  # an operator and the term after it
 
 
-def free_text(holes: Holes, found: list[Token], is_keyed: bool) -> Pattern:
+def free_text(holes: Holes, found: list[Token], is_keyed: bool) -> Expression:
     corpus = holes.corpus
     if holes.level is Level.PINNED:
         return words(token.text for token in found)
@@ -35,7 +29,9 @@ def free_text(holes: Holes, found: list[Token], is_keyed: bool) -> Pattern:
     return literals.setting(corpus.arguments, [*corpus.structure.separators, ":", ","], is_keyed)
 
 
-def operator_choice(holes: Holes, links: Sequence[Link], others: set[str] | None = None) -> Pattern:
+def operator_choice(
+    holes: Holes, links: Sequence[Link], others: set[str] | None = None
+) -> Expression:
     return choice(
         sequence(
             holes.gap(operator for operator, _ in each),
@@ -46,7 +42,7 @@ def operator_choice(holes: Holes, links: Sequence[Link], others: set[str] | None
     )
 
 
-def member_choice(holes: Holes, phrases: list[Phrase], of_name: bool) -> Pattern:
+def member_choice(holes: Holes, phrases: list[Phrase], of_name: bool) -> Expression:
     accessor = first_token(phrases[0]).text
     shared = holes.corpus.attributes if holes.is_general and of_name and accessor != "::" else set()
     found = [first_token(phrase.items[1]) for phrase in phrases]

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from gramask.induce.generalize.patterns import Pattern, Source, choice, named, regex_literal
+from gramask.induce.generalize.patterns import Source, choice, named, regex_literal
 from gramask.induce.parse.tree import Token
+from gramask.syntax.expression import Expression
 
 
 def _bound(found: Sequence[Token], least: int) -> int:
@@ -16,7 +17,7 @@ def _bound(found: Sequence[Token], least: int) -> int:
     return least
 
 
-def number(found: Sequence[Token]) -> Pattern:
+def number(found: Sequence[Token]) -> Expression:
     """Digits, with a fraction, an exponent, a hex form or other letters if any were seen."""
     bound, texts = _bound(found, 12), {token.text for token in found}
     digits = f"[0-9]{{1,{bound}}}"
@@ -36,7 +37,7 @@ def number(found: Sequence[Token]) -> Pattern:
     return named("number", Source(f"/(?:{'|'.join(starts)})(?:{'|'.join(pieces)}){{0,{bound}}}/"))
 
 
-def string(found: Sequence[Token]) -> Pattern:
+def string(found: Sequence[Token]) -> Expression:
     bound = _bound(found, 100)
     quotes = {'"""' if token.text.startswith('"""') else token.text[0] for token in found}
     return choice(named("string", Source(f"/{_string(q, bound)}/")) for q in sorted(quotes))
@@ -55,11 +56,11 @@ def identifier(found: Sequence[Token], hyphens: bool) -> str:
     return f"/[{first}]{letter}{{0,{_bound(found, 64)}}}/"
 
 
-def word(found: Sequence[Token], hyphens: bool) -> Pattern:
+def word(found: Sequence[Token], hyphens: bool) -> Expression:
     return named("word", Source(identifier(found, hyphens)))
 
 
-def argument(found: Sequence[Token], may_lead_with_dash: bool) -> Pattern:
+def argument(found: Sequence[Token], may_lead_with_dash: bool) -> Expression:
     """One word of a command line. It cannot pass for an option, and starts no other command."""
     bound = _bound(found, 100)
     used = {c for token in found for c in re.sub(r"""\\.|"[^"]*"|'[^']*'""", "", token.text)}
@@ -71,7 +72,7 @@ def argument(found: Sequence[Token], may_lead_with_dash: bool) -> Pattern:
     return named("argument", Source(f"/{first}{piece % ''}{{0,{bound}}}/"))
 
 
-def setting(found: Sequence[Token], shaping: Iterable[str], is_keyed: bool) -> Pattern:
+def setting(found: Sequence[Token], shaping: Iterable[str], is_keyed: bool) -> Expression:
     """A value among unspaced settings, with none of the `shaping` symbols that part them.
 
     Unless it has a key, a `=` may come only after a symbol that came before one, so that a misspelt

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from gramask.induce.bind.references import Scoping
-from gramask.induce.generalize.patterns import Pattern, Source, choice
+from gramask.induce.generalize.patterns import Source, choice
 from gramask.induce.parse.tree import Kind, Role, Token
+from gramask.syntax.expression import Expression
 
 
-def declaration(token: Token, scoping: Scoping) -> Pattern:
+def declaration(token: Token, scoping: Scoping) -> Expression:
     form = "declare" if scoping.shadows else "unique"
     if token.sort in scoping.assigning and not token.is_inner:
         form = "assign"
@@ -19,7 +20,7 @@ def declaration(token: Token, scoping: Scoping) -> Pattern:
 
 def reference(
     found: Sequence[Token], slots: dict[Token, frozenset[str]], holds: bool = False
-) -> Pattern:
+) -> Expression:
     """One slot for these tokens, which share a role. Notes in `slots` the sorts that it takes."""
     sorts = frozenset(token.sort for token in found)
     slots.update(dict.fromkeys(found, sorts))

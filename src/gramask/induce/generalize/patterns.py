@@ -1,19 +1,21 @@
-"""The right-hand sides of the rules that are written out."""
+"""What the inductor adds to the rule tree, and the constructors that keep its bodies simple."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
+
+from gramask.scope.tree import Wrapped
+from gramask.syntax.expression import Choice, Expression, Repeat, Sequence
 
 
 @dataclass(frozen=True)
-class Text:
+class Text(Expression):
     text: str
 
 
 @dataclass(frozen=True)
-class Source:
+class Source(Expression):
     """Text of the format itself: a regex, an `@` form or the name of a shared rule."""
 
     text: str
@@ -23,47 +25,23 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Sequence:
-    parts: tuple[Pattern, ...]
-
-
-@dataclass(frozen=True)
-class Choice:
-    parts: tuple[Pattern, ...]
-
-
-@dataclass(frozen=True)
-class Repeat:
-    part: Pattern
-    mark: str  # ?, * or +
-
-
-@dataclass(frozen=True)
-class Wrap:
-    form: str  # scope, defer or indent
-    part: Pattern
-
-
-@dataclass(frozen=True)
-class Named:
+class Named(Expression):
     """A part that gets a rule of its own if it is long."""
 
     hint: str
-    part: Pattern
+    item: Expression
 
-
-Pattern: TypeAlias = Text | Source | Sequence | Choice | Repeat | Wrap | Named
 
 EMPTY = Sequence(())
 NOTHING = Choice(())
 
 
-def sequence(*parts: Pattern) -> Pattern:
-    flat: list[Pattern] = []
+def sequence(*parts: Expression) -> Expression:
+    flat: list[Expression] = []
     for part in parts:
         if part == NOTHING:
             return NOTHING
-        for each in part.parts if isinstance(part, Sequence) else (part,):
+        for each in part.items if isinstance(part, Sequence) else (part,):
             if isinstance(each, Text) and flat and isinstance(flat[-1], Text):
                 flat[-1] = Text(flat[-1].text + each.text)
             else:
@@ -71,54 +49,54 @@ def sequence(*parts: Pattern) -> Pattern:
     return flat[0] if len(flat) == 1 else Sequence(tuple(flat))
 
 
-def choice(parts: Iterable[Pattern]) -> Pattern:
-    flat = dict.fromkeys(x for p in parts for x in (p.parts if isinstance(p, Choice) else (p,)))
+def choice(parts: Iterable[Expression]) -> Expression:
+    flat = dict.fromkeys(x for p in parts for x in (p.items if isinstance(p, Choice) else (p,)))
     kept = tuple(part for part in flat if part != EMPTY)
     if EMPTY in flat:
         return optional(choice(kept))
     return kept[0] if len(kept) == 1 else Choice(kept)
 
 
-def words(texts: Iterable[str]) -> Pattern:
+def words(texts: Iterable[str]) -> Expression:
     return choice(map(Text, sorted(set(texts))))
 
 
-def optional(part: Pattern) -> Pattern:
+def optional(part: Expression) -> Expression:
     if part in (EMPTY, NOTHING):
         return EMPTY
     if isinstance(part, Repeat):
-        return Repeat(part.part, "*") if part.mark == "+" else part
-    return Repeat(part, "?")
+        return Repeat(part.item, 0, part.at_most)
+    return Repeat(part, 0, 1)
 
 
-def plus(part: Pattern) -> Pattern:
+def plus(part: Expression) -> Expression:
     if part in (EMPTY, NOTHING):
         return part
     if isinstance(part, Repeat):
-        return Repeat(part.part, "*") if part.mark == "?" else part
-    return Repeat(part, "+")
+        return Repeat(part.item, part.at_least, None)
+    return Repeat(part, 1, None)
 
 
-def star(part: Pattern) -> Pattern:
+def star(part: Expression) -> Expression:
     return optional(plus(part))
 
 
-def wrap(form: str, part: Pattern) -> Pattern:
-    return part if part in (EMPTY, NOTHING) else Wrap(form, part)
+def wrap(form: str, part: Expression) -> Expression:
+    return part if part in (EMPTY, NOTHING) else Wrapped(form, part)
 
 
-def named(hint: str, part: Pattern) -> Pattern:
+def named(hint: str, part: Expression) -> Expression:
     return part if part in (EMPTY, NOTHING) or isinstance(part, Named | Text) else Named(hint, part)
 
 
-def sources(pattern: Pattern) -> Iterator[Source]:
+def sources(pattern: Expression) -> Iterator[Source]:
     if isinstance(pattern, Source):
         yield pattern
     elif isinstance(pattern, Sequence | Choice):
-        for part in pattern.parts:
+        for part in pattern.items:
             yield from sources(part)
-    elif not isinstance(pattern, Text):
-        yield from sources(pattern.part)
+    elif isinstance(pattern, Repeat | Wrapped | Named):
+        yield from sources(pattern.item)
 
 
 def escaped(text: str, special: str) -> str:

@@ -10,13 +10,7 @@ from gramask.induce.generalize.antiunify import as_list, constructions, typed
 from gramask.induce.generalize.holes import Holes
 from gramask.induce.generalize.leaves import operator_choice
 from gramask.induce.generalize.names import stand_in
-from gramask.induce.generalize.patterns import (
-    Pattern,
-    Source,
-    choice,
-    sequence,
-    star,
-)
+from gramask.induce.generalize.patterns import Source, choice, sequence, star
 from gramask.induce.parse.tree import (
     Form,
     Group,
@@ -25,9 +19,10 @@ from gramask.induce.parse.tree import (
     first_token,
     is_symbol,
 )
+from gramask.syntax.expression import Expression
 
 
-def pool_rules(holes: Holes) -> dict[str, Pattern]:
+def pool_rules(holes: Holes) -> dict[str, Expression]:
     """A pool's rule may add to pools, so go on until none has grown."""
     inner = replace(holes, is_nested=True, is_pooled=True)
     pools, seen = holes.shared.pools, Counter[str]()
@@ -42,14 +37,14 @@ def pool_rules(holes: Holes) -> dict[str, Pattern]:
             return rules
 
 
-def _pool_rule(holes: Holes, name: str, items: list[Item]) -> Pattern:
+def _pool_rule(holes: Holes, name: str, items: list[Item]) -> Expression:
     if isinstance(items[0], Group):
         return as_list(holes, cast(list[Group], items))
     rule = {"typed": typed, "term": _term_rule, "value": _value_rule}[name]
     return rule(holes, cast(list[Phrase], items))
 
 
-def _value_rule(holes: Holes, found: list[Phrase]) -> Pattern:
+def _value_rule(holes: Holes, found: list[Phrase]) -> Expression:
     chains = [value.items for value in found if value.form is Form.CHAIN]
     terms: list[Item] = [value for value in found if value.form is not Form.CHAIN]
     term = holes.pool("term", terms + [each for chain in chains for each in chain[::2]])
@@ -66,7 +61,7 @@ def _value_rule(holes: Holes, found: list[Phrase]) -> Pattern:
     return sequence(term, star(choice(tails)))
 
 
-def _term_rule(holes: Holes, found: list[Phrase]) -> Pattern:
+def _term_rule(holes: Holes, found: list[Phrase]) -> Expression:
     """A name that is declared as a value, as in `let x = a + 1`, is a term even if unused."""
     pooled = holes.shared.pools.get("value", {})
     sorts = {

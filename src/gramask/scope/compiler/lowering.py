@@ -20,13 +20,14 @@ from gramask.scope.compiler.needs import Needs
 from gramask.scope.compiler.slots import Slots
 from gramask.scope.compiler.view import View
 from gramask.scope.environment import Environment
-from gramask.scope.tree import Call, Choice, Part, Reference, Repeat, Rules, Sequence, Wrapped
+from gramask.scope.tree import Reference, Rules, Static, Wrapped
+from gramask.syntax.expression import Choice, Expression, Name, Repeat, Sequence
 
 _DEEPEST_CHECK = 100
 _BRACKETS = {"scope": (state.enter, state.leave), "indent": (state.indent, state.dedent)}
 
 
-def lower(rules: Rules, start: Part, view: View, indentation: str) -> Node:
+def lower(rules: Rules, start: Expression, view: View, indentation: str) -> Node:
     """The node of `start`, which expects Γ to be the view's seed."""
     lowering = _Lowering(rules, view, indentation)
     if not lowering.slots.test(lowering.needs.before(start, view.settled, False), view.seed):
@@ -46,21 +47,22 @@ class _Lowering:
         self.needs, self.slots = Needs(rules, view), Slots(view)
         self.variants: list[tuple[str, Condition, bool]] = []
         self.indices: dict[tuple[str, Condition, bool], int] = {}
-        self.nodes: dict[tuple[Part, Condition, bool], Node] = {}
         self.guards: dict[Condition, Node] = {}
-        self.checks: dict[Part, Condition] = {}
+        # By the ids of parts, which the rules keep alive.
+        self.nodes: dict[tuple[int, Condition, bool], Node] = {}
+        self.checks: dict[int, Condition] = {}
         self.newline = _newline(indentation)
 
-    def node(self, part: Part, after: Condition, deferred: bool) -> Node:
-        key = part, after, deferred
+    def node(self, part: Expression, after: Condition, deferred: bool) -> Node:
+        key = id(part), after, deferred
         if key not in self.nodes:
             self.logic.spend(20)
             possible = self.needs.before(part, after, deferred)
             self.nodes[key] = self.build(part, after, deferred) if possible else _core.NOTHING
         return self.nodes[key]
 
-    def build(self, part: Part, after: Condition, deferred: bool) -> Node:
-        if isinstance(part, tree.Text):
+    def build(self, part: Expression, after: Condition, deferred: bool) -> Node:
+        if isinstance(part, Static):
             return part.node
         if isinstance(part, tree.Newline):
             return self.newline
@@ -70,8 +72,8 @@ class _Lowering:
             return self.slots.reference(part, after)
         if isinstance(part, tree.Forward):
             return self.slots.forward(part, after)
-        if isinstance(part, Call):
-            key = part.name, self.narrowed(part, after, deferred) or after, deferred
+        if isinstance(part, Name):
+            key = part.text, self.narrowed(part, after, deferred) or after, deferred
             if key not in self.indices:
                 self.variants.append(key)
                 self.indices[key] = len(self.variants)
@@ -90,7 +92,7 @@ class _Lowering:
         assert isinstance(part, Wrapped)
         return self.wrapped(part, after, deferred)
 
-    def option(self, part: Part, after: Condition, deferred: bool, known: Condition) -> Node:
+    def option(self, part: Expression, after: Condition, deferred: bool, known: Condition) -> Node:
         """One way on, from a place where only `known` is sure to hold."""
         needed = self.needs.before(part, after, deferred)
         guard = self.guard(needed, self.logic.both(known, self.checked(part)))
@@ -103,24 +105,24 @@ class _Lowering:
             self.guards[needed] = self.slots.guard(needed) if needed else _core.NOTHING
         return self.guards[needed]
 
-    def checked(self, part: Part, depth: int = 0) -> Condition:
+    def checked(self, part: Expression, depth: int = 0) -> Condition:
         """What must hold for a part to read a byte, as its leading references are empty else."""
         if depth > _DEEPEST_CHECK:
             return TRUE  # which costs a guard at worst
-        if part not in self.checks:
+        if id(part) not in self.checks:
             found = TRUE
             if isinstance(part, Reference):
                 found = self.needs.before(part, TRUE, False)
-            elif isinstance(part, Call):
-                found = self.checked(self.rules[part.name], depth + 1)
+            elif isinstance(part, Name):
+                found = self.checked(self.rules[part.text], depth + 1)
             elif isinstance(part, Choice):
                 found = self.logic.either([self.checked(item, depth + 1) for item in part.items])
             elif tree.children(part) and not (isinstance(part, Repeat) and part.at_least == 0):
                 found = self.checked(tree.children(part)[0], depth + 1)
-            self.checks[part] = found
-        return self.checks[part]
+            self.checks[id(part)] = found
+        return self.checks[id(part)]
 
-    def narrowed(self, part: Part, after: Condition, deferred: bool) -> Condition | None:
+    def narrowed(self, part: Expression, after: Condition, deferred: bool) -> Condition | None:
         """As much of `after` as a call or scope can change, if the rest is independent of that."""
         pairs = [self.needs.split(part, clause, deferred) for clause in after]
         changing = self.logic.either(frozenset([pair[0]]) for pair in pairs)
@@ -129,7 +131,7 @@ class _Lowering:
 
     def repeat(self, part: Repeat, after: Condition, deferred: bool) -> Node:
         """Counted, but for the last few rounds, in which it matters how many are left."""
-        body, before = part.body, self.needs.before
+        body, before = part.item, self.needs.before
         if part.at_most is None:
             known = before(Repeat(body, 0, None), after, deferred)
             loop = _core.repeat(self.option(body, known, deferred, known))
@@ -146,7 +148,7 @@ class _Lowering:
         return _core.sequence(nodes[::-1])
 
     def optional_rounds(
-        self, body: Part, count: int, after: Condition, deferred: bool
+        self, body: Expression, count: int, after: Condition, deferred: bool
     ) -> tuple[Node, Condition]:
         node, known = _core.EMPTY, after
         for left in range(count, 0, -1):
@@ -162,18 +164,18 @@ class _Lowering:
     def wrapped(self, part: Wrapped, after: Condition, deferred: bool) -> Node:
         view = self.view
         if part.form == "settle":
-            return self.node(part.body, self.logic.both(after, view.settled), deferred)
+            return self.node(part.item, self.logic.both(after, view.settled), deferred)
         if part.form == "defer":
             if deferred:
-                return self.node(part.body, after, True)
+                return self.node(part.item, after, True)
             inner = self.node(
-                part.body, self.needs.renamed(after, view.visible, view.eventual), True
+                part.item, self.needs.renamed(after, view.visible, view.eventual), True
             )
             return _core.sequence([inner, _core.update(state.commit, _core.EMPTY)])
         if part.form == "indent":
-            return _bracketed(part.form, self.node(part.body, after, deferred))
+            return _bracketed(part.form, self.node(part.item, after, deferred))
         if inside := self.narrowed(part, after, deferred):
-            return _bracketed(part.form, self.node(part.body, inside, False))
+            return _bracketed(part.form, self.node(part.item, inside, False))
         # The outer scope cannot be seen from within, so each way to go on is a reading of its own.
         known = self.needs.before(part, after, deferred)
         return _core.choice([self.option(part, frozenset([c]), deferred, known) for c in after])

@@ -16,18 +16,8 @@ from gramask.scope import tree
 from gramask.scope.compiler.conditions import FALSE, Clause, Condition, Fact
 from gramask.scope.compiler.kinds import NO_KIND, bits, union
 from gramask.scope.compiler.view import View, names_of, sorts_of
-from gramask.scope.tree import (
-    Call,
-    Choice,
-    Declaration,
-    Forward,
-    Part,
-    Reference,
-    Repeat,
-    Rules,
-    Sequence,
-    Wrapped,
-)
+from gramask.scope.tree import Declaration, Forward, Reference, Rules, Static, Wrapped
+from gramask.syntax.expression import Choice, Expression, Name, Repeat, Sequence
 
 _Goal: TypeAlias = tuple[
     str, Clause, bool
@@ -44,7 +34,8 @@ class Needs:
         self._readers: dict[_Goal, dict[_Goal, None]] = defaultdict(dict)
         self._pending: dict[_Goal, None] = {}
         self._solving: _Goal | None = None
-        self._memo: dict[tuple[Part, Condition, bool], Condition] = {}
+        # By the id of a part, which the entry keeps alive.
+        self._memo: dict[tuple[int, Condition, bool], tuple[Expression, Condition]] = {}
         self._at_risk = cache(view.at_risk)
         self._changes: dict[str, frozenset[Fact]] = dict.fromkeys(rules, frozenset())
         callers, pending = tree.callers(rules), dict.fromkeys(rules)
@@ -54,17 +45,17 @@ class Needs:
                 self._changes[name] = changes
                 pending |= dict.fromkeys(callers[name])
 
-    def before(self, part: Part, after: Condition, deferred: bool) -> Condition:
+    def before(self, part: Expression, after: Condition, deferred: bool) -> Condition:
         while True:
             found = self._before(part, after, deferred)
             if not self._pending:
                 return found
             self._solve()
 
-    def split(self, part: Part, clause: Clause, deferred: bool) -> tuple[Clause, Clause]:
+    def split(self, part: Expression, clause: Clause, deferred: bool) -> tuple[Clause, Clause]:
         """The atoms that a call or a scope may change, and the others."""
         view = self._view
-        changes = self._changes[part.name] if isinstance(part, Call) else view.owed.values()
+        changes = self._changes[part.text] if isinstance(part, Name) else view.owed.values()
         kept = view.visible if deferred else None
         changing = frozenset(atom for atom in clause if atom[0] in changes and atom[0] != kept)
         return changing, clause - changing
@@ -75,9 +66,9 @@ class Needs:
             for clause in condition
         )
 
-    def _changed_by(self, part: Part) -> frozenset[Fact]:
-        if isinstance(part, Call):
-            return self._changes[part.name]
+    def _changed_by(self, part: Expression) -> frozenset[Fact]:
+        if isinstance(part, Name):
+            return self._changes[part.text]
         self._logic.spend(1)
         changes = frozenset(self._view.changed_by(part))
         changes = changes.union(*map(self._changed_by, tree.children(part)))
@@ -98,18 +89,18 @@ class Needs:
                 self._pending = self._readers[goal] | self._pending
         self._solving, self._memo = None, {}
 
-    def _before(self, part: Part, after: Condition, deferred: bool) -> Condition:
+    def _before(self, part: Expression, after: Condition, deferred: bool) -> Condition:
         if not after or tree.is_nothing(part):
             return FALSE
-        if isinstance(part, tree.Text | tree.Newline):
+        if isinstance(part, Static | tree.Newline):
             return after
-        key = part, after, deferred
+        key = id(part), after, deferred
         if key not in self._memo:
             self._logic.spend(5)
-            self._memo[key] = self._compute(part, after, deferred)
-        return self._memo[key]
+            self._memo[key] = part, self._compute(part, after, deferred)
+        return self._memo[key][1]
 
-    def _compute(self, part: Part, after: Condition, deferred: bool) -> Condition:
+    def _compute(self, part: Expression, after: Condition, deferred: bool) -> Condition:
         logic, view = self._logic, self._view
         if isinstance(part, Sequence):
             for item in reversed(part.items):
@@ -120,11 +111,11 @@ class Needs:
         if isinstance(part, Repeat):
             return self._repeat(part, after, deferred)
         if isinstance(part, Wrapped) and part.form == "defer" and not deferred:
-            inner = self._before(part.body, self.renamed(after, view.visible, view.eventual), True)
+            inner = self._before(part.item, self.renamed(after, view.visible, view.eventual), True)
             return self.renamed(inner, view.eventual, view.visible)
         if isinstance(part, Wrapped) and part.form != "scope":
             after = logic.both(after, view.settled) if part.form == "settle" else after
-            return self._before(part.body, after, deferred)
+            return self._before(part.item, after, deferred)
         return logic.either([self._clause(part, clause, deferred) for clause in after])
 
     def _repeat(self, part: Repeat, after: Condition, deferred: bool) -> Condition:
@@ -135,22 +126,22 @@ class Needs:
                 # The loosest first: it soon makes the others redundant.
                 clause = max(left, key=lambda c: (-len(c), sum(m.bit_count() for _, m in c)))
                 done.add(clause)
-                more = self._before(part.body, frozenset([clause]), deferred)
-                after = logic.either([after, more, *self._paid_off(part.body, clause, more)])
+                more = self._before(part.item, frozenset([clause]), deferred)
+                after = logic.either([after, more, *self._paid_off(part.item, clause, more)])
         else:
             for _ in range(part.at_most - part.at_least):
-                more = self._before(part.body, after, deferred)
+                more = self._before(part.item, after, deferred)
                 if logic.implies(more, after):
                     break
                 after = logic.either([after, more])
         for _ in range(part.at_least):
             logic.spend(100)
-            after, last = self._before(part.body, after, deferred), after
+            after, last = self._before(part.item, after, deferred), after
             if after == last:
                 break
         return after
 
-    def _paid_off(self, body: Part, clause: Clause, more: Condition) -> Iterator[Condition]:
+    def _paid_off(self, body: Expression, clause: Clause, more: Condition) -> Iterator[Condition]:
         """If a round can declare one owed name and keep the rest, a loop can declare any number."""
         for fact, mask in clause:
             if fact in self._view.owed.values() and _SETTLES not in self._changed_by(body):
@@ -159,7 +150,7 @@ class Needs:
                 if one_more and self._logic.implies(one_more, more):
                     yield self._logic.every([*rest, (fact, -above)])
 
-    def _clause(self, part: Part, clause: Clause, deferred: bool) -> Condition:
+    def _clause(self, part: Expression, clause: Clause, deferred: bool) -> Condition:
         if isinstance(part, Declaration):
             return self._declaration(part, clause, deferred)
         if isinstance(part, Reference):
@@ -167,11 +158,11 @@ class Needs:
         if isinstance(part, Forward):
             return self._forward(part, clause)
         changing, others = self.split(part, clause, deferred)
-        if isinstance(part, Call):
-            inner = self._read((part.name, changing, deferred))
+        if isinstance(part, Name):
+            inner = self._read((part.text, changing, deferred))
         else:
             assert isinstance(part, Wrapped)
-            inner = self._before(part.body, frozenset([changing]), False)
+            inner = self._before(part.item, frozenset([changing]), False)
             # Nothing is yet declared in a new scope.
             met = {fact for each, fact in self._view.spare.items() if each.mode == "fresh"}
             if self._view.spare and deferred:

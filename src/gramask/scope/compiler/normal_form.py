@@ -2,7 +2,7 @@
 
 The core cannot loop through a guard or an update without reading a byte. So afterwards no rule and
 no repeated part matches the empty text, and no rule begins with itself. That keeps the language,
-because a part that reads no text leaves Γ as it was. Rules that never touch Γ become `Text`.
+because a part that reads no text leaves Γ as it was. Rules that never touch Γ become `Static`.
 """
 
 from __future__ import annotations
@@ -12,26 +12,16 @@ from gramask._core import Node
 from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.scope import tree
-from gramask.scope.tree import (
-    EMPTY,
-    NOTHING,
-    Call,
-    Choice,
-    Part,
-    Repeat,
-    Rules,
-    Sequence,
-    Text,
-    Wrapped,
-)
+from gramask.scope.tree import EMPTY, NOTHING, Rules, Static, Wrapped
+from gramask.syntax.expression import Choice, Expression, Name, Repeat, Sequence
 
 _SOME_TEXT = _core.repeat(_core.ANY_CHAR, 1)
 
 
-def normal_form(rules: Rules, root: str, source: str | None) -> tuple[Rules, Part]:
+def normal_form(rules: Rules, root: str, source: str | None) -> tuple[Rules, Expression]:
     """The scoped rules that `root` reaches, and the part to start from."""
     rewriter = _Rewriter(rules, root, source)
-    start = rewriter.normal(Call(root))
+    start = rewriter.normal(Name(root, 0))
     found: Rules = {}
 
     def visit(name: str) -> list[str]:
@@ -42,8 +32,8 @@ def normal_form(rules: Rules, root: str, source: str | None) -> tuple[Rules, Par
     rewriter.remove_left_recursion(found)
     plain = _close([name for name in found if _plain_name(name) not in rewriter.scoped], found)
 
-    def inline(part: Part) -> Part:
-        return plain.get(part.name, part) if isinstance(part, Call) else part
+    def inline(part: Expression) -> Expression:
+        return plain.get(part.text, part) if isinstance(part, Name) else part
 
     scoped = {name: tree.rewritten(found[name], inline) for name in found if name not in plain}
     return scoped, tree.rewritten(start, inline)
@@ -66,7 +56,7 @@ class _Rewriter:
         touching = (name for name, body in self.rules.items() if _touches_environment(body))
         self.scoped = set(tree.reached(touching, callers.__getitem__))
         self.nullable: set[str] = set()
-        self.known: dict[Part, bool] = {}
+        self.known: dict[int, tuple[Expression, bool]] = {}  # by id, with the part to keep it alive
         pending = list(self.rules)
         while pending:
             name = pending.pop()
@@ -76,46 +66,47 @@ class _Rewriter:
                 pending.extend(callers[name])
         self.known = {}
 
-    def is_nullable(self, part: Part) -> bool:
-        if isinstance(part, Text):
+    def is_nullable(self, part: Expression) -> bool:
+        if isinstance(part, Static):
             return part.node.is_nullable
-        if isinstance(part, Call):
-            return part.name in self.nullable
-        if part not in self.known:
+        if isinstance(part, Name):
+            return part.text in self.nullable
+        if id(part) not in self.known:
             compile_budget.spend(2 + len(tree.children(part)) // 4)
             inner = map(self.is_nullable, tree.children(part))
             optional = isinstance(part, Repeat) and part.at_least == 0
-            self.known[part] = all(inner) if isinstance(part, Sequence) else optional or any(inner)
-        return self.known[part]
+            found = all(inner) if isinstance(part, Sequence) else optional or any(inner)
+            self.known[id(part)] = part, found
+        return self.known[id(part)][1]
 
-    def body(self, name: str) -> Part:
+    def body(self, name: str) -> Expression:
         body = self.rules[_plain_name(name)]
         if _plain_name(name) in self.scoped:
             body = tree.rewritten(body, self.normal)
         return self.not_empty(body) if name.endswith(_NOT_EMPTY) else body
 
-    def normal(self, part: Part) -> Part:
-        if isinstance(part, Call) and part.name in self.scoped and self.is_nullable(part):
-            return self.not_empty(part) | EMPTY
-        if isinstance(part, Repeat) and self.is_nullable(part.body):
-            return tree.repeat(self.not_empty(part.body), 0, part.at_most)
-        if isinstance(part, Wrapped) and part.form == "settle" and self.is_nullable(part.body):
+    def normal(self, part: Expression) -> Expression:
+        if isinstance(part, Name) and part.text in self.scoped and self.is_nullable(part):
+            return tree.choice([self.not_empty(part), EMPTY])
+        if isinstance(part, Repeat) and self.is_nullable(part.item):
+            return tree.repeat(self.not_empty(part.item), 0, part.at_most)
+        if isinstance(part, Wrapped) and part.form == "settle" and self.is_nullable(part.item):
             raise self.error("@settle must not match the empty text; put more in it", part)
         return part
 
-    def not_empty(self, part: Part) -> Part:
+    def not_empty(self, part: Expression) -> Expression:
         self.spend()
         if not self.is_nullable(part):
             return part
-        if isinstance(part, Text):
+        if isinstance(part, Static):
             if not part.node.is_regular:
                 raise GrammarError(
                     "a Grammar in a Language must be regular or not match the empty text; "
                     "make the rest of it optional instead"
                 )
-            return Text(compile_budget.intersection([part.node, _SOME_TEXT]))
-        if isinstance(part, Call):
-            return Call(part.name + _NOT_EMPTY)
+            return Static(compile_budget.intersection([part.node, _SOME_TEXT]))
+        if isinstance(part, Name):
+            return Name(part.text + _NOT_EMPTY, part.offset)
         if isinstance(part, Choice):
             return tree.choice(map(self.not_empty, part.items))
         if isinstance(part, Sequence):
@@ -124,9 +115,9 @@ class _Rewriter:
                 for index, item in enumerate(part.items)
             )
         if isinstance(part, Repeat):
-            return tree.repeat(self.not_empty(part.body), 1, part.at_most)
+            return tree.repeat(self.not_empty(part.item), 1, part.at_most)
         assert isinstance(part, Wrapped)
-        return tree.wrapped(part.form, self.not_empty(part.body), part.offset)
+        return tree.wrapped(part.form, self.not_empty(part.item), part.offset)
 
     def remove_left_recursion(self, rules: Rules) -> None:
         """Paull's algorithm, on the scoped rules that can begin with themselves."""
@@ -139,15 +130,15 @@ class _Rewriter:
             for earlier in cyclic[:index]:
                 if name in onward[earlier] and earlier in self.leads(rules[name]):
                     tail, others = self.split(rules[name], earlier)
-                    rules[name] = rules[earlier] + tail | others
+                    rules[name] = _joined(rules[earlier], tail, others)
             tail, others = self.split(rules[name], name)
-            rules[name] = others + tree.repeat(self.not_empty(tail), 0, None)
+            rules[name] = tree.sequence([others, tree.repeat(self.not_empty(tail), 0, None)])
 
-    def leads(self, part: Part) -> list[str]:
+    def leads(self, part: Expression) -> list[str]:
         """The rules that can be called before any text."""
         self.spend()
-        if isinstance(part, Call):
-            return [part.name]
+        if isinstance(part, Name):
+            return [part.text]
         found: dict[str, None] = {}
         for item in tree.children(part):
             found |= dict.fromkeys(self.leads(item))
@@ -155,11 +146,11 @@ class _Rewriter:
                 break
         return list(found)
 
-    def split(self, part: Part, name: str) -> tuple[Part, Part]:
+    def split(self, part: Expression, name: str) -> tuple[Expression, Expression]:
         """`tail` and `others`, such that `part` is `name tail | others`."""
         if name not in self.leads(part):
             return NOTHING, part
-        if isinstance(part, Call):
+        if isinstance(part, Name):
             return EMPTY, NOTHING
         if isinstance(part, Choice):
             tails, others = zip(*(self.split(item, name) for item in part.items), strict=True)
@@ -168,41 +159,50 @@ class _Rewriter:
             head, rest = part.items[0], tree.sequence(part.items[1:])
         elif isinstance(part, Repeat):
             fewer = None if part.at_most is None else part.at_most - 1
-            head, rest = part.body, tree.repeat(part.body, max(part.at_least - 1, 0), fewer)
+            head, rest = part.item, tree.repeat(part.item, max(part.at_least - 1, 0), fewer)
         else:
+            assert isinstance(part, Wrapped)
             raise self.error(
                 f"rule {_plain_name(name)!r} begins with itself inside this form; use * or +", part
             )
         tail, other = self.split(self.not_empty(head), name)
-        skipped: tuple[Part, Part] = NOTHING, EMPTY if self.is_nullable(part) else NOTHING
+        skipped: tuple[Expression, Expression] = (
+            NOTHING,
+            EMPTY if self.is_nullable(part) else NOTHING,
+        )
         if self.is_nullable(head):
             skipped = self.split(rest, name)
-        return tail + rest | skipped[0], other + rest | skipped[1]
+        return _joined(tail, rest, skipped[0]), _joined(other, rest, skipped[1])
 
     def spend(self) -> None:
         compile_budget.spend(4, "use * or + where rules begin with each other")
 
-    def error(self, message: str, part: Part) -> GrammarError:
+    def error(self, message: str, part: Wrapped) -> GrammarError:
         return GrammarError(message, source=self.source, offset=part.offset)
 
 
-def _touches_environment(body: Part) -> bool:
-    plain = Text | Call | Sequence | Choice | Repeat
+def _joined(first: Expression, second: Expression, otherwise: Expression) -> Expression:
+    """`first second | otherwise`."""
+    return tree.choice([tree.sequence([first, second]), otherwise])
+
+
+def _touches_environment(body: Expression) -> bool:
+    plain = Static | Name | Sequence | Choice | Repeat
     return not all(isinstance(part, plain) for part in tree.walk(body))
 
 
-def _close(names: list[str], rules: Rules) -> dict[str, Part]:
+def _close(names: list[str], rules: Rules) -> dict[str, Expression]:
     indices = {name: index for index, name in enumerate(names)}
 
-    def node(part: Part) -> Node:
-        if isinstance(part, Text):
+    def node(part: Expression) -> Node:
+        if isinstance(part, Static):
             return part.node
-        if isinstance(part, Call):
-            return _core.ref(indices[part.name])
+        if isinstance(part, Name):
+            return _core.ref(indices[part.text])
         if isinstance(part, Repeat):
-            return _core.repeat(node(part.body), part.at_least, part.at_most)
+            return _core.repeat(node(part.item), part.at_least, part.at_most)
         join = _core.sequence if isinstance(part, Sequence) else _core.choice
         return join(list(map(node, tree.children(part))))
 
     nodes = compile_budget.rules([node(rules[name]) for name in names])
-    return {name: Text(closed) for name, closed in zip(names, nodes, strict=True)}
+    return {name: Static(closed) for name, closed in zip(names, nodes, strict=True)}

@@ -19,7 +19,8 @@ from gramask.scope.compiler.kinds import Kinds, union
 from gramask.scope.environment import Environment
 from gramask.scope.fragments import Ladder
 from gramask.scope.spelling import Spelling, overlap
-from gramask.scope.tree import Declaration, Forward, Part, Reference
+from gramask.scope.tree import Declaration, Forward, Reference
+from gramask.syntax.expression import Expression
 
 MOST_OWED = 32
 
@@ -29,7 +30,7 @@ class View:
 
     def __init__(
         self,
-        parts: list[Part],
+        parts: list[Expression],
         seed: Environment,
         policy: Mapping[str, Ladder],
         spelling: Spelling,
@@ -71,7 +72,7 @@ class View:
     def ladder(self, part: Reference | Forward) -> Ladder:
         return self._policy.get(part.region or "*") or self._policy.get("*", ("filtered",))
 
-    def changed_by(self, part: Part) -> set[Fact]:
+    def changed_by(self, part: Expression) -> set[Fact]:
         """The facts that one leaf may change."""
         if isinstance(part, Reference) and part.hold in self.registers:
             return {self.registers[part.hold]}
@@ -96,7 +97,7 @@ class View:
                 mask |= union(made)
         return mask
 
-    def error(self, message: str, part: Part) -> GrammarError:
+    def error(self, message: str, part: Declaration | Forward) -> GrammarError:
         return GrammarError(message, source=self._source, offset=part.offset)
 
     def _fates(self) -> tuple[int, int]:
