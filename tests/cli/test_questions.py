@@ -5,8 +5,8 @@ import json
 import pytest
 
 import gramask as gm
-from gramask.cli.files import read_data
 from gramask.cli.questions import read_questions
+from gramask.io.files import read_data
 
 MESSAGES = [{"role": "user", "content": "c"}]
 TWO = ["a, b", 'c\n"d"']

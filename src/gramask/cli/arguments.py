@@ -8,8 +8,8 @@ from typing import Any
 import typer
 
 from gramask._util.data import load_json
-from gramask.cli.files import name_of, read_data
 from gramask.errors import GrammarError, UsageError
+from gramask.io.files import name_of, read_data
 
 
 def template_arguments(file: Path | None, pairs: list[str]) -> dict[str, Any]:

@@ -11,10 +11,9 @@ import typer
 from gramask._util.text import plain_line_ends
 from gramask.cli.console import FAILED, say
 from gramask.cli.constraint import Constraint, takes_constraint
-from gramask.cli.files import name_of, read_text
 from gramask.cli.ghost import find_ghost
 from gramask.cli.mismatch import Mismatch, find_mismatch
-from gramask.cli.scoped import COMMAND_LINES
+from gramask.io.files import name_of, read_text
 from gramask.schema.resolve.misspellings import is_misspelling
 
 
@@ -58,7 +57,7 @@ def check(
     furthest = max(reversed(mismatches), key=lambda m: len(plain_line_ends(m.text[: m.offset])))
     ghost = None
     if (unchecked := constraint.with_open_names()) is not None:
-        ghost = find_ghost(grammar, unchecked, furthest, constraint.language in COMMAND_LINES)
+        ghost = find_ghost(grammar, unchecked, furthest, constraint.is_command_line)
     say("error", f"{name_of(file)}: {ghost or furthest}")
     unordered = constraint.in_any_order()
     if unordered is not None and not all(find_mismatch(unordered, m.text) for m in mismatches):

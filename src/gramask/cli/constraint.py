@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,18 +13,14 @@ from typing import Annotated, Any
 import typer
 
 import gramask as gm
-from gramask._util.text import plain_line_ends
-from gramask.cli import scoped
 from gramask.cli.arguments import template_arguments
 from gramask.cli.console import say
-from gramask.cli.files import DATA_SUFFIXES, name_of, read_text
-from gramask.saved import has_magic, path_of, read_content, read_grammar
+from gramask.io.constraints import ConstraintFile
+from gramask.io.files import name_of, read_data
+from gramask.io.languages import BUILT_IN, LanguagePlugin, find_language, language_names
 
 _ALSO_FOR_TOOLS = ("any_order", "lenient", "require_all")
-_EBNF_SUFFIXES = (".gbnf", ".ebnf", ".bnf")
-_EBNF_RULE = re.compile(r"^\s*[\w.-]+\s*::=", re.MULTILINE)
-_LANG_START = re.compile(r"(?:\s|#.*\n)*%gramask\b")
-_LARK_RULE = re.compile(r"^[ \t]*[?!]*[\w-]+(\.-?\d+)?[ \t]*:(?!:)", re.MULTILINE)
+_LANGUAGES = f"{', '.join(BUILT_IN)}, or an installed one."
 
 
 def _source(help: str, metavar: str) -> Any:
@@ -55,7 +50,7 @@ class Constraint:
     regex: Annotated[str | None, _source("A regex for the whole text.", "PATTERN")] = None
     grammar: Annotated[Path | None, _source("An EBNF, Lark, .lang or saved one.", "FILE")] = None
     tools: Annotated[Path | None, _source("A JSON list of OpenAI or MCP tools.", "FILE")] = None
-    language: Annotated[str | None, _source(f"{', '.join(scoped.LANGUAGES)}.", "NAME")] = None
+    language: Annotated[str | None, _source(_LANGUAGES, "NAME")] = None
     template: Annotated[Path | None, _source("EBNF with parameters, or saved.", "FILE")] = None
     any_order: Annotated[
         bool | None,
@@ -101,9 +96,7 @@ class Constraint:
     @property
     def saved_file(self) -> Path | None:
         """The --grammar or --template file, if `gramask compile` wrote it."""
-        given = self.grammar or self.template
-        path = given and path_of(given)
-        return path if path and (path.suffix == ".gramask" or has_magic(path)) else None
+        return self._file.saved_path if self.grammar or self.template else None
 
     def in_any_order(self) -> gm.Grammar | None:
         """The grammar that --any-order would give, where that is another one."""
@@ -164,41 +157,55 @@ class Constraint:
             return "--regex", partial(gm.regex, self.regex)
         if self.schema is not None and self.schema.lstrip().startswith("{"):
             return "--schema", partial(gm.json_schema, self.schema, **options)
-        if self.saved_file is not None:
-            return name_of(self.saved_file), partial(read_grammar, self.saved_file)
-        path, text = self._file
+        name = name_of(self.saved_file or self._file.path)
+        if self.grammar is not None:
+            return name, self._file.grammar
         if self.tools is not None:
-            return name_of(path), partial(gm.tools, text, **tool_options)
-        front_end = _front_end(path, text) if self.grammar else gm.json_schema
-        return name_of(path), partial(front_end, text, **options)
+            return name, partial(gm.tools, self._file.text, **tool_options)
+        return name, partial(gm.json_schema, self._file.text, **options)
 
     def _scoped_maker(self) -> tuple[str, Callable[..., gm.Grammar]]:
-        if self.language is not None:
-            name, make = f"--language {self.language}", scoped.shipped(self.language, self.context)
+        read: Callable[[Path], Any]
+        if self.language is None:  # the file is compiled later, where an error gets its name
+            name, read = name_of(self._file.path), read_data
         else:
-            name, make = name_of(self._file[0]), scoped.declared(self._file[1], self.context)
-        return name, partial(make, open_names=self.open_names)
+            name, read = f"--language {self.language}", self._plugin.read_context
+            if self.context is None and self._plugin.required_context:
+                raise typer.BadParameter(f"{name} needs --context: {self._plugin.required_context}")
+        context = None if self.context is None else read(self.context)
+
+        def make(open_names: bool = self.open_names) -> gm.Grammar:
+            return self._plugin.grammar(context, open_names=open_names)
+
+        return name, make
 
     @cached_property
     def is_scoped(self) -> bool:
-        if self.grammar is None or self.saved_file is not None:
-            return self.language is not None
-        return self.grammar.suffix.lower() == ".lang" or bool(_LANG_START.match(self._file[1]))
+        return self.language is not None if self.grammar is None else self._file.is_language
+
+    @property
+    def is_command_line(self) -> bool:
+        return self.language is not None and self._plugin.is_command_line
+
+    @cached_property
+    def _plugin(self) -> LanguagePlugin:
+        plugin = self._file.language() if self.language is None else find_language(self.language)
+        if plugin is None:
+            names = ", ".join(language_names())
+            raise typer.BadParameter(
+                f"--language is one of {names}; pass a .lang file with --grammar"
+            )
+        return plugin
 
     @cached_property
     def _template(self) -> gm.Template:
-        if self.saved_file is None:
-            return gm.Template(self._file[1])
-        content = read_content(self.saved_file)
-        if isinstance(content, gm.Grammar):
-            raise gm.UsageError(f"{self.saved_file} holds no template; pass it with --grammar")
-        return gm.Template(*content)
+        return self._file.template()
 
     @cached_property
-    def _file(self) -> tuple[Path, str]:
-        """Kept, since a pipe can be read once."""
-        path = self.tools or self.grammar or self.template or Path(self.schema or "")
-        return path, plain_line_ends(read_text(path))
+    def _file(self) -> ConstraintFile:
+        return ConstraintFile(
+            self.tools or self.grammar or self.template or Path(self.schema or "")
+        )
 
     def _tool_options(self) -> dict[str, Any]:
         return _given(
@@ -244,14 +251,3 @@ def takes_constraint(command: Callable[..., None]) -> Callable[..., None]:
     with_fields.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     with_fields.__annotations__ = {each.name: each.annotation for each in parameters}
     return with_fields
-
-
-def _front_end(path: Path, text: str) -> Callable[..., gm.Grammar]:
-    suffix = path.suffix.lower()
-    if suffix == ".lark":
-        return gm.lark
-    if suffix in _EBNF_SUFFIXES:
-        return gm.ebnf
-    if suffix in DATA_SUFFIXES or text.lstrip().startswith("{"):
-        raise gm.UsageError(f"{name_of(path)} looks like a JSON Schema; pass it with --schema")
-    return gm.lark if _LARK_RULE.search(text) and not _EBNF_RULE.search(text) else gm.ebnf

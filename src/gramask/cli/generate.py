@@ -12,12 +12,11 @@ from typing import Annotated, Any
 import typer
 
 from gramask._util.optional import require
-from gramask._util.text import plain_line_ends
 from gramask.cli.console import CUT_SHORT, say
 from gramask.cli.constraint import Constraint, takes_constraint
-from gramask.cli.files import read_text
 from gramask.cli.overwriting import files_of, refuse_overwriting, refuse_standard_output
 from gramask.errors import UsageError
+from gramask.io.files import read_source
 from gramask.model import Model, Result, load
 from gramask.model.local import DEFAULT_BATCH_SIZE, DEFAULT_MAX_TOKENS
 from gramask.model.prompts import Prompt
@@ -130,7 +129,7 @@ def generate(
         run = Run(output, grammar, settings, max_tokens, close)
         return answer_all(questions, AnswerFile(output, questions, resume), run, ask)
 
-    question = plain_line_ends(read_text(prompt_file)).rstrip("\n") if prompt_file else prompt or ""
+    question = read_source(prompt_file).rstrip("\n") if prompt_file else prompt or ""
     asked = _with_system(question, system)
     result: Result = llm().generate(
         asked, grammar, seed=seed, on_text=_write, trace=trace is not None, **options

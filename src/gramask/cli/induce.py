@@ -13,11 +13,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gramask._util.text import plain_line_ends
 from gramask.cli.console import FAILED, progress_bar, say
-from gramask.cli.files import STDIN, name_of, read_text
 from gramask.cli.overwriting import Input, refuse_overwriting, refuse_standard_output
 from gramask.errors import UsageError
+from gramask.io.files import STDIN, name_of, read_source, read_text
 
 if TYPE_CHECKING:
     from gramask.induce import Example
@@ -143,7 +142,7 @@ def _examples(files: list[Path], by_line: bool) -> list[Example]:
     found = []
     for path in files:
         try:
-            text = plain_line_ends(read_text(path))
+            text = read_source(path)
         except UsageError:
             if path != STDIN and path.is_file() and _is_binary(path):
                 raise UsageError(f"{path} is binary; examples must be text") from None

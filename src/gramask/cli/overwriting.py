@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from gramask.cli.constraint import Constraint
-from gramask.cli.files import STDIN
 from gramask.errors import UsageError
+from gramask.io.files import STDIN
 
 Input = tuple[str, Path | None]  # the flag, and the file or folder that it names
 

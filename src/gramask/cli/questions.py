@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gramask._util.json_text import RepeatedKeyError, decode_json, json_fault
-from gramask._util.text import plain_line_ends
-from gramask.cli.files import misread, name_of, read_text
 from gramask.cli.table import begins_with_header, read_table
 from gramask.errors import UsageError
+from gramask.io.files import misread, name_of, read_source
 from gramask.model.prompts import Prompt, is_prompt
 
 _JSON = (".jsonl", ".ndjson", ".json")
@@ -28,7 +27,7 @@ class Question(NamedTuple):
 
 def read_questions(path: Path, column: str | None = None) -> list[Question]:
     """`column` names the table's column, or the objects' key, that holds the prompt."""
-    text, suffix = plain_line_ends(read_text(path)), path.suffix.lower()
+    text, suffix = read_source(path), path.suffix.lower()
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     if not lines:
         questions = []

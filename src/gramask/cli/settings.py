@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from gramask.cli.constraint import Constraint
-from gramask.cli.files import text_digests
 from gramask.cli.overwriting import files_of
+from gramask.io.files import text_digests
 
 _MODEL_FILES = ("*.safetensors", "*.bin", "*config.json", "tokenizer.*", "chat_template.*")
 _SAMPLING = ("top_p", "top_k", "min_p", "seed")

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gramask.cli.console import say
-from gramask.cli.files import name_of
 from gramask.errors import UsageError
+from gramask.io.files import name_of
 
 _COLUMN = "prompt"
 _DELIMITERS = ",;\t|"

@@ -13,6 +13,7 @@ from gramask.grammar import Grammar, choice
 from gramask.integrations.serving.cursor import Cursor
 from gramask.integrations.serving.registry import Registry
 from gramask.integrations.serving.settings import Settings
+from gramask.io.constraints import syntax_of
 from gramask.limits import check_source
 from gramask.runtime.engine import Engine
 from gramask.schema import json_notation, json_schema
@@ -28,7 +29,6 @@ Kind = Literal["json", "regex", "choice", "grammar", "structural_tag"]
 
 _CACHED_SOURCE_BYTES = 16 << 20
 _NAMED = re.compile(r"\s*\{")
-_FIRST_RULE = re.compile(r"^[ \t]*[?!]*[\w.-]+(?:\[[^\]\n]*\])?\s*(::=|:)", re.MULTILINE)
 
 
 class Compiler:
@@ -110,6 +110,5 @@ def is_named(source: str) -> bool:
 
 
 def is_lark(source: str) -> bool:
-    """Goes by the first rule, since a literal of either syntax may hold the other's mark."""
-    rule = _FIRST_RULE.search(as_text(source, "the grammar"))
-    return "::=" not in source if rule is None else rule[1] == ":"
+    syntax = syntax_of(source)
+    return "::=" not in source if syntax is None else syntax == "lark"

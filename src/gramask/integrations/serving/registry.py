@@ -11,16 +11,19 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-import gramask
+import gramask as gm
 from gramask._util.redaction import redacted
-from gramask._util.text import as_text
 from gramask.errors import GramaskError, GrammarError, UsageError
 from gramask.grammar import Grammar
+from gramask.io.constraints import SUFFIXES, ConstraintFile
+from gramask.io.languages import BUILT_IN, LanguagePlugin, find_language, plugin_of
 from gramask.runtime.engine import Engine
 from gramask.syntax.source import depth_guarded
 from gramask.tools.fields import Fields, shown, unknown
 
 _PYTHON = "python:"
+# Not git or ffmpeg, which run a program to learn its options, nor any other package's language.
+_ALWAYS_SERVED = ("sql", "p4", "tilelang")
 # It repeats nothing, since a comma in a password splits it between entries.
 _NO_DATABASE = "GRAMASK_LANGUAGES takes files and folders, not a URL or a connection string"
 
@@ -31,7 +34,10 @@ class _Entry(NamedTuple):
 
 
 class Registry:
-    """Each of `entries` is a folder, a file, `name=file` or `name=python:module:attribute`."""
+    """Each of `entries` is a folder, a file, a language's name, or `name=source`.
+
+    A source is a file, a language's name or `python:module:attribute`.
+    """
 
     def __init__(self, engine: Engine, entries: Iterable[str]) -> None:
         self._engine = engine
@@ -45,8 +51,9 @@ class Registry:
                 entry = f"{name}={source}"
                 if redacted(entry) != entry:
                     raise UsageError(_NO_DATABASE) from None
-                raise UsageError(f"GRAMASK_LANGUAGES: {source}: {error}") from error
-        self._entries = {**_BUILT_IN, **registered}
+                reason = str(error).removeprefix(f"{source}: ")
+                raise UsageError(f"GRAMASK_LANGUAGES: {source}: {reason}") from error
+        self._entries = {name: _entry(BUILT_IN[name]) for name in _ALWAYS_SERVED} | registered
 
     @depth_guarded
     def grammar(self, request: Any) -> Grammar:
@@ -74,9 +81,9 @@ class Registry:
             except (ImportError, AttributeError, ValueError) as error:
                 raise UsageError(f"cannot import it: {error}") from error
         path = Path(source).expanduser()
-        if (suffix := path.suffix.lower()) not in _READERS:
-            raise UsageError(f"expected a folder, or a file that ends in {', '.join(_READERS)}")
-        return _READERS[suffix](self._engine, path)
+        if path.suffix.lower() not in SUFFIXES and (plugin := find_language(source)):
+            return plugin
+        return ConstraintFile(path).load(self._engine)
 
 
 def _named(entry: str) -> Iterator[tuple[str, str]]:
@@ -90,7 +97,7 @@ def _named(entry: str) -> Iterator[tuple[str, str]]:
         raise UsageError(f"GRAMASK_LANGUAGES: {entry} needs a name; write name={entry}")
     elif path.is_dir():
         files = (file for file in sorted(path.iterdir()) if not file.name.startswith("."))
-        yield from ((file.stem, str(file)) for file in files if file.suffix.lower() in _READERS)
+        yield from ((file.stem, str(file)) for file in files if file.suffix.lower() in SUFFIXES)
     else:
         yield path.stem, entry
 
@@ -98,53 +105,23 @@ def _named(entry: str) -> Iterator[tuple[str, str]]:
 def _entry(item: Any) -> _Entry:
     if isinstance(item, Grammar):
         return _Entry(None, lambda _: item)
-    if isinstance(item, gramask.Template):
+    if isinstance(item, gm.Template):
         return _Entry("arguments", lambda arguments: item.bind(**_arguments(arguments)))
-    if isinstance(item, gramask.scope.Language):
-        return _Entry("environment", item.grammar)
-    raise UsageError(f"expected a Grammar, a Template or a Language, not {type(item).__name__}")
+    if isinstance(item, gm.scope.Language):
+        return _entry(plugin_of(item))
+    if not isinstance(item, LanguagePlugin):
+        raise UsageError(f"expected a Grammar, a Template or a Language, not {type(item).__name__}")
+    if item.from_request is not None:
+        return _Entry("environment", item.from_request)
+    if item.required_context:
+        raise UsageError(
+            f"it needs {item.required_context}, which a request cannot bring; make its grammar "
+            f"in a module, and list that as name={_PYTHON}module:attribute"
+        )
+    return _entry(item.grammar(None, open_names=False))
 
 
 def _arguments(arguments: Any) -> Mapping[str, Any]:
     if arguments is not None and not isinstance(arguments, dict):
         raise GrammarError(f"expected an object, not {shown(arguments)}", pointer="/arguments")
     return arguments or {}
-
-
-def _text(path: Path) -> str:
-    return as_text(path.read_bytes(), "the file")
-
-
-def _sql_of_request(schema: Any) -> Grammar:
-    if not isinstance(schema, str | dict):
-        message = "sql needs CREATE TABLE statements, or an object from tables to their columns"
-        raise GrammarError(message, pointer="/environment")
-    grammar: Grammar = gramask.languages.sql.from_schema(schema)
-    return grammar
-
-
-def _database(_: Engine, path: Path) -> Any:
-    return gramask.languages.sql.grammar(path)
-
-
-def _template(_: Engine, path: Path) -> Any:
-    return gramask.Template(_text(path))
-
-
-_READERS: dict[str, Callable[[Engine, Path], Any]] = {
-    ".gramask": lambda engine, path: engine.load(path),
-    ".lang": lambda _, path: gramask.scope.language(_text(path)),
-    ".ebnf": _template,
-    ".gbnf": _template,
-    ".lark": lambda _, path: gramask.lark(_text(path)),
-    ".sql": lambda _, path: _sql_of_request(_text(path)),
-    ".sqlite": _database,
-    ".db": _database,
-}
-
-# Not git or ffmpeg, which run a program to learn its options.
-_BUILT_IN = {
-    "sql": _Entry("environment", _sql_of_request),
-    "p4": _Entry("environment", lambda text: gramask.languages.p4.grammar(text)),
-    "tilelang": _Entry("environment", lambda names: gramask.languages.tilelang.grammar(names)),
-}

@@ -1,4 +1,4 @@
-"""The one place where the commands read text, however an editor or a shell saved it."""
+"""Reads text and data from a file or standard input. An error names the file."""
 
 from __future__ import annotations
 
@@ -37,9 +37,18 @@ def read_text(path: Path) -> str:
     return text
 
 
+def read_source(path: Path) -> str:
+    """The same, with LF for every line end."""
+    return plain_line_ends(read_text(path))
+
+
+def read_data_or_source(path: Path) -> Any:
+    return read_data(path) if path.suffix.lower() in DATA_SUFFIXES else read_source(path)
+
+
 def read_data(path: Path) -> Any:
     """The value in a JSON or YAML file."""
-    text = plain_line_ends(read_text(path))
+    text = read_source(path)
     load = load_json if path.suffix.lower() == ".json" else load_json_or_yaml
     with _naming(path):
         return load(text, "the file")

@@ -1,0 +1,149 @@
+"""The one registry of languages: those of this package, and those of installed packages.
+
+No language is imported until it is named, and a package's entry point is loaded only for its own
+name. So a broken package fails only those who ask for its language.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import gramask as gm
+from gramask.errors import GramaskError, GrammarError, UsageError
+from gramask.grammar import Grammar
+from gramask.io.files import STDIN, read_data, read_data_or_source, read_source
+
+ENTRY_POINT_GROUP = "gramask.languages"
+_SQLITE_MAGIC = b"SQLite format 3\0"
+
+
+@dataclass(frozen=True)
+class LanguagePlugin:
+    """How the command line and the servers make a language's grammar from its context."""
+
+    # Called as `grammar(context, open_names=...)`. The context is None if none was given.
+    grammar: Callable[..., Grammar]
+    # The context that `--context PATH` stands for.
+    read_context: Callable[[Path], Any] = read_data_or_source
+    # What that path must hold, in words, if the language cannot do without it.
+    required_context: str | None = None
+    # The grammar for a request's `environment`, which is JSON from anyone, and so must never be
+    # taken for a path, a module or a command. Without this function a request brings no context.
+    from_request: Callable[[Any], Grammar] | None = None
+    # Whether a name may hold `-`, `.` and `/`, as in a shell.
+    is_command_line: bool = False
+
+
+def plugin_of(language: gm.scope.Language) -> LanguagePlugin:
+    """For a `.lang` file, whose context is an environment as plain data."""
+
+    def grammar(environment: Any, *, open_names: bool) -> Grammar:
+        return language.grammar(environment, policy="open" if open_names else None)
+
+    return LanguagePlugin(grammar, read_data, from_request=language.grammar)
+
+
+def language_names() -> list[str]:
+    """Loads no entry point."""
+    installed = metadata.entry_points(group=ENTRY_POINT_GROUP).names
+    return [*BUILT_IN, *sorted(installed - BUILT_IN.keys())]
+
+
+def find_language(name: str) -> LanguagePlugin | None:
+    """An installed package cannot replace a built-in language."""
+    if name in BUILT_IN:
+        return BUILT_IN[name]
+    entries = list(metadata.entry_points(group=ENTRY_POINT_GROUP, name=name))
+    if len(entries) > 1:
+        packages = " and ".join(sorted(map(_package, entries)))
+        raise UsageError(f"the packages {packages} each have a language {name!r}; keep one")
+    return _load(entries[0]) if entries else None
+
+
+def _package(entry: metadata.EntryPoint) -> str:
+    return entry.dist.name if entry.dist else entry.value
+
+
+def _load(entry: metadata.EntryPoint) -> LanguagePlugin:
+    """With its functions wrapped, so that a fault in any of them names the package."""
+    culprit = f"the language {entry.name!r} of the package {_package(entry)}"
+    try:
+        plugin = entry.load()
+    except (Exception, SystemExit) as error:  # importing runs the package's code
+        raise UsageError(
+            f"{culprit} cannot be loaded from {entry.value}: {type(error).__name__}: {error}"
+        ) from error
+    if isinstance(plugin, gm.scope.Language):
+        return plugin_of(plugin)
+    if not isinstance(plugin, LanguagePlugin):
+        raise UsageError(
+            f"{culprit} must be a LanguagePlugin or a Language, "
+            f"but {entry.value} is of type {type(plugin).__name__}"
+        )
+
+    def checked(function: Callable[..., Any], gives: type) -> Callable[..., Any]:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            try:
+                result = function(*args, **kwargs)
+            except GramaskError:
+                raise
+            except Exception as error:
+                raise UsageError(f"{culprit} failed: {type(error).__name__}: {error}") from error
+            if not isinstance(result, gives):
+                raise UsageError(f"{culprit} gave {type(result).__name__}, not a {gives.__name__}")
+            return result
+
+        return call
+
+    return replace(
+        plugin,
+        grammar=checked(plugin.grammar, Grammar),
+        read_context=checked(plugin.read_context, object),
+        from_request=plugin.from_request and checked(plugin.from_request, Grammar),
+    )
+
+
+def _lazy(name: str) -> Callable[..., Grammar]:
+    return lambda *args, **kwargs: getattr(gm.languages, name).grammar(*args, **kwargs)
+
+
+def _read_tables(path: Path) -> Any:
+    """A database stays a path."""
+    if path != STDIN and (file := path.expanduser()).is_file():
+        with suppress(OSError), file.open("rb") as stream:  # reading it as text reports an error
+            if stream.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC:
+                return file
+    return read_data_or_source(path)
+
+
+def _sql_from_request(schema: Any) -> Grammar:
+    if not isinstance(schema, str | dict):
+        message = "sql needs CREATE TABLE statements, or an object from tables to their columns"
+        raise GrammarError(message, pointer="/environment")
+    grammar: Grammar = gm.languages.sql.from_schema(schema)
+    return grammar
+
+
+BUILT_IN = {
+    "sql": LanguagePlugin(
+        _lazy("sql"),
+        _read_tables,
+        "a SQLite file, a file of CREATE statements, or tables in JSON or YAML",
+        _sql_from_request,
+    ),
+    "git": LanguagePlugin(_lazy("git"), Path, is_command_line=True),
+    "ffmpeg": LanguagePlugin(_lazy("ffmpeg"), Path.absolute, is_command_line=True),
+    "commands": LanguagePlugin(
+        _lazy("commands"),
+        read_data,
+        "the program's description in JSON or YAML",
+        is_command_line=True,
+    ),
+    "tilelang": LanguagePlugin(_lazy("tilelang"), from_request=_lazy("tilelang")),
+    "p4": LanguagePlugin(_lazy("p4"), read_source, from_request=_lazy("p4")),
+}
