@@ -1,7 +1,7 @@
 """JSON Schema: resolve references, normalise (and, or, not), lower to nodes.
 
 Users call `json_schema`. Other front ends call `schema_node` with `Options`, and with a `Notation`
-to spell values other than as JSON; `type_schema` gives them the schema of a Python type.
+to spell values other than as JSON.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from gramask.schema.compiler import schema_node
 from gramask.schema.instructions import describe_schema
 from gramask.schema.lower.notation import MAX_WHITESPACE, JsonNotation, Notation, json_notation
 from gramask.schema.options import FOR_GENERATION, MAX_DIGITS, Options
-from gramask.schema.pydantic.adapter import read_type, type_schema
+from gramask.schema.pydantic.adapter import read_type
 from gramask.schema.resolve.documents import load
 from gramask.schema.resolve.keywords import ASSERTIONS
 from gramask.schema.resolve.wrappers import unwrap
@@ -31,7 +31,6 @@ __all__ = [
     "json_notation",
     "json_schema",
     "schema_node",
-    "type_schema",
 ]
 
 _DOCUMENTS = (str, dict, bool, bytes, bytearray, os.PathLike, list, int, float)
@@ -106,7 +105,10 @@ def json_schema(
     )
     if is_type:
         data, reader, gaps = read_type(
-            schema, require_nullable=require_all is None, lenient=lenient
+            schema,
+            require_nullable=require_all is None,
+            extra_keys=options.extra_keys,
+            lenient=lenient,
         )
         check_data(data, "the schema")
     else:

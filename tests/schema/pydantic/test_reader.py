@@ -14,10 +14,18 @@ import pydantic as p
 import pytest
 
 import gramask as gm
-from gramask.schema import type_schema
+from gramask.schema.pydantic.reader import TypeReader
 
 LONG = "99999999999999.99"  # which shares its double with ...98
 EXACT, ROUNDED = Decimal(LONG), float(LONG)
+
+
+def same(value):
+    return value
+
+
+def one_more(value):
+    return value + 1
 
 
 class Bill(p.BaseModel, strict=True, frozen=True):
@@ -74,6 +82,10 @@ class Totals(typing.TypedDict):
     tax: str | Decimal
 
 
+class MoreTotals(Totals, total=False):
+    parts: list["MoreTotals"]
+
+
 class Open(p.BaseModel, extra="allow"):
     __pydantic_extra__: dict[str, str | Decimal]
 
@@ -101,11 +113,27 @@ class Tree(p.BaseModel):
         (list[str] | list[Decimal], "[N]", [EXACT]),
         (p.RootModel[str | Decimal], "N", p.RootModel[str | Decimal](EXACT)),
         (Annotated[Decimal, p.BeforeValidator(abs)], "N", EXACT),
+        (Annotated[Decimal, p.BeforeValidator(same), p.AfterValidator(one_more)], "N", EXACT + 1),
+        (Annotated[Decimal, p.BeforeValidator(str)], "N", EXACT),
+        (str | Annotated[Decimal, p.AfterValidator(one_more)], "N", EXACT + 1),
+        (str | p.condecimal(max_digits=18), "99N", Decimal("99" + LONG)),
+        (str | Fraction, "N", Fraction(LONG)),
+        (
+            tuple[str | Decimal, date | str],
+            '[0.00, "2030-01-02"]',
+            (Decimal("0.00"), date(2030, 1, 2)),
+        ),
+        (p.condecimal(max_digits=2, decimal_places=2), "0", Decimal("0.0")),
         (Checked, '{"value": N}', Checked(value=EXACT)),
         (set[Price], '[{"Value": N}]', {Price(Value=EXACT)}),
         (Line, '{"net": N, "tax": N}', Line(EXACT, EXACT)),
         (Row, "[N, N]", Row(EXACT, EXACT)),
         (Totals, '{"net": N, "tax": N}', {"net": EXACT, "tax": EXACT}),
+        (
+            MoreTotals,
+            '{"net": 1, "tax": "a", "parts": [{"net": N, "tax": N}]}',
+            {"net": Decimal(1), "tax": "a", "parts": [{"net": EXACT, "tax": EXACT}]},
+        ),
         (Open, '{"a": N}', Open(a=EXACT)),
         (
             list[Weight | Cash],
@@ -116,6 +144,11 @@ class Tree(p.BaseModel):
 )
 def test_a_decimal_keeps_its_digits_and_a_float_stays_one(kind, text, expected):
     assert repr(gm.json_schema(kind).parse(text.replace("N", LONG))) == repr(expected)
+
+
+def test_decimals_that_share_a_double_stay_two_in_a_set():
+    found = gm.json_schema(set[str | Decimal]).parse(f"[{LONG}, 99999999999999.98]")
+    assert found == {EXACT, EXACT - Decimal("0.01")}
 
 
 def test_a_strict_model_keeps_its_digits():
@@ -133,7 +166,7 @@ def test_pydantic_still_says_what_is_invalid(text):
 
 @pytest.mark.parametrize("kind", [Totals, p.TypeAdapter(dict[str, Decimal])])
 def test_a_reader_pickles(kind):
-    _, reader = type_schema(kind)
+    reader = TypeReader(kind)
     text = f'{{"net": {LONG}, "tax": 1.10}}'
     assert pickle.loads(pickle.dumps(reader))(text) == {"net": EXACT, "tax": Decimal("1.10")}
 
@@ -141,7 +174,7 @@ def test_a_reader_pickles(kind):
 @pytest.mark.parametrize("kind", [Tree, dict[str, Any]])
 @pytest.mark.parametrize("depth", [250, 1200])
 def test_an_output_too_deep_for_pydantic_is_a_limit_error(kind, depth):
-    _, reader = type_schema(kind)
+    reader = TypeReader(kind)
     assert reader('{"child": ' * 150 + json.dumps(None) + "}" * 150)
     with pytest.raises(gm.LimitError, match="nested too deeply"):
         reader('{"child": ' * depth + "null" + "}" * depth)

@@ -3,12 +3,13 @@
 import dataclasses
 import enum
 import ipaddress as ip
+import itertools
 import json
 import pathlib
 import random
 import typing
 import uuid
-from datetime import datetime, time, timedelta, timezone
+from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
 from typing import Annotated, Any, Literal
@@ -53,6 +54,10 @@ class HoldsList(p.BaseModel, frozen=True):
     x: list[int]
 
 
+class Open(p.BaseModel, frozen=True, extra="allow"):
+    x: int
+
+
 class Chain(p.BaseModel, frozen=True):
     next: "Chain | None"
 
@@ -89,14 +94,17 @@ STRINGS = [
     (p.constr(to_upper=True, pattern="^[A-Za-z]+$"), "AB", "ab"),
 ]
 OTHERS = [
-    (Any, 1, True),
-    (typing.Hashable, 0, False),
-    (int | bool, 1, True),
-    (Level | bool, 1, True),
-    (Literal[1, True, False], 1, True),
+    (float, 2**53, 2**53 + 1),
+    (uuid.UUID | str, ID, ID.upper(), ID.replace("-", ""), f"urn:uuid:{ID}"),
+    (str | uuid.UUID, ID, ID.upper()),
+    (datetime | str, NOON + "Z", NOON + "+00:00", "2030-01-02 12:00Z", "1893585600"),
+    (date | str, "1970-01-02", "86400"),
+    (time | str, "12:00:00", "12:00"),
+    (timedelta | str, "P1D", "1 day", "PT24H", "24:00:00"),
+    (Decimal | str, 1.5, "1.5", " 15e-1"),
     (Fraction, 0.5, "1/2"),
     (p.ByteSize, 1000, "1kB"),
-    (tuple[uuid.UUID, bool, float | bool], [ID, True, 1], [ID.upper(), True, 1], [ID, True, True]),
+    (tuple[uuid.UUID, bool], [ID, True], [ID.upper(), True]),
     (Tag, {"id": ID, "level": 1, "note": None}, {"id": ID, "note": None}),
     (Point, {"x": 1, "is_shown": True}, {"x": 1}),
     (Span, [NOON + "Z", 1], [NOON + "Z"], [NOON + "+00:00", 1]),
@@ -126,9 +134,7 @@ def test_an_item_has_one_spelling(case):
         assert not accepts(grammar, json.dumps([other]))
 
 
-@pytest.mark.parametrize(
-    "case", [*STRINGS, (int | bool, "1", "true")], ids=lambda case: str(case[1])
-)
+@pytest.mark.parametrize("case", STRINGS, ids=lambda case: str(case[1]))
 def test_a_key_has_one_spelling(case):
     kind, good, *others = case
     grammar = gm.json_schema(dict[kind, None])
@@ -152,6 +158,48 @@ def test_a_type_is_narrowed_only_within_the_set():
     assert not accepts(grammar, json.dumps([loose, [{"id": ID, "level": 1, "note": [1]}], loose]))
 
 
+@pytest.mark.parametrize(
+    ("kind", "layout"),
+    [
+        (Any, "%s"),
+        (typing.Hashable, "%s"),
+        (int | bool, "%s"),
+        (Level | Literal[0] | bool, "%s"),
+        (Literal[0, 1, True, False], "%s"),
+        (tuple[bool, float | bool], "[true, %s]"),
+        (Open, '{"x": 1, "z": %s}'),
+    ],
+)
+def test_a_boolean_repeats_only_its_equal_number(kind, layout):
+    grammar = gm.json_schema(set[kind])
+    assert not grammar.warnings
+    for first, second in itertools.product(["true", "1", "false", "0"], repeat=2):
+        text = f"[{layout % first}, {layout % second}]"
+        assert accepts(grammar, text) == (json.loads(first) != json.loads(second)), text
+    assert "True" in repr(grammar.parse(f"[{layout % 'true'}]"))
+    counted = gm.json_schema(p.conset(kind, min_length=2), max_whitespace=0)
+    assert all(len(counted.parse(text)) == len(json.loads(text)) for text in walks(counted))
+
+
+def test_a_boolean_key_repeats_only_its_equal_number():
+    grammar = gm.json_schema(dict[int | bool, None])
+    assert accepts(grammar, '{"true": null, "0": null, "2": null}')
+    assert accepts(grammar, '{"1": null, "false": null}')
+    assert not accepts(grammar, '{"1": null, "true": null}')
+
+
+def test_other_strings_and_large_floats_stay():
+    assert accepts(gm.json_schema(set[uuid.UUID | datetime | str]), '["A", "a", "2030 or so"]')
+    assert accepts(gm.json_schema(set[str | datetime]), '["12"]')
+    assert accepts(gm.json_schema(p.conset(float, min_length=2)), "[6.02e23, 1]")
+
+
+def test_a_key_that_reading_drops_does_not_tell_items_apart():
+    grammar = gm.json_schema(set[Point], extra_keys=True)
+    assert accepts(grammar, '[{"x": 1, "is_shown": true}]')
+    assert not accepts(grammar, '[{"x": 1, "is_shown": true, "z": 1}]')
+
+
 def test_a_boolean_stays_where_no_number_equals_it():
     assert accepts(gm.json_schema(set[p.PositiveInt | bool]), "[false, 1]")
     assert accepts(gm.json_schema(set[str | bool]), "[false, true]")
@@ -171,6 +219,14 @@ def test_an_item_that_cannot_be_hashed_is_never_offered(kind):
         gm.json_schema(set[kind])
     grammar = gm.json_schema(set[kind | int], max_whitespace=0)
     assert all(type(item) is int for text in walks(grammar) for item in grammar.parse(text))
+
+
+def test_a_tool_with_items_that_cannot_be_hashed_is_refused():
+    def group(rows: set[list[int]]):
+        """A tool."""
+
+    with pytest.raises(gm.GrammarError, match=r"'group'.*rows.*cannot be hashed"):
+        gm.tools([group])
 
 
 def test_a_validator_may_make_an_item_hashable():

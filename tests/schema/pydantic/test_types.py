@@ -169,6 +169,38 @@ def test_pydantic_validates_every_walk(case):
         grammar.parse(text)
 
 
+@pytest.mark.parametrize(
+    ("limits", "good", "bad"),
+    [
+        ({"max_digits": 18, "decimal_places": 2}, "99999999999999.99", "99999999999999.999"),
+        ({"max_digits": 18, "decimal_places": 2}, "9999999999999999.99", "10000000000000000"),
+        ({"decimal_places": 2}, "99999999999999.99", "0.001"),
+        ({"max_digits": 16}, "99999999999999.99", "99999999999999.991"),
+        ({"max_digits": 20, "decimal_places": 8}, "12345678901.12345678", "1234567890123"),
+        ({"max_digits": 38, "decimal_places": 18}, f"{'9' * 20}.{'9' * 18}", f"0.{'9' * 19}"),
+        ({"le": Decimal("99999999999999.99")}, "99999999999999.99", "99999999999999.991"),
+        ({"gt": Decimal("99999999999999.98")}, "99999999999999.99", "99999999999999.98"),
+        ({"multiple_of": Decimal("0.03")}, "99999999999999.99", "99999999999999.98"),
+        ({"multiple_of": Decimal("1e-18")}, "1.123456789012345678", "1e-19"),
+    ],
+)
+def test_a_decimal_is_not_held_to_the_digits_of_a_double(limits, good, bad):
+    grammar, rng = gm.json_schema(p.condecimal(**limits)), random.Random(0)
+    assert accepts(grammar, good)
+    assert not accepts(grammar, bad)
+    for text in {good, *(sample(grammar, rng, max_bytes=120) for _ in range(WALKS))} - {None}:
+        assert grammar.parse(text) == Decimal(text)
+
+
+def test_a_class_without_fields_takes_extra_keys_on_request():
+    assert accepts(gm.json_schema(p.create_model("Nothing"), extra_keys=True), '{"a": 1}')
+
+
+def test_a_validator_may_convert_a_literal():
+    grammar = gm.json_schema(Annotated[Literal[Decimal("1.10")], p.BeforeValidator(Decimal)])
+    assert grammar.parse('"1.10"') == Decimal("1.10")
+
+
 def test_instructions_ask_for_no_offset():
     when = bounded(datetime, description="The start")
     text = gm.json_schema(p.create_model("Event", when=when, at=time)).instructions()
@@ -202,6 +234,10 @@ class Nested(p.BaseModel):
         (dict[Literal[1, 2], int], "no JSON string as a key"),
         (dict[bounded(int, multiple_of=3), int], "need bounds"),
         (type[int], "is a class"),
+        (Literal[Decimal("1.10")], "no JSON value as Decimal"),
+        (enum.Enum("Price", {"LOW": Decimal("1.10")}, type=Decimal), "no JSON value as Decimal"),
+        (enum.Enum("Day", {"ANY": 0, "FIRST": date(2030, 1, 1)}), "no JSON value as datetime"),
+        (p.conset(frozenset[int], min_length=2), "may be equal once read"),
     ],
 )
 def test_what_cannot_be_enforced_is_refused_or_listed(kind, reason):

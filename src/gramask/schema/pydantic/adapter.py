@@ -16,13 +16,12 @@ class TypeSchema(NamedTuple):
     warnings: tuple[str, ...]  # of what the reader may refuse, though the schema admits it
 
 
-def type_schema(python_type: Any) -> tuple[dict[str, Any], Callable[[str], Any]]:
-    """The JSON Schema of a type, and a function from JSON text to a value of the type."""
-    return read_type(python_type, lenient=True)[:2]
-
-
 def read_type(
-    python_type: Any, *, require_nullable: bool = False, lenient: bool = False
+    python_type: Any,
+    *,
+    require_nullable: bool = False,
+    extra_keys: bool = False,
+    lenient: bool = False,
 ) -> TypeSchema:
     """Pydantic validates whatever the schema admits, but for what the warnings say."""
     try:
@@ -34,15 +33,14 @@ def read_type(
     if isinstance(python_type, pydantic.BaseModel):
         name = type(python_type).__name__
         raise GrammarError(f"pass the class {name} as the schema, not an instance of it")
-    warnings: list[str] = []
-    options = {"require_nullable": require_nullable, "lenient": lenient, "warnings": warnings}
-    reader, generator = TypeReader(python_type), type("Generator", (SetGenerator,), options)
+    reader = TypeReader(python_type)
+    generator = SetGenerator(require_nullable, extra_keys, lenient)
     try:
-        schema = reader.adapter.json_schema(schema_generator=generator)
+        schema = reader.adapter.json_schema(schema_generator=lambda **_: generator)
     except GrammarError:
         raise
     except RecursionError:
         raise out_of_stack("the type") from None
     except Exception as error:  # Pydantic runs users' code, which may raise anything
         raise GrammarError(f"{python_type!r} has no JSON Schema: {error}") from error
-    return TypeSchema(schema, reader, tuple(dict.fromkeys(warnings)))
+    return TypeSchema(schema, reader, tuple(dict.fromkeys(generator.gaps)))

@@ -7,6 +7,7 @@ from typing import Any
 
 Core = Mapping[str, Any]
 
+ANY: Core = {"type": "any"}
 DICTS = ("dict", "frozendict", "ordered-dict", "counter")
 FIELD_LISTS = ("model-fields", "typed-dict", "dataclass-args")
 # Where a schema keeps those that read the same JSON value as it does.
@@ -55,6 +56,18 @@ def fields(schema: Core) -> Iterator[tuple[str, Core]]:
         yield from given.items()
     else:
         yield from ((field["name"], field) for field in given)
+
+
+def walk(root: Core) -> Iterator[Core]:
+    """Every schema in this one, at any depth."""
+    pending: list[Any] = [root]
+    seen = set()
+    while pending:
+        if isinstance(part := pending.pop(), dict | list | tuple) and id(part) not in seen:
+            seen.add(id(part))
+            if isinstance(part, dict) and type(part.get("type")) is str:
+                yield part
+            pending += part.values() if isinstance(part, dict) else part
 
 
 def definitions_of(schema: Core) -> dict[str, Core]:

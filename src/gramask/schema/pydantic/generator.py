@@ -8,20 +8,29 @@ from __future__ import annotations
 
 import math
 import re
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 from itertools import product
 from numbers import Number
-from typing import Any, ClassVar
+from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core import SchemaValidator, ValidationError, to_json
 
 from gramask.errors import GrammarError
 from gramask.schema.formats import ranges
+from gramask.schema.normalize.intervals import AS_DECIMAL
 from gramask.schema.options import UNORDERED_KEYWORD
 from gramask.schema.pydantic import formats as patterns
-from gramask.schema.pydantic.core_schemas import DICTS, FIELD_LISTS
+from gramask.schema.pydantic.core_schemas import DICTS, FIELD_LISTS, Core, walk
 from gramask.schema.pydantic.keys import Schema, key_schema
-from gramask.schema.pydantic.validators import function_of, is_builtin, name_of, unenforced
+from gramask.schema.pydantic.validators import (
+    function_of,
+    is_builtin,
+    name_of,
+    sees_input,
+    unenforced,
+)
 
 SCALARS = ["string", "number", "boolean", "null"]
 _ASCII = r"[\x00-\x7f]*"
@@ -32,21 +41,24 @@ _LENGTHS = ("min_length_validator", "max_length_validator")
 _CLASSES = ("model", "dataclass", "typed-dict")
 _LAYOUTS = {"datetime": "as YYYY-MM-DDThh:mm:ss", "time": "as hh:mm:ss"}  # for a prompt
 # Pydantic divides in doubles or in 28 digits, so larger multiples may not be seen as such.
-_LARGEST_MULTIPLE = {"float": 10**6, "decimal": 10**15}
-_SAFE_DIGITS = 15  # a multiple with a point has no more
+_LARGEST_FLOAT_MULTIPLE = 10**6
+_LARGEST_DECIMAL_QUOTIENT = 10**27
 
 
 class Generator(GenerateJsonSchema):
-    """Subclass it to set the options, since Pydantic makes the instance."""
+    """For one type. `gaps` lists what its schema leaves unenforced."""
 
-    require_nullable: ClassVar[bool]
-    lenient: ClassVar[bool]
-    warnings: ClassVar[list[str]]
-
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
+    def __init__(self, require_nullable: bool, extra_keys: bool, lenient: bool) -> None:
+        super().__init__()
+        self.require_nullable, self.extra_keys, self.lenient = require_nullable, extra_keys, lenient
+        self.gaps: list[str] = []
+        self._root: Core = {}
         self._field_names: dict[int, str] = {}
         self._owner = self._place = ""
+
+    def generate(self, schema: Any, mode: Any = "validation") -> Schema:
+        self._root = schema
+        return super().generate(schema, mode)
 
     def generate_inner(self, schema: Any) -> Schema:
         outer = self._owner, self._place
@@ -76,14 +88,15 @@ class Generator(GenerateJsonSchema):
         return self.definitions.get(name, {}) if name else result
 
     def _warn(self, message: str) -> None:
-        self.warnings.append(f"in {self._place}: {message}" if self._place else message)
+        self.gaps.append(f"in {self._place}: {message}" if self._place else message)
+
+    def _error(self, reason: str, hint: str = "") -> GrammarError:
+        place = f"in {self._place}: " if self._place else ""
+        return GrammarError(f"{place}cannot enforce this type: {reason}", hint=hint)
 
     def _refuse(self, reason: str) -> None:
         if not self.lenient:
-            place = f"in {self._place}: " if self._place else ""
-            raise GrammarError(
-                f"{place}cannot enforce this type: {reason}\nlenient=True lets it by"
-            )
+            raise self._error(reason, "lenient=True lets it by")
         self._warn(f"not enforced: {reason}")
 
     def _narrow(self, schema: Any, result: Schema) -> None:
@@ -91,7 +104,7 @@ class Generator(GenerateJsonSchema):
         kind = schema["type"]
         if not self._narrow_builtin(function_of(schema), result) and (name := unenforced(schema)):
             self._warn(f"the validator {name} is not enforced, so parse may raise")
-        if kind in _CLASSES and result.get("properties") == {}:
+        if kind in _CLASSES and result.get("properties") == {} and not self.extra_keys:
             result.setdefault("additionalProperties", False)  # or it would be any object
         if kind.endswith("-field"):
             self._check_alias(schema)
@@ -163,10 +176,10 @@ class Generator(GenerateJsonSchema):
         for values in result.pop("patternProperties", {}).values():
             result["additionalProperties"] = values
         result.pop("propertyNames", None)
-        if names := key_schema(self._keys(schema), self._resolved):
+        if names := key_schema(self._keys(schema, result), self._resolved):
             result["propertyNames"] = names
 
-    def _keys(self, schema: Any) -> Schema:
+    def _keys(self, schema: Any, result: Schema) -> Schema:
         return self.generate_inner(schema["keys_schema"])
 
     def _narrow_str(self, schema: Any, result: Schema) -> None:
@@ -195,13 +208,15 @@ class Generator(GenerateJsonSchema):
 
     def _narrow_float(self, schema: Any, result: Schema) -> None:
         if schema.get("multiple_of") is not None:
-            add_limit(result, _LARGEST_MULTIPLE[schema["type"]] * max(1, schema["multiple_of"]))
+            add_limit(result, _LARGEST_FLOAT_MULTIPLE * max(1, schema["multiple_of"]))
 
     def _narrow_decimal(self, schema: Any, result: Schema) -> None:
         """Only as a number, since bounds cannot be put on a string of digits."""
-        result.update(result.pop("anyOf", [{}])[0])
+        result.update(result.pop("anyOf", [{}])[0], format=AS_DECIMAL)
         _set_bounds(schema, result)
-        self._narrow_float(schema, result)
+        if (step := schema.get("multiple_of")) is not None:
+            result["multipleOf"] = _number(step)
+            add_limit(result, _number(Decimal(str(step)) * _LARGEST_DECIMAL_QUOTIENT))
         digits, places = schema.get("max_digits"), schema.get("decimal_places")
         if digits is not None or places is not None:
             _add_digits(result, digits, places)
@@ -211,8 +226,25 @@ class Generator(GenerateJsonSchema):
             result["anyOf"][1] = {"type": "string", "pattern": f"^{patterns.FRACTION}$"}
             return
         del result["anyOf"]
-        result["type"] = "number"
+        result.update(type="number", format=AS_DECIMAL)
         _set_bounds(schema, result)
+
+    def _narrow_literal(self, schema: Any, result: Schema) -> None:
+        """Pydantic writes a value such as a `Decimal` as a string, but does not read that back."""
+        values = schema.get("expected") or [member.value for member in schema["members"]]
+        if all(value is None or type(value) in (str, int, float, bool) for value in values):
+            return
+        validator = SchemaValidator(schema)
+        for value in values:
+            try:
+                validator.validate_json(to_json(value))
+            except ValidationError:
+                reason = f"Pydantic reads no JSON value as {value!r}; list strings or numbers"
+                if not any(map(sees_input, walk(self._root))):
+                    raise ValueError(reason) from None
+                self._warn(f"unless a validator converts it, {reason}")
+
+    _narrow_enum = _narrow_literal
 
     def _narrow_complex(self, schema: Any, result: Schema) -> None:
         add_pattern(result, patterns.COMPLEX)
@@ -287,28 +319,33 @@ def add_pattern(result: Schema, whole_text: str) -> None:
     _add(result, {"pattern": f"^(?:{whole_text})$"})
 
 
+def _number(value: Any) -> Any:
+    """A finite decimal for a schema: as plain JSON data, unless a float would round it."""
+    exact = Decimal(str(value))
+    if exact == int(exact):
+        return int(exact)
+    return float(exact) if Decimal(repr(float(exact))) == exact else exact
+
+
 def _set_bounds(schema: Any, result: Schema) -> None:
-    """A bound that no double spells moves inward, since values are read exactly."""
+    """Pydantic's own are rounded to doubles. A bound such as 1/3 moves inward to a decimal."""
     for name, keyword in _KEYWORDS.items():
         if (bound := schema.get(name)) is not None and math.isfinite(bound):
-            inward = math.nextafter(bound, math.inf if name < "l" else -math.inf)
-            is_spelled = Fraction(str(float(bound))) == Fraction(str(bound))
-            result[keyword] = float(bound) if is_spelled else inward
+            if isinstance(bound, Fraction):
+                inward = Context(rounding=ROUND_CEILING if name[0] == "g" else ROUND_FLOOR)
+                bound = inward.divide(bound.numerator, bound.denominator)
+            result[keyword] = _number(bound)
 
 
 def _add_digits(result: Schema, digits: Any, places: Any) -> None:
     """Either count may be None."""
-    most = digits if places is None else places
     if digits is not None:
         add_limit(result, 10 ** (digits - (places or 0)))
-    result.setdefault("allOf", []).append({"multipleOf": float(f"1e-{most}")})
-    if places is not None and (places <= 2 or (digits is not None and digits <= _SAFE_DIGITS)):
-        return
-    # Places take digits from the whole part, so a value is offered by the places that it has.
-    result["anyOf"] = []
-    for count in sorted({*range(min(most, _SAFE_DIGITS)), most}):
-        result["anyOf"].append(form := {"multipleOf": float(f"1e-{count}")})
-        if places is None:
+    _add(result, {"multipleOf": float(f"1e-{digits if places is None else places}")})
+    if places is None:
+        # Places take digits from the whole part, so a value is offered by the places that it has.
+        result["anyOf"] = [{"multipleOf": float(f"1e-{count}")} for count in range(digits + 1)]
+        for count, form in enumerate(result["anyOf"]):
             add_limit(form, 10 ** (digits - count))
 
 

@@ -9,8 +9,10 @@ from fractions import Fraction
 from typing import Any
 
 from gramask.schema.formats.ranges import numbers
+from gramask.schema.lower.numbers import LARGEST_EXACT
+from gramask.schema.normalize.intervals import AS_DOUBLE
 
-_MOST_LISTED = 2000
+_MAX_LISTED = 2000
 _BOUNDS = {"exclusiveMinimum": "gt", "minimum": "ge", "exclusiveMaximum": "lt", "maximum": "le"}
 
 Schema = dict[str, Any]
@@ -41,16 +43,19 @@ def key_schema(keys: Schema, resolve: Callable[[Schema], Schema]) -> Schema:
 
 def _numeric(keys: Schema) -> Schema:
     parts = [keys, *keys.get("allOf", ())]
+    if keys.get("format") == AS_DOUBLE:
+        parts.append({"minimum": -LARGEST_EXACT, "maximum": LARGEST_EXACT})
     steps = [Fraction(str(part["multipleOf"])) for part in parts if "multipleOf" in part]
     limits = [{_BOUNDS[name]: part[name] for name in _BOUNDS if name in part} for part in parts]
     whole = keys["type"] == "integer" or bool(steps)
     texts: Schema = {"allOf": [{"pattern": f"^{numbers(each, whole)}$"} for each in limits]}
     step = math.lcm(*(step.numerator for step in steps))
     if step > 1:
-        least = max((n for each in limits for name, n in each.items() if name < "l"), default=None)
-        most = min((n for each in limits for name, n in each.items() if name > "l"), default=None)
-        if least is None or most is None or most - least > step * _MOST_LISTED:
-            raise ValueError(f"keys with multiple_of need bounds that leave {_MOST_LISTED} at most")
-        counts = range(math.ceil(least / step), math.floor(most / step) + 1)
+        bounds = [(name[0], Fraction(str(n))) for each in limits for name, n in each.items()]
+        low = max((n for side, n in bounds if side == "g"), default=-math.inf)
+        high = min((n for side, n in bounds if side == "l"), default=math.inf)
+        if high - low > step * _MAX_LISTED:
+            raise ValueError(f"keys with multiple_of need bounds that leave {_MAX_LISTED} at most")
+        counts = range(math.ceil(low / step), math.floor(high / step) + 1)
         texts["enum"] = [str(count * step) for count in counts]
     return texts

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import threading
 from functools import cached_property
 from typing import Any
 
 from gramask.errors import LimitError
-from gramask.schema.pydantic.backports import backported
 from gramask.schema.pydantic.decimals import has_decimals, read_exactly
+
+_PATCHING = threading.Lock()
 
 
 class TypeReader:
@@ -24,7 +26,7 @@ class TypeReader:
 
         try:
             if self._has_decimals:
-                return read_exactly(self.adapter.core_schema, self.adapter.validate_json, text)
+                return read_exactly(self.adapter, text)
             return self.adapter.validate_json(text)
         except pydantic.ValidationError as error:
             if not any(map(_is_about_depth, error.errors())):
@@ -47,11 +49,35 @@ class TypeReader:
         except pydantic.PydanticUserError as error:
             if error.code != "typed-dict-version":
                 raise
-        return pydantic.TypeAdapter(backported(self._type, {}))
+        return _with_typing_typeddict(self._type)
 
     @cached_property
     def _has_decimals(self) -> bool:
         return has_decimals(self.adapter.core_schema)
+
+
+def _with_typing_typeddict(python_type: Any) -> Any:
+    """Before Python 3.12, Pydantic refuses a `typing.TypedDict`, though it can read one.
+
+    Such a class forgets its bases, so Pydantic is told not to look there for validators. Should
+    Pydantic drop these private names, its own error asks for `typing_extensions.TypedDict`.
+    """
+    from unittest.mock import patch
+
+    import pydantic
+
+    with (
+        _PATCHING,
+        patch("pydantic._internal._generate_schema._SUPPORTS_TYPEDDICT", True, create=True),
+        patch("pydantic._internal._decorators.is_typeddict", _keeps_bases, create=True),
+    ):
+        return pydantic.TypeAdapter(python_type)
+
+
+def _keeps_bases(cls: Any) -> bool:
+    from typing_extensions import is_typeddict
+
+    return is_typeddict(cls) and hasattr(cls, "__orig_bases__")
 
 
 def _is_about_depth(fault: Any) -> bool:

@@ -26,6 +26,16 @@ _LARGEST_TERM = 99  # of a ratio; lowest terms can only be listed
 _STEP = r"(?:[^/.][^/]*|\.[^/]+)"
 _DEFAULT_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443, "ftp": 21}
 
+# At least the strings that Pydantic reads as each type, when a union also offers `str`.
+READABLE = {
+    "uuid": r"(?:urn:uuid:|\{)?[0-9a-fA-F]{8}(?:-?[0-9a-fA-F]{4}){4}[0-9a-fA-F]{8}\}?",
+    "datetime": r"\d{4}-\d\d-\d\d[Tt _]\d\d:\d\d.*|[+-]?(?:\d+|\d*\.\d*(?:[eE][+-]?\d+)?)",
+    "date": r"[+-]?(?:0|\d*00)",  # a timestamp at midnight
+    "time": r"\d\d:\d\d(?:[:Zz+\u2212-].*)?",
+    "timedelta": r"[+-]?(?:P[T\d].*|\d+:\d\d.*|\d+ ?[dD](?:[aA][yY][sS]?)?(?:[, \d].*)?)",
+    "decimal": r"\s*[+_-]*\.?\p{Nd}[\p{Nd}_.]*(?:[eE][+-]?[\p{Nd}_]+)?\s*",
+}
+
 
 def spelling(schema: Core, form: str | None) -> str | None:
     """The pattern for a core schema, whose JSON Schema has this format."""

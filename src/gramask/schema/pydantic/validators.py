@@ -31,13 +31,19 @@ def is_builtin(function: Any) -> bool:
     return module.partition(".")[0] in _LIBRARIES
 
 
+def sees_input(schema: Mapping[str, Any]) -> bool:
+    """Whether the caller's code gets the value before Pydantic has read it."""
+    if schema["type"] in ("function-before", "function-wrap"):
+        return not is_builtin(function_of(schema))
+    return bool(schema.get("custom_init")) or callable(schema.get("discriminator"))
+
+
 def unenforced(schema: Mapping[str, Any]) -> str | None:
     """The name of the code that may refuse a value of this core schema, if there is any."""
     kind = schema["type"]
     if (function := function_of(schema)) is not None:
         is_known = is_builtin(function) and _ENFORCED.fullmatch(name_of(function))
-        is_ours = getattr(function, "__module__", None) == "gramask.schema.pydantic.backports"
-        return None if is_known or is_ours else name_of(function)
+        return None if is_known else name_of(function)
     if kind == "model" and schema.get("custom_init"):
         return f"{schema['cls'].__name__}.__init__"
     if kind == "model" and schema.get("post_init"):
