@@ -125,10 +125,10 @@ class FollowGraph {
   void connect_members(uint32_t whole, const Node* node) {
     const uint32_t separator = use_of(node->children.back());
     link(end_of(separator), begin_of(whole));
-    for (size_t i = 0; i < node->item_count(); ++i) {
-      const uint32_t item = enclose(whole, node->children[i]);
-      link(end_of(item), begin_of(separator));
-      if (node->children.back()->nullable) link(end_of(item), begin_of(whole));
+    for (size_t i = 0; i < node->element_count(); ++i) {
+      const uint32_t element = enclose(whole, node->children[i]);
+      link(end_of(element), begin_of(separator));
+      if (node->children.back()->nullable) link(end_of(element), begin_of(whole));
     }
   }
 

@@ -13,28 +13,28 @@ constexpr uint64_t kMaxWork = 600'000'000;
 // A terminal that may come next differs from one that has looped back to its start.
 constexpr uint32_t kNotBegun = UINT32_MAX;
 
-struct Effect;
+struct Signature;
 
 // One way to have read some bytes: stopped in `state` inside a terminal, or finished the terminal
-// and gone on as `after` says. At the top, `label` numbers the state that the reading began in.
-struct Reading {
+// and gone on as `after` says. At the top, `label` numbers the state that the trace began in.
+struct Trace {
   uint32_t label;
   uint32_t chars;  // read in this terminal, if it counts them
   const State* state;
-  const Effect* after;
+  const Signature* after;
 
-  bool operator==(const Reading&) const = default;
+  bool operator==(const Trace&) const = default;
 };
 
-// All readings of some bytes, sorted and interned; tokens with one effect form a class.
-struct Effect {
-  List<Reading> readings;
+// All traces of some bytes, sorted and interned. Tokens with one signature form a class.
+struct Signature {
+  List<Trace> traces;
   uint32_t serial;
 };
 
-class Effects {
+class Signatures {
  public:
-  Effects(const NodeRef& grammar, const Vocabulary& vocabulary)
+  Signatures(const NodeRef& grammar, const Vocabulary& vocabulary)
       : tables_(vocabulary, {}, {}),
         table_(tables_.arena),
         steps_(tables_.arena),
@@ -50,13 +50,13 @@ class Effects {
     }
   }
 
-  // Sets each ordinary token's entry to the serial of its effect.
+  // Sets each ordinary token's entry to the serial of its signature.
   void label_tokens(std::vector<uint64_t>& labels) {
     label_below(tables_.vocabulary.ordinary()[Trie::kRoot], from_everywhere(), labels);
   }
 
  private:
-  const Effect* from_everywhere() {
+  const Signature* from_everywhere() {
     Scratch origins(stack_);
     for (uint32_t terminal = 0; terminal < terminals_.size(); ++terminal) {
       std::vector<const State*> states{starts_[terminal]};
@@ -69,89 +69,89 @@ class Effects {
           if (std::exchange(previous, next) != next && seen.insert(next).second)
             states.push_back(next);
         }
-        const Reading inside{terminal, 0, state};
+        const Trace inside{terminal, 0, state};
         origins.push({uint32_t(origins.size()), 0, nullptr, intern({&inside, 1})});
       }
     }
     return make(origins);
   }
 
-  void label_below(const TrieNode& node, const Effect* effect, std::vector<uint64_t>& labels) {
+  void label_below(const TrieNode& node, const Signature* signature,
+                   std::vector<uint64_t>& labels) {
     const Trie& trie = tables_.vocabulary.ordinary();
-    for (TokenId token : trie.tokens_at(node)) labels[token] = effect->serial;
+    for (TokenId token : trie.tokens_at(node)) labels[token] = signature->serial;
     for (TrieIndex child = node.first_child; child < node.first_child + node.child_count; ++child)
-      label_below(trie[child], step(effect, trie.byte(child)), labels);
+      label_below(trie[child], step(signature, trie.byte(child)), labels);
   }
 
-  const Effect* intern(List<Reading> readings) {
-    const uint64_t hash = hash_items(readings);
-    const auto equal = [&](const Effect& e) { return std::ranges::equal(e.readings, readings); };
-    if (const Effect* known = table_.find(hash, equal)) return known;
+  const Signature* intern(List<Trace> traces) {
+    const uint64_t hash = hash_values(traces);
+    const auto equal = [&](const Signature& e) { return std::ranges::equal(e.traces, traces); };
+    if (const Signature* known = table_.find(hash, equal)) return known;
 
-    return table_.insert(hash, {tables_.arena.copy(readings), table_.size()});
+    return table_.insert(hash, {tables_.arena.copy(traces), table_.size()});
   }
 
-  // Readings that finished one terminal alike become one, so that ambiguity does not multiply them.
-  const Effect* make(Scratch<Reading>& readings) {
-    const auto order = [](const Reading& r) {
+  // Traces that finished one terminal alike become one, so that ambiguity does not multiply them.
+  const Signature* make(Scratch<Trace>& traces) {
+    const auto order = [](const Trace& r) {
       return std::tuple(r.label, r.chars, r.state ? r.state->serial + 1 : 0);
     };
-    if (!std::ranges::is_sorted(readings.items(), {}, order))
-      std::ranges::sort(readings.items(), {}, order);
+    if (!std::ranges::is_sorted(traces.values(), {}, order))
+      std::ranges::sort(traces.values(), {}, order);
     size_t kept = 0;
-    for (size_t i = 0; i < readings.size(); ++i) {
-      if (!kept || order(readings[kept - 1]) != order(readings[i])) {
-        readings[kept++] = readings[i];
-      } else if (readings[i].after) {
-        const Effect* both = unite(readings[kept - 1].after, readings[i].after);
-        readings[kept - 1].after = both;
+    for (size_t i = 0; i < traces.size(); ++i) {
+      if (!kept || order(traces[kept - 1]) != order(traces[i])) {
+        traces[kept++] = traces[i];
+      } else if (traces[i].after) {
+        const Signature* both = unite(traces[kept - 1].after, traces[i].after);
+        traces[kept - 1].after = both;
       }
     }
-    readings.truncate(kept);
-    return intern(readings.items());
+    traces.truncate(kept);
+    return intern(traces.values());
   }
 
-  const Effect* unite(const Effect* a, const Effect* b) {
+  const Signature* unite(const Signature* a, const Signature* b) {
     if (a == b) return a;
     return unions_.get(a, b, [&] {
-      tables_.work.descend(a->readings.size() + b->readings.size());
+      tables_.work.descend(a->traces.size() + b->traces.size());
       Scratch both(stack_);
-      both.append(a->readings);
-      both.append(b->readings);
+      both.append(a->traces);
+      both.append(b->traces);
       return make(both);
     });
   }
 
-  const Effect* step(const Effect* effect, uint8_t byte) {
-    return steps_.get(effect, byte, [&] {
-      tables_.work.descend(10 + 2 * effect->readings.size());
+  const Signature* step(const Signature* signature, uint8_t byte) {
+    return steps_.get(signature, byte, [&] {
+      tables_.work.descend(10 + 2 * signature->traces.size());
       Scratch next(stack_);
-      for (Reading reading : effect->readings) {
-        if (reading.after) {
-          reading.after = step(reading.after, byte);
-          if (!reading.after->readings.empty()) next.push(reading);
+      for (Trace trace : signature->traces) {
+        if (trace.after) {
+          trace.after = step(trace.after, byte);
+          if (!trace.after->traces.empty()) next.push(trace);
           continue;
         }
-        const State* state = tables_.parser.after_byte(reading.state, byte);
+        const State* state = tables_.parser.after_byte(trace.state, byte);
         const bool goes_on = !state->edges.empty();
-        const bool is_mid_char = goes_on && state->edges[0].position->piece == Piece::kPartial;
-        if (reading.chars == kNotBegun) reading.chars = 0;
-        reading.chars += terminals_[reading.label].counts_chars && !is_mid_char;
-        if (goes_on) next.push({reading.label, reading.chars, state});
-        if (state->nullable)
-          next.push({reading.label, reading.chars, nullptr, sequels_[reading.label]});
+        const bool is_mid_char = goes_on && state->edges[0].item->kind == ItemKind::kPartial;
+        if (trace.chars == kNotBegun) trace.chars = 0;
+        trace.chars += terminals_[trace.label].counts_chars && !is_mid_char;
+        if (goes_on) next.push({trace.label, trace.chars, state});
+        if (state->nullable) next.push({trace.label, trace.chars, nullptr, sequels_[trace.label]});
       }
       return make(next);
     });
   }
 
   std::vector<Terminal> terminals_;
-  Tables tables_;
-  Table<Effect> table_;
-  Memo<const Effect*> steps_, unions_;
+  ParserTables tables_;
+  Table<Signature> table_;
+  Memo<const Signature*> steps_, unions_;
   std::vector<const State*> starts_;
-  std::vector<const Effect*> sequels_;  // for each terminal, the starts of its followers
-  std::vector<Reading> stack_;
+  std::vector<const Signature*> sequels_;  // for each terminal, the starts of its followers
+  std::vector<Trace> stack_;
 };
 
 void label_by_bytes(const Trie& trie, std::vector<uint64_t>& labels) {
@@ -167,7 +167,7 @@ std::vector<uint32_t> token_classes(const NodeRef& grammar, const Vocabulary& vo
   try {
     // The host's functions may tell any two texts apart.
     grammar->scoped ? label_by_bytes(vocabulary.ordinary(), labels)
-                    : Effects(grammar, vocabulary).label_tokens(labels);
+                    : Signatures(grammar, vocabulary).label_tokens(labels);
   } catch (const LimitError&) {
     label_by_bytes(vocabulary.ordinary(), labels);
   }

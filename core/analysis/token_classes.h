@@ -11,8 +11,7 @@
 namespace gramask {
 
 // Each token's class, numbered in order of first member. An end-of-sequence token is always alone.
-// If the terminals' automata are too large
-// to list, only tokens of equal bytes share a class.
+// If the terminals' automata are too large to list, only tokens of equal bytes share a class.
 std::vector<uint32_t> token_classes(const NodeRef& grammar, const Vocabulary& vocabulary);
 
 // The ordinary tokens, each under the bytes of the shortest in its class.

@@ -16,7 +16,7 @@ constexpr size_t kMaxKeptBytes = 4 << 20;
 constexpr size_t kMaxCountedStates = 100'000;
 
 // Kept between questions, since a front end asks about the same formats and patterns again.
-struct Workshop {
+struct ScratchContext {
   Arena arena;
   Work work{&arena};
   Terms terms{arena, work};
@@ -24,22 +24,22 @@ struct Workshop {
 };
 
 // A question takes it while it runs. There is no lock, which `fork()` could leave held.
-std::atomic<Workshop*> kept{nullptr};
+std::atomic<ScratchContext*> kept{nullptr};
 
 template <class Question>
 auto ask(const NodeRef& node, Question question) {
-  std::unique_ptr<Workshop> shop(kept.exchange(nullptr));
-  if (!shop) shop = std::make_unique<Workshop>();
-  shop->work.begin(kMaxWork);
-  if (shop->imported.try_emplace(node, node).second) shop->arena.charge(node->bytes());
+  std::unique_ptr<ScratchContext> context(kept.exchange(nullptr));
+  if (!context) context = std::make_unique<ScratchContext>();
+  context->work.begin(kMaxWork);
+  if (context->imported.try_emplace(node, node).second) context->arena.charge(node->bytes());
   std::invoke_result_t<Question, Terms&, const Term*, Work&> answer;
   try {
-    answer = question(shop->terms, shop->terms.of(node), shop->work);
+    answer = question(context->terms, context->terms.of(node), context->work);
   } catch (const LimitError&) {
     throw LimitError(
         "these regular expressions are too complex to combine within a fixed bound; simplify them");
   }
-  if (shop->arena.bytes() < kMaxKeptBytes) delete kept.exchange(shop.release());
+  if (context->arena.bytes() < kMaxKeptBytes) delete kept.exchange(context.release());
   return answer;
 }
 

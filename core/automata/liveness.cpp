@@ -7,7 +7,7 @@ namespace gramask {
 
 using enum TermKind;
 
-void Terms::settle(const Term* term) {
+void Terms::decide_liveness(const Term* term) {
   work_.descend();
   const auto live = [&](const Term* part) { return is_live(part); };
   bool result;

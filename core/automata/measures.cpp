@@ -45,7 +45,7 @@ void measure_union(Term& term) {
   }
 }
 
-void measure_repeat(Term& term, bool of_any_char, uint32_t most_rounds) {
+void measure_repeat(Term& term, bool of_any_char, uint32_t max_rounds) {
   const Term& body = *term.head;
   term.nullable = term.low == 0 || body.nullable;
   term.looks = body.looks;
@@ -57,7 +57,7 @@ void measure_repeat(Term& term, bool of_any_char, uint32_t most_rounds) {
       std::max(term.shortest, sum(body.worst, product(body.shortest, decremented(term.low))));
   if (body.kind == kChars) term.worst = term.low;
   if (!term.exact) term.worst = kUnbounded;
-  term.counted = body.counted || (term.high == kUnbounded ? term.low : term.high) > most_rounds;
+  term.counted = body.counted || (term.high == kUnbounded ? term.low : term.high) > max_rounds;
 }
 
 void measure_intersection(Term& term) {
@@ -90,10 +90,10 @@ void measure_length(Term& term) {
 }  // namespace
 
 // How many rounds of a repeat one token can begin.
-uint32_t Terms::most_rounds(const Term* body) const {
+uint32_t Terms::max_rounds(const Term* body) const {
   const bool is_digit =
       body->kind == kChars && body->node->data.front() >= '0' && body->node->data.back() <= '9';
-  return is_digit ? horizon_.digits : horizon_.chars;
+  return is_digit ? max_token_length_.digits : max_token_length_.chars;
 }
 
 void Terms::measure(Term& term) const {
@@ -138,7 +138,7 @@ void Terms::measure(Term& term) const {
       measure_union(term);
       break;
     case kRepeat:
-      measure_repeat(term, term.head == any_char_, most_rounds(term.head));
+      measure_repeat(term, term.head == any_char_, max_rounds(term.head));
       break;
     case kBoth:
       measure_intersection(term);

@@ -54,10 +54,11 @@ List<Move> Terms::mapped(const Term* term, Target target) {
     if (move.target != from) to = target(from = move.target);
     add_move(result, move.first, move.last, to);
   }
-  return arena_.copy<Move>(result.items());
+  return arena_.copy<Move>(result.values());
 }
 
-// Cuts the alphabet wherever a term's move changes; `target` gets each piece's target in each term.
+// Cuts the alphabet into ranges on which no term's move changes. For each range, `target` gets the
+// derivative of every term.
 template <class Target>
 List<Move> Terms::combined(Parts terms, Target target) {
   std::vector<List<Move>> pending;
@@ -68,16 +69,17 @@ List<Move> Terms::combined(Parts terms, Target target) {
     work_.spend(terms.size());
     uint32_t last = first < kHighSurrogate ? kHighSurrogate - 1 : kLastChar;
     for (size_t i = 0; i < terms.size(); ++i) {
-      List<Move>& rest = pending[i];
-      if (!rest.empty() && rest[0].last < first) rest = rest.subspan(1);
-      const bool inside = !rest.empty() && rest[0].first <= first;
-      targets[i] = inside ? rest[0].target : nothing_;
-      if (!rest.empty()) last = std::min(last, inside ? rest[0].last : rest[0].first - 1);
+      List<Move>& remaining = pending[i];
+      if (!remaining.empty() && remaining[0].last < first) remaining = remaining.subspan(1);
+      const bool inside = !remaining.empty() && remaining[0].first <= first;
+      targets[i] = inside ? remaining[0].target : nothing_;
+      if (!remaining.empty())
+        last = std::min(last, inside ? remaining[0].last : remaining[0].first - 1);
     }
     add_move(result, first, last, target(Parts(targets)));
     first = last + 1 == kHighSurrogate ? kLastSurrogate + 1 : last + 1;
   }
-  return arena_.copy<Move>(result.items());
+  return arena_.copy<Move>(result.values());
 }
 
 // What the rest of the text must match for `term` to match the empty text here.
@@ -122,7 +124,7 @@ List<Move> Terms::leaf_moves(const Term* term) {
     }
   }
   work_.spend(result.size());
-  return arena_.copy<Move>(result.items());
+  return arena_.copy<Move>(result.values());
 }
 
 List<Move> Terms::sequence_moves(const Term* term) {
@@ -138,7 +140,7 @@ List<Move> Terms::repeat_moves(const Term* term) {
   const Term* others = repeat(body, decremented(term->low), decremented(term->high));
   if (!body->looks || term->low < 2)
     return mapped(body, [&](const Term* t) { return then(t, others); });
-  // Where the body's condition holds, empty rounds make up the least count.
+  // Where the body's condition holds, empty rounds make up the minimum count.
   const Term* optional = repeat(body, 0, decremented(term->high));
   return combined(std::array{body, condition(body)}, [&](Parts t) {
     return either(std::array{then(t[0], others), then(look(t[1]), then(t[0], optional))});

@@ -9,10 +9,10 @@ namespace gramask {
 
 using enum TermKind;
 
-Terms::Terms(Arena& arena, Work& work, Horizon horizon)
+Terms::Terms(Arena& arena, Work& work, MaxTokenLength max_token_length)
     : arena_(arena),
       work_(work),
-      horizon_(horizon),
+      max_token_length_(max_token_length),
       table_(arena),
       imported_(arena),
       conditions_(arena) {
@@ -28,8 +28,8 @@ const Term* Terms::intern(const TermKey& key) {
   for (const Term* part : key.parts) hash = mix(hash, part);
   const Term* newest = key.parts.empty() ? key.head : key.parts.back();
   if (key.tail && key.tail->serial > newest->serial) newest = key.tail;
-  Shelf& shelf = newest ? newest->terms : leaves_;
-  const Term* known = table_.find(shelf, hash, [&](const Term& term) {
+  InlineBucket& bucket = newest ? newest->terms : leaves_;
+  const Term* known = table_.find(bucket, hash, [&](const Term& term) {
     return term.kind == key.kind && term.low == key.low && term.high == key.high &&
            term.depth == key.depth && term.node == key.node && term.head == key.head &&
            term.tail == key.tail && std::ranges::equal(term.parts, key.parts);
@@ -39,7 +39,7 @@ const Term* Terms::intern(const TermKey& key) {
   term.parts = arena_.copy(key.parts);
   term.serial = arena_.next_serial();
   measure(term);
-  return table_.insert(shelf, hash, term);
+  return table_.insert(bucket, hash, term);
 }
 
 const Term* Terms::of(const Node* regular) {
@@ -141,7 +141,7 @@ const Term* Terms::either(Parts parts) {
   if (kept.size() < 2) return kept.empty() ? nothing_ : kept[0];
   work_.spend(4 + kept.size());
   kept.sort_unique(by_serial);
-  return kept.size() == 1 ? kept[0] : intern({.kind = kUnion, .parts = kept.items()});
+  return kept.size() == 1 ? kept[0] : intern({.kind = kUnion, .parts = kept.values()});
 }
 
 const Term* Terms::both(Parts parts) {
@@ -165,10 +165,10 @@ const Term* Terms::both(Parts parts) {
   }
   work_.spend(4 + kept.size());
   kept.sort_unique(by_serial);
-  for (const Term* part : kept.items())
-    if (part->kind == kNot && std::ranges::count(kept.items(), part->head)) return nothing_;
+  for (const Term* part : kept.values())
+    if (part->kind == kNot && std::ranges::count(kept.values(), part->head)) return nothing_;
   const Term* all = kept.empty()      ? any_text_
-                    : kept.size() > 1 ? intern({.kind = kBoth, .parts = kept.items()})
+                    : kept.size() > 1 ? intern({.kind = kBoth, .parts = kept.values()})
                                       : closed(kept[0]);
   return bounded(all, at_least, at_most);
 }
@@ -225,11 +225,11 @@ const Term* Terms::clamp(const Term* term) {
     for (const Term* part : term->parts) parts.push_back(clamp(part));
     result = either(parts);
   } else if (term->kind == kRepeat) {
-    const uint32_t rounds = most_rounds(term->head);
+    const uint32_t rounds = max_rounds(term->head);
     result = repeat(clamp(term->head), std::min(term->low, rounds + 1),
                     term->high > rounds ? kUnbounded : term->high);
   } else if (term->kind == kLength && term->low == 0 &&
-             term->high >= uint64_t{horizon_.chars} + term->head->worst) {
+             term->high >= uint64_t{max_token_length_.chars} + term->head->worst) {
     result = clamp(term->head);  // whatever a token leaves unfinished still fits
   }
   return term->clamped = result;

@@ -1,18 +1,18 @@
-// Lazy DFAs over code points, by derivatives.
+// Lazy DFAs over code points, by Brzozowski derivatives.
 //
-// The naive algorithm: a term is a regular expression, and reading a character replaces it with the
+// A term is a regular expression. Reading a character replaces it with its derivative: the
 // expression for what may follow. Terms are interned and normalised (unions and intersections are
 // sorted sets, sequences nest to the right), so finitely many arise, and they are the DFA's states.
-// `moves` takes the derivatives by all characters at once, as ranges. Counts are decremented, never
-// unrolled. Under intersection, complement and lookahead a term can match nothing without looking
-// so; `is_live` settles that by search.
+// A move is a transition on a range of characters; `moves` finds all of a term's at once. Counts
+// are decremented, never unrolled. A term is live if it matches some text. Under intersection,
+// complement and lookahead its structure may not show that, so `is_live` searches.
 #pragma once
 
 #include <vector>
 
-#include "base/horizon.h"
+#include "base/inline_bucket.h"
+#include "base/max_token_length.h"
 #include "base/scratch.h"
-#include "base/shelf.h"
 #include "base/work.h"
 #include "nodes/node.h"
 
@@ -55,7 +55,7 @@ struct Term : TermKey {
   uint32_t serial;
   bool nullable;
   bool looks;     // has a lookahead that sees past its end
-  bool exact;     // matches a text of length `shortest`
+  bool exact;     // is known to match a text of length `shortest`
   bool open;      // every text is the prefix of a match
   bool counted;   // `clamp` may change it
   bool cofinite;  // all but finitely many texts match
@@ -68,15 +68,15 @@ struct Term : TermKey {
   mutable uint32_t search;
   mutable List<Move> moves;
   mutable const Term *clamped, *found_from;
-  mutable Shelf terms, positions;
+  mutable InlineBucket terms, items;
 };
 
 // Not thread-safe. The nodes that it imports must outlive it.
 class Terms {
  public:
-  Terms(Arena& arena, Work& work, Horizon horizon = {});
+  Terms(Arena& arena, Work& work, MaxTokenLength max_token_length = {});
 
-  const Horizon& horizon() const { return horizon_; }
+  const MaxTokenLength& max_token_length() const { return max_token_length_; }
 
   const Term* nothing() const { return nothing_; }
   const Term* empty() const { return empty_; }
@@ -99,13 +99,12 @@ class Terms {
   const Term* after(const Term* term, std::string_view ascii);
 
   bool is_live(const Term* term) {
-    if (term->liveness == Liveness::kUnknown) settle(term);
+    if (term->liveness == Liveness::kUnknown) decide_liveness(term);
     return term->liveness == Liveness::kLive;
   }
 
-  // A term that agrees with this one, in liveness and nullability, up to the horizon, with the
-  // counts
-  // that cannot matter so soon taken out.
+  // Drops the counts that are too large for one token to reach, so that more terms share a cached
+  // mask. Within one token, the result is live and nullable exactly when this term is.
   const Term* clamp(const Term* term);
 
  private:
@@ -128,7 +127,7 @@ class Terms {
 
   // measures.cpp
   void measure(Term& term) const;
-  uint32_t most_rounds(const Term* body) const;
+  uint32_t max_rounds(const Term* body) const;
 
   // moves.cpp
   List<Move> expand(const Term* term);
@@ -142,14 +141,14 @@ class Terms {
   List<Move> repeat_moves(const Term* term);
 
   // liveness.cpp
-  void settle(const Term* term);
+  void decide_liveness(const Term* term);
   void search(const Term* start);
 
   Arena& arena_;
   Work& work_;
-  const Horizon horizon_;
-  ShelvedTable<Term> table_;
-  Shelf leaves_;
+  const MaxTokenLength max_token_length_;
+  InlineTable<Term> table_;
+  InlineBucket leaves_;
   Memo<const Term*> imported_, conditions_;
   std::vector<const Term*> term_stack_;
   std::vector<Move> move_stack_;

@@ -10,7 +10,7 @@
 
 namespace gramask {
 
-// A read-only run of items in an arena.
+// A read-only array in an arena.
 template <class T>
 using List = std::span<const T>;
 
@@ -42,11 +42,11 @@ class Arena {
   }
 
   template <class T>
-  List<T> copy(List<T> items) {
-    if (items.empty()) return {};
-    T* stored = allocate<T>(items.size());
-    std::uninitialized_copy(items.begin(), items.end(), stored);
-    return {stored, items.size()};
+  List<T> copy(List<T> values) {
+    if (values.empty()) return {};
+    T* stored = allocate<T>(values.size());
+    std::uninitialized_copy(values.begin(), values.end(), stored);
+    return {stored, values.size()};
   }
 
   // Zeroed blocks of 2^power bytes, which growing tables hand on to each other.

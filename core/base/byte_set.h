@@ -1,3 +1,4 @@
+// Sets and ranges of bytes.
 #pragma once
 
 #include <algorithm>

@@ -38,8 +38,8 @@ inline uint64_t hash_bytes(const void* data, size_t size) {
 }
 
 template <class T>
-uint64_t hash_items(std::span<T> items) {
-  return hash_bytes(items.data(), items.size_bytes());
+uint64_t hash_values(std::span<T> values) {
+  return hash_bytes(values.data(), values.size_bytes());
 }
 
 }  // namespace gramask

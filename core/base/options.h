@@ -1,3 +1,4 @@
+// An engine's settings.
 #pragma once
 
 #include <cstddef>
@@ -9,13 +10,13 @@ namespace gramask {
 enum class Optimisation {
   kShare,      // keep cached entries from one grammar for the next
   kClamp,      // counts that no token can reach look unbounded to the cache
-  kSplit,      // step the leading parts of a position one at a time
+  kSplit,      // cache each scan and call of an item's closure by itself
   kLoops,      // accept a subtree on which a state loops
   kSlices,     // take runs of one character class from the vocabulary's bit planes
-  kDiff,       // walk a permissive string in lockstep with the unconstrained one
+  kDiff,       // walk only where a permissive string differs from an unconstrained one
   kShortcuts,  // read literals and plain text without making a state for each byte
   kMerge,      // merge long or recurring lists of token sets
-  kAbsorb,     // a star absorbs itself
+  kAbsorb,     // two equal starred items on top of a stack count as one
   kVector,     // vector instructions for mask writes
   kAmple,      // skip the token budget's walk when a bound shows that everything fits
   kClasses,    // walk one token for each class, once a grammar's classes are known

@@ -7,8 +7,7 @@
 
 namespace gramask {
 
-// Only the newest Scratch on a stack may grow, and growth invalidates every `items()` of that
-// stack.
+// Only the newest Scratch on a stack may grow. Growth invalidates every `values()` of that stack.
 template <class T>
 class Scratch {
  public:
@@ -16,9 +15,9 @@ class Scratch {
   Scratch(const Scratch&) = delete;
   ~Scratch() { truncate(0); }
 
-  void push(const T& item) { stack_.push_back(item); }
-  void append(std::span<const T> items) {
-    for (const T& item : items) stack_.push_back(item);
+  void push(const T& value) { stack_.push_back(value); }
+  void append(std::span<const T> values) {
+    for (const T& value : values) stack_.push_back(value);
   }
   T pop() {
     T last = stack_.back();
@@ -30,13 +29,13 @@ class Scratch {
   size_t size() const { return stack_.size() - base_; }
   bool empty() const { return size() == 0; }
   T& operator[](size_t index) { return stack_[base_ + index]; }
-  std::span<T> items() { return {stack_.data() + base_, size()}; }
+  std::span<T> values() { return {stack_.data() + base_, size()}; }
 
   template <class Key>
   void sort_unique(Key key) {
     if (size() < 2) return;
-    std::ranges::sort(items(), {}, key);
-    truncate(size() - std::ranges::unique(items(), {}, key).size());
+    std::ranges::sort(values(), {}, key);
+    truncate(size() - std::ranges::unique(values(), {}, key).size());
   }
 
  private:

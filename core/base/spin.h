@@ -1,4 +1,4 @@
-// Waking a sleeping thread takes as long as tens of masks, so short waits are spun out.
+// Waking a sleeping thread takes as long as tens of masks, so a short wait spins instead.
 #pragma once
 
 #include <chrono>

@@ -11,8 +11,8 @@
 
 namespace gramask {
 
-// Open addressing, in shards that grow one at a time so that no insertion pauses for long. A slot
-// is one word: an address, under some bits of the hash that spare most comparisons.
+// Open addressing, in shards that grow one at a time so that no insertion pauses for long. A cell
+// is one word: an address, and some bits of the hash that spare most comparisons.
 template <class T>
 class Table {
  public:
@@ -21,10 +21,11 @@ class Table {
   template <class Equal>
   T* find(uint64_t hash, Equal equal) const {
     const Shard& shard = shards_[hash % kShards];
-    if (!shard.slots) return nullptr;
+    if (!shard.cells) return nullptr;
     const uint64_t tag = hash >> kAddressBits;
-    for (uint32_t i = shard.home(tag); shard.slots[i].address; i = (i + 1) & shard.mask)
-      if (shard.slots[i].tag == tag && equal(*shard.slots[i].item())) return shard.slots[i].item();
+    for (uint32_t i = shard.home(tag); shard.cells[i].address; i = (i + 1) & shard.mask)
+      if (shard.cells[i].tag == tag && equal(*shard.cells[i].object()))
+        return shard.cells[i].object();
     return nullptr;
   }
 
@@ -32,51 +33,50 @@ class Table {
     return adopt(hash, new (arena_.allocate<T>(1, std::max(alignof(T), size_t{8}))) T(value));
   }
 
-  // Lists an item that is already in the arena.
-  T* adopt(uint64_t hash, T* item) {
+  // Adds an object that is already in the arena.
+  T* adopt(uint64_t hash, T* object) {
     Shard& shard = shards_[hash % kShards];
     if (shard.count >= shard.mask - shard.mask / 3) grow(shard);
 
-    place(shard, {reinterpret_cast<uintptr_t>(item) / 8, hash >> kAddressBits});
+    place(shard, {reinterpret_cast<uintptr_t>(object) / 8, hash >> kAddressBits});
     ++shard.count;
     ++size_;
-    return item;
+    return object;
   }
 
   uint32_t size() const { return size_; }
 
  private:
   static constexpr size_t kShards = 64;
-  static constexpr int kAddressBits =
-      45;  // user addresses have 48 bits, and items are aligned to 8
+  static constexpr int kAddressBits = 45;  // of 48, less 3 for alignment
 
-  struct Slot {
+  struct Cell {
     uint64_t address : kAddressBits, tag : 64 - kAddressBits;
 
-    T* item() const { return reinterpret_cast<T*>(uint64_t{address} * 8); }
+    T* object() const { return reinterpret_cast<T*>(uint64_t{address} * 8); }
   };
 
   struct Shard {
-    Slot* slots = nullptr;
+    Cell* cells = nullptr;
     uint32_t mask = 0, count = 0;
 
     uint32_t home(uint64_t tag) const { return tag * (uint64_t{mask} + 1) >> (64 - kAddressBits); }
     int block_power() const { return std::countr_one(mask) + 3; }
   };
 
-  static void place(Shard& shard, Slot slot) {
-    uint32_t i = shard.home(slot.tag);
-    while (shard.slots[i].address) i = (i + 1) & shard.mask;
-    shard.slots[i] = slot;
+  static void place(Shard& shard, Cell cell) {
+    uint32_t i = shard.home(cell.tag);
+    while (shard.cells[i].address) i = (i + 1) & shard.mask;
+    shard.cells[i] = cell;
   }
 
   void grow(Shard& shard) {
     Shard grown{nullptr, (2 * shard.mask + 1) | 7, shard.count};
-    grown.slots = static_cast<Slot*>(arena_.take_block(grown.block_power()));
-    if (shard.slots) {
-      for (const Slot& slot : std::span(shard.slots, shard.mask + 1))
-        if (slot.address) place(grown, slot);
-      arena_.return_block(shard.slots, shard.block_power());
+    grown.cells = static_cast<Cell*>(arena_.take_block(grown.block_power()));
+    if (shard.cells) {
+      for (const Cell& cell : std::span(shard.cells, shard.mask + 1))
+        if (cell.address) place(grown, cell);
+      arena_.return_block(shard.cells, shard.block_power());
     }
     shard = grown;
   }

@@ -12,8 +12,8 @@ inline constexpr uint32_t kHighSurrogate = 0xD800, kLowSurrogate = 0xDC00, kLast
 inline constexpr uint32_t kFirstAstral = 0x10000;
 
 // The least and the greatest code point whose UTF-8 form has this many bytes.
-inline constexpr uint32_t kLeastOfLength[] = {0, 0, 0x80, 0x800, kFirstAstral};
-inline constexpr uint32_t kGreatestOfLength[] = {0, 0x7F, 0x7FF, 0xFFFF, kLastChar};
+inline constexpr uint32_t kMinOfLength[] = {0, 0, 0x80, 0x800, kFirstAstral};
+inline constexpr uint32_t kMaxOfLength[] = {0, 0x7F, 0x7FF, 0xFFFF, kLastChar};
 
 constexpr bool is_continuation(unsigned byte) { return (byte & 0xC0) == 0x80; }
 

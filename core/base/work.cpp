@@ -9,8 +9,8 @@ namespace gramask {
 namespace {
 
 constexpr uint64_t kLongCall = 5000;
-constexpr size_t kMostBytesPerStep = 256 << 20;
-constexpr uintptr_t kStackReserve = 48 << 10, kMostStack = 64 << 20, kUnknownStack = 128 << 10;
+constexpr size_t kMaxBytesPerStep = 256 << 20;
+constexpr uintptr_t kStackReserve = 48 << 10, kMaxStack = 64 << 20, kUnknownStack = 128 << 10;
 
 struct Stack {
   uintptr_t low = 0, high = 0;
@@ -35,7 +35,7 @@ uintptr_t find_stack_floor() {
   thread_local const Stack stack = find_thread_stack();
   const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   if (here < stack.low || here > stack.high) return here - kUnknownStack;  // a fiber's own
-  return std::max(stack.low + kStackReserve, here - kMostStack);
+  return std::max(stack.low + kStackReserve, here - kMaxStack);
 }
 
 }  // namespace
@@ -56,7 +56,7 @@ void Work::pass_checkpoint(Caller* to_tell) {
                          "limit `work`",
                      "work");
   }
-  if (watched_ && watched_->bytes() - bytes_before_ > kMostBytesPerStep)
+  if (watched_ && watched_->bytes() - bytes_before_ > kMaxBytesPerStep)
     throw LimitError("one step needed more than 256 MiB, a fixed bound; make the grammar simpler");
   if (to_tell) to_tell->will_wait();
   checkpoint_ = spent_ + std::min(limit_ - (spent_ - step_began_), kLongCall);

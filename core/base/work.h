@@ -8,7 +8,8 @@
 
 namespace gramask {
 
-// Whoever made the call. The bindings release the GIL in `will_wait`, so quick calls keep it.
+// Whoever called into the core. The bindings release the GIL in `will_wait`, so that
+// quick calls keep it.
 class Caller {
  public:
   virtual void will_wait() {}

@@ -5,7 +5,7 @@
 namespace gramask {
 namespace {
 
-constexpr size_t kLeastEntriesForAThread = 12;  // fewer are done before it has woken
+constexpr size_t kMinEntriesForAThread = 12;  // fewer are done before it has woken
 
 // The entries of one engine.
 struct alignas(64) Queue {
@@ -31,8 +31,8 @@ Failures for_each_matcher(List<Matcher*> matchers, Caller& caller,
     threads = std::max<size_t>(threads, engine->options().threads);
   }
   std::ranges::sort(queues, {}, &Queue::engine);  // so that a thread keeps meeting the same caches
-  threads = std::min(threads, matchers.size() / kLeastEntriesForAThread);
-  if (matchers.size() >= kLeastEntriesForAThread) caller.will_wait();
+  threads = std::min(threads, matchers.size() / kMinEntriesForAThread);
+  if (matchers.size() >= kMinEntriesForAThread) caller.will_wait();
 
   Failures failures;
   std::mutex failures_mutex;

@@ -1,8 +1,9 @@
 // Steps many matchers in one call.
 //
-// A miss in an engine's caches holds its lock, so one engine gives little to a second thread. A
-// threaded engine is therefore several here, one for each thread. Each thread takes the entries of
-// its own engine first, and then helps with the others, whose mask writes need no lock.
+// A cache miss holds the engine's lock, so one engine gives little to a second thread. A Python
+// engine with threads is therefore several engines here, one shard for each thread. Each thread
+// takes the entries of its own shard first, and then helps with the others, whose mask writes need
+// no lock.
 #pragma once
 
 #include <exception>
@@ -12,7 +13,7 @@
 
 namespace gramask {
 
-// The error of each entry that failed, by its position. The other entries are not affected.
+// The error of each entry that failed, by its index. The other entries are not affected.
 using Failures = std::vector<std::pair<size_t, std::exception_ptr>>;
 
 // `visit(i, caller)` is called once for each matcher that is not null.

@@ -1,6 +1,7 @@
 // Remembers which masks a device holds, so that one which recurs is neither written nor sent again.
 //
-// A mask is named by its recipe. Equal recipes give equal masks, and names are compared whole.
+// A mask's name is the content of its DeferredMask. Equal names give equal masks, and names are
+// compared whole.
 #pragma once
 
 #include <unordered_map>

@@ -20,7 +20,7 @@ std::vector<Matcher*> matchers_of(const nb::tuple& items) {
   return matchers;
 }
 
-size_t most_words(List<Matcher*> matchers) {
+size_t max_words(List<Matcher*> matchers) {
   size_t words = 1;
   for (const Matcher* matcher : matchers)
     if (matcher) words = std::max<size_t>(words, matcher->vocabulary().mask_words());
@@ -49,12 +49,12 @@ std::vector<MaskWord*> rows_from(const MaskView& view, int64_t first, size_t cou
 
 nb::dict exceptions_of(const Failures& failures) {
   nb::dict exceptions;
-  for (const auto& [position, error] : failures) {
+  for (const auto& [index, error] : failures) {
     try {
       nb::cpp_function([thrown = error] { std::rethrow_exception(thrown); })();
     } catch (nb::python_error& raised) {
       if (!raised.matches(PyExc_Exception)) throw;  // such as KeyboardInterrupt
-      exceptions[nb::cast(position)] = raised.value();
+      exceptions[nb::cast(index)] = raised.value();
     }
   }
   return exceptions;
@@ -62,7 +62,7 @@ nb::dict exceptions_of(const Failures& failures) {
 
 nb::dict fill_masks(const nb::tuple& entries, nb::handle mask, nb::handle row_numbers) {
   const std::vector<Matcher*> matchers = matchers_of(entries);
-  const MaskView view(mask, most_words(matchers));
+  const MaskView view(mask, max_words(matchers));
   std::vector<MaskWord*> rows = rows_from(view, 0, row_numbers.is_none() ? matchers.size() : 0);
   if (!row_numbers.is_none()) {
     for (nb::handle number : row_numbers) rows.push_back(view.row(integer_of(number, "a row")));
@@ -91,17 +91,17 @@ nb::list accept_batch(const nb::tuple& entries, const nb::tuple& token_ids) {
   std::vector<TokenId> tokens(matchers.size());
   for (size_t i = 0; i < matchers.size(); ++i)
     if (matchers[i]) tokens[i] = token_of(token_ids[i], matchers[i]->vocabulary());
-  std::vector<uint8_t> taken(matchers.size());
+  std::vector<uint8_t> accepted(matchers.size());
   Failures failures;
   {
     PythonCaller caller;
     failures = for_each_matcher(matchers, caller, [&](size_t i, Caller& own) {
-      taken[i] = matchers[i]->accept(tokens[i], own);
+      accepted[i] = matchers[i]->accept(tokens[i], own);
     });
   }
   exceptions_of(failures);  // passes on an interrupt
   nb::list verdicts;
-  for (size_t i = 0; i < matchers.size(); ++i) verdicts.append(taken[i] || !matchers[i]);
+  for (size_t i = 0; i < matchers.size(); ++i) verdicts.append(accepted[i] || !matchers[i]);
   return verdicts;
 }
 

@@ -1,3 +1,4 @@
+// What the bindings share: the handling of the GIL, and the parts of the module.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -10,8 +11,8 @@ namespace gramask {
 namespace nb = nanobind;
 
 // While Python exits, it ends a daemon thread that wants the GIL by unwinding its stack. Our frames
-// would then use Python without the GIL, so such a thread sleeps instead. `call` throws nothing
-// else.
+// would then use Python without the GIL, so such a thread sleeps instead. `call` must throw no
+// exception of its own.
 auto or_sleep(auto call) noexcept {
   try {
     return call();

@@ -22,10 +22,10 @@ constexpr const char* kNames[] = {"nothing",   "empty",     "literal", "words", 
 static_assert(std::size(kNames) == size_t(kAction) + 1);
 constexpr const char* kActionNames[] = {"slot", "recall", "effect", "open", "close"};
 
-template <class Item>
-nb::list list_of(size_t count, Item item) {
+template <class Make>
+nb::list list_of(size_t count, Make make) {
   nb::list items;
-  for (size_t i = 0; i < count; ++i) items.append(item(i));
+  for (size_t i = 0; i < count; ++i) items.append(make(i));
   return items;
 }
 
@@ -80,7 +80,7 @@ nb::tuple arguments_of(const Node* node) {
       return automaton_arguments(AutomatonView(node));
     case kQuoted:
       return nb::make_tuple(quoting_keywords(Quoting::of(node)));
-    case kMetered:
+    case kTokenLimited:
       return nb::make_tuple(node->at_most);
     case kTokens: {
       const auto spelling = [&](size_t i) { return node->children[i]->text; };
@@ -88,7 +88,7 @@ nb::tuple arguments_of(const Node* node) {
     }
     case kMembers:
       return nb::make_tuple(
-          list_of(node->item_count(), [&](size_t i) { return int(node->text[i]); }), node->index,
+          list_of(node->element_count(), [&](size_t i) { return int(node->text[i]); }), node->index,
           node->at_least, upper_count(node->at_most));
     case kRef:
     case kRule:

@@ -2,7 +2,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "analysis/survey.h"
+#include "analysis/hot_states.h"
 #include "analysis/token_classes.h"
 #include "bindings/arguments.h"
 #include "bindings/mask_view.h"
@@ -59,12 +59,12 @@ void use_classes(EngineHandle& self, const NodeRef& grammar, const nb::bytes& pa
   self.engine->use_classes(grammar, classes, caller);
 }
 
-nb::list survey_outputs(const VocabularyHandle& self, const NodeRef& grammar, size_t most) {
+nb::list list_hot_states(const VocabularyHandle& self, const NodeRef& grammar, size_t max) {
   self.vocabulary->check_grammar(grammar);
   std::vector<std::string> found;
   {
     nb::gil_scoped_release released;
-    found = survey(grammar, *self.vocabulary, most);
+    found = hot_state_prefixes(grammar, *self.vocabulary, max);
   }
   nb::list outputs;
   for (const std::string& output : found) outputs.append(nb::bytes(output.data(), output.size()));
@@ -143,7 +143,7 @@ void bind_engine(nb::module_& module) {
   nb::class_<VocabularyHandle>(module, "Vocabulary")
       .def("__init__", make_vocabulary)
       .def("token_classes", packed_classes)
-      .def("survey", survey_outputs);
+      .def("survey", list_hot_states);
 
   // In the order of the Optimisation enum.
   module.attr("OPTIMISATIONS") =

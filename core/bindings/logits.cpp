@@ -12,7 +12,7 @@ namespace {
 using Matrix = nb::ndarray<nb::ndim<2>, nb::device::cpu>;
 using Mask = nb::ndarray<nb::ro, int32_t, nb::ndim<2>, nb::device::cpu>;
 
-constexpr size_t kLeastLogitsToReleaseTheGil = 1 << 19;
+constexpr size_t kMinLogitsToReleaseTheGil = 1 << 19;
 
 // Zero for a format that is not known.
 uint64_t minus_infinity(nb::dlpack::dtype type) {
@@ -48,7 +48,7 @@ bool apply(nb::handle logits_object, nb::handle mask_object,
   if (rows && std::ranges::any_of(*rows, [&](size_t row) { return row >= shared; })) return false;
 
   PythonCaller caller;
-  if (count * logits.shape(1) >= kLeastLogitsToReleaseTheGil) caller.will_wait();
+  if (count * logits.shape(1) >= kMinLogitsToReleaseTheGil) caller.will_wait();
   const ptrdiff_t size = logits.itemsize();
   for (size_t i = 0; i < count; ++i) {
     const ptrdiff_t row = rows ? (*rows)[i] : i;

@@ -13,18 +13,18 @@ namespace gramask {
 // Made and destroyed with the GIL held. It keeps the memory from being freed or resized.
 class MaskView {
  public:
-  MaskView(nb::handle mask, size_t least_words) {
+  MaskView(nb::handle mask, size_t min_words) {
     if (PyObject_CheckBuffer(mask.ptr())) {
       read_buffer(mask);
     } else {
       read_tensor(mask);
     }
-    if (words_ >= least_words && reinterpret_cast<uintptr_t>(data_) % 4 == 0 && row_bytes_ % 4 == 0)
+    if (words_ >= min_words && reinterpret_cast<uintptr_t>(data_) % 4 == 0 && row_bytes_ % 4 == 0)
       return;
     release();
     throw UsageError(
         "the mask must be a writable int32 array on the CPU, with contiguous rows of " +
-        std::to_string(least_words) + " words or more; make it with allocate_mask");
+        std::to_string(min_words) + " words or more; make it with allocate_mask");
   }
   MaskView(const MaskView&) = delete;
   ~MaskView() { release(); }

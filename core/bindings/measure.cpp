@@ -9,7 +9,7 @@
 namespace gramask {
 namespace {
 
-std::pair<size_t, size_t> measure(nb::handle data, size_t most_size, size_t most_depth) {
+std::pair<size_t, size_t> measure(nb::handle data, size_t max_size, size_t max_depth) {
   size_t size = 0, deepest = 0;
   std::vector<std::pair<PyObject*, size_t>> pending;  // borrowed: no Python code runs meanwhile
   const auto visit = [&](PyObject* value, size_t depth) {
@@ -18,7 +18,7 @@ std::pair<size_t, size_t> measure(nb::handle data, size_t most_size, size_t most
       pending.emplace_back(value, depth + 1);
   };
   visit(data.ptr(), 0);
-  while (!pending.empty() && size <= most_size && deepest <= most_depth) {
+  while (!pending.empty() && size <= max_size && deepest <= max_depth) {
     const auto [holder, depth] = pending.back();
     pending.pop_back();
     deepest = std::max(deepest, depth);
@@ -34,18 +34,18 @@ std::pair<size_t, size_t> measure(nb::handle data, size_t most_size, size_t most
   return {size, deepest};
 }
 
-bool is_larger(const NodeRef& grammar, uint64_t most) {
-  if (grammar->weight <= most && grammar->weight != kUnbounded) return false;
+bool is_larger(const NodeRef& grammar, uint64_t max) {
+  if (grammar->weight <= max && grammar->weight != kUnbounded) return false;
   uint64_t weight = 0;
   std::unordered_set<const Node*> seen{grammar};
-  for (std::vector<const Node*> pending{grammar}; !pending.empty() && weight <= most;) {
+  for (std::vector<const Node*> pending{grammar}; !pending.empty() && weight <= max;) {
     const Node* node = pending.back();
     pending.pop_back();
     weight += node->own_weight();
     for (const Node* child : node->children)
       if (seen.insert(child).second) pending.push_back(child);
   }
-  return weight > most;
+  return weight > max;
 }
 
 }  // namespace

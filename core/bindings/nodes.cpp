@@ -135,7 +135,7 @@ void bind_other_constructors(nb::module_& module) {
   module.def("marker", [](handle text) { return marker(text_of(text)); });
   module.def(
       "metered",
-      [](handle part, handle count) { return metered(node_of(part), upper_count(count)); },
+      [](handle part, handle count) { return token_limited(node_of(part), upper_count(count)); },
       "part"_a, "max_tokens"_a);
   module.def(
       "tokens",
@@ -162,7 +162,8 @@ void bind_other_constructors(nb::module_& module) {
 }
 
 void bind_actions(nb::module_& module) {
-  for (const auto& [name, kind] : {std::pair("slot", Action::kSlot), {"recall", Action::kRecall}}) {
+  for (const auto& [name, kind] :
+       {std::pair("slot", Action::kSlot), {"recall", Action::kOutputSlot}}) {
     module.def(name, [kind = kind](const nb::callable& policy, const NodeRef& like) {
       return slot(kind, policy.ptr(), like);
     });

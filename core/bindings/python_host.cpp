@@ -36,7 +36,7 @@ struct Gil {
   ~Gil() { PyGILState_Release(before); }
 };
 
-nb::object invoke(Host::Call call, nb::handle first, nb::handle second = {}) {
+nb::object invoke(Host::Callback call, nb::handle first, nb::handle second = {}) {
   PyObject* items[] = {object_of(call.runner).ptr(), object_of(call.function).ptr(), first.ptr(),
                        second.ptr()};
   const auto used = std::span(items).first(second ? 4 : 3).subspan(call.runner ? 0 : 1);
@@ -68,7 +68,7 @@ class PythonHost final : public Host {
     return verdict;
   }
 
-  Value update(Call call, Foreign environment, std::string_view text) override {
+  Value update(Callback call, Foreign environment, std::string_view text) override {
     const Gil gil;
     nb::object value = invoke(call, object_of(environment), text_of(text));
     if (value.is_none()) return {};
@@ -81,12 +81,12 @@ class PythonHost final : public Host {
                        Py_TYPE(value.ptr())->tp_name + " that is not");
   }
 
-  NodeRef slot(Call call, Foreign environment) override {
+  NodeRef slot(Callback call, Foreign environment) override {
     const Gil gil;
     return node_of(invoke(call, object_of(environment)));
   }
 
-  NodeRef recall(Call call, const Node* like, std::string_view output) override {
+  NodeRef output_slot(Callback call, const Node* like, std::string_view output) override {
     const Gil gil;
     return node_of(invoke(call, nb::cast(NodeRef(like)), text_of(output)));
   }

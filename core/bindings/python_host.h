@@ -1,3 +1,4 @@
+// Implements `Host` with Python: the core calls the functions of actions through it.
 #pragma once
 
 #include "bindings/bindings.h"

@@ -17,13 +17,13 @@ Length capped(Length length) { return std::min(length, kEndless); }
 // The fewest bytes that spell one character of a move.
 Length spelled_length(const Move& move, const Quoting& quoting) {
   constexpr Length kHexEscape = 6;
-  Length least =
+  Length minimum =
       move.last < 0x80 ? kHexEscape : sequence_length(lead_byte(std::max(move.first, 0x80u)));
   for (uint32_t code = move.first; code <= move.last && code < 0x80; ++code) {
     if (!quoting.forbidden[code]) return 1;
-    if (std::ranges::count(quoting.unescaped, code)) least = 2;
+    if (std::ranges::count(quoting.unescaped, code)) minimum = 2;
   }
-  return least;
+  return minimum;
 }
 
 // Lowers each of `count` lengths to what `improved` gives, until none changes.
@@ -41,11 +41,11 @@ std::vector<Length> least_solution(size_t count, Improved improved) {
 
 }  // namespace
 
-Lengths::Lengths(Arena& arena, Work& work, Terms& terms, Positions& positions)
+Lengths::Lengths(Arena& arena, Work& work, Terms& terms, Items& items)
     : arena_(arena),
       work_(work),
       terms_(terms),
-      positions_(positions),
+      items_(items),
       known_(arena),
       texts_(arena),
       recursive_(arena) {}
@@ -54,42 +54,42 @@ Length Lengths::of(const State* state) {
   if (state->nullable) return 0;
   return known_.get(state, 0, [&] {
     work_.descend(4);
-    Length least = kEndless;
+    Length minimum = kEndless;
     for (const Edge& edge : state->edges)
-      least = std::min(least, of(edge.position) + of(edge.parent));
-    return least;
+      minimum = std::min(minimum, of(edge.item) + of(edge.parent));
+    return minimum;
   });
 }
 
-Length Lengths::of(const Position* position) {
-  if (position->is_done()) return 0;
-  return known_.get(position, 0, [&] {
+Length Lengths::of(const Item* item) {
+  if (item->is_done()) return 0;
+  return known_.get(item, 0, [&] {
     work_.descend(4);
-    return capped(of_piece(position) + of(position->tail));
+    return capped(of_head(item) + of(item->tail));
   });
 }
 
-Length Lengths::of_piece(const Position* position) {
-  switch (position->piece) {
-    case Piece::kLiteral:
-    case Piece::kMarker:
-      return position->low;
-    case Piece::kText:
-      return of_text(position->term(), position->quoting());
-    case Piece::kPartial:
-      return of_partial(positions_.alone(position));
-    case Piece::kRepeat:
-      return position->low * of_node(position->node());
-    case Piece::kMembers:
-      return of_members(*position, [&](const Node* child) { return of_node(child); });
-    case Piece::kClimb:
-      return of_climb(position);
+Length Lengths::of_head(const Item* item) {
+  switch (item->kind) {
+    case ItemKind::kLiteral:
+    case ItemKind::kMarker:
+      return item->low;
+    case ItemKind::kText:
+      return of_text(item->term(), item->quoting());
+    case ItemKind::kPartial:
+      return of_partial(items_.alone(item));
+    case ItemKind::kRepeat:
+      return item->low * of_node(item->node());
+    case ItemKind::kMembers:
+      return of_members(*item, [&](const Node* child) { return of_node(child); });
+    case ItemKind::kClimb:
+      return of_climb(item);
     default:
       break;
   }
-  if (position->low == 0) return of_node(position->node());
+  if (item->low == 0) return of_node(item->node());
   Length sum = 0;
-  for (const Node* child : std::span(position->node()->children).subspan(position->low))
+  for (const Node* child : std::span(item->node()->children).subspan(item->low))
     sum += of_node(child);
   return sum;
 }
@@ -131,52 +131,52 @@ Length Lengths::of_text(const Term* start, const Quoting& quoting) {
   return kEndless;
 }
 
-Length Lengths::of_partial(const Position* partial) {
-  Length least = kEndless;
-  const ByteSet& first = positions_.outlook(partial).first;
+Length Lengths::of_partial(const Item* partial) {
+  Length minimum = kEndless;
+  const ByteSet& first = items_.closure(partial).first;
   for (int byte = first.next(0); byte < 256;) {
     ByteRange alike;
-    if (const Position* next = positions_.read(partial, byte, alike))
-      least = std::min(least, 1 + of(next));
+    if (const Item* next = items_.read(partial, byte, alike))
+      minimum = std::min(minimum, 1 + of(next));
     byte = first.next(alike.last + 1);
   }
-  return least;
+  return minimum;
 }
 
 // What follows a corner ends in a climb from another, so all corners are solved together.
-Length Lengths::of_climb(const Position* climb) {
+Length Lengths::of_climb(const Item* climb) {
   const auto& after = static_cast<const LeftCorners*>(climb->subject)->after;
   const auto improved = [&](size_t corner, const std::vector<Length>& lengths) {
-    Length least = corner == 0 ? 0 : kEndless;
-    for (const Position* next : after[corner]) {
+    Length minimum = corner == 0 ? 0 : kEndless;
+    for (const Item* next : after[corner]) {
       Length sum = 0;
-      for (; next->piece != Piece::kClimb; next = next->tail) sum += capped(of_piece(next));
-      least = std::min(least, sum + lengths[next->low]);
+      for (; next->kind != ItemKind::kClimb; next = next->tail) sum += capped(of_head(next));
+      minimum = std::min(minimum, sum + lengths[next->low]);
     }
     work_.spend(after[corner].size());
-    return least;
+    return minimum;
   };
   return recursive_.get(climb->subject, 0, [&] {
     return arena_.copy<Length>(least_solution(after.size(), improved));
   })[climb->low];
 }
 
-// Every required item, then the shortest others until there are enough.
+// Every required element, then the shortest others until there are enough.
 template <class OfChild>
-Length Lengths::of_members(const PositionKey& key, OfChild of_child) {
+Length Lengths::of_members(const ItemKey& key, OfChild of_child) {
   const Node* node = key.node();
   Length sum = 0, count = 0, shortest_repeat = kEndless, shortest_counted = kEndless;
   std::vector<Length> optional;
-  for (uint32_t item = key.low; item < node->item_count(); ++item) {
-    if (!is_taken(key, item) && node->mode(item) == Mode::kRequired)
-      sum += of_child(node->children[item]), ++count;
+  for (uint32_t element = key.low; element < node->element_count(); ++element) {
+    if (!is_used(key, element) && node->mode(element) == Mode::kRequired)
+      sum += of_child(node->children[element]), ++count;
   }
-  const Length wanted = std::max<Length>(node->at_least - key.quota, key.phase == kItem);
-  for (uint32_t item = key.low; count < wanted && item < node->item_count(); ++item) {
-    const Mode mode = node->mode(item);
-    if (mode == Mode::kRequired || (is_taken(key, item) && mode != Mode::kRepeated)) continue;
-    const Length length = of_child(node->children[item]);
-    if (!is_taken(key, item)) optional.push_back(length);
+  const Length wanted = std::max<Length>(node->at_least - key.quota, key.phase == kElement);
+  for (uint32_t element = key.low; count < wanted && element < node->element_count(); ++element) {
+    const Mode mode = node->mode(element);
+    if (mode == Mode::kRequired || (is_used(key, element) && mode != Mode::kRepeated)) continue;
+    const Length length = of_child(node->children[element]);
+    if (!is_used(key, element)) optional.push_back(length);
     shortest_repeat = std::min(shortest_repeat, length);
     if (mode == Mode::kCounted) shortest_counted = std::min(shortest_counted, length);
   }
@@ -193,7 +193,7 @@ template <class OfChild>
 Length Lengths::of_composite(const Node* node, OfChild of_child) {
   work_.descend(node->children.size());
   if (node->kind == NodeKind::kMembers)
-    return of_members({.phase = kFirstItemOrEnd, .subject = node}, of_child);
+    return of_members({.phase = kFirstElementOrEnd, .subject = node}, of_child);
   const bool is_choice = node->kind == NodeKind::kChoice;
   Length length = is_choice ? kEndless : 0;
   for (const Node* child : node->children)

@@ -1,7 +1,7 @@
 // The length of the shortest completion, in bytes; a whole-token terminal counts as one.
 //
-// Lengths are exact, so they depend on the language alone and never on what is cached. Only a
-// slot is estimated, as what it is like and a little more.
+// Lengths are exact, so they depend on the language alone and never on what is cached. Only a slot
+// is estimated, as the length of its `like` and a little more.
 #pragma once
 
 #include "parser/parser.h"
@@ -15,29 +15,29 @@ inline constexpr Length kEndless = Length{1} << 31;
 
 class Lengths {
  public:
-  Lengths(Arena& arena, Work& work, Terms& terms, Positions& positions);
+  Lengths(Arena& arena, Work& work, Terms& terms, Items& items);
 
   Length of(const State* state);
-  Length of(const Position* position);
+  Length of(const Item* item);
 
  private:
-  Length of_piece(const Position* position);
+  Length of_head(const Item* item);
   Length of_text(const Term* term, const Quoting& quoting);
-  Length of_partial(const Position* partial);
-  Length of_climb(const Position* climb);
+  Length of_partial(const Item* partial);
+  Length of_climb(const Item* climb);
   Length of_node(const Node* node);
   Length of_rule(const Node* rule);
 
   template <class OfChild>
   Length of_composite(const Node* node, OfChild of_child);
   template <class OfChild>
-  Length of_members(const PositionKey& key, OfChild of_child);
+  Length of_members(const ItemKey& key, OfChild of_child);
 
   Arena& arena_;
   Work& work_;
   Terms& terms_;
-  Positions& positions_;
-  Memo<Length> known_;            // of states, positions and nodes
+  Items& items_;
+  Memo<Length> known_;            // of states, items and nodes
   Memo<Length> texts_;            // by term and quoting
   Memo<List<Length>> recursive_;  // of a group's rules, and of a rule's left corners
 };

@@ -1,32 +1,33 @@
-// Keeps the output of a scoped grammar within a token budget, as far as that can be known.
+// Keeps the output of a scoped grammar within `max_tokens`, as far as that can be known.
 //
-// What one more token will commit to depends on the host's functions, so there is no bound on it.
-// A real completion is looked for at intervals that shorten as the budget runs out. Once little
-// more than its cost is left, only tokens after which that ending still serves are allowed.
+// What one more token commits the output to depends on the host's functions, so there is no bound
+// on it. A real completion is searched for at intervals that shorten as the budget runs out. Once
+// little more than its cost is left, a token is allowed only if that completion, or a suffix of it,
+// still works afterwards.
 #pragma once
 
-#include "budget/closer.h"
-#include "scopes/crossings.h"
+#include "budget/budget_filter.h"
+#include "scopes/spanning_tokens.h"
 
 namespace gramask {
 
-// One for each matcher. What it decides depends on the tokens taken alone.
+// One for each matcher. What it decides depends on the tokens accepted alone.
 class ScopedBudget {
  public:
   struct Place {
-    List<Reading> readings;
+    List<Configuration> configs;
     std::string& output;
-    size_t tokens_taken;
+    size_t tokens_accepted;
     int64_t room;  // how many more tokens of text fit
     bool has_environment;
   };
 
   struct Tools {
-    Tables& tables;
+    ParserTables& tables;
     MaskCache& masks;
     TokenSets& sets;
-    Closer& closer;
-    Reader& reader;
+    BudgetFilter& budget_filter;
+    Interpreter& interpreter;
   };
 
   // False if the completion that is known does not fit.
@@ -35,21 +36,21 @@ class ScopedBudget {
   // What the budget leaves of the mask; null if it takes nothing away.
   const TokenSet* narrowed(const Place& place, const Tools& tools);
 
-  void roll_back_to(size_t tokens_taken);
+  void roll_back_to(size_t tokens_accepted);
 
  private:
   struct Check {
-    size_t at, next;  // in tokens taken
+    size_t at, next;  // in tokens accepted
 
-    std::optional<std::string> ending;  // once the budget is tight
+    std::optional<std::string> completion;  // once the budget is tight
     int64_t room;
-    std::vector<MaskWord> mask;  // of the tokens that keep to the ending
+    std::vector<MaskWord> mask;  // of the tokens after which the completion still works
   };
 
   static const TokenSet* narrowed_by_estimates(const Place& place, const Tools& tools);
-  static Check check(const Place& place, const Tools& tools, bool must_close);
+  static Check check(const Place& place, const Tools& tools, bool must_finish);
   Check check_after_token(const Place& place, const Tools& tools) const;
-  static void keep_to(std::optional<std::string> ending, Check& check, const Place& place,
+  static void keep_to(std::optional<std::string> completion, Check& check, const Place& place,
                       const Tools& tools);
 
   std::vector<Check> checks_;

@@ -10,9 +10,9 @@ namespace gramask {
 // Floats of any format, seen as bits.
 struct Logits {
   char* data;
-  const char* source;        // `data` itself, or contiguous logits to copy the allowed ones from
-  size_t count, item_bytes;  // 2, 4 or 8
-  ptrdiff_t stride;          // in bytes
+  const char* source;         // `data` itself, or contiguous logits to copy the allowed ones from
+  size_t count, logit_bytes;  // 2, 4 or 8
+  ptrdiff_t stride;           // in bytes
   uint64_t minus_infinity;
 };
 

@@ -4,35 +4,35 @@ namespace gramask {
 namespace {
 
 // Below this many suffixes, or this deep into a token, one walk is cheaper than many look-ups.
-constexpr uint32_t kLeastTokensToSplit = 16;
+constexpr uint32_t kMinTokensToSplit = 16;
 constexpr int kDeepestSplit = 8;
 
-constexpr size_t kMostExits = 4;
+constexpr size_t kMaxContextDependentSets = 4;
 
 }  // namespace
 
-MaskCache::MaskCache(Tables& tables, TokenSets& sets, const Trie& trie, Counters& counters)
+MaskCache::MaskCache(ParserTables& tables, TokenSets& sets, const Trie& trie, Counters& counters)
     : arena_(tables.arena),
       work_(tables.work),
       terms_(tables.terms),
-      positions_(tables.positions),
+      items_(tables.items),
       parser_(tables.parser),
       vocabulary_(tables.vocabulary),
       options_(tables.options),
       uses_slices_(options_.uses(Optimisation::kSlices) && &trie == &vocabulary_.ordinary()),
       counters_(counters),
       sets_(sets),
-      rests_(arena_, trie),
+      suffix_sets_(arena_, trie),
       slices_(arena_, terms_, sets, vocabulary_),
-      walker_(work_, parser_, sets, rests_, slices_, trie, options_),
+      walker_(work_, parser_, sets, suffix_sets_, slices_, trie, options_),
       steps_(arena_),
-      plans_(arena_),
+      partial_masks_(arena_),
       named_sets_(arena_) {}
 
-const Plan* MaskCache::plan_whole(const State* state) {
+const MaskUnion* MaskCache::build_mask(const State* state) {
   ++counters_.misses;
   Sets found(set_stack_);
-  state->halts = gather(rests_.all(), state, found);
+  state->reaches_action = gather(suffix_sets_.all(), state, found);
   if (state->whole_tokens) {
     std::vector<TokenId> special;
     gather_special_tokens(state, vocabulary_.special()[Trie::kRoot], special);
@@ -40,36 +40,37 @@ const Plan* MaskCache::plan_whole(const State* state) {
     for (const Node* node : parser_.token_sets(state))
       if (const TokenSet* set = resolve(node)) found.push(set);
   }
-  return sets_.plan(found);
+  return sets_.union_of(found);
 }
 
-MaskCache::Planned MaskCache::plan(const Rest* rest, const State* state) {
-  return plans_.get(state->plans, rest, state, [&] {
+MaskCache::PartialMask MaskCache::partial_mask(const SuffixSet* suffixes, const State* state) {
+  return partial_masks_.get(state->partial_masks, suffixes, state, [&] {
     Sets found(set_stack_);
-    const bool halts = gather(rest, state, found);
+    const bool reaches_action = gather(suffixes, state, found);
     sets_.tidy(found);
-    return Planned{arena_.copy<const TokenSet*>(found.items()), halts};
+    return PartialMask{arena_.copy<const TokenSet*>(found.values()), reaches_action};
   });
 }
 
-// Says whether some token runs on into an action.
-bool MaskCache::gather(const Rest* rest, const State* state, Sets& found) {
+// Says whether some token runs into an action.
+bool MaskCache::gather(const SuffixSet* suffixes, const State* state, Sets& found) {
   work_.descend(4 * state->edges.size());
-  bool halts = false;
-  for (const auto [position, parent] : state->edges) {
-    const auto hand_down = [&, caller = parent](const Rest* left) {
+  bool reaches_action = false;
+  for (const auto [item, parent] : state->edges) {
+    const auto hand_down = [&, caller = parent](const SuffixSet* left) {
       if (!left->first.meets(caller->first)) return;
-      const Planned below = plan(left, caller);
+      const PartialMask below = partial_mask(left, caller);
       found.append(below.sets);
-      halts |= below.halts;
+      reaches_action |= below.reaches_action;
     };
-    const Step own = step(rest, position, 0);
+    const Step own = step(suffixes, item, 0);
     found.append(own.sets);
-    for (const Rest* exit : own.exits) hand_down(exit);
-    if (position->outlook->nullable) hand_down(rest);
-    halts |= own.halts || (!own.exits.empty() && parent->acts);
+    for (const SuffixSet* past_end : own.context_dependent) hand_down(past_end);
+    if (item->closure->nullable) hand_down(suffixes);
+    reaches_action |=
+        own.action_paths || (!own.context_dependent.empty() && parent->expects_action);
   }
-  return halts;
+  return reaches_action;
 }
 
 void MaskCache::gather_special_tokens(const State* state, const TrieNode& node,
@@ -96,115 +97,120 @@ const TokenSet* MaskCache::resolve(const Node* token_set) {
   });
 }
 
-MaskCache::Step MaskCache::step(const Rest* rest, const Position* position, int depth) {
-  if (options_.uses(Optimisation::kClamp)) position = positions_.clamp(position);
-  const bool is_piece = position->tail == positions_.done() && position->piece <= Piece::kPartial;
-  const bool can_begin = position->is_literal()
-                             ? rest->first.has(position->bytes()[0])
-                             : rest->first.meets(positions_.outlook(position).first);
+MaskCache::Step MaskCache::step(const SuffixSet* suffixes, const Item* item, int depth) {
+  if (options_.uses(Optimisation::kClamp)) item = items_.clamp(item);
+  const bool is_lone_scan = item->tail == items_.done() && item->kind <= ItemKind::kPartial;
+  const bool can_begin = item->is_literal() ? suffixes->first.has(item->bytes()[0])
+                                            : suffixes->first.meets(items_.closure(item).first);
   if (!can_begin) return {};
   ++counters_.lookups;
-  return steps_.get(position->steps, rest, position, [&] {
+  return steps_.get(item->steps, suffixes, item, [&] {
     ++counters_.misses;
     work_.descend(20);
-    if (is_piece) return stored(walk_piece(rest, position));
+    if (is_lone_scan) return stored(walk_scan(suffixes, item));
     const bool splits = options_.uses(Optimisation::kSplit) && depth < kDeepestSplit &&
-                        rest->tokens >= kLeastTokensToSplit;
-    if (splits) return split(rest, position, depth);
-    const Walk walk = walker_.walk(rest, position);
-    return walk.halts ? split(rest, position, depth) : stored(walk);  // only a split tells where
+                        suffixes->tokens >= kMinTokensToSplit;
+    if (splits) return split(suffixes, item, depth);
+    const Walk walk = walker_.walk(suffixes, item);
+    return walk.reaches_action ? split(suffixes, item, depth)
+                               : stored(walk);  // only a split tells where
   });
 }
 
-// Steps each scan and each call that can come first by itself, then what follows it on what is
-// left. So a position that only one grammar has never walks the vocabulary through a rule that many
-// share.
-MaskCache::Step MaskCache::split(const Rest* rest, const Position* position, int depth) {
+// Steps each scan and each call of the closure by itself, and then its tail on the suffixes that
+// are left. So an item that only one grammar has never walks the vocabulary through a rule that
+// many grammars share.
+MaskCache::Step MaskCache::split(const SuffixSet* suffixes, const Item* item, int depth) {
   Sets found(set_stack_);
-  Scratch exits(rest_stack_);
-  Scratch halts(halt_stack_);
-  const auto go_on = [&](const Rest* left, const Position* then) {
+  Scratch context_dependent(suffix_stack_);
+  Scratch action_paths(action_path_stack_);
+  const auto go_on = [&](const SuffixSet* left, const Item* then) {
     const Step tail = step(left, then, depth + 1);
     found.append(tail.sets);
-    exits.append(tail.exits);
-    const Outlook& next = positions_.outlook(then);
-    if (next.nullable) exits.push(left);
-    if (next.acts || tail.halts) halts.push({left, then, nullptr});
+    context_dependent.append(tail.context_dependent);
+    const Closure& next = items_.closure(then);
+    if (next.nullable) context_dependent.push(left);
+    if (next.expects_action || tail.action_paths) action_paths.push({left, then, nullptr});
   };
-  const auto follow = [&](const Position* first, const Position* then) {
-    const Step head = step(rest, first, depth);
+  const auto follow = [&](const Item* first, const Item* then) {
+    const Step head = step(suffixes, first, depth);
     found.append(head.sets);
-    if (head.halts) halts.push({rest, first, then});
-    for (const Rest* left : head.exits) go_on(left, then);
+    if (head.action_paths) action_paths.push({suffixes, first, then});
+    for (const SuffixSet* left : head.context_dependent) go_on(left, then);
   };
   Scratch prefixes(token_stack_);
-  const Outlook& outlook = positions_.outlook(position);
-  work_.spend(outlook.scans.size() + outlook.calls.size());
-  for (const Position* scan : outlook.scans) {
+  const Closure& closure = items_.closure(item);
+  work_.spend(closure.scans.size() + closure.calls.size());
+  for (const Item* scan : closure.scans) {
     if (!scan->reads_bytes()) continue;
-    if (scan->is_literal() && !rest->first.has(scan->bytes()[0])) continue;
+    if (scan->is_literal() && !suffixes->first.has(scan->bytes()[0])) continue;
     if (scan->is_literal() && scan->low > 1 && options_.uses(Optimisation::kShortcuts)) {
       // Few tokens run past a longer literal, so following it is quicker than caching it.
-      if (const Rest* left = walker_.follow_literal(rest, scan, prefixes)) go_on(left, scan->tail);
+      if (const SuffixSet* left = walker_.follow_literal(suffixes, scan, prefixes))
+        go_on(left, scan->tail);
     } else {
-      follow(positions_.alone(scan), scan->tail);
+      follow(items_.alone(scan), scan->tail);
     }
   }
-  if (!prefixes.empty()) found.push(sets_.of_ids(prefixes.items()));
-  for (const Call& call : outlook.calls) follow(call.start, call.then);
+  if (!prefixes.empty()) found.push(sets_.of_ids(prefixes.values()));
+  for (const Call& call : closure.calls) follow(call.start, call.then);
 
   sets_.tidy(found);
-  exits.sort_unique(by_serial);
-  if (exits.size() > kMostExits && options_.uses(Optimisation::kMerge)) {
-    const Rest* merged = rests_.of_unaccepted(exits.items(), sets_.draft(found.items()), work_);
-    exits.truncate(0);
-    if (merged) exits.push(merged);
+  context_dependent.sort_unique(by_serial);
+  if (context_dependent.size() > kMaxContextDependentSets && options_.uses(Optimisation::kMerge)) {
+    const SuffixSet* merged =
+        suffix_sets_.of_unaccepted(context_dependent.values(), sets_.draft(found.values()), work_);
+    context_dependent.truncate(0);
+    if (merged) context_dependent.push(merged);
   }
-  return {arena_.copy<const TokenSet*>(found.items()), arena_.copy<const Rest*>(exits.items()),
-          halts.empty() ? nullptr : arena_.make(arena_.copy<Halt>(halts.items()))};
+  return {
+      arena_.copy<const TokenSet*>(found.values()),
+      arena_.copy<const SuffixSet*>(context_dependent.values()),
+      action_paths.empty() ? nullptr : arena_.make(arena_.copy<ActionPath>(action_paths.values()))};
 }
 
-Walk MaskCache::walk_piece(const Rest* rest, const Position* piece) {
-  if (piece->is_literal() && options_.uses(Optimisation::kShortcuts)) {
+Walk MaskCache::walk_scan(const SuffixSet* suffixes, const Item* scan) {
+  if (scan->is_literal() && options_.uses(Optimisation::kShortcuts)) {
     Scratch prefixes(token_stack_);
-    const Rest* exits = walker_.follow_literal(rest, piece, prefixes);
-    return {sets_.of_ids(prefixes.items()), exits};
+    const SuffixSet* context_dependent = walker_.follow_literal(suffixes, scan, prefixes);
+    return {sets_.of_ids(prefixes.values()), context_dependent};
   }
-  if (piece->piece != Piece::kText) return walker_.walk(rest, piece);
+  if (scan->kind != ItemKind::kText) return walker_.walk(suffixes, scan);
 
-  const Term *term = piece->term(), *any_text = terms_.any_text();
-  if (options_.uses(Optimisation::kDiff) && piece->quoting().is_quoted() && term != any_text &&
+  const Term *term = scan->term(), *any_text = terms_.any_text();
+  if (options_.uses(Optimisation::kDiff) && scan->quoting().is_quoted() && term != any_text &&
       (term->open || terms_.after(term, 'q') == any_text)) {
-    const Position* any = positions_.text(any_text, piece->quoting(), 0, positions_.done());
-    if (const auto walk = walker_.walk_against(rest, piece, any, cached_walk(rest, any)))
+    const Item* any = items_.text(any_text, scan->quoting(), 0, items_.done());
+    if (const auto walk = walker_.walk_against(suffixes, scan, any, cached_walk(suffixes, any)))
       return *walk;
   }
-  if (uses_slices_ && rest == rests_.all())
-    if (const auto run = slices_.run_of(piece)) return walker_.walk_beside(*run, piece);
-  if (options_.uses(Optimisation::kDiff) && rest == rests_.all()) {
+  if (uses_slices_ && suffixes == suffix_sets_.all())
+    if (const auto run = slices_.run_of(scan)) return walker_.walk_beside(*run, scan);
+  if (options_.uses(Optimisation::kDiff) && suffixes == suffix_sets_.all()) {
     // Free text that has just seen the start of a trigger, or a key that must differ from a few,
     // mostly falls into a loop. Any one letter may belong to those few.
     for (const char letter : {'e', 'q', 'z'}) {
       const Term* next = terms_.after(term, letter);
       if (next == term || next->counted || next == terms_.nothing()) break;
       if (terms_.after(next, letter) != next) continue;
-      const Position* loop = positions_.text(next, piece->quoting(), 0, positions_.done());
-      if (!walker_.differs_little(piece, loop)) break;
-      return walker_.walk_differences(piece, loop, cached_walk(rest, loop));
+      const Item* loop = items_.text(next, scan->quoting(), 0, items_.done());
+      if (!walker_.differs_little(scan, loop)) break;
+      return walker_.walk_differences(scan, loop, cached_walk(suffixes, loop));
     }
   }
-  return walker_.walk(rest, piece);
+  return walker_.walk(suffixes, scan);
 }
 
-Walk MaskCache::cached_walk(const Rest* rest, const Position* piece) {
-  const Step known = step(rest, piece);
+Walk MaskCache::cached_walk(const SuffixSet* suffixes, const Item* scan) {
+  const Step known = step(suffixes, scan);
   return {known.sets.empty() ? nullptr : known.sets[0],
-          known.exits.empty() ? nullptr : known.exits[0]};
+          known.context_dependent.empty() ? nullptr : known.context_dependent[0]};
 }
 
 MaskCache::Step MaskCache::stored(const Walk& walk) {
-  return {arena_.copy<const TokenSet*>({&walk.tokens, walk.tokens != nullptr}),
-          arena_.copy<const Rest*>({&walk.exits, walk.exits != nullptr})};
+  return {
+      arena_.copy<const TokenSet*>({&walk.tokens, walk.tokens != nullptr}),
+      arena_.copy<const SuffixSet*>({&walk.context_dependent, walk.context_dependent != nullptr})};
 }
 
 }  // namespace gramask

@@ -1,10 +1,13 @@
 // The adaptive mask cache.
 //
-// The naive mask feeds every token to the parser from the current state. Here that is cut at the
-// ends of rules: `step(rest, position)` gives the tokens that the position accepts whoever called
-// it, and the rests that run past its end. A mask is the union of the token sets met while handing
-// those rests down the parent edges. Steps name positions, never grammars, so all grammars share
-// them, and each is computed on first use. No step passes an action; see scopes/crossings.h.
+// The naive mask feeds every token to the parser from the current state. Here that work is cut at
+// the ends of rules. `step(suffixes, item)` gives the tokens that the item accepts whoever called
+// its rule, and the context-dependent ones, which run past the rule's end. What is left of those is
+// another suffix set, which is stepped in the caller, and so on down the stack. A mask is the union
+// of the token sets met on the way.
+//
+// Steps name items, never grammars, so all grammars share them, and each is computed on first use.
+// No step passes an action; see scopes/spanning_tokens.h.
 #pragma once
 
 #include "masks/walker.h"
@@ -20,70 +23,70 @@ struct Counters {
 class MaskCache {
  public:
   // `trie` spells the ordinary tokens, each as itself or as the representative of its class.
-  MaskCache(Tables& tables, TokenSets& sets, const Trie& trie, Counters& counters);
+  MaskCache(ParserTables& tables, TokenSets& sets, const Trie& trie, Counters& counters);
 
-  // A way towards an action: `rest` is left at `position`. That is further on in the same rule, or
-  // with a `caller`, the start of a rule that it called.
-  struct Halt {
-    const Rest* rest;
-    const Position *position, *caller;
+  // One step on the way to an action: `suffixes` are left to read at `item`. That item is further
+  // on in the same rule or, if there is a `caller`, the start of a rule that was called.
+  struct ActionPath {
+    const SuffixSet* suffixes;
+    const Item *item, *caller;
   };
 
   struct Step {
     TokenSetList sets;
-    List<const Rest*> exits;
-    const List<Halt>* halts = nullptr;
+    List<const SuffixSet*> context_dependent;
+    const List<ActionPath>* action_paths = nullptr;
   };
 
-  struct Planned {
+  struct PartialMask {
     TokenSetList sets;
-    bool halts;
+    bool reaches_action;
   };
 
   // The tokens that may follow in this state, stop tokens apart.
   TokenSetList allowed(const State* state) {
     ++counters_.lookups;
-    return sets_.use(state->plan ? state->plan : state->plan = plan_whole(state));
+    return sets_.use(state->mask ? state->mask : state->mask = build_mask(state));
   }
 
-  const Rest* all_tokens() const { return rests_.all(); }
-  const Rest* suffixes_below(TrieIndex index) { return rests_.below(index); }
-  Step step(const Rest* rest, const Position* position, int depth = 0);
-  Planned plan(const Rest* rest, const State* state);
+  const SuffixSet* all_tokens() const { return suffix_sets_.all(); }
+  const SuffixSet* suffixes_below(TrieIndex index) { return suffix_sets_.below(index); }
+  Step step(const SuffixSet* suffixes, const Item* item, int depth = 0);
+  PartialMask partial_mask(const SuffixSet* suffixes, const State* state);
 
  private:
   using Sets = Scratch<const TokenSet*>;
 
-  const Plan* plan_whole(const State* state);
-  bool gather(const Rest* rest, const State* state, Sets& found);
+  const MaskUnion* build_mask(const State* state);
+  bool gather(const SuffixSet* suffixes, const State* state, Sets& found);
   void gather_special_tokens(const State* state, const TrieNode& node, std::vector<TokenId>& found);
   const TokenSet* resolve(const Node* token_set);
 
-  Step split(const Rest* rest, const Position* position, int depth);
-  Walk walk_piece(const Rest* rest, const Position* piece);
-  Walk cached_walk(const Rest* rest, const Position* piece);
+  Step split(const SuffixSet* suffixes, const Item* item, int depth);
+  Walk walk_scan(const SuffixSet* suffixes, const Item* scan);
+  Walk cached_walk(const SuffixSet* suffixes, const Item* scan);
   Step stored(const Walk& walk);
 
   Arena& arena_;
   Work& work_;
   Terms& terms_;
-  Positions& positions_;
+  Items& items_;
   Parser& parser_;
   const Vocabulary& vocabulary_;
   const Options& options_;
   const bool uses_slices_;
   Counters& counters_;
   TokenSets& sets_;
-  Rests rests_;
+  SuffixSets suffix_sets_;
   Slices slices_;
   Walker walker_;
-  ShelvedMemo<Step> steps_;
-  ShelvedMemo<Planned> plans_;
+  InlineMemo<Step> steps_;
+  InlineMemo<PartialMask> partial_masks_;
   Memo<const TokenSet*> named_sets_;
   std::vector<const TokenSet*> set_stack_;
-  std::vector<const Rest*> rest_stack_;
+  std::vector<const SuffixSet*> suffix_stack_;
   std::vector<TokenId> token_stack_;
-  std::vector<Halt> halt_stack_;
+  std::vector<ActionPath> action_path_stack_;
 };
 
 }  // namespace gramask

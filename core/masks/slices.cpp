@@ -8,10 +8,10 @@ namespace {
 constexpr Groups kSmallLetters = groups_touching('a', 'z');
 
 // The groups that a term reads at all, and those all of whose characters lead to `target`.
-struct Reading {
+struct GroupsRead {
   Groups some = 0, all_to_target = 0;
 
-  Reading(List<Move> moves, const Term* target) {
+  GroupsRead(List<Move> moves, const Term* target) {
     Groups elsewhere = 0;
     uint32_t uncovered = 0;
     const auto cover_until = [&](uint32_t end) {
@@ -42,18 +42,18 @@ Slices::Slices(Arena& arena, Terms& terms, TokenSets& sets, const Vocabulary& vo
       longer_(arena) {}
 
 // Follows the chain of terms along which all small letters lead, until it loops or ends.
-std::optional<Run> Slices::run_of(const Position* text) {
+std::optional<Run> Slices::run_of(const Item* text) {
   const Quoting& quoting = text->quoting();
   Run run{.pure = ~Groups{0}, .sure_bytes = kUnbounded};
   Groups last_reads = 0;
   for (const Term* term = text->term();;) {
     const Term* next = terms_.after(term, 'e');
-    const Reading reading(term->moves, next);
-    run.others |= last_reads = reading.some;
+    const GroupsRead read(term->moves, next);
+    run.others |= last_reads = read.some;
     run.can_end |= term->nullable && !quoting.is_quoted();
-    if ((reading.all_to_target & kSmallLetters) != kSmallLetters) break;
+    if ((read.all_to_target & kSmallLetters) != kSmallLetters) break;
 
-    run.pure &= reading.all_to_target;
+    run.pure &= read.all_to_target;
     if (next == term || ++run.length >= vocabulary_.longest_token()) {
       run.length = kUnbounded;
       run.can_end |= next->nullable && !quoting.is_quoted();

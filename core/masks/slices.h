@@ -1,20 +1,21 @@
-// Most of a permissive text's tokens are runs of one character class, such as [a-z0-9]{1,20}.
-// Those come from the vocabulary's bit planes at once, and only the others need a walk.
+// Slices of the vocabulary, as in llguidance. Most tokens that a permissive text allows are runs of
+// one character class, such as [a-z0-9]{1,20}. Those are computed in bulk from the vocabulary's bit
+// planes, and only the other tokens need a walk of the trie.
 #pragma once
 
 #include <optional>
 
 #include "masks/token_sets.h"
-#include "parser/positions.h"
+#include "parser/items.h"
 
 namespace gramask {
 
-// From some text position, every text of up to `length` characters from `pure` can be read.
+// From some text item, every text of up to `length` characters from the groups `pure` can be read.
 struct Run {
   Groups pure;
   uint32_t length;
   // A token with no byte of `others` and no more than `sure_bytes` bytes is allowed only if it is
-  // such a text, and does not run past the end of the position.
+  // such a text, and does not run past the end of the item.
   Groups others;
   uint32_t sure_bytes;
   bool can_end;  // then all tokens without `others` are pure
@@ -25,7 +26,7 @@ class Slices {
   Slices(Arena& arena, Terms& terms, TokenSets& sets, const Vocabulary& vocabulary);
 
   // Nothing if the text does not begin with a run of letters.
-  std::optional<Run> run_of(const Position* text);
+  std::optional<Run> run_of(const Item* text);
 
   // Adds the tokens that are within the run.
   void add_tokens(const Run& run, MaskWord* mask);

@@ -3,7 +3,7 @@
 namespace gramask {
 namespace {
 
-constexpr size_t kLongestList = 12, kMostDenseApart = 3;
+constexpr size_t kLongestList = 12, kMaxDenseApart = 3;
 constexpr int kUsesBeforeMerging = 8;
 
 }  // namespace
@@ -13,16 +13,16 @@ TokenSets::TokenSets(Arena& arena, Work& work, const Vocabulary& vocabulary, con
       work_(work),
       options_(options),
       words_(vocabulary.mask_words()),
-      most_ids_(2 + words_ / 16),
+      max_ids_(2 + words_ / 16),
       unite_(unite_masks_kernel(options.uses(Optimisation::kVector))),
       by_content_(arena),
-      plans_(arena),
+      unions_(arena),
       draft_(words_),
       marks_(words_) {}
 
 const TokenSet* TokenSets::of_ids(List<TokenId> ids) {
   if (ids.empty()) return nullptr;
-  if (ids.size() <= most_ids_)
+  if (ids.size() <= max_ids_)
     return arena_.make(TokenSet{nullptr, arena_.copy(ids), arena_.next_serial()});
   const TokenSet listed{nullptr, ids};
   const TokenSet* only = &listed;
@@ -31,7 +31,7 @@ const TokenSet* TokenSets::of_ids(List<TokenId> ids) {
 
 const TokenSet* TokenSets::of_mask(const MaskWord* mask) {
   work_.spend(words_ / 16);
-  const uint64_t hash = hash_items(List<MaskWord>(mask, words_));
+  const uint64_t hash = hash_values(List<MaskWord>(mask, words_));
   const auto equal = [&](const TokenSet& set) {
     return set.dense && std::equal(mask, mask + words_, set.dense);
   };
@@ -41,7 +41,7 @@ const TokenSet* TokenSets::of_mask(const MaskWord* mask) {
   return by_content_.insert(hash, {stored, {}, arena_.next_serial()});
 }
 
-// Takes time in the number of ids alone: `marks_` is clear between calls, and the hash ignores
+// The time depends only on the number of ids: `marks_` is clear between calls, and the hash ignores
 // order.
 const TokenSet* TokenSets::merge_sparse(TokenSetList sets) {
   ids_.clear();
@@ -60,7 +60,7 @@ const TokenSet* TokenSets::merge_sparse(TokenSetList sets) {
   });
   for (TokenId token : ids_) marks_[token >> 5] = 0;
   if (known) return known;
-  if (ids_.size() > most_ids_) return of_mask(draft(sets));
+  if (ids_.size() > max_ids_) return of_mask(draft(sets));
   return by_content_.insert(hash, {nullptr, arena_.copy<TokenId>(ids_), arena_.next_serial()});
 }
 
@@ -90,7 +90,7 @@ const TokenSet* TokenSets::merge(TokenSetList sets) {
   size_t ids = 0;
   for (const TokenSet* set : sets) ids += set->dense ? 32 * words_ : set->ids.size();
   work_.spend(std::min<size_t>(ids, words_) / 4);
-  return ids <= 4 * most_ids_ ? merge_sparse(sets) : of_mask(draft(sets));
+  return ids <= 4 * max_ids_ ? merge_sparse(sets) : of_mask(draft(sets));
 }
 
 void TokenSets::tidy(Scratch<const TokenSet*>& sets) {
@@ -99,31 +99,31 @@ void TokenSets::tidy(Scratch<const TokenSet*>& sets) {
   if (sets.size() <= kLongestList || !options_.uses(Optimisation::kMerge)) return;
   // Dense sets are shared widely, so they stay apart unless there are many.
   const auto is_dense = [](const TokenSet* set) { return set->dense != nullptr; };
-  size_t kept = sets.size() - std::ranges::partition(sets.items(), is_dense).size();
-  if (kept > kMostDenseApart) kept = 0;
-  const TokenSet* merged = merge(sets.items().subspan(kept));
+  size_t kept = sets.size() - std::ranges::partition(sets.values(), is_dense).size();
+  if (kept > kMaxDenseApart) kept = 0;
+  const TokenSet* merged = merge(sets.values().subspan(kept));
   sets.truncate(kept);
   sets.push(merged);
   sets.sort_unique(by_serial);
 }
 
-const Plan* TokenSets::plan(Scratch<const TokenSet*>& sets) {
+const MaskUnion* TokenSets::union_of(Scratch<const TokenSet*>& sets) {
   tidy(sets);
-  const TokenSetList list = sets.items();
+  const TokenSetList list = sets.values();
   size_t cost = 0;
-  for (const TokenSet* set : list) cost += set->dense ? most_ids_ : set->ids.size() + 4;
-  if (cost <= 3 * most_ids_ || !options_.uses(Optimisation::kMerge))
-    return arena_.make(Plan{arena_.copy(list)});
-  const uint64_t hash = hash_items(list);
-  const Plan* known =
-      plans_.find(hash, [&](const Plan& p) { return std::ranges::equal(p.sets, list); });
-  return known ? known : plans_.insert(hash, {arena_.copy(list), true});
+  for (const TokenSet* set : list) cost += set->dense ? max_ids_ : set->ids.size() + 4;
+  if (cost <= 3 * max_ids_ || !options_.uses(Optimisation::kMerge))
+    return arena_.make(MaskUnion{arena_.copy(list)});
+  const uint64_t hash = hash_values(list);
+  const MaskUnion* known =
+      unions_.find(hash, [&](const MaskUnion& p) { return std::ranges::equal(p.sets, list); });
+  return known ? known : unions_.insert(hash, {arena_.copy(list), true});
 }
 
-TokenSetList TokenSets::use(const Plan* plan) {
-  if (plan->is_costly && !plan->merged && ++plan->uses >= kUsesBeforeMerging)
-    plan->merged = merge(plan->sets);
-  return plan->merged ? TokenSetList(&plan->merged, 1) : plan->sets;
+TokenSetList TokenSets::use(const MaskUnion* mask_union) {
+  if (mask_union->is_costly && !mask_union->merged && ++mask_union->uses >= kUsesBeforeMerging)
+    mask_union->merged = merge(mask_union->sets);
+  return mask_union->merged ? TokenSetList(&mask_union->merged, 1) : mask_union->sets;
 }
 
 }  // namespace gramask

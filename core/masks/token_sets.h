@@ -1,4 +1,4 @@
-// Sets of tokens, and plans: lists of them whose union is a mask.
+// Sets of tokens, and masks held as unions of them.
 #pragma once
 
 #include "base/options.h"
@@ -18,9 +18,9 @@ struct TokenSet {
 
 using TokenSetList = List<const TokenSet*>;
 
-struct Plan {
+struct MaskUnion {
   TokenSetList sets;
-  bool is_costly;  // to write, beside one dense mask; such a plan is interned to count its uses
+  bool is_costly;  // to write, compared with one dense mask; then interned, to count its uses
   mutable uint8_t uses;
   mutable const TokenSet* merged;
 };
@@ -41,10 +41,10 @@ class TokenSets {
   // Sorts and deduplicates a list, and merges it if it is long.
   void tidy(Scratch<const TokenSet*>& sets);
 
-  const Plan* plan(Scratch<const TokenSet*>& sets);
+  const MaskUnion* union_of(Scratch<const TokenSet*>& sets);
 
-  // The sets to write for a plan; a costly plan that recurs becomes one set.
-  TokenSetList use(const Plan* plan);
+  // The sets to write for a union; a costly union that recurs is merged into one set.
+  TokenSetList use(const MaskUnion* mask_union);
 
   // Reads only what never changes, so it needs no lock.
   void write(TokenSetList sets, MaskWord* mask) const;
@@ -61,10 +61,10 @@ class TokenSets {
   Work& work_;
   const Options& options_;
   const uint32_t words_;
-  const uint32_t most_ids_;  // past this many, a dense mask is quicker to write
+  const uint32_t max_ids_;  // past this many, a dense mask is quicker to write
   const UniteMasks unite_;
   Table<TokenSet> by_content_;
-  Table<Plan> plans_;
+  Table<MaskUnion> unions_;
   std::vector<MaskWord> draft_, marks_;
   std::vector<TokenId> ids_;
 };

@@ -2,25 +2,25 @@
 
 namespace gramask {
 
-Walker::Walker(Work& work, Parser& parser, TokenSets& sets, Rests& rests, Slices& slices,
+Walker::Walker(Work& work, Parser& parser, TokenSets& sets, SuffixSets& suffix_sets, Slices& slices,
                const Trie& trie, const Options& options)
     : work_(work),
       parser_(parser),
       sets_(sets),
-      rests_(rests),
+      suffix_sets_(suffix_sets),
       slices_(slices),
       trie_(trie),
       loop_filter_(options.uses(Optimisation::kLoops) ? ~Groups{0} : 0) {}
 
 void Walker::begin() {
   accepted_.clear();
-  exits_.clear();
-  halts_ = false;
+  context_dependent_.clear();
+  reaches_action_ = false;
 }
 
 Walk Walker::finish() {
-  work_.spend(exits_.size());
-  return {sets_.of_ids(accepted_), rests_.of(exits_), halts_};
+  work_.spend(context_dependent_.size());
+  return {sets_.of_ids(accepted_), suffix_sets_.of(context_dependent_), reaches_action_};
 }
 
 void Walker::accept(List<TokenId> tokens) {
@@ -34,11 +34,11 @@ Walker::Whole Walker::visit_children(const TrieNode& node, const State* state, V
   work_.descend(1 + node.child_count / 4);
   accept(trie_.tokens_at(node));
   Whole whole = true;
-  if (state->acts && node.child_count) halts_ = true;
+  if (state->expects_action && node.child_count) reaches_action_ = true;
   for (TrieIndex child = node.first_child; child < node.first_child + node.child_count; ++child) {
     if (state->first.has(trie_.byte(child)) && visit(child)) continue;
     whole = false;
-    if (state->nullable) exits_.push_back(rest_entry(trie_, child));
+    if (state->nullable) context_dependent_.push_back(suffix_entry(trie_, child));
   }
   return whole;
 }
@@ -52,20 +52,20 @@ Walker::Whole Walker::enter(TrieIndex index, const State* before) {
   return visit_children(node, state, [&](TrieIndex child) { return enter(child, state); });
 }
 
-Walk Walker::walk(const Rest* rest, const Position* position) {
+Walk Walker::walk(const SuffixSet* suffixes, const Item* item) {
   begin();
-  const State* start = parser_.start(position);
+  const State* start = parser_.start(item);
   ByteSet common = start->first;
-  common &= rest->first;
+  common &= suffixes->first;
   for (int byte = common.next(0); byte < 256; byte = common.next(byte + 1))
-    for (RestEntry entry : rest->starting_with(byte)) enter(index_of(entry), start);
+    for (SuffixEntry entry : suffixes->starting_with(byte)) enter(index_of(entry), start);
   return finish();
 }
 
-const Rest* Walker::follow_literal(const Rest* rest, const Position* literal,
-                                   Scratch<TokenId>& within) {
+const SuffixSet* Walker::follow_literal(const SuffixSet* suffixes, const Item* literal,
+                                        Scratch<TokenId>& within) {
   begin();
-  for (RestEntry entry : rest->starting_with(literal->bytes()[0])) {
+  for (SuffixEntry entry : suffixes->starting_with(literal->bytes()[0])) {
     work_.spend(4);
     TrieIndex index = index_of(entry);
     for (uint32_t read = 1; index != Trie::kRoot; ++read) {
@@ -73,13 +73,13 @@ const Rest* Walker::follow_literal(const Rest* rest, const Position* literal,
       within.append(trie_.tokens_at(node));
       if (read == literal->low) {
         for (uint32_t i = 0; i < node.child_count; ++i)
-          exits_.push_back(rest_entry(trie_, node.first_child + i));
+          context_dependent_.push_back(suffix_entry(trie_, node.first_child + i));
         break;
       }
       index = trie_.child(node, literal->bytes()[read]);
     }
   }
-  return rests_.of(exits_);
+  return suffix_sets_.of(context_dependent_);
 }
 
 // Every byte on the way to this node is pure.
@@ -94,14 +94,14 @@ Walker::Whole Walker::enter_beside(TrieIndex index, const State* before, const R
                         [&](TrieIndex child) { return enter_beside(child, state, run); });
 }
 
-Walk Walker::walk_beside(const Run& run, const Position* text) {
+Walk Walker::walk_beside(const Run& run, const Item* text) {
   begin();
   const State* start = parser_.start(text);
-  for (RestEntry entry : rests_.all()->entries) enter_beside(index_of(entry), start, run);
+  for (SuffixEntry entry : suffix_sets_.all()->entries) enter_beside(index_of(entry), start, run);
   MaskWord* mask = sets_.draft({});
   slices_.add_tokens(run, mask);
   for (TokenId token : accepted_) set_bit(mask, token);
-  return {sets_.of_mask(mask), rests_.of(exits_)};
+  return {sets_.of_mask(mask), suffix_sets_.of(context_dependent_)};
 }
 
 // The two can differ only in a subtree that has a `telling` byte.
@@ -119,34 +119,36 @@ void Walker::enter_against(TrieIndex index, const State* before, const State* an
     enter_against(node.first_child + i, state, any, telling);
 }
 
-std::optional<Walk> Walker::walk_against(const Rest* rest, const Position* text,
-                                         const Position* any, const Walk& known) {
+std::optional<Walk> Walker::walk_against(const SuffixSet* suffixes, const Item* text,
+                                         const Item* any, const Walk& known) {
   lost_.clear();
   const State *start = parser_.start(text), *any_start = parser_.start(any);
   const Groups telling = text->term()->open ? group_of(text->quoting().closer) : ~Groups{0};
-  for (RestEntry entry : rest->entries) enter_against(index_of(entry), start, any_start, telling);
+  for (SuffixEntry entry : suffixes->entries)
+    enter_against(index_of(entry), start, any_start, telling);
   if (lost_.empty()) return known;
-  if (rest != rests_.all()) return std::nullopt;  // another entry may reach the same tokens
+  if (suffixes != suffix_sets_.all())
+    return std::nullopt;  // another entry may reach the same tokens
 
   begin();
   return patched(known);
 }
 
-bool Walker::differs_little(const Position* text, const Position* other) {
+bool Walker::differs_little(const Item* text, const Item* other) {
   const State *start = parser_.start(text), *other_start = parser_.start(other);
   size_t tokens = 0;
-  for (RestEntry entry : rests_.all()->entries)
+  for (SuffixEntry entry : suffix_sets_.all()->entries)
     if (parser_.after_byte(start, byte_of(entry)) !=
         parser_.after_byte(other_start, byte_of(entry)))
       tokens += trie_.tokens_below(trie_[index_of(entry)]).size();
-  return tokens <= rests_.all()->tokens / 2;
+  return tokens <= suffix_sets_.all()->tokens / 2;
 }
 
-Walk Walker::walk_differences(const Position* text, const Position* other, const Walk& known) {
+Walk Walker::walk_differences(const Item* text, const Item* other, const Walk& known) {
   begin();
   lost_.clear();
   const State *start = parser_.start(text), *other_start = parser_.start(other);
-  for (RestEntry entry : rests_.all()->entries) {
+  for (SuffixEntry entry : suffix_sets_.all()->entries) {
     if (parser_.after_byte(start, byte_of(entry)) ==
         parser_.after_byte(other_start, byte_of(entry)))
       continue;
@@ -163,13 +165,15 @@ Walk Walker::patched(const Walk& known) {
   for (TrieIndex index : lost_)
     for (TokenId token : trie_.tokens_below(trie_[index])) clear_bit(mask, token);
   for (TokenId token : accepted_) set_bit(mask, token);
-  for (RestEntry entry : known.exits ? known.exits->entries : List<RestEntry>()) {
+  for (SuffixEntry entry :
+       known.context_dependent ? known.context_dependent->entries : List<SuffixEntry>()) {
     const uint32_t token = trie_[index_of(entry)].first_token;
     const auto end_token = [&](TrieIndex index) { return trie_[index].end_token; };
     const auto lost = std::ranges::upper_bound(lost_, token, {}, end_token);
-    if (lost == lost_.end() || trie_[*lost].first_token > token) exits_.push_back(entry);
+    if (lost == lost_.end() || trie_[*lost].first_token > token)
+      context_dependent_.push_back(entry);
   }
-  return Walk{sets_.of_mask(mask), rests_.of(exits_)};
+  return Walk{sets_.of_mask(mask), suffix_sets_.of(context_dependent_)};
 }
 
 }  // namespace gramask

@@ -13,12 +13,12 @@ namespace {
 constexpr std::chrono::microseconds kUsualStep(60);
 
 // Leaks tables that are not safe even to free.
-void abandon(std::shared_ptr<Generation>& tables) { new (&tables) std::shared_ptr<Generation>; }
+void abandon(std::shared_ptr<Epoch>& epoch) { new (&epoch) std::shared_ptr<Epoch>; }
 
 }  // namespace
 
 // After `fork()` only the calling thread lives on. An engine that another thread was in gets a new
-// lock, and at its next use new tables: the old ones may be half written.
+// lock, and at its next use a new epoch: the old tables may be half written.
 class Engine::Registry {
  public:
   static Registry& instance() {
@@ -60,7 +60,7 @@ class Engine::Registry {
 Engine::Engine(std::shared_ptr<const Vocabulary> vocabulary, const Options& options)
     : vocabulary_(std::move(vocabulary)),
       options_(options),
-      generation_(std::make_shared<Generation>(*vocabulary_, options_)) {
+      epoch_(std::make_shared<Epoch>(*vocabulary_, options_)) {
   Registry::instance().add(this);
   if (options_.runner) host->retain(options_.runner);
 }
@@ -68,18 +68,18 @@ Engine::Engine(std::shared_ptr<const Vocabulary> vocabulary, const Options& opti
 Engine::~Engine() {
   Registry::instance().remove(this);
   if (options_.runner) host->release(options_.runner);
-  if (is_torn_) abandon(generation_);
+  if (is_torn_) abandon(epoch_);
 }
 
-std::shared_ptr<Generation> Engine::renew() {
+std::shared_ptr<Epoch> Engine::renew() {
   if (std::exchange(is_torn_, false)) {
-    abandon(generation_);
+    abandon(epoch_);
   } else {
-    retired_.hits += generation_->hits();
-    retired_.misses += generation_->misses();
+    retired_.hits += epoch_->hits();
+    retired_.misses += epoch_->misses();
   }
   ++retired_.evictions;
-  return std::exchange(generation_, std::make_shared<Generation>(*vocabulary_, options_));
+  return std::exchange(epoch_, std::make_shared<Epoch>(*vocabulary_, options_));
 }
 
 Engine::Session::Session(Engine& engine, Caller& caller, bool is_new_request)
@@ -89,24 +89,24 @@ Engine::Session::Session(Engine& engine, Caller& caller, bool is_new_request)
   if (!lock_.try_lock()) {
     caller.will_wait();
     ++engine.waiting_;
-    const auto is_taken = [&] { return engine.holder_ == std::thread::id() && lock_.try_lock(); };
-    if (!spin_until(is_taken, kUsualStep)) lock_.lock();
+    const auto is_locked = [&] { return engine.holder_ == std::thread::id() && lock_.try_lock(); };
+    if (!spin_until(is_locked, kUsualStep)) lock_.lock();
     --engine.waiting_;
   }
-  if (engine.is_torn_ || engine.generation_->is_full() ||
-      (is_new_request && engine.generation_->is_mostly_garbage())) {
+  if (engine.is_torn_ || engine.epoch_->is_full() ||
+      (is_new_request && engine.epoch_->is_mostly_garbage())) {
     caller.will_wait();
     retired_ = engine.renew();
   }
-  engine.generation_->work.begin(engine.options_.max_work, &caller);
+  engine.epoch_->work.begin(engine.options_.max_work, &caller);
   engine.holder_.store(std::this_thread::get_id(), std::memory_order_relaxed);
 }
 
-std::shared_ptr<const Generation> Engine::Session::release() {
-  std::shared_ptr<const Generation> generation = engine_.generation_;
+std::shared_ptr<const Epoch> Engine::Session::release() {
+  std::shared_ptr<const Epoch> epoch = engine_.epoch_;
   engine_.holder_.store({}, std::memory_order_relaxed);
   lock_.unlock();
-  return generation;
+  return epoch;
 }
 
 Stats Engine::stats(Caller& caller) {
@@ -141,7 +141,7 @@ bool Engine::warm(const NodeRef& grammar, std::string_view output, Caller& calle
 }
 
 void Engine::clear(Caller& caller) {
-  std::shared_ptr<Generation> retired;
+  std::shared_ptr<Epoch> retired;
   Session session(*this, caller);
   retired = renew();
 }

@@ -1,15 +1,15 @@
 // An engine owns the caches for one vocabulary, and serves any number of threads.
 //
-// All cached things live in one generation of append-only tables. When that is full, a
-// new, empty one takes its place. A matcher holds pointers into a generation but no claim on it: it
-// notices the change at its next call and reads its tokens again, so an idle one pins nothing.
+// Everything cached lives in the append-only tables of the current epoch. When those are full, a
+// new, empty epoch begins. A matcher points into an epoch but does not keep it alive: it notices
+// the change at its next call and replays its tokens, so an idle matcher pins nothing.
 #pragma once
 
 #include <memory>
 #include <mutex>
 #include <thread>
 
-#include "matcher/generation.h"
+#include "matcher/epoch.h"
 
 namespace gramask {
 
@@ -31,15 +31,15 @@ class Engine {
       if (lock_) engine_.holder_.store({}, std::memory_order_relaxed);
     }
 
-    Generation* operator->() const { return engine_.generation_.get(); }
-    Generation& operator*() const { return *engine_.generation_; }
+    Epoch* operator->() const { return engine_.epoch_.get(); }
+    Epoch& operator*() const { return *engine_.epoch_; }
 
     // Ends the session early; the tables stay readable while the result is held.
-    std::shared_ptr<const Generation> release();
+    std::shared_ptr<const Epoch> release();
 
    private:
     Engine& engine_;
-    std::shared_ptr<Generation> retired_;  // freed after the lock is
+    std::shared_ptr<Epoch> retired_;  // freed after the lock is
     std::unique_lock<std::mutex> lock_;
   };
 
@@ -57,7 +57,7 @@ class Engine {
  private:
   class Registry;
 
-  std::shared_ptr<Generation> renew();
+  std::shared_ptr<Epoch> renew();
 
   const std::shared_ptr<const Vocabulary> vocabulary_;
   const Options options_;
@@ -65,7 +65,7 @@ class Engine {
   std::atomic<std::thread::id> holder_;
   std::atomic<int> waiting_ = 0;
   bool is_torn_ = false;  // the process was forked while another thread held the lock
-  std::shared_ptr<Generation> generation_;
+  std::shared_ptr<Epoch> epoch_;
   Stats retired_;
 };
 

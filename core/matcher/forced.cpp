@@ -4,35 +4,35 @@
 namespace gramask {
 namespace {
 
-constexpr size_t kMostForcedBytes = 1 << 16;
+constexpr size_t kMaxForcedBytes = 1 << 16;
 
 // `read` is the parser's method for a byte of this trie's tokens. A token that reaches an action
 // counts as allowed, which only forces less.
 template <auto read>
 bool has_allowed_token_below(const TrieNode& node, const State* state, const Trie& trie,
-                             Tables& tables) {
+                             ParserTables& tables) {
   tables.work.descend(node.child_count);
   for (TrieIndex child = node.first_child; child < node.first_child + node.child_count; ++child) {
     const State* next = (tables.parser.*read)(state, trie.byte(child));
     if (next == tables.parser.dead()) continue;
-    if (!trie.tokens_at(trie[child]).empty() || next->acts) return true;
+    if (!trie.tokens_at(trie[child]).empty() || next->expects_action) return true;
     if (has_allowed_token_below<read>(trie[child], next, trie, tables)) return true;
   }
   return false;
 }
 
 template <auto read>
-bool has_allowed_token_below(const TrieNode& node, const Readings& readings, const Trie& trie,
-                             Tables& tables) {
-  return std::ranges::any_of(readings, [&](const Reading& reading) {
-    return has_allowed_token_below<read>(node, reading.state, trie, tables);
+bool has_allowed_token_below(const TrieNode& node, const Configurations& configs, const Trie& trie,
+                             ParserTables& tables) {
+  return std::ranges::any_of(configs, [&](const Configuration& config) {
+    return has_allowed_token_below<read>(node, config.state, trie, tables);
   });
 }
 
-// The one byte that closed readings must read next; -1 if they have any choice.
-int only_byte(const Readings& readings, Parser& parser) {
+// The one byte that closed configurations must read next; -1 if they have any choice.
+int only_byte(const Configurations& configs, Parser& parser) {
   int only = -1;
-  for (const auto [state, environment, captures] : readings) {
+  for (const auto [state, environment, captures] : configs) {
     if (state->nullable || (state->whole_tokens && !parser.token_sets(state).empty())) return -1;
     for (int byte = state->first.next(0); byte < 256; byte = state->first.next(byte + 1)) {
       if (byte == only || parser.after_byte(state, byte) == parser.dead()) continue;
@@ -42,42 +42,42 @@ int only_byte(const Readings& readings, Parser& parser) {
   return only;
 }
 
-void move_on(Readings& readings, std::string& output, char byte, Reader& reader) {
+void move_on(Configurations& configs, std::string& output, char byte, Interpreter& interpreter) {
   output.push_back(byte);
-  reader.read(readings, output, 1);
-  reader.close(readings, output);
+  interpreter.read(configs, output, 1);
+  interpreter.close(configs, output);
 }
 
 }  // namespace
 
 std::string Matcher::forced_bytes(Caller& caller) {
   Engine::Session session(*engine_, caller);
-  Readings readings = closed(*session);
+  Configurations configs = closed(*session);
   const Extension forced(history_.output, {});
   for (int byte;
-       forced.size() < kMostForcedBytes && (byte = only_byte(readings, session->parser)) >= 0;)
-    move_on(readings, history_.output, byte, session->reader);
+       forced.size() < kMaxForcedBytes && (byte = only_byte(configs, session->parser)) >= 0;)
+    move_on(configs, history_.output, byte, session->interpreter);
   return history_.output.substr(history_.output.size() - forced.size());
 }
 
 size_t Matcher::first_open_offset(std::string_view forced, Caller& caller) {
   Engine::Session session(*engine_, caller);
-  Readings readings = closed(*session);
-  if (readings.empty()) return 0;
+  Configurations configs = closed(*session);
+  if (configs.empty()) return 0;
   const Extension restored(history_.output, {});
   const Trie& special = vocabulary().special();
   for (size_t offset = 0; offset < forced.size(); ++offset) {
-    if (has_allowed_token_below<&Parser::after_special_byte>(special[Trie::kRoot], readings,
-                                                             special, *session))
+    if (has_allowed_token_below<&Parser::after_special_byte>(special[Trie::kRoot], configs, special,
+                                                             *session))
       return offset;
-    move_on(readings, history_.output, forced[offset], session->reader);
+    move_on(configs, history_.output, forced[offset], session->interpreter);
   }
   const Trie& trie = vocabulary().ordinary();
   const size_t reach = std::min<size_t>(forced.size(), vocabulary().longest_token());
   for (size_t offset = forced.size() - reach; offset < forced.size(); ++offset) {
     const TrieIndex index = trie.find(forced.substr(offset));
     if (index != Trie::kRoot &&
-        has_allowed_token_below<&Parser::after_byte>(trie[index], readings, trie, *session))
+        has_allowed_token_below<&Parser::after_byte>(trie[index], configs, trie, *session))
       return offset;
   }
   return forced.size();

@@ -7,16 +7,16 @@ namespace {
 
 constexpr size_t kReplayStage = 256, kLikelyTokens = 40;
 
-ScopedBudget::Tools tools_of(Generation& tables) {
-  return {tables, tables.masks, tables.sets, tables.closer, tables.reader};
+ScopedBudget::Tools tools_of(Epoch& epoch) {
+  return {epoch, epoch.masks, epoch.sets, epoch.budget_filter, epoch.interpreter};
 }
 
-void check_breadth(List<Reading> readings, uint64_t most) {
+void check_breadth(List<Configuration> configs, uint64_t max) {
   size_t states = 0;
-  for (const Reading& reading : readings) states += reading.state->edges.size();
-  if (states <= most) return;
+  for (const Configuration& config : configs) states += config.state->edges.size();
+  if (states <= max) return;
   throw LimitError(
-      "the output can be read in more than " + std::to_string(most) +
+      "the output can be read in more than " + std::to_string(max) +
           " ways at once; make the grammar less ambiguous, or raise the limit `states`",
       "states");
 }
@@ -32,68 +32,70 @@ Matcher::Matcher(std::shared_ptr<Engine> engine, NodeRef grammar, std::vector<To
   vocabulary().check_grammar(grammar_);
   if (!engine_->options().uses(Optimisation::kShare)) engine_->clear(caller);
   Engine::Session session(*engine_, caller, true);
-  tenant_ = &session->admit(grammar_);
+  entry_ = &session->admit(grammar_);
   history_ = {{{session->start(grammar_), session->environments.initial()}}, {0}};
-  history_.readings.reserve(kLikelyTokens), history_.starts.reserve(kLikelyTokens);
+  history_.configs.reserve(kLikelyTokens), history_.starts.reserve(kLikelyTokens);
   tokens_.reserve(kLikelyTokens);
-  generation_ = session->number;
+  epoch_number_ = session->number;
   if (max_tokens) check_budget(*session);
   if (!session->arena.is_large()) return;
   session.release();
   prepare_spare_chunk();
 }
 
-void Matcher::check_budget(Generation& tables) {
+void Matcher::check_budget(Epoch& epoch) {
   const ScopedBudget::Place start = place();
-  if (grammar_->scoped ? scoped_budget_.can_begin(start, tools_of(tables))
-                       : start.room >= 0 && tables.closer.fits(start.readings[0].state, start.room))
+  if (grammar_->scoped
+          ? scoped_budget_.can_begin(start, tools_of(epoch))
+          : start.room >= 0 && epoch.budget_filter.fits(start.configs[0].state, start.room))
     return;
   throw UsageError("max_tokens is " + std::to_string(*max_tokens_) +
                    ", but no output of this grammar is known to fit in so few tokens, the stop "
                    "token among them; raise it");
 }
 
-void Matcher::replay(Generation& tables) {
-  Generation::Tenant& tenant = tables.admit(grammar_);
-  const size_t bytes_before = tables.arena.bytes();
-  History history{{{tables.start(grammar_), tables.environments.initial()}}, {0}};
+void Matcher::replay(Epoch& epoch) {
+  Epoch::GrammarEntry& entry = epoch.admit(grammar_);
+  const size_t bytes_before = epoch.arena.bytes();
+  History history{{{epoch.start(grammar_), epoch.environments.initial()}}, {0}};
   for (TokenId token : tokens_) {
-    tables.work.next_step();
-    if (!extend(history, token, tables))
+    epoch.work.next_step();
+    if (!extend(history, token, epoch))
       throw GrammarError(
           "a scoped grammar's function answered otherwise than before; keep it pure");
     // Masks recurse down the stack as far as it is new to them, so a deep one is met in stages.
     if (history.starts.size() % kReplayStage) continue;
-    for (const Reading& reading : history.last()) {
-      tables.allowed(reading.state);
-      if (max_tokens_) tables.closer.narrowed(reading.state, kEndless);
+    for (const Configuration& config : history.last()) {
+      epoch.allowed(config.state);
+      if (max_tokens_) epoch.budget_filter.narrowed(config.state, kEndless);
     }
   }
-  tables.work.next_step();
-  tables.carried_bytes += tables.arena.bytes() - bytes_before;
+  epoch.work.next_step();
+  epoch.carried_bytes += epoch.arena.bytes() - bytes_before;
   history_ = std::move(history);
-  tenant_ = &tenant;
-  generation_ = tables.number;
+  entry_ = &entry;
+  epoch_number_ = epoch.number;
 }
 
-// Changes nothing if no reading survives. Whether a stop token may come is the caller's business.
-bool Matcher::extend(History& history, TokenId token, Generation& tables) const {
-  const uint32_t start = history.readings.size();
+// Changes nothing if no configuration survives. Whether a stop token may come is the caller's
+// business.
+bool Matcher::extend(History& history, TokenId token, Epoch& epoch) const {
+  const uint32_t start = history.configs.size();
   if (!is_stop(token)) {
-    Readings& next = tables.next_readings;
+    Configurations& next = epoch.next_configs;
     next.assign(history.last().begin(), history.last().end());
     if (next.empty()) return false;
     if (grammar_->scoped) {
       const Extension extension(history.output, vocabulary().bytes(token));
-      tables.reader.read_token(next, history.output, token);
+      epoch.interpreter.read_token(next, history.output, token);
       if (next.empty()) return false;
     } else {
-      next[0].state = tables.parser.after_token(next[0].state, token);
-      if (next[0].state == tables.parser.dead()) return false;
+      next[0].state = epoch.parser.after_token(next[0].state, token);
+      if (next[0].state == epoch.parser.dead()) return false;
     }
-    check_breadth(next, tables.options.max_states);
+    check_breadth(next, epoch.options.max_states);
     if (grammar_->scoped) history.output += vocabulary().bytes(token);
-    for (const Reading& reading : next) history.readings.push_back(reading);
+    for (const Configuration& config : next) history.configs.push_back(config);
   }
   history.starts.push_back(start);
   return true;
@@ -102,15 +104,15 @@ bool Matcher::extend(History& history, TokenId token, Generation& tables) const 
 void Matcher::retract(History& history, TokenId token) const {
   if (grammar_->scoped && !is_stop(token))
     history.output.resize(history.output.size() - vocabulary().bytes(token).size());
-  history.readings.resize(history.starts.back());
+  history.configs.resize(history.starts.back());
   history.starts.pop_back();
 }
 
-Readings Matcher::closed(Generation& tables) {
-  const List<Reading> now = current(tables);
-  Readings readings(now.begin(), now.end());
-  tables.reader.close(readings, history_.output);
-  return readings;
+Configurations Matcher::closed(Epoch& epoch) {
+  const List<Configuration> now = current(epoch);
+  Configurations configs(now.begin(), now.end());
+  epoch.interpreter.close(configs, history_.output);
+  return configs;
 }
 
 bool Matcher::is_stop(TokenId token) const {
@@ -118,16 +120,16 @@ bool Matcher::is_stop(TokenId token) const {
 }
 
 // A stop token follows a complete text, or is a special token with which the grammar itself ends.
-bool Matcher::may_stop_with(TokenId stop, Generation& tables) {
-  const List<Reading> now = history_.last();
-  if (now.size() == 1 && !now[0].state->acts && !now[0].state->whole_tokens)
+bool Matcher::may_stop_with(TokenId stop, Epoch& epoch) {
+  const List<Configuration> now = history_.last();
+  if (now.size() == 1 && !now[0].state->expects_action && !now[0].state->whole_tokens)
     return now[0].state->nullable;
-  if (now.empty() || tables.reader.is_complete(now, history_.output)) return true;
+  if (now.empty() || epoch.interpreter.is_complete(now, history_.output)) return true;
   if (!vocabulary().is_special(stop)) return false;
-  Readings after(now.begin(), now.end());
+  Configurations after(now.begin(), now.end());
   const Extension extension(history_.output, vocabulary().bytes(stop));
-  tables.reader.read_token(after, history_.output, stop);
-  return tables.reader.is_complete(after, history_.output);
+  epoch.interpreter.read_token(after, history_.output, stop);
+  return epoch.interpreter.is_complete(after, history_.output);
 }
 
 ScopedBudget::Place Matcher::place() {
@@ -136,55 +138,55 @@ ScopedBudget::Place Matcher::place() {
 }
 
 // What the token budget leaves of the mask; null if it takes nothing away.
-const TokenSet* Matcher::narrowed(Generation& tables) {
+const TokenSet* Matcher::narrowed(Epoch& epoch) {
   static const TokenSet none{};
   if (!max_tokens_ || history_.last().empty()) return nullptr;
   const ScopedBudget::Place here = place();
-  if (grammar_->scoped) return scoped_budget_.narrowed(here, tools_of(tables));
-  const State* state = here.readings[0].state;
-  if (here.room > 0) return tables.closer.narrowed(state, here.room - 1);
-  return tables.allowed(state).empty() ? nullptr : &none;
+  if (grammar_->scoped) return scoped_budget_.narrowed(here, tools_of(epoch));
+  const State* state = here.configs[0].state;
+  if (here.room > 0) return epoch.budget_filter.narrowed(state, here.room - 1);
+  return epoch.allowed(state).empty() ? nullptr : &none;
 }
 
-Matcher::Recipe Matcher::recipe(Caller& caller) {
+Matcher::DeferredMask Matcher::deferred_mask(Caller& caller) {
   Engine::Session session(*engine_, caller);
-  const List<Reading> now = current(*session);
-  Recipe made;
+  const List<Configuration> now = current(*session);
+  DeferredMask made;
   if (const TokenSet* within_budget = narrowed(*session)) {
     made.sets = made.more.sets = {within_budget};
   } else if (!now.empty()) {
     const State* first = now[0].state;
     made.sets = session->allowed(first);
-    if (now.size() > 1 || first->acts || first->halts) {
-      made.more = session->crossings.allowed(closed(*session), history_.output);
+    if (now.size() > 1 || first->expects_action || first->reaches_action) {
+      made.more = session->spanning_tokens.allowed(closed(*session), history_.output);
       made.sets = made.more.sets;
       std::erase_if(made.more.tokens, [&](TokenId token) { return is_stop(token); });
     }
   }
   for (TokenId stop : stop_ids_)
     if (may_stop_with(stop, *session)) made.more.tokens.push_back(stop);
-  made.tables = session.release();
+  made.epoch = session.release();
   return made;
 }
 
-void Matcher::write(const Recipe& recipe, MaskWord* mask) const {
-  if (recipe.sets.empty()) {
+void Matcher::write(const DeferredMask& deferred, MaskWord* mask) const {
+  if (deferred.sets.empty()) {
     std::fill_n(mask, vocabulary().mask_words(), 0);
   } else {
-    recipe.tables->sets.write(recipe.sets, mask);
+    deferred.epoch->sets.write(deferred.sets, mask);
   }
   for (TokenId stop : stop_ids_) clear_bit(mask, stop);
-  for (TokenId token : recipe.more.tokens) set_bit(mask, token);
+  for (TokenId token : deferred.more.tokens) set_bit(mask, token);
 }
 
-bool Matcher::take(TokenId token, Generation& tables) {
-  current(tables);
-  if (is_stop(token) && !may_stop_with(token, tables)) return false;
-  const TokenSet* within_budget = narrowed(tables);
+bool Matcher::advance(TokenId token, Epoch& epoch) {
+  current(epoch);
+  if (is_stop(token) && !may_stop_with(token, epoch)) return false;
+  const TokenSet* within_budget = narrowed(epoch);
   if (within_budget && !is_stop(token) &&
       !(within_budget->dense && has_bit(within_budget->dense, token)))
     return false;
-  if (!extend(history_, token, tables)) return false;
+  if (!extend(history_, token, epoch)) return false;
   if (within_budget) first_cut_ = std::min(first_cut_, tokens_.size());
   tokens_.push_back(token);
   return true;
@@ -198,21 +200,21 @@ void Matcher::drop(size_t count) {
 
 bool Matcher::accept(TokenId token, Caller& caller) {
   Engine::Session session(*engine_, caller);
-  return take(token, *session);
+  return advance(token, *session);
 }
 
 size_t Matcher::validate(const std::vector<TokenId>& tokens, Caller& caller) {
   Engine::Session session(*engine_, caller);
-  size_t taken = 0;
+  size_t accepted = 0;
   try {
-    for (; taken < tokens.size() && take(tokens[taken], *session); ++taken)
+    for (; accepted < tokens.size() && advance(tokens[accepted], *session); ++accepted)
       session->work.next_step();
   } catch (...) {
-    drop(taken);
+    drop(accepted);
     throw;
   }
-  drop(taken);
-  return taken;
+  drop(accepted);
+  return accepted;
 }
 
 void Matcher::rollback(size_t count, Caller& caller) {
@@ -230,8 +232,8 @@ Matcher Matcher::fork(Caller& caller) {
 
 bool Matcher::is_complete(Caller& caller) {
   Engine::Session session(*engine_, caller);
-  const List<Reading> now = current(*session);
-  return now.empty() || session->reader.is_complete(now, history_.output);
+  const List<Configuration> now = current(*session);
+  return now.empty() || session->interpreter.is_complete(now, history_.output);
 }
 
 bool Matcher::is_finished(Caller& caller) {
@@ -253,16 +255,16 @@ Matcher::Values Matcher::environments(Caller& caller) {
   Engine::Session session(*engine_, caller);
   const bool has_ended = current(*session).empty();
   const uint32_t start = *std::find_if(history_.starts.rbegin(), history_.starts.rend(),
-                                       [&](uint32_t at) { return at < history_.readings.size(); });
-  Readings readings(history_.readings.begin() + start, history_.readings.end());
-  session->reader.close(readings, history_.output);
-  const auto is_at_end = [](const Reading& reading) { return reading.state->nullable; };
-  if (has_ended && std::ranges::any_of(readings, is_at_end))
-    std::erase_if(readings, std::not_fn(is_at_end));
+                                       [&](uint32_t at) { return at < history_.configs.size(); });
+  Configurations configs(history_.configs.begin() + start, history_.configs.end());
+  session->interpreter.close(configs, history_.output);
+  const auto is_at_end = [](const Configuration& config) { return config.state->nullable; };
+  if (has_ended && std::ranges::any_of(configs, is_at_end))
+    std::erase_if(configs, std::not_fn(is_at_end));
   Values values;
-  for (const auto [state, environment, _] : readings) {
+  for (const auto [state, environment, _] : configs) {
     if (!state->nullable && !state->whole_tokens && state->first.next(0) == 256) continue;
-    const Foreign value = session->environments.settle(environment)->value;
+    const Foreign value = session->environments.evaluate(environment)->value;
     if (!std::ranges::count(values.objects, value)) values.objects.push_back(value);
   }
   values.owner = session.release();

@@ -14,14 +14,14 @@ class Matcher {
   // Objects of the host, which stay alive while `owner` is held.
   struct Values {
     std::vector<Foreign> objects;
-    std::shared_ptr<const Generation> owner;
+    std::shared_ptr<const Epoch> owner;
   };
 
   // A mask that has yet to be written: some sets less the stop tokens, and then `more.tokens`.
-  struct Recipe {
+  struct DeferredMask {
     TokenSetList sets;
     Allowed more;  // owns `sets`, unless the tables do
-    std::shared_ptr<const Generation> tables;
+    std::shared_ptr<const Epoch> epoch;
   };
 
   // `max_tokens` counts the stop token too.
@@ -32,11 +32,11 @@ class Matcher {
   const Vocabulary& vocabulary() const { return engine_->vocabulary(); }
   const std::vector<TokenId>& stop_ids() const { return stop_ids_; }
 
-  Recipe recipe(Caller& caller);
+  DeferredMask deferred_mask(Caller& caller);
 
   // These write `vocabulary().mask_words()` words. The write itself takes no lock.
-  void write(const Recipe& recipe, MaskWord* mask) const;
-  void fill_mask(MaskWord* mask, Caller& caller) { write(recipe(caller), mask); }
+  void write(const DeferredMask& deferred, MaskWord* mask) const;
+  void fill_mask(MaskWord* mask, Caller& caller) { write(deferred_mask(caller), mask); }
 
   bool accept(TokenId token, Caller& caller);
 
@@ -49,10 +49,10 @@ class Matcher {
   bool is_finished(Caller& caller);
   bool was_cut_short(Caller& caller);
 
-  // The last `count` tokens taken, or all if there are fewer.
+  // The last `count` tokens accepted, or all if there are fewer.
   std::vector<TokenId> last_tokens(size_t count, Caller& caller);
 
-  // The environment of each reading that can go on or end here, the least updated first.
+  // The environment of each configuration that can go on or end here, the least updated first.
   Values environments(Caller& caller);
 
   // The bytes that every continuation begins with.
@@ -63,33 +63,33 @@ class Matcher {
   size_t first_open_offset(std::string_view forced, Caller& caller);
 
  private:
-  // The readings at the start and after each token, end to end. A stop token adds none.
+  // The configurations at the start and after each token, end to end. A stop token adds none.
   struct History {
-    Readings readings;
+    Configurations configs;
     std::vector<uint32_t> starts;
     std::string output;  // of a scoped grammar alone, without stop tokens
 
-    List<Reading> last() const { return List<Reading>(readings).subspan(starts.back()); }
+    List<Configuration> last() const { return List<Configuration>(configs).subspan(starts.back()); }
   };
 
-  List<Reading> current(Generation& tables) {
-    if (generation_ != tables.number) [[unlikely]]
-      replay(tables);
-    tables.serve(*tenant_);
+  List<Configuration> current(Epoch& epoch) {
+    if (epoch_number_ != epoch.number) [[unlikely]]
+      replay(epoch);
+    epoch.serve(*entry_);
     return history_.last();
   }
 
-  void check_budget(Generation& tables);
-  void replay(Generation& tables);
-  bool extend(History& history, TokenId token, Generation& tables) const;
+  void check_budget(Epoch& epoch);
+  void replay(Epoch& epoch);
+  bool extend(History& history, TokenId token, Epoch& epoch) const;
   void retract(History& history, TokenId token) const;
-  Readings closed(Generation& tables);
+  Configurations closed(Epoch& epoch);
 
   bool is_stop(TokenId token) const;
-  bool may_stop_with(TokenId stop, Generation& tables);
+  bool may_stop_with(TokenId stop, Epoch& epoch);
   ScopedBudget::Place place();
-  const TokenSet* narrowed(Generation& tables);
-  bool take(TokenId token, Generation& tables);
+  const TokenSet* narrowed(Epoch& epoch);
+  bool advance(TokenId token, Epoch& epoch);
   void drop(size_t count);
 
   std::shared_ptr<Engine> engine_;
@@ -100,10 +100,10 @@ class Matcher {
   size_t first_cut_ = SIZE_MAX;  // the first token that was chosen under a narrowed mask
   ScopedBudget scoped_budget_;
 
-  // These point into the generation of this number, and mean nothing in any other.
-  uint32_t generation_ = 0;
+  // These point into the epoch of this number, and mean nothing in any other.
+  uint32_t epoch_number_ = 0;
   History history_;
-  Generation::Tenant* tenant_ = nullptr;
+  Epoch::GrammarEntry* entry_ = nullptr;
 };
 
 }  // namespace gramask

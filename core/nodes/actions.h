@@ -1,5 +1,8 @@
-// The nodes that read and extend an environment. They hold functions of the host language, which
-// the core only ever calls through `Host`.
+// Actions: the nodes that read or update an environment, which make a grammar scoped. They hold
+// functions of the host language (Python), which the core only ever calls through `Host`.
+//
+// A slot stands for a grammar that its function chooses while decoding. Its `like` is a fixed
+// grammar that matches every text that the slot ever can.
 #pragma once
 
 #include "nodes/node.h"
@@ -21,15 +24,15 @@ class Host {
   // Runs no code of the host's, so it is safe on any thread and under any lock.
   virtual void release(Foreign object) = 0;
 
-  struct Call {
+  struct Callback {
     Foreign runner, function;
   };
 
   // These may throw.
   virtual bool equal(Foreign a, Foreign b) = 0;
-  virtual Value update(Call call, Foreign environment, std::string_view text) = 0;
-  virtual NodeRef slot(Call call, Foreign environment) = 0;
-  virtual NodeRef recall(Call call, const Node* like, std::string_view output) = 0;
+  virtual Value update(Callback call, Foreign environment, std::string_view text) = 0;
+  virtual NodeRef slot(Callback call, Foreign environment) = 0;
+  virtual NodeRef output_slot(Callback call, const Node* like, std::string_view output) = 0;
 
  protected:
   ~Host() = default;
@@ -39,15 +42,15 @@ class Host {
 inline Host* host = nullptr;
 
 enum class Action : uint32_t {
-  kSlot,    // stands for the grammar that its function gives for the environment
-  kRecall,  // the same, for the output so far
-  kEffect,  // its function maps the environment, given the node's own text
-  kOpen,    // begins a text that the next kClose hands to its function; these nest
+  kSlot,        // stands for the grammar that its function gives for the environment
+  kOutputSlot,  // the same, for the output so far
+  kEffect,      // its function maps the environment, given the node's own text
+  kOpen,        // begins a text that the next kClose hands to its function; these nest
   kClose,
 };
 
 inline Action action_of(const Node* node) { return static_cast<Action>(node->index); }
-inline bool is_slot(const Node* action) { return action_of(action) <= Action::kRecall; }
+inline bool is_slot(const Node* action) { return action_of(action) <= Action::kOutputSlot; }
 
 // Null for kOpen.
 inline Foreign function_of(const Node* action) {

@@ -30,8 +30,8 @@ void drop_repeats(Nodes& parts) {
 // Comparisons are mostly mispredicted, so a long list is first counted into order by the two bytes
 // after its common prefix.
 void sort_texts(std::vector<std::string_view>& texts) {
-  constexpr size_t kLeastForRadix = 48, kKeyBytes = 2;
-  if (texts.size() < kLeastForRadix) return std::sort(texts.begin(), texts.end());
+  constexpr size_t kMinForRadix = 48, kKeyBytes = 2;
+  if (texts.size() < kMinForRadix) return std::sort(texts.begin(), texts.end());
   size_t shared = texts[0].size();
   for (std::string_view text : texts)
     shared = std::ranges::mismatch(text, texts[0].substr(0, shared)).in1 - text.begin();
@@ -182,12 +182,14 @@ NodeRef quoted(NodeRef part, const Quoting& quoting) {
   return intern({.kind = kQuoted, .children = {part}, .text = std::move(text)});
 }
 
-NodeRef metered(NodeRef part, uint32_t max_tokens) {
+NodeRef token_limited(NodeRef part, uint32_t max_tokens) {
   require_regular(part, "a token budget");
   if (part->kind == kNothing || part->kind == kEmpty || max_tokens == kUnbounded) return part;
   if (max_tokens == 0 && part->nullable) return empty();
-  return intern(
-      {.kind = kMetered, .nullable = part->nullable, .at_most = max_tokens, .children = {part}});
+  return intern({.kind = kTokenLimited,
+                 .nullable = part->nullable,
+                 .at_most = max_tokens,
+                 .children = {part}});
 }
 
 NodeRef call(NodeRef part) {
@@ -207,32 +209,32 @@ NodeRef tokens(std::vector<uint32_t> ids, const std::vector<std::string_view>& s
   return intern(std::move(content));
 }
 
-NodeRef members(Nodes items, std::string_view modes, NodeRef separator, uint32_t ordered,
+NodeRef members(Nodes elements, std::string_view modes, NodeRef separator, uint32_t ordered,
                 uint32_t at_least, uint32_t at_most) {
-  if (modes.size() != items.size() || ordered > items.size())
+  if (modes.size() != elements.size() || ordered > elements.size())
     throw GrammarError("members needs one mode for each item, and no more ordered ones than items");
   if (separator->open || separator->kind == kNothing)
     throw GrammarError("the separator of members must be closed and match some text");
   NodeContent content{.kind = kMembers, .at_most = at_most};
-  content.children.reserve(items.size() + 1);
+  content.children.reserve(elements.size() + 1);
   uint32_t required = 0;
   bool has_counted = false;
-  for (size_t i = 0; i < items.size(); ++i) {
+  for (size_t i = 0; i < elements.size(); ++i) {
     const auto mode = static_cast<Mode>(modes[i] & ~kPlacement);
-    if (items[i]->nullable || mode > Mode::kCounted)
+    if (elements[i]->nullable || mode > Mode::kCounted)
       throw GrammarError("a member is nullable, or has an unknown mode");
     if (i < ordered && (mode >= Mode::kRepeated || modes[i] & kPlacement))
       throw GrammarError("an ordered member can neither be repeated nor stand anywhere");
     if (modes[i] & kEarly && mode != Mode::kRequired)
       throw GrammarError("an early member must be required");
-    if (items[i]->kind == kNothing) {
+    if (elements[i]->kind == kNothing) {
       if (mode == Mode::kRequired) return nothing();
       continue;
     }
     required += mode == Mode::kRequired;
     has_counted |= mode == Mode::kCounted;
     content.index += i < ordered;
-    content.children.push_back(std::move(items[i]));
+    content.children.push_back(std::move(elements[i]));
     content.text.push_back(modes[i]);
   }
   const uint32_t needed = std::max(required, at_least);

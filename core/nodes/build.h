@@ -1,7 +1,7 @@
 // Node constructors. `_core.pyi` documents what each denotes.
 //
-// Invariant: a closed node other than `nothing()` matches some text, and so do all its children.
-// That is what rules out dead ends above the automata.
+// Invariant: a node without unresolved refs, other than `nothing()`, matches some text, and so do
+// all its children. That is why the parser never reaches a dead end outside a regular node.
 #pragma once
 
 #include <string_view>
@@ -29,12 +29,12 @@ NodeRef choice(Nodes parts);
 NodeRef repeat(NodeRef part, uint32_t at_least, uint32_t at_most);
 NodeRef lookahead(NodeRef part);
 NodeRef quoted(NodeRef part, const Quoting& quoting);
-NodeRef metered(NodeRef part, uint32_t max_tokens);
+NodeRef token_limited(NodeRef part, uint32_t max_tokens);
 NodeRef call(NodeRef part);
 NodeRef ref(uint32_t index);
 NodeRef tokens(std::vector<uint32_t> ids, const std::vector<std::string_view>& spellings,
                bool negate);
-NodeRef members(Nodes items, std::string_view modes, NodeRef separator, uint32_t ordered,
+NodeRef members(Nodes elements, std::string_view modes, NodeRef separator, uint32_t ordered,
                 uint32_t at_least, uint32_t at_most);
 
 // A node of the same kind and parameters as one that may be open, over other children.

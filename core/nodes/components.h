@@ -1,3 +1,4 @@
+// Strongly connected components of a graph, for finding the rules that call each other.
 #pragma once
 
 #include <algorithm>

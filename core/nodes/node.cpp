@@ -12,14 +12,14 @@
 namespace gramask {
 namespace {
 
-constexpr size_t kMostPlainWords = 32;
+constexpr size_t kMaxPlainWords = 32;
 
 uint64_t hash_of(const NodeContent& content) {
   uint64_t hash = mix(static_cast<uint64_t>(content.kind) << 32 | content.index, uint64_t{0});
   hash = mix(hash, uint64_t{content.at_least} << 32 | content.at_most);
   for (const NodeRef& child : content.children) hash = mix(hash, child->hash);
-  if (!content.text.empty()) hash = mix(hash, hash_items(std::span(content.text)));
-  if (!content.data.empty()) hash = mix(hash, hash_items(std::span(content.data)));
+  if (!content.text.empty()) hash = mix(hash, hash_values(std::span(content.text)));
+  if (!content.data.empty()) hash = mix(hash, hash_values(std::span(content.data)));
   return hash;
 }
 
@@ -28,13 +28,13 @@ void derive_flags(Node& node) {
   const NodeKind kind = node.kind;
   node.regular = kind <= kAutomaton;
   node.plain = kind == kEmpty || kind == kLiteral || kind == kSequence || kind == kChoice ||
-               (kind == kWords && node.word_count() <= kMostPlainWords);
+               (kind == kWords && node.word_count() <= kMaxPlainWords);
   node.looks = kind == kLookahead;
   node.open = kind == kRef;
   node.names_tokens = kind == kTokens;
   node.reads_specials = kind == kTokens || kind == kMarker;
   node.scoped = kind == kAction;
-  node.has_environment = kind == kAction && action_of(&node) != Action::kRecall;
+  node.has_environment = kind == kAction && action_of(&node) != Action::kOutputSlot;
   uint64_t size = 1, weight = node.own_weight();
   for (const NodeRef& child : node.children) {
     node.regular &= child->regular;
@@ -153,13 +153,13 @@ std::vector<const Node*> token_sets_in(const Node* grammar) {
   return found;
 }
 
-size_t uncounted_bytes(const Node* grammar, uint32_t generation) {
+size_t uncounted_bytes(const Node* grammar, uint32_t epoch) {
   size_t bytes = 0;
   for (std::vector<const Node*> pending{grammar}; !pending.empty();) {
     const Node* node = pending.back();
     pending.pop_back();
-    if (node->charged_to.load(std::memory_order_relaxed) == generation) continue;
-    node->charged_to.store(generation, std::memory_order_relaxed);
+    if (node->charged_to.load(std::memory_order_relaxed) == epoch) continue;
+    node->charged_to.store(epoch, std::memory_order_relaxed);
     bytes += node->bytes();
     pending.insert(pending.end(), node->children.begin(), node->children.end());
   }

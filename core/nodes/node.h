@@ -27,22 +27,23 @@ enum class NodeKind : uint8_t {
   kLookahead,     // one child
   kAutomaton,     // data: see automaton.h
   kQuoted,        // one child; text: a Quoting
-  kMetered,       // one child, at_most
+  kTokenLimited,  // one child, at_most
   kMarker,        // text
   kTokens,        // data: ids; children: a literal for each spelling; index: 1 if negated
-  kMembers,       // children: the items, then the separator; text: modes; index: how many ordered
+  kMembers,       // children: elements, then the separator; text: modes; index: how many ordered
   kCall,          // one child
   kRef,           // index
   kGroup,         // children: bodies whose refs name each other; see rules.h
   kRule,          // one child, a group; index
-  kAction,        // index: an Action; data: a function; a slot's child is what it is like
+  kAction,        // index: an Action; data: a function; a slot's child is its `like`
 };
 
-// How often an item of a members node comes. Each occurrence of a kCounted one is a different item.
+// How often an element of a members node comes. Each occurrence of a kCounted one counts as a
+// different element.
 enum class Mode : uint8_t { kOptional, kRequired, kRepeated, kCounted };
 
-// Added to a mode. An item that stands anywhere may also come before or between the ordered ones.
-// An early one is required and does so too, and the plain unordered items wait for it.
+// Added to a mode. An element that stands anywhere may also come before or between the ordered
+// ones. An early one is required and does so too, and the plain unordered elements come after it.
 inline constexpr uint8_t kAnywhere = 4, kEarly = 8, kPlacement = kAnywhere | kEarly;
 
 struct Node;
@@ -89,22 +90,22 @@ struct Node : NodeContent {
   bool names_tokens;     // has a token set
   bool reads_specials;   // has a token set or a marker
   bool scoped;           // has an action
-  bool has_environment;  // has an action other than a recall
+  bool has_environment;  // has an action other than an output slot
   uint32_t size;         // as a tree, saturating
   uint32_t weight;       // the same, of `own_weight`
   uint64_t hash;         // of the content alone; the same in every process, but for actions
 
   mutable std::atomic<uint32_t> references{0};
-  mutable std::atomic<uint32_t> charged_to{0};  // the last cache generation to count its bytes
+  mutable std::atomic<uint32_t> charged_to{0};  // the last epoch to count its bytes
   mutable const Node* next_in_bucket = nullptr;
 
   const Node* child() const { return children[0]; }
   size_t word_count() const { return data.size() - 1; }
   std::string_view word(size_t i) const { return {text.data() + data[i], data[i + 1] - data[i]}; }
-  size_t item_count() const { return text.size(); }
-  Mode mode(size_t item) const { return static_cast<Mode>(text[item] & ~kPlacement); }
-  bool stands_anywhere(size_t item) const { return text[item] & kPlacement; }
-  bool is_early(size_t item) const { return text[item] & kEarly; }
+  size_t element_count() const { return text.size(); }
+  Mode mode(size_t element) const { return static_cast<Mode>(text[element] & ~kPlacement); }
+  bool stands_anywhere(size_t element) const { return text[element] & kPlacement; }
+  bool is_early(size_t element) const { return text[element] & kEarly; }
   size_t own_weight() const { return 1 + children.size() + data.size() / 2 + text.size() / 16; }
   size_t bytes() const {
     return sizeof(Node) + 48 + children.capacity() * 8 + text.size() + data.capacity() * 4;
@@ -118,8 +119,8 @@ size_t live_node_count();
 
 std::vector<const Node*> token_sets_in(const Node* grammar);
 
-// The bytes of the nodes that this cache generation has not counted yet.
-size_t uncounted_bytes(const Node* grammar, uint32_t generation);
+// The bytes of the nodes that this epoch has not counted yet.
+size_t uncounted_bytes(const Node* grammar, uint32_t epoch);
 
 inline NodeRef::NodeRef(const Node* node) : node_(node) {
   if (node) node->references.fetch_add(1, std::memory_order_relaxed);

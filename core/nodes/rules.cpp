@@ -134,7 +134,7 @@ class Resolver {
     if (node->kind == kMembers) {
       uint64_t possible = 0;
       level = kSomeText;
-      for (size_t i = 0; i < node->item_count(); ++i) {
+      for (size_t i = 0; i < node->element_count(); ++i) {
         const bool matches = level_of(node->children[i]) != kNoText;
         if (matches) possible += node->mode(i) == Mode::kCounted ? kUnbounded : 1;
         if (!matches && node->mode(i) == Mode::kRequired) level = kNoText;

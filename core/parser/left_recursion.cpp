@@ -4,13 +4,13 @@
 // with. It starts like any of them, leaving out their leading calls to corners. When a corner ends,
 // the parse climbs: it goes on in a corner that begins with that one, after the call. It may stop
 // once the corner that ended is the rule itself. So `e ::= e "+" t | t` runs as `t ("+" t)*`, no
-// outlook calls itself, and a whole ladder of precedence levels takes one stack entry.
+// closure calls itself, and a whole ladder of precedence levels takes one stack entry.
 #include "nodes/rules.h"
-#include "parser/positions.h"
+#include "parser/items.h"
 
 namespace gramask {
 
-const Node* Positions::body(const Node* rule) {
+const Node* Items::body(const Node* rule) {
   auto found = bodies_.find(rule);
   if (found == bodies_.end()) {
     found = bodies_.emplace(rule, body_of(rule, work_)).first;
@@ -20,22 +20,23 @@ const Node* Positions::body(const Node* rule) {
   return found->second;
 }
 
-const Position* Positions::start_of(const Node* callee) {
+const Item* Items::start_of(const Node* callee) {
   if (callee->kind == NodeKind::kCall) return at(callee->child(), done_);
   if (!is_left_recursive(callee)) return at(body(callee), done_);
-  return intern({.piece = Piece::kStart, .subject = callee, .tail = done_});
+  return intern({.kind = ItemKind::kStart, .subject = callee, .tail = done_});
 }
 
-void Positions::open_left_corners(const Node* rule) {
+void Items::predict_left_corners(const Node* rule) {
   LeftCorners* table = arena_.make(LeftCorners{});
   std::vector<const Node*> corners{rule};
   std::unordered_map<const Node*, uint32_t> numbers{{rule, 0}};
-  std::vector<std::vector<const Position*>> after(1);
+  std::vector<std::vector<const Item*>> after(1);
   for (uint32_t corner = 0; corner < corners.size(); ++corner) {
     const size_t first_call = calls_.size();
-    open_node(body(corners[corner]),
-              intern({.piece = Piece::kClimb, .low = corner, .subject = table, .tail = done_}));
-    const auto is_corner = [&](const OpenCall& call) {
+    predict_node(
+        body(corners[corner]),
+        intern({.kind = ItemKind::kClimb, .low = corner, .subject = table, .tail = done_}));
+    const auto is_corner = [&](const PredictedCall& call) {
       if (!is_left_recursive(call.callee) || call.callee->child() != rule->child()) return false;
       const auto [number, is_new] = numbers.try_emplace(call.callee, corners.size());
       if (is_new) corners.push_back(call.callee), after.emplace_back();
@@ -45,14 +46,14 @@ void Positions::open_left_corners(const Node* rule) {
     calls_.erase(std::remove_if(calls_.begin() + first_call, calls_.end(), is_corner),
                  calls_.end());
   }
-  std::vector<List<const Position*>> stored;
-  for (const auto& positions : after) stored.push_back(arena_.copy<const Position*>(positions));
-  table->after = arena_.copy<List<const Position*>>(stored);
+  std::vector<List<const Item*>> stored;
+  for (const auto& items : after) stored.push_back(arena_.copy<const Item*>(items));
+  table->after = arena_.copy<List<const Item*>>(stored);
 }
 
-void Positions::open_climb(const Position* climb) {
+void Items::predict_climb(const Item* climb) {
   const auto next = static_cast<const LeftCorners*>(climb->subject)->after[climb->low];
-  unopened_.insert(unopened_.end(), next.begin(), next.end());
+  pending_.insert(pending_.end(), next.begin(), next.end());
 }
 
 }  // namespace gramask

@@ -3,15 +3,15 @@
 namespace gramask {
 namespace {
 
-// The items on offer that have not been taken.
+// The elements that may still come and have not been used.
 struct Remaining {
   uint32_t all = 0, required = 0;
   bool is_endless = false, has_early = false;
 
-  explicit Remaining(const PositionKey& key) {
+  explicit Remaining(const ItemKey& key) {
     const Node* node = key.node();
-    for (uint32_t i = key.low; i < node->item_count(); ++i) {
-      if (is_taken(key, i)) continue;
+    for (uint32_t i = key.low; i < node->element_count(); ++i) {
+      if (is_used(key, i)) continue;
       ++all;
       required += node->mode(i) == Mode::kRequired;
       has_early |= node->is_early(i);
@@ -19,11 +19,11 @@ struct Remaining {
     }
   }
 
-  uint32_t needed(const PositionKey& key) const {
+  uint32_t needed(const ItemKey& key) const {
     return std::max(required, key.node()->at_least - key.quota);
   }
 
-  bool can_finish(const PositionKey& key) const {
+  bool can_finish(const ItemKey& key) const {
     return (is_endless || needed(key) <= all) &&
            uint64_t{key.high} + needed(key) <= key.node()->at_most;
   }
@@ -31,41 +31,41 @@ struct Remaining {
 
 }  // namespace
 
-const Position* Positions::first_member(const Node* members, const Position* tail) {
+const Item* Items::members_start(const Node* members, const Item* tail) {
   return intern(
-      {.piece = Piece::kMembers, .phase = kFirstItemOrEnd, .subject = members, .tail = tail});
+      {.kind = ItemKind::kMembers, .phase = kFirstElementOrEnd, .subject = members, .tail = tail});
 }
 
-// Opens each item after which the list can still be finished, and says whether there is one.
-bool Positions::open_next_items(const PositionKey& key, bool only_ask) {
+// Predicts each element after which the list can still be finished, and says whether there is one.
+bool Items::predict_next_elements(const ItemKey& key, bool only_ask) {
   const Node* node = key.node();
-  const auto taking = [&](uint32_t item) -> const void* {
-    std::vector<uint64_t> words((node->item_count() + 63) / 64);
-    if (key.detail) std::ranges::copy(*static_cast<const TakenItems*>(key.detail), words.begin());
-    words[item >> 6] |= uint64_t{1} << (item & 63);
-    const uint64_t hash = hash_items(std::span(words));
-    const TakenItems* known =
-        member_sets_.find(hash, [&](TakenItems b) { return std::ranges::equal(b, words); });
-    return known ? known : member_sets_.insert(hash, arena_.copy<uint64_t>(words));
+  const auto used_with = [&](uint32_t element) -> const void* {
+    std::vector<uint64_t> words((node->element_count() + 63) / 64);
+    if (key.detail) std::ranges::copy(*static_cast<const UsedElements*>(key.detail), words.begin());
+    words[element >> 6] |= uint64_t{1} << (element & 63);
+    const uint64_t hash = hash_values(std::span(words));
+    const UsedElements* known =
+        used_sets_.find(hash, [&](UsedElements b) { return std::ranges::equal(b, words); });
+    return known ? known : used_sets_.insert(hash, arena_.copy<uint64_t>(words));
   };
 
-  work_.spend(node->item_count() / 4);
+  work_.spend(node->element_count() / 4);
   bool found = false;
   const Remaining at_start(key);
   Remaining remaining = at_start;
-  bool awaits_ordered = false;  // a required ordered item comes before `item`
-  for (uint32_t item = key.low; item < node->item_count(); ++item) {
-    const Mode mode = node->mode(item);
-    const bool ordered = item < node->index, is_new = !is_taken(key, item);
+  bool awaits_ordered = false;  // a required ordered element comes before `element`
+  for (uint32_t element = key.low; element < node->element_count(); ++element) {
+    const Mode mode = node->mode(element);
+    const bool ordered = element < node->index, is_new = !is_used(key, element);
     if (!is_new && mode != Mode::kRepeated) continue;
-    const bool anywhere = node->stands_anywhere(item);
+    const bool anywhere = node->stands_anywhere(element);
     if (!anywhere && (awaits_ordered || (!ordered && at_start.has_early))) continue;
     Remaining after = anywhere ? at_start : remaining;
     after.all -= is_new;
     after.required -= mode == Mode::kRequired;
-    PositionKey next = key;
+    ItemKey next = key;
     next.phase = kSeparatorOrEnd;
-    if (!anywhere) next.low = ordered ? item + 1 : node->index;
+    if (!anywhere) next.low = ordered ? element + 1 : node->index;
     next.quota += is_new && key.quota < node->at_least;
     next.high += node->at_most != kUnbounded;
     if (after.can_finish(next)) {
@@ -73,26 +73,26 @@ bool Positions::open_next_items(const PositionKey& key, bool only_ask) {
       found = true;
       const bool remember =
           mode == Mode::kRepeated ? next.quota < node->at_least : mode != Mode::kCounted;
-      if (!ordered && is_new && remember) next.detail = taking(item);
-      open_node(node->children[item], intern(next));
+      if (!ordered && is_new && remember) next.detail = used_with(element);
+      predict_node(node->children[element], intern(next));
     }
     awaits_ordered |= ordered && mode == Mode::kRequired;
-    if (ordered) remaining = after;  // passing over an ordered item gives it up
+    if (ordered) remaining = after;  // passing over an ordered element gives it up
   }
   return found;
 }
 
-Positions::Passes Positions::open_members(const PositionKey& key) {
+Items::Nullable Items::predict_members(const ItemKey& key) {
   if (key.phase != kSeparatorOrEnd) {
-    open_next_items(key, false);
-  } else if (open_next_items(key, true)) {
+    predict_next_elements(key, false);
+  } else if (predict_next_elements(key, true)) {
     const Node* separator = key.node()->children.back();
-    PositionKey item = key;
-    item.phase = kItem;
-    open_node(separator, intern(item));
-    if (separator->nullable) open_next_items(key, false);
+    ItemKey element = key;
+    element.phase = kElement;
+    predict_node(separator, intern(element));
+    if (separator->nullable) predict_next_elements(key, false);
   }
-  return key.phase != kItem && Remaining(key).needed(key) == 0;
+  return key.phase != kElement && Remaining(key).needed(key) == 0;
 }
 
 }  // namespace gramask

@@ -1,22 +1,24 @@
-// Positions inside a members node. The subsets of an unordered list arise only as they are reached.
+// Items inside a members node: a separated list whose elements may come in any order, such as the
+// properties of an object. A subset of the elements gets an item only when the output reaches it.
 //
 //   phase   what comes next
-//   low     the first ordered item still on offer
-//   detail  the unordered items already taken, as interned bits; null for none
-//   quota   how many different items were taken, counted up to `at_least`
-//   high    how many items were taken, if there is an `at_most`
+//   low     the first ordered element that may still come
+//   detail  the unordered elements already used, as interned bits; null for none
+//   quota   how many different elements were used, counted up to `at_least`
+//   high    how many elements were used, if there is an `at_most`
 #pragma once
 
-#include "parser/positions.h"
+#include "parser/items.h"
 
 namespace gramask {
 
-enum MembersPhase : uint8_t { kFirstItemOrEnd, kSeparatorOrEnd, kItem };
+enum MembersPhase : uint8_t { kFirstElementOrEnd, kSeparatorOrEnd, kElement };
 
-using TakenItems = List<uint64_t>;
+using UsedElements = List<uint64_t>;
 
-inline bool is_taken(const PositionKey& key, uint32_t item) {
-  return key.detail && (*static_cast<const TakenItems*>(key.detail))[item >> 6] >> (item& 63) & 1;
+inline bool is_used(const ItemKey& key, uint32_t element) {
+  return key.detail &&
+         (*static_cast<const UsedElements*>(key.detail))[element >> 6] >> (element& 63) & 1;
 }
 
 }  // namespace gramask

@@ -7,7 +7,7 @@
 namespace gramask {
 namespace {
 
-constexpr int kMostListedTransitions = 8;
+constexpr int kMaxListedTransitions = 8;
 
 }  // namespace
 
@@ -21,22 +21,22 @@ class Parser::Builder {
     has_empty_stack_ |= state->has_empty_stack;
   }
 
-  void add(const Position* position, const State* parent) {
-    if (position->is_done()) return add(parent);
-    if (position->is_star && parser_.options_.uses(Optimisation::kAbsorb)) {
-      const auto same = std::ranges::find(parent->edges, position, &Edge::position);
+  void add(const Item* item, const State* parent) {
+    if (item->is_done()) return add(parent);
+    if (item->is_star && parser_.options_.uses(Optimisation::kAbsorb)) {
+      const auto same = std::ranges::find(parent->edges, item, &Edge::item);
       if (same != parent->edges.end()) {  // s (s a | b) is s a | s b
         edges_.push(*same);
         parent = without(parent, *same);
         if (parent == parser_.dead_) return;
       }
     }
-    edges_.push({position, parent});
+    edges_.push({item, parent});
   }
 
   const State* finish() {
-    if (edges_.size() > 1) merge_equal_positions();
-    return parser_.intern(edges_.items(), has_empty_stack_);
+    if (edges_.size() > 1) merge_equal_items();
+    return parser_.intern(edges_.values(), has_empty_stack_);
   }
 
  private:
@@ -44,16 +44,16 @@ class Parser::Builder {
     Scratch others(parser_.edge_stack_);
     for (const Edge& edge : state->edges)
       if (edge != dropped) others.push(edge);
-    return parser_.intern(others.items(), state->has_empty_stack);
+    return parser_.intern(others.values(), state->has_empty_stack);
   }
 
-  void merge_equal_positions() {
+  void merge_equal_items() {
     parser_.work_.spend(edges_.size());
     edges_.sort_unique(
-        [](const Edge& e) { return uint64_t{e.position->serial} << 32 | e.parent->serial; });
+        [](const Edge& e) { return uint64_t{e.item->serial} << 32 | e.parent->serial; });
     size_t last = 0;
     for (size_t i = 1; i < edges_.size(); ++i) {
-      if (edges_[i].position == edges_[last].position) {
+      if (edges_[i].item == edges_[last].item) {
         const State* parent = parser_.unite(edges_[last].parent, edges_[i].parent);
         edges_[last].parent = parent;
       } else {
@@ -68,12 +68,12 @@ class Parser::Builder {
   bool has_empty_stack_ = false;
 };
 
-Parser::Parser(Arena& arena, Work& work, Terms& terms, Positions& positions,
-               const Vocabulary& vocabulary, const Options& options)
+Parser::Parser(Arena& arena, Work& work, Terms& terms, Items& items, const Vocabulary& vocabulary,
+               const Options& options)
     : arena_(arena),
       work_(work),
       terms_(terms),
-      positions_(positions),
+      items_(items),
       vocabulary_(vocabulary),
       options_(options),
       table_(arena),
@@ -83,39 +83,39 @@ Parser::Parser(Arena& arena, Work& work, Terms& terms, Positions& positions,
       bottom_(intern({}, true)) {}
 
 const State* Parser::intern(List<Edge> edges, bool has_empty_stack) {
-  const uint64_t hash = hash_items(edges) + has_empty_stack;
-  Shelf* shelf = &edgeless_;
+  const uint64_t hash = hash_values(edges) + has_empty_stack;
+  InlineBucket* bucket = &edgeless_;
   uint32_t newest = 0;
-  for (const auto [position, parent] : edges) {
-    if (position->serial > newest) newest = position->serial, shelf = &position->states;
-    if (parent->serial > newest) newest = parent->serial, shelf = &parent->states;
+  for (const auto [item, parent] : edges) {
+    if (item->serial > newest) newest = item->serial, bucket = &item->states;
+    if (parent->serial > newest) newest = parent->serial, bucket = &parent->states;
   }
-  const State* known = table_.find(*shelf, hash, [&](const State& state) {
+  const State* known = table_.find(*bucket, hash, [&](const State& state) {
     return state.has_empty_stack == has_empty_stack && std::ranges::equal(state.edges, edges);
   });
   if (known) return known;
   work_.spend(8 + edges.size());
   State state{.has_empty_stack = has_empty_stack, .nullable = has_empty_stack};
   for (const Edge& edge : edges) {
-    const Outlook& outlook = positions_.outlook(edge.position);
-    state.first |= outlook.first;
-    state.whole_tokens |= outlook.whole_tokens;
-    state.acts |= outlook.acts;
-    if (!outlook.nullable) continue;
-    state.acts |= edge.parent->acts;
+    const Closure& closure = items_.closure(edge.item);
+    state.first |= closure.first;
+    state.whole_tokens |= closure.whole_tokens;
+    state.expects_action |= closure.expects_action;
+    if (!closure.nullable) continue;
+    state.expects_action |= edge.parent->expects_action;
     state.first |= edge.parent->first;
     state.whole_tokens |= edge.parent->whole_tokens;
     state.nullable |= edge.parent->nullable;
   }
   state.edges = arena_.copy(edges);
   state.serial = arena_.next_serial();
-  return table_.insert(*shelf, hash, state);
+  return table_.insert(*bucket, hash, state);
 }
 
-const State* Parser::push(const Position* position, const State* parent) {
-  if (position->is_done()) return parent;
+const State* Parser::push(const Item* item, const State* parent) {
+  if (item->is_done()) return parent;
   Builder pushed(*this);
-  pushed.add(position, parent);
+  pushed.add(item, parent);
   return pushed.finish();
 }
 
@@ -132,27 +132,27 @@ const State* Parser::unite(const State* a, const State* b) {
   });
 }
 
-const Position* Parser::scan(const Position* position, Symbol symbol, ByteRange& alike) {
+const Item* Parser::scan(const Item* item, Symbol symbol, ByteRange& alike) {
   if (symbol.kind == Symbol::kAction) {
-    const bool matches = position->piece == Piece::kAction &&
-                         reinterpret_cast<uintptr_t>(position->node()) == symbol.value;
-    return matches ? position->tail : nullptr;
+    const bool matches = item->kind == ItemKind::kAction &&
+                         reinterpret_cast<uintptr_t>(item->node()) == symbol.value;
+    return matches ? item->tail : nullptr;
   }
   if (symbol.kind == Symbol::kToken) {
     const bool matches =
-        position->piece == Piece::kTokens && vocabulary_.is_in(position->node(), symbol.value);
-    return matches ? position->tail : nullptr;
+        item->kind == ItemKind::kTokens && vocabulary_.is_in(item->node(), symbol.value);
+    return matches ? item->tail : nullptr;
   }
-  if (symbol.kind == Symbol::kSpecialByte && position->piece != Piece::kMarker) return nullptr;
-  return positions_.read(position, symbol.value, alike);
+  if (symbol.kind == Symbol::kSpecialByte && item->kind != ItemKind::kMarker) return nullptr;
+  return items_.read(item, symbol.value, alike);
 }
 
 const State* Parser::advance(const State* state, Symbol symbol, ByteRange& alike) {
   work_.descend(8);
-  const auto may_read = [&](const Outlook& outlook) {
-    if (symbol.kind != Symbol::kByte) return symbol.may_follow(outlook);
-    if (outlook.first.has(symbol.value)) return true;
-    outlook.first.narrow_to_gap(symbol.value, alike);
+  const auto may_read = [&](const Closure& closure) {
+    if (symbol.kind != Symbol::kByte) return symbol.may_follow(closure);
+    if (closure.first.has(symbol.value)) return true;
+    closure.first.narrow_to_gap(symbol.value, alike);
     return false;
   };
   // Callers outrank their callees, so a heap opens each rule once, with all its callers united.
@@ -161,21 +161,21 @@ const State* Parser::advance(const State* state, Symbol symbol, ByteRange& alike
   };
   Builder next(*this);
   Scratch predicted(prediction_stack_);
-  const auto open = [&](const Outlook& outlook, const State* parent) {
-    work_.spend(1 + outlook.scans.size() + outlook.calls.size());
-    for (const Position* position : outlook.scans)
-      if (const Position* after = scan(position, symbol, alike)) next.add(after, parent);
-    for (const Call& call : outlook.calls) {
-      if (!may_read(*call.start->outlook)) continue;
+  const auto open = [&](const Closure& closure, const State* parent) {
+    work_.spend(1 + closure.scans.size() + closure.calls.size());
+    for (const Item* item : closure.scans)
+      if (const Item* after = scan(item, symbol, alike)) next.add(after, parent);
+    for (const Call& call : closure.calls) {
+      if (!may_read(*call.start->closure)) continue;
       predicted.push(
-          {uint64_t{call.start->outlook->rank} << 32 | call.start->serial, call, parent});
-      std::ranges::push_heap(predicted.items(), comes_later);
+          {uint64_t{call.start->closure->rank} << 32 | call.start->serial, call, parent});
+      std::ranges::push_heap(predicted.values(), comes_later);
     }
   };
-  const auto pop_callers_of = [&](const Position* start) {
+  const auto pop_callers_of = [&](const Item* start) {
     Builder callers(*this);
     while (!predicted.empty() && predicted[0].call.start == start) {
-      std::ranges::pop_heap(predicted.items(), comes_later);
+      std::ranges::pop_heap(predicted.values(), comes_later);
       const Prediction next_caller = predicted.pop();
       callers.add(next_caller.call.then, next_caller.parent);
     }
@@ -183,13 +183,13 @@ const State* Parser::advance(const State* state, Symbol symbol, ByteRange& alike
   };
 
   for (const Edge& edge : state->edges) {
-    const Outlook& outlook = *edge.position->outlook;
-    if (may_read(outlook)) open(outlook, edge.parent);
-    if (outlook.nullable) next.add(after_symbol(edge.parent, symbol, alike));
+    const Closure& closure = *edge.item->closure;
+    if (may_read(closure)) open(closure, edge.parent);
+    if (closure.nullable) next.add(after_symbol(edge.parent, symbol, alike));
   }
   while (!predicted.empty()) {
-    const Position* start = predicted[0].call.start;
-    open(*start->outlook, pop_callers_of(start));
+    const Item* start = predicted[0].call.start;
+    open(*start->closure, pop_callers_of(start));
   }
   return next.finish();
 }
@@ -218,7 +218,7 @@ const State* Parser::after_symbol(const State* state, Symbol symbol, ByteRange& 
 const State* Parser::learn_byte(const State* state, uint8_t byte, ByteRange& alike) {
   const State* target = advance(state, {Symbol::kByte, byte}, alike);
   if (target == state) state->loops |= ascii_groups_within(alike.first, alike.last);
-  if (!state->row && ++state->transition_count > kMostListedTransitions) {
+  if (!state->row && ++state->transition_count > kMaxListedTransitions) {
     state->row = arena_.allocate<const State*>(256);
     std::fill_n(state->row, 256, nullptr);
     for (auto* t = std::exchange(state->transitions, nullptr); t; t = t->next)
@@ -245,27 +245,23 @@ const State* Parser::shortcut(const State* state, std::string_view& bytes) {
       !options_.uses(Optimisation::kShortcuts))
     return nullptr;
   const Edge& edge = state->edges[0];
-  const auto [position, parent] = edge;
+  const auto [item, parent] = edge;
   size_t read = 0;
-  const Position* after = nullptr;
-  if (position->is_literal()) {
-    read = std::min<size_t>(position->low, bytes.size());
-    if (std::memcmp(position->bytes(), bytes.data(), read)) return dead_;
-    after = positions_.skip(position, read);
-  } else if (position->piece == Piece::kText && position->quoting().is_quoted()) {
-    const auto is_bare = [&](uint8_t b) {
-      return b < 0x80 && !edge.position->quoting().forbidden[b];
-    };
+  const Item* after = nullptr;
+  if (item->is_literal()) {
+    read = std::min<size_t>(item->low, bytes.size());
+    if (std::memcmp(item->bytes(), bytes.data(), read)) return dead_;
+    after = items_.skip(item, read);
+  } else if (item->kind == ItemKind::kText && item->quoting().is_quoted()) {
+    const auto is_bare = [&](uint8_t b) { return b < 0x80 && !edge.item->quoting().forbidden[b]; };
     read = std::ranges::find_if_not(bytes, is_bare) - bytes.begin();
-    const Term* term = terms_.after(position->term(), bytes.substr(0, read));
+    const Term* term = terms_.after(item->term(), bytes.substr(0, read));
     if (term == terms_.nothing()) return dead_;
-    after = term == position->term()
-                ? position
-                : positions_.text(term, position->quoting(), 0, position->tail);
+    after = term == item->term() ? item : items_.text(term, item->quoting(), 0, item->tail);
   }
   if (read == 0) return nullptr;
   bytes.remove_prefix(read);
-  return after == position ? state : push(after, parent);
+  return after == item ? state : push(after, parent);
 }
 
 // Takes one byte or more off the front of `bytes`, and passes no place where an action can come.
@@ -282,19 +278,20 @@ const State* Parser::after_bytes(const State* state, std::string_view bytes) {
 }
 
 const State* Parser::up_to_action(const State* state, std::string_view& bytes) {
-  while (!bytes.empty() && state != dead_ && !state->acts) state = after_some(state, bytes);
+  while (!bytes.empty() && state != dead_ && !state->expects_action)
+    state = after_some(state, bytes);
   return state;
 }
 
 const State* Parser::end_of_token(const State* state) {
-  const auto is_metered = [](const Edge& e) { return e.position->is_text() && e.position->quota; };
-  if (std::ranges::none_of(state->edges, is_metered)) return state;
+  const auto is_token_limited = [](const Edge& e) { return e.item->is_text() && e.item->quota; };
+  if (std::ranges::none_of(state->edges, is_token_limited)) return state;
   Builder next(*this);
   for (const Edge& edge : state->edges) {
-    PositionKey key = *edge.position;
-    if (is_metered(edge) && key.quota > 1) --key.quota;
-    const bool ends = key.piece == Piece::kText && key.quota == 1 && key.term()->nullable;
-    next.add(ends ? key.tail : positions_.intern(key), edge.parent);
+    ItemKey key = *edge.item;
+    if (is_token_limited(edge) && key.quota > 1) --key.quota;
+    const bool ends = key.kind == ItemKind::kText && key.quota == 1 && key.term()->nullable;
+    next.add(ends ? key.tail : items_.intern(key), edge.parent);
   }
   if (state->has_empty_stack) next.add(bottom_);
   return next.finish();
@@ -308,30 +305,29 @@ const State* Parser::after_token(const State* state, TokenId token) {
   return unite(end_of_token(spelled), after_whole_token(state, token));
 }
 
-std::vector<const Node*> Parser::upcoming(const State* state, Piece piece) {
-  const Symbol symbol{piece == Piece::kAction ? Symbol::kAction : Symbol::kToken};
+std::vector<const Node*> Parser::upcoming(const State* state, ItemKind kind) {
+  const Symbol symbol{kind == ItemKind::kAction ? Symbol::kAction : Symbol::kToken};
   std::vector<const Node*> found;
   std::unordered_set<const void*> seen;
   std::vector<const State*> states{state};
-  std::vector<const Outlook*> outlooks;
+  std::vector<const Closure*> closures;
   while (!states.empty()) {
     const State* next = states.back();
     states.pop_back();
     if (!symbol.may_follow(*next) || !seen.insert(next).second) continue;
     for (const Edge& edge : next->edges) {
-      outlooks.push_back(edge.position->outlook);
-      if (outlooks.back()->nullable) states.push_back(edge.parent);
+      closures.push_back(edge.item->closure);
+      if (closures.back()->nullable) states.push_back(edge.parent);
     }
   }
-  while (!outlooks.empty()) {
-    const Outlook* next = outlooks.back();
-    outlooks.pop_back();
+  while (!closures.empty()) {
+    const Closure* next = closures.back();
+    closures.pop_back();
     if (!symbol.may_follow(*next) || !seen.insert(next).second) continue;
     work_.spend(8);
-    for (const Position* position : next->scans)
-      if (position->piece == piece && seen.insert(position->node()).second)
-        found.push_back(position->node());
-    for (const Call& call : next->calls) outlooks.push_back(call.start->outlook);
+    for (const Item* item : next->scans)
+      if (item->kind == kind && seen.insert(item->node()).second) found.push_back(item->node());
+    for (const Call& call : next->calls) closures.push_back(call.start->closure);
   }
   return found;
 }

@@ -1,25 +1,26 @@
-// An Earley-class parser whose chart is an immutable graph with no input offsets.
+// A parser for any context-free grammar, on a graph-structured stack (GSS) as in GLR and GLL.
 //
-// The naive algorithm keeps a set of stacks of positions, and reads a byte by predicting calls,
-// scanning, and returning to callers. Here a state is that set, interned as edges (position, parent
-// state). Edges with one position are merged by uniting their parents, which bounds a state by the
-// grammar's size under any ambiguity. Tail calls push nothing, and a star absorbs itself. States so
-// recur, their transitions are memoised, and a fork or a rollback copies a pointer.
+// The naive algorithm keeps a set of stacks of items, and reads a byte by predicting calls,
+// scanning, and returning to callers. Here that set is one state: an immutable, interned GSS node,
+// whose edges are (item on top, state below). Edges with the same item are merged by uniting their
+// parents, which bounds a state by the grammar's size under any ambiguity. A state holds no input
+// offset, tail calls push nothing, and a star on top of itself is kept once. So states recur, their
+// transitions are memoised, and a fork or a rollback copies a pointer.
 #pragma once
 
 #include <string_view>
 
 #include "base/options.h"
-#include "parser/positions.h"
+#include "parser/items.h"
 #include "vocabulary/vocabulary.h"
 
 namespace gramask {
 
 struct State;
-struct Plan;
+struct MaskUnion;
 
 struct Edge {
-  const Position* position;  // never the end of a rule
+  const Item* item;  // never the end of a rule
   const State* parent;
 
   bool operator==(const Edge&) const = default;
@@ -32,36 +33,37 @@ struct Transition {
 };
 
 struct State {
-  ByteSet first;  // holds every byte that can come next, and maybe more
+  ByteSet first;  // the FIRST set: every byte that can come next, and maybe more
   List<Edge> edges;
   uint32_t serial;
   bool has_empty_stack;
-  bool nullable;      // the text so far is complete
-  bool whole_tokens;  // a marker or a token set can come next
-  bool acts;          // an action can come next
+  bool nullable;        // the text so far is complete
+  bool whole_tokens;    // a marker or a token set can come next
+  bool expects_action;  // an action can come next
 
-  // Known transitions are a list of ranges, and once that is long, a row with a slot for each byte.
+  // Known transitions are a list of ranges, and once that is long, a row with an entry for each
+  // byte.
   mutable uint8_t transition_count;
-  mutable bool halts;  // known with `plan`: some token runs on into an action
+  mutable bool reaches_action;  // set with `mask`: some token runs into an action
   mutable const Transition* transitions;
   mutable const State** row;
   mutable uint64_t loops;  // byte groups known to lead back here
-  mutable const Plan* plan;
-  mutable Shelf states, unions, plans;
+  mutable const MaskUnion* mask;
+  mutable InlineBucket states, unions, partial_masks;
 };
 
 // Not thread-safe.
 class Parser {
  public:
-  Parser(Arena& arena, Work& work, Terms& terms, Positions& positions, const Vocabulary& vocabulary,
+  Parser(Arena& arena, Work& work, Terms& terms, Items& items, const Vocabulary& vocabulary,
          const Options& options);
 
   const State* dead() const { return dead_; }
 
-  // The state in which exactly what remains of this position's rule is to be read.
-  const State* start(const Position* position) { return push(position, bottom_); }
+  // The state in which exactly what remains of this item's rule is to be read.
+  const State* start(const Item* item) { return push(item, bottom_); }
 
-  const State* push(const Position* position, const State* parent);
+  const State* push(const Item* item, const State* parent);
   const State* unite(const State* a, const State* b);
 
   const State* after_byte(const State* state, uint8_t byte) {
@@ -95,21 +97,23 @@ class Parser {
     return after_symbol(state, {Symbol::kAction, reinterpret_cast<uintptr_t>(action)}, unused);
   }
 
-  // The part of that which comes from token sets.
+  // The part of `after_token` that comes from token-set nodes.
   const State* after_whole_token(const State* state, TokenId token) {
     ByteRange unused;
     return state->whole_tokens ? after_symbol(state, {Symbol::kToken, token}, unused) : dead_;
   }
 
-  // Charges the token that just ended to each metered text, and ends those that have no tokens
-  // left.
+  // Counts the token that just ended against each token-limited text, and ends those that have no
+  // tokens left.
   const State* end_of_token(const State* state);
 
   // The nodes of these kinds that can come next.
   std::vector<const Node*> token_sets(const State* state) {
-    return upcoming(state, Piece::kTokens);
+    return upcoming(state, ItemKind::kTokens);
   }
-  std::vector<const Node*> actions(const State* state) { return upcoming(state, Piece::kAction); }
+  std::vector<const Node*> actions(const State* state) {
+    return upcoming(state, ItemKind::kAction);
+  }
 
  private:
   // A byte, a byte of a special token, one whole token, or an action node.
@@ -117,9 +121,9 @@ class Parser {
     enum Kind : uint32_t { kByte, kSpecialByte, kToken, kAction } kind;
     uint64_t value;
 
-    // Of a state or an outlook, for a symbol other than a byte.
+    // Of a state or a closure, for a symbol other than a byte.
     bool may_follow(const auto& place) const {
-      return kind == kAction ? place.acts : place.whole_tokens;
+      return kind == kAction ? place.expects_action : place.whole_tokens;
     }
   };
 
@@ -135,20 +139,20 @@ class Parser {
   const State* after_symbol(const State* state, Symbol symbol, ByteRange& alike);
   const State* learn_byte(const State* state, uint8_t byte, ByteRange& alike);
   const State* advance(const State* state, Symbol symbol, ByteRange& alike);
-  const Position* scan(const Position* position, Symbol symbol, ByteRange& alike);
+  const Item* scan(const Item* item, Symbol symbol, ByteRange& alike);
   const State* shortcut(const State* state, std::string_view& bytes);
   const State* after_some(const State* state, std::string_view& bytes);
-  std::vector<const Node*> upcoming(const State* state, Piece piece);
+  std::vector<const Node*> upcoming(const State* state, ItemKind kind);
 
   Arena& arena_;
   Work& work_;
   Terms& terms_;
-  Positions& positions_;
+  Items& items_;
   const Vocabulary& vocabulary_;
   const Options& options_;
-  ShelvedTable<State> table_;
-  Shelf edgeless_;
-  ShelvedMemo<const State*> unions_;
+  InlineTable<State> table_;
+  InlineBucket edgeless_;
+  InlineMemo<const State*> unions_;
   Memo<const State*> rare_transitions_;
   std::vector<Edge> edge_stack_;
   std::vector<Prediction> prediction_stack_;

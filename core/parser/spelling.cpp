@@ -1,11 +1,11 @@
 // Reads the bytes that spell a term's characters: UTF-8, and the escapes of a quoting.
 //
-// Inside a character the position is a partial: `low` holds the bits read so far and `digits` how
-// many digits (continuation bytes or hex digits) are missing. It exists only while some character
-// that it can still become leads to a live term. Once all of them lead to the same term it is
-// settled: it holds that term and forgets the bits, so that it is shared.
+// In the middle of a character the item is a partial: `low` holds the bits read so far and `digits`
+// how many digits (continuation bytes or hex digits) are missing. It exists only while some
+// character that it can still become leads to a live term. Once all of them lead to the same term
+// it is `settled`: it holds that term and forgets the bits, so that it is shared.
 #include "base/unicode.h"
-#include "parser/positions.h"
+#include "parser/items.h"
 
 namespace gramask {
 namespace {
@@ -33,20 +33,20 @@ uint32_t paired(uint32_t high, uint32_t low) {
 }
 
 // The values that the digits of a partial can still come to.
-std::pair<uint32_t, uint32_t> span_of(const PositionKey& key) {
+std::pair<uint32_t, uint32_t> span_of(const ItemKey& key) {
   const int missing_bits = key.digits * (is_utf8(key.phase) ? 6 : 4);
   return {key.low << missing_bits, ((key.low + 1) << missing_bits) - 1};
 }
 
 // Whether `test(first, last)` holds for some range of the characters that a partial can become.
 template <class Test>
-bool any_candidates(const PositionKey& key, Test test) {
+bool any_candidates(const ItemKey& key, Test test) {
   const Quoting& quoting = key.quoting();
   auto [first, last] = span_of(key);
   const auto within = [&](uint32_t from, uint32_t to) { return from <= to && test(from, to); };
   if (is_utf8(key.phase))
-    return within(std::max(first, kLeastOfLength[key.phase]),
-                  std::min(last, kGreatestOfLength[key.phase]));
+    return within(std::max(first, kMinOfLength[key.phase]),
+                  std::min(last, kMaxOfLength[key.phase]));
   if (key.phase >= kLowEscape) {
     first = std::max(first, kLowSurrogate), last = std::min(last, kLastSurrogate);
     return first <= last && test(paired(key.high, first), paired(key.high, last));
@@ -71,13 +71,13 @@ bool any_candidates(const PositionKey& key, Test test) {
 
 }  // namespace
 
-const Position* Positions::read_char(const Position* scan, uint32_t code) {
+const Item* Items::read_char(const Item* scan, uint32_t code) {
   const Term* next = terms_.after(scan->term(), code);
   return next == terms_.nothing() ? nullptr : text(next, scan->quoting(), scan->quota, scan->tail);
 }
 
-const Position* Positions::partial(PositionKey key) {
-  key.piece = Piece::kPartial;
+const Item* Items::partial(ItemKey key) {
+  key.kind = ItemKind::kPartial;
   const Term* term = key.term();
   const bool is_viable = any_candidates(key, [&](uint32_t first, uint32_t last) {
     auto move = terms_.move_from(term, first);
@@ -88,8 +88,8 @@ const Position* Positions::partial(PositionKey key) {
   if (!is_viable) return nullptr;
 
   const auto [first, last] = span_of(key);
-  const uint32_t least = is_utf8(key.phase) ? kLeastOfLength[key.phase] : 0x80;
-  if ((is_utf8(key.phase) || key.phase == kHex) && first >= least) {
+  const uint32_t minimum = is_utf8(key.phase) ? kMinOfLength[key.phase] : 0x80;
+  if ((is_utf8(key.phase) || key.phase == kHex) && first >= minimum) {
     const auto move = terms_.move_from(term, first);  // no move holds a surrogate
     if (move != term->moves.end() && move->first <= first && move->last >= last) {
       key.phase = is_utf8(key.phase) ? kUtf8Of2 : kHex;
@@ -108,10 +108,10 @@ const Position* Positions::partial(PositionKey key) {
   return intern(key);
 }
 
-const Position* Positions::read_text(const Position* scan, int byte, ByteRange& alike) {
+const Item* Items::read_text(const Item* scan, int byte, ByteRange& alike) {
   const Quoting& quoting = scan->quoting();
   const Term* term = scan->term();
-  PositionKey key = *scan;
+  ItemKey key = *scan;
   if (byte >= 0x80) {
     if (byte < 0xC2) return alike.narrow(0x80, 0xC1), nullptr;
     alike.narrow(byte, byte);
@@ -146,9 +146,9 @@ const Position* Positions::read_text(const Position* scan, int byte, ByteRange& 
   return read_char(scan, byte);
 }
 
-const Position* Positions::read_partial(const Position* scan, int byte, ByteRange& alike) {
+const Item* Items::read_partial(const Item* scan, int byte, ByteRange& alike) {
   const Quoting& quoting = scan->quoting();
-  PositionKey key = *scan;
+  ItemKey key = *scan;
   const bool utf8 = is_utf8(key.phase);
   if (utf8 && key.settled && is_continuation(byte)) {
     alike.narrow(0x80, 0xBF);
@@ -185,9 +185,9 @@ const Position* Positions::read_partial(const Position* scan, int byte, ByteRang
   return must_be_bare ? nullptr : read_char(scan, key.low);
 }
 
-void Positions::add_first_of_text(const Position* scan, ByteSet& first) {
+void Items::add_first_of_text(const Item* scan, ByteSet& first) {
   const Quoting& quoting = scan->quoting();
-  if (scan->piece == Piece::kPartial)
+  if (scan->kind == ItemKind::kPartial)
     return is_utf8(scan->phase) ? first.add(0x80, 0xBF) : first.add(0, 0x7F);
   const List<Move> moves = terms_.moves(scan->term());
   for (const Move& move : moves) {

@@ -1,30 +1,28 @@
-// A parser with all that it builds and the memory for it. Freed as a whole.
+// A parser, the terms and items that it builds, and their memory. Freed as a whole.
 #pragma once
 
 #include "parser/parser.h"
 
 namespace gramask {
 
-struct Tables {
-  // Positions are clamped to `horizon`; masks need the vocabulary's own.
-  Tables(const Vocabulary& tokens, const Options& settings, Horizon horizon)
+struct ParserTables {
+  // Counts are clamped to `max_token_length`; masks need the vocabulary's own.
+  ParserTables(const Vocabulary& tokens, const Options& settings, MaxTokenLength max_token_length)
       : vocabulary(tokens),
         options(settings),
-        terms(arena, work, horizon),
-        positions(arena, work, terms),
-        parser(arena, work, terms, positions, vocabulary, options) {}
+        terms(arena, work, max_token_length),
+        items(arena, work, terms),
+        parser(arena, work, terms, items, vocabulary, options) {}
 
   // The grammar must outlive the tables.
-  const State* start(const Node* grammar) {
-    return parser.start(positions.at(grammar, positions.done()));
-  }
+  const State* start(const Node* grammar) { return parser.start(items.at(grammar, items.done())); }
 
   const Vocabulary& vocabulary;
   const Options options;
   Arena arena;
   Work work{&arena};
   Terms terms;
-  Positions positions;
+  Items items;
   Parser parser;
 };
 

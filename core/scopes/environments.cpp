@@ -5,18 +5,18 @@ namespace {
 
 constexpr uint64_t kWorkOfACall = 500;
 constexpr size_t kBytesOfAValue = 1024;  // an estimate: the host does not say
-constexpr size_t kMostRecalled = 32;
+constexpr size_t kMaxRecentAnswers = 32;
 
-// Past this, a chain is settled; so a loop of updates that changes nothing is seen to be one.
-constexpr uint32_t kMostPending = 8;
+// A longer chain is evaluated, so that a loop of updates that changes nothing is detected.
+constexpr uint32_t kMaxPending = 8;
 
 }  // namespace
 
-Environments::Environments(Tables& tables, uint32_t generation)
+Environments::Environments(ParserTables& tables, uint32_t epoch)
     : tables_(tables),
-      generation_(generation),
+      epoch_(epoch),
       pending_(tables.arena),
-      settled_(tables.arena),
+      evaluated_(tables.arena),
       answers_(tables.arena),
       checked_(tables.arena) {}
 
@@ -26,29 +26,29 @@ Environments::~Environments() {
 
 const Environment* Environments::after(const Environment* before, const Node* update,
                                        std::string_view text) {
-  if (before->settled || before->depth >= kMostPending) before = settle(before);
+  if (before->evaluated || before->depth >= kMaxPending) before = evaluate(before);
   tables_.work.spend(4 + text.size() / 16);
-  const uint64_t hash = mix(mix(hash_items(std::span(text)), before), update);
+  const uint64_t hash = mix(mix(hash_values(std::span(text)), before), update);
   const Environment* known = pending_.find(hash, [&](const Environment& other) {
     return other.before == before && other.action == update && std::ranges::equal(other.text, text);
   });
-  if (known) return known->settled ? known->settled : known;
+  if (known) return known->evaluated ? known->evaluated : known;
   return pending_.insert(hash, {.before = before,
                                 .action = update,
                                 .text = tables_.arena.copy<char>(text),
                                 .depth = before->depth + 1});
 }
 
-const Environment* Environments::settle(const Environment* environment) {
-  if (environment->settled) return environment->settled;
-  const Environment* before = settle(environment->before);
+const Environment* Environments::evaluate(const Environment* environment) {
+  if (environment->evaluated) return environment->evaluated;
+  const Environment* before = evaluate(environment->before);
   tables_.work.spend_on_host(kWorkOfACall);
   const auto [value, raw_hash] = host->update(call_of(environment->action), before->value,
                                               {environment->text.data(), environment->text.size()});
-  if (!value) return environment->settled = &initial_;
+  if (!value) return environment->evaluated = &initial_;
   values_.push_back(value);
   const uint64_t hash = mix(0, raw_hash);
-  const Environment* known = settled_.find(hash, [&, made = value](const Environment& other) {
+  const Environment* known = evaluated_.find(hash, [&, made = value](const Environment& other) {
     return other.value == made || host->equal(other.value, made);
   });
   if (known) {
@@ -56,45 +56,46 @@ const Environment* Environments::settle(const Environment* environment) {
     values_.pop_back();
   } else {
     tables_.arena.charge(kBytesOfAValue);
-    known = settled_.insert(hash, {value});
-    known->settled = known;
+    known = evaluated_.insert(hash, {value});
+    known->evaluated = known;
   }
-  return environment->settled = known;
+  return environment->evaluated = known;
 }
 
-const Position* Environments::answer(const Node* slot, const Environment* environment) {
-  environment = settle(environment);
+const Item* Environments::answer(const Node* slot, const Environment* environment) {
+  environment = evaluate(environment);
   return answers_.get(slot, environment, [&] {
     tables_.work.spend_on_host(kWorkOfACall);
     return adopt(slot, host->slot(call_of(slot), environment->value));
   });
 }
 
-const Position* Environments::recalled(const Node* recall, std::string_view output) {
-  for (const Recalled& known : recent_)
-    if (known.recall == recall && known.output == output) return known.start;
+const Item* Environments::answer_for_output(const Node* output_slot, std::string_view output) {
+  for (const RecentAnswer& known : recent_)
+    if (known.output_slot == output_slot && known.output == output) return known.start;
   tables_.work.spend_on_host(kWorkOfACall + output.size() / 16);
-  const Position* start = adopt(recall, host->recall(call_of(recall), recall->child(), output));
-  if (recent_.size() == kMostRecalled) recent_.pop_back();
-  recent_.push_front({recall, std::string(output), start});
+  const Item* start =
+      adopt(output_slot, host->output_slot(call_of(output_slot), output_slot->child(), output));
+  if (recent_.size() == kMaxRecentAnswers) recent_.pop_back();
+  recent_.push_front({output_slot, std::string(output), start});
   return start;
 }
 
-const Position* Environments::adopt(const Node* slot, NodeRef answer) {
+const Item* Environments::adopt(const Node* slot, NodeRef answer) {
   if (answer->kind == NodeKind::kNothing) return nullptr;
   if (answer->open || answer->names_tokens)
     throw GrammarError("a slot's grammar must be closed, and cannot hold a token set");
   if (held_.try_emplace(answer, answer).second)
-    tables_.arena.charge(64 + uncounted_bytes(answer, generation_));
-  const Position* start = tables_.positions.at(answer, tables_.positions.done());
+    tables_.arena.charge(64 + uncounted_bytes(answer, epoch_));
+  const Item* start = tables_.items.at(answer, tables_.items.done());
   checked_.get(slot->child(), start, [&] { return check_likeness(slot, start), true; });
   return start;
 }
 
 // Slots are skipped by how their `like` begins, so an answer that begins otherwise would be allowed
 // by one mask and not by the next.
-void Environments::check_likeness(const Node* slot, const Position* start) {
-  const Outlook& given = tables_.positions.outlook(start);
+void Environments::check_likeness(const Node* slot, const Item* start) {
+  const Closure& given = tables_.items.closure(start);
   const State* like = tables_.start(slot->child());
   if (given.nullable && !like->nullable)
     throw GrammarError("a slot's grammar matches the empty text, but its `like` does not");

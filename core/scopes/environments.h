@@ -1,8 +1,9 @@
-// Environments, and the memoised calls to the host's functions.
+// Environments, and the memoised calls to the host's functions. An environment is a value of the
+// host, such as a symbol table, that updates replace and slots read.
 //
-// An identifier can end at any byte, so most updates are never looked at. One is therefore kept as
-// a pending environment, and runs only when a slot needs the result. Settled environments are
-// interned by the host's equality, so that equal situations share their masks.
+// An identifier can end at any byte, so the results of most updates are never used. An update is
+// therefore lazy: it gives a pending environment, which is evaluated only when a slot needs it.
+// Evaluated environments are interned by the host's equality, so that equal ones share masks.
 #pragma once
 
 #include <deque>
@@ -15,7 +16,7 @@ namespace gramask {
 
 struct Environment {
   Foreign value;
-  mutable const Environment* settled;  // itself, if it has a value
+  mutable const Environment* evaluated;  // itself, if it has a value
 
   // Of a pending one: the update, and how many are pending up to here.
   const Environment* before;
@@ -27,37 +28,37 @@ struct Environment {
 // Not thread-safe.
 class Environments {
  public:
-  Environments(Tables& tables, uint32_t generation);
+  Environments(ParserTables& tables, uint32_t epoch);
   ~Environments();
 
   const Environment* initial() const { return &initial_; }
   const Environment* after(const Environment* before, const Node* update, std::string_view text);
-  const Environment* settle(const Environment* environment);
+  const Environment* evaluate(const Environment* environment);
 
   // Where the grammar that a slot stands for begins; null if it has no text.
-  const Position* answer(const Node* slot, const Environment* environment);
-  const Position* recalled(const Node* recall, std::string_view output);
+  const Item* answer(const Node* slot, const Environment* environment);
+  const Item* answer_for_output(const Node* output_slot, std::string_view output);
 
  private:
-  struct Recalled {
-    const Node* recall;
+  struct RecentAnswer {
+    const Node* output_slot;
     std::string output;
-    const Position* start;
+    const Item* start;
   };
 
-  Host::Call call_of(const Node* action) const {
+  Host::Callback call_of(const Node* action) const {
     return {tables_.options.runner, function_of(action)};
   }
-  const Position* adopt(const Node* slot, NodeRef answer);
-  void check_likeness(const Node* slot, const Position* start);
+  const Item* adopt(const Node* slot, NodeRef answer);
+  void check_likeness(const Node* slot, const Item* start);
 
-  Tables& tables_;
-  const uint32_t generation_;
+  ParserTables& tables_;
+  const uint32_t epoch_;
   const Environment initial_{nullptr, &initial_};
-  Table<Environment> pending_, settled_;
-  Memo<const Position*> answers_;
+  Table<Environment> pending_, evaluated_;
+  Memo<const Item*> answers_;
   Memo<bool> checked_;
-  std::deque<Recalled> recent_;  // outputs are long and seldom recur, so only a few are kept
+  std::deque<RecentAnswer> recent_;  // outputs are long and seldom recur, so only a few are kept
   std::unordered_map<const Node*, NodeRef> held_;
   std::vector<Foreign> values_;
 };

@@ -25,7 +25,7 @@ struct TrieNode {
 class Trie {
  public:
   static constexpr TrieIndex kRoot = 0;
-  static constexpr int kIndexBits = 24;  // a rest packs a byte and an index into one word
+  static constexpr int kIndexBits = 24;  // a SuffixEntry packs a byte and an index into one word
 
   struct Entry {
     std::string_view bytes;  // not empty

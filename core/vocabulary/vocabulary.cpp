@@ -22,7 +22,7 @@ bool begins_text(std::string_view bytes) {
       code = code << 6 | (bytes[i] & 0x3F);
     }
     const uint32_t first = code << 6 * missing, last = ((code + 1) << 6 * missing) - 1;
-    if (last < kLeastOfLength[length] || first > kLastChar) return false;
+    if (last < kMinOfLength[length] || first > kLastChar) return false;
     if (first >= kHighSurrogate && last <= kLastSurrogate) return false;
   }
   return true;
@@ -60,8 +60,8 @@ void Vocabulary::index_groups() {
     Groups groups = text.empty() || !begins_text(text) ? Groups{1} << kMalformedGroup : 0;
     size_t chars = 0;
     for (uint8_t byte : text) groups |= group_of(byte), chars += !is_continuation(byte);
-    most_digits_ = std::max<size_t>(
-        most_digits_, std::ranges::count_if(text, [](char c) { return c >= '0' && c <= '9'; }));
+    max_digits_ = std::max<size_t>(
+        max_digits_, std::ranges::count_if(text, [](char c) { return c >= '0' && c <= '9'; }));
     if (chars) by_char_count_[chars].push_back(token);
     for (; groups; groups &= groups - 1)
       set_bit(planes_.data() + size_t(std::countr_zero(groups)) * mask_words(), token);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/horizon.h"
+#include "base/max_token_length.h"
 #include "nodes/node.h"
 #include "vocabulary/trie.h"
 
@@ -28,7 +28,9 @@ class Vocabulary {
   uint32_t longest_token() const { return longest_token_; }
 
   // An escaped digit ends in a digit too, and a token may begin one more that it does not finish.
-  Horizon horizon() const { return {longest_token_, std::min(longest_token_, most_digits_ + 1)}; }
+  MaxTokenLength max_token_length() const {
+    return {longest_token_, std::min(longest_token_, max_digits_ + 1)};
+  }
 
   std::string_view bytes(TokenId token) const {
     return {text_.data() + offsets_[token], offsets_[token + 1] - offsets_[token]};
@@ -40,8 +42,8 @@ class Vocabulary {
   const Trie& ordinary() const { return ordinary_; }
   const Trie& special() const { return special_; }
 
-  // The ordinary tokens with a byte of this group. The malformed group also holds every token that
-  // is not ordinary or cannot follow a whole character.
+  // A bit plane: the mask of the ordinary tokens with a byte of this group. That of the malformed
+  // group also holds every token that is not ordinary or cannot follow a whole character.
   const MaskWord* plane(int group) const { return planes_.data() + size_t(group) * mask_words(); }
 
   // The ordinary tokens, by how many characters they begin.
@@ -70,7 +72,7 @@ class Vocabulary {
   Trie ordinary_, special_;
   std::vector<MaskWord> planes_;
   std::vector<std::vector<TokenId>> by_char_count_;
-  uint32_t longest_token_ = 1, most_digits_ = 0;
+  uint32_t longest_token_ = 1, max_digits_ = 0;
 };
 
 }  // namespace gramask

@@ -172,10 +172,10 @@ def describe(node: Node) -> tuple[str, list[Node], tuple[Any, ...]]:
 def body_of(rule: Node, /) -> Node:
     """The body of a "rule", with rules in place of its refs."""
 
-def is_larger(node: Node, most: int, /) -> bool:
+def is_larger(node: Node, maximum: int, /) -> bool:
     """Counts the distinct nodes, their parts and ranges, and each 16 bytes of their text."""
 
-def measure(data: Any, most_size: int, most_depth: int, /) -> tuple[int, int]:
+def measure(data: Any, max_size: int, max_depth: int, /) -> tuple[int, int]:
     """The size and depth of JSON-like data as if written out. Stops once past either bound."""
 
 def live_node_count() -> int: ...
@@ -191,8 +191,8 @@ class Vocabulary:
     ) -> None: ...
     def token_classes(self, grammar: Node, /) -> bytes:
         """Each token's class as an int32, numbered by first member. Releases the GIL."""
-    def survey(self, grammar: Node, most: int, /) -> list[bytes]:
-        """Outputs that lead to up to `most` unlike states, costliest first. Releases the GIL."""
+    def survey(self, grammar: Node, maximum: int, /) -> list[bytes]:
+        """Outputs that lead to up to `maximum` hot states, costliest first. Releases the GIL."""
 
 @final
 class Engine:

@@ -26,23 +26,23 @@ def test_random_walks_give_the_reference_masks(seed):
     engines = [gm.Engine(vocabulary, **options) for options in CONFIGURATIONS]
     for _ in range(8):  # later grammars meet what earlier ones left in the caches
         grammar, reference, bodies = random_case(rng, vocabulary)
-        matchers, taken = [engine.matcher(grammar) for engine in engines], []
+        matchers, accepted = [engine.matcher(grammar) for engine in engines], []
         for _ in range(14):
             expected = reference.allowed()
             refused = [token for token in range(vocabulary.size) if token not in expected]
             for options, matcher in zip(CONFIGURATIONS, matchers, strict=True):
-                place = options, bodies, [vocabulary.tokens[token] for token in taken]
+                place = options, bodies, [vocabulary.tokens[token] for token in accepted]
                 assert allowed(matcher, vocabulary.size) == expected, place
                 assert not any(map(matcher.accept, refused)), place
                 assert matcher.is_complete == (0 in expected), place
             onward = [token for token in expected if token != 0]
             if not onward or rng.random() < 0.1:
-                n = rng.randint(0, len(taken))
-                del taken[len(taken) - n :]
+                n = rng.randint(0, len(accepted))
+                del accepted[len(accepted) - n :]
                 matchers = [matcher.fork() for matcher in matchers]
                 for matcher in [reference, *matchers]:
                     matcher.rollback(n)
             else:
-                taken.append(rng.choice(onward))
-                reference.accept(taken[-1])
-                assert all(matcher.accept(taken[-1]) for matcher in matchers), place
+                accepted.append(rng.choice(onward))
+                reference.accept(accepted[-1])
+                assert all(matcher.accept(accepted[-1]) for matcher in matchers), place

@@ -23,13 +23,13 @@ def random_pattern(rng, depth):
         return _core.literal(text), text
     (a, left), (b, right) = random_pattern(rng, depth - 1), random_pattern(rng, depth - 1)
     ahead = _core.sequence([a, _core.ANY_TEXT])
-    least, most = rng.choice([(0, None), (0, 1), (1, None), (2, 3)])
+    low, high = rng.choice([(0, None), (0, 1), (1, None), (2, 3)])
     return rng.choice(
         [
             (_core.sequence([a, b]), left + right),
             (_core.sequence([a, b]), left + right),
             (_core.choice([a, b]), f"(?:{left}|{right})"),
-            (_core.repeat(a, least, most), f"(?:{left}){{{least},{most or ''}}}"),
+            (_core.repeat(a, low, high), f"(?:{left}){{{low},{high or ''}}}"),
             (_core.lookahead(ahead), f"(?={left})"),
             (_core.lookahead(_core.complement(ahead)), f"(?!{left})"),
         ]

@@ -29,21 +29,21 @@ def test_random_walks_give_the_reference_masks(seed):
     engines = [gm.Engine(vocabulary, **options) for options in CONFIGURATIONS]
     for _ in range(6):
         root = random_expression(rng, 3)
-        reference, taken = ScopedReference(root), []
+        reference, accepted = ScopedReference(root), []
         matchers = [engine.matcher(gm.Grammar(lower(root))) for engine in engines]
         for _ in range(6):
-            output = "".join(texts[token] for token in taken)
+            output = "".join(texts[token] for token in accepted)
             onward = [t for t in range(1, len(texts)) if reference.is_prefix(output + texts[t])]
             expected = [0] * reference.is_complete(output) + onward
             for options, matcher in zip(CONFIGURATIONS, matchers, strict=True):
                 assert allowed(matcher, len(texts)) == expected, (options, root, output)
             assert [t for t in range(len(texts)) if matchers[0].validate([t])] == expected
             if onward and len(output) < 9 and rng.random() < 0.9:
-                taken.append(rng.choice(onward))
-                assert all(matcher.accept(taken[-1]) for matcher in matchers)
+                accepted.append(rng.choice(onward))
+                assert all(matcher.accept(accepted[-1]) for matcher in matchers)
             else:
-                n = rng.randint(0, len(taken))
-                del taken[len(taken) - n :]
+                n = rng.randint(0, len(accepted))
+                del accepted[len(accepted) - n :]
                 matchers = [matcher.fork() for matcher in matchers]
                 for matcher in matchers:
                     matcher.rollback(n)

@@ -3,7 +3,7 @@
 A grammar is a list of rule bodies, of which the first is the start. A body is a tuple:
 
     ("text", str)  ("words", [str])  ("chars", {class})  ("seq", [x])  ("alt", [x])
-    ("rep", x, least, most)  ("and", [x])  ("not", x)  ("quoted", x, quoting)  ("call", x)
+    ("rep", x, low, high)  ("and", [x])  ("not", x)  ("quoted", x, quoting)  ("call", x)
     ("ref", i)  ("marker", str)  ("tokens", {id}, negate)
-    ("members", [x], [mode], separator, ordered, least, most)
+    ("members", [x], [mode], separator, ordered, low, high)
 """

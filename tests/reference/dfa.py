@@ -4,7 +4,7 @@ from functools import reduce
 
 from reference.alphabet import ALL, class_of
 
-MOST_STATES = 150
+MAX_STATES = 150
 
 
 class TooLargeError(Exception):
@@ -21,7 +21,7 @@ def explore(start, follow, is_final):
                 numbers[target] = len(order)
                 order.append(target)
             rows[-1].append(numbers[target])
-        if len(order) > MOST_STATES:
+        if len(order) > MAX_STATES:
             raise TooLargeError
     return rows, {numbers[state] for state in order if is_final(state)}
 
@@ -73,9 +73,9 @@ def dfa_of(expression):
         case ("not", part):
             rows, finals = dfa_of(part)
             return rows, set(range(len(rows))) - finals
-        case ("rep", part, least, most):
+        case ("rep", part, low, high):
             body = dfa_of(part)
-            start = reduce(concatenate, [body] * least, chain([]))
-            if most is None:
+            start = reduce(concatenate, [body] * low, chain([]))
+            if high is None:
                 return concatenate(start, body, loop=True)
-            return reduce(concatenate, [product(body, chain([]), any)] * (most - least), start)
+            return reduce(concatenate, [product(body, chain([]), any)] * (high - low), start)

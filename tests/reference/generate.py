@@ -42,8 +42,8 @@ def node_of(expression):
         case ("seq" | "alt" | "and" as kind, parts):
             build = {"seq": _core.sequence, "alt": _core.choice, "and": _core.intersection}[kind]
             return build([node_of(part) for part in parts])
-        case ("rep", part, least, most):
-            return _core.repeat(node_of(part), least, most)
+        case ("rep", part, low, high):
+            return _core.repeat(node_of(part), low, high)
         case ("not", part):
             return _core.complement(node_of(part))
         case ("call", part):
@@ -52,8 +52,8 @@ def node_of(expression):
             return _core.quoted(node_of(part), QUOTINGS[quoting])
         case ("tokens", ids, negate):
             return _core.tokens(sorted(ids), negate=negate)
-        case ("members", items, modes, separator, *bounds):
-            return _core.members([node_of(x) for x in items], modes, node_of(separator), *bounds)
+        case ("members", elements, modes, separator, *bounds):
+            return _core.members([node_of(x) for x in elements], modes, node_of(separator), *bounds)
 
 
 def random_vocabulary(rng):
@@ -69,13 +69,13 @@ def random_vocabulary(rng):
     return gm.Vocabulary(tokens, eos_ids=[0], special_ids=[1, 2, 3])
 
 
-def _text(rng, least=0):
-    return "".join(rng.choices(_TEXT_CHARS, k=rng.randint(least, 3)))
+def _text(rng, low=0):
+    return "".join(rng.choices(_TEXT_CHARS, k=rng.randint(low, 3)))
 
 
 def _counts(rng):
-    least = rng.choice([0, 0, 0, 1, 1, 2, 5])
-    return least, rng.choice([None, None, least, least + 1, least + 3, least + 8])
+    low = rng.choice([0, 0, 0, 1, 1, 2, 5])
+    return low, rng.choice([None, None, low, low + 1, low + 3, low + 8])
 
 
 def _chars(rng):
@@ -116,13 +116,21 @@ def random_regular(rng, depth):
 def _members(rng, part):
     n = rng.randint(1, 4)
     ordered = rng.randint(0, n)
-    items = [("seq", [("text", _text(rng, 1)), part()]) for _ in range(n)]
+    elements = [("seq", [("text", _text(rng, 1)), part()]) for _ in range(n)]
     modes = [rng.choice([OPTIONAL, REQUIRED]) for _ in range(ordered)]
     for _ in range(ordered, n):
         mode = rng.choice([OPTIONAL, REQUIRED, REPEATED, COUNTED])
         modes.append(mode + rng.choice([0, ANYWHERE, EARLY * (mode == REQUIRED)]))
     separator = "text", rng.choice(["", " ", "0"])
-    return "members", items, modes, separator, ordered, rng.randrange(3), rng.choice([None, 1, 3])
+    return (
+        "members",
+        elements,
+        modes,
+        separator,
+        ordered,
+        rng.randrange(3),
+        rng.choice([None, 1, 3]),
+    )
 
 
 def random_body(rng, depth, rule_count, whole_tokens):

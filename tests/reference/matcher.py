@@ -48,13 +48,13 @@ class Productions:
                 return self.rule([map(self.symbol, parts)])
             case ("alt", parts):
                 return self.rule([[self.symbol(part)] for part in parts])
-            case ("rep", part, least, most):
+            case ("rep", part, low, high):
                 body, more = self.symbol(part), self.rule([[]])
-                if most is None:
+                if high is None:
                     self.rules[more].append((more, body))
-                for _ in range(least, most or 0):
+                for _ in range(low, high or 0):
                     more = self.rule([[], [body, more]])
-                return self.rule([[body] * least + [more]])
+                return self.rule([[body] * low + [more]])
             case ("call", part):
                 return self.symbol(part)
             case ("ref", number):
@@ -76,29 +76,33 @@ class Productions:
                 self.rules[state].append((Char(classes, quoting), states[target]))
         return states[0]
 
-    def members(self, items, modes, separator, ordered, least, most):
-        items, separator, made = [self.symbol(item) for item in items], self.symbol(separator), {}
+    def members(self, elements, modes, separator, ordered, low, high):
+        elements, separator, made = (
+            [self.symbol(element) for element in elements],
+            self.symbol(separator),
+            {},
+        )
         anywhere = {i for i, mode in enumerate(modes) if mode >= ANYWHERE}
         early = {i for i, mode in enumerate(modes) if mode >= EARLY}
         modes = [mode % ANYWHERE for mode in modes]
         required = {i for i, mode in enumerate(modes) if mode == REQUIRED}
 
-        def is_in_place(i, taken):
+        def is_in_place(i, used):
             if i < ordered:
-                return all(j < i for j in taken - anywhere)
-            return i in anywhere or early <= taken
+                return all(j < i for j in used - anywhere)
+            return i in anywhere or early <= used
 
-        def after(taken, different, total):
-            key = taken, different, total
+        def after(used, different, total):
+            key = used, different, total
             if key not in made:
-                may_end = required <= taken and different >= least
+                may_end = required <= used and different >= low
                 made[key] = self.rule([[]] if may_end else [])
-                for i, item in enumerate(items):
-                    is_new = modes[i] == COUNTED or i not in taken
-                    if (is_new or modes[i] == REPEATED) and is_in_place(i, taken) and total != most:
-                        count = min(different + is_new, least)
-                        rest = after(taken | {i}, count, 0 if most is None else total + 1)
-                        self.rules[made[key]].append((separator,) * bool(taken) + (item, rest))
+                for i, element in enumerate(elements):
+                    is_new = modes[i] == COUNTED or i not in used
+                    if (is_new or modes[i] == REPEATED) and is_in_place(i, used) and total != high:
+                        count = min(different + is_new, low)
+                        rest = after(used | {i}, count, 0 if high is None else total + 1)
+                        self.rules[made[key]].append((separator,) * bool(used) + (element, rest))
             return made[key]
 
         return after(frozenset(), 0, 0)

@@ -1,7 +1,7 @@
 """The meaning of slots and updates, as a search over explicit stacks, and random grammars of them.
 
 An expression is a tuple: ("text", str), ("class", str), ("seq", [x]), ("alt", [x]), ("rep", x,
-least, most), ("call", x), ("self",), ("slot", function), ("recall", function) or ("update", x,
+low, high), ("call", x), ("self",), ("slot", function), ("recall", function) or ("update", x,
 function). Here a slot's function gives an expression.
 """
 
@@ -16,25 +16,25 @@ def _closed(stacks, root, output):
     """Each (Γ, stack) that needs a byte next, or whose stack is empty."""
     seen, pending = set(), list(stacks)
     while pending:
-        if (reading := pending.pop()) in seen:
+        if (config := pending.pop()) in seen:
             continue
-        seen.add(reading)
-        env, stack = reading
+        seen.add(config)
+        env, stack = config
         if not stack or stack[0][0] == "class":
-            yield reading
+            yield config
             continue
         (kind, *parts), rest = stack[0], stack[1:]
         if kind == "close":
             pending.append((parts[0](env, output[parts[1] :]), rest))
         else:
-            pending += [(env, front + rest) for front in _unfolded(kind, parts, root, env, output)]
+            pending += [(env, front + rest) for front in _expanded(kind, parts, root, env, output)]
 
 
-def _unfolded(kind, parts, root, env, output):
+def _expanded(kind, parts, root, env, output):
     if kind == "rep":
-        body, least, most = parts
-        again = ("rep", body, max(least - 1, 0), most and most - 1)
-        return [()] * (least == 0) + [(body, again)] * (most != 0)
+        body, low, high = parts
+        again = ("rep", body, max(low - 1, 0), high and high - 1)
+        return [()] * (low == 0) + [(body, again)] * (high != 0)
     return {
         "text": lambda: [tuple(("class", char) for char in parts[0])],
         "seq": lambda: [parts[0]],
@@ -49,7 +49,7 @@ def _unfolded(kind, parts, root, env, output):
 
 class ScopedReference:
     def __init__(self, root):
-        self.readings = cache(lambda output: self._read(root, output))
+        self.configs = cache(lambda output: self._read(root, output))
 
     def _read(self, root, output):
         if not output:
@@ -58,14 +58,14 @@ class ScopedReference:
         return list(_closed(scanned, root, output))
 
     def _scanned(self, output):
-        before = self.readings(output[:-1])
+        before = self.configs(output[:-1])
         return [(env, stack[1:]) for env, stack in before if stack and output[-1] in stack[0][1]]
 
     def is_prefix(self, output):
         return bool(self._scanned(output))
 
     def is_complete(self, output):
-        return any(not stack for _, stack in self.readings(output))
+        return any(not stack for _, stack in self.configs(output))
 
 
 def lower(root):
@@ -132,9 +132,9 @@ def random_expression(rng, depth=4):
         policy = rng.choice([_names, _names, _is_even, _redeclared, _not_first])
         return "recall" if policy is _not_first else kind, policy
     if kind == "rep":
-        least = rng.randint(0, 1)
+        low = rng.randint(0, 1)
         body = ("seq", (part(), ("class", rng.choice(["a", "ab", ";"]))))
-        return kind, body, least, rng.choice([None, None, least + 2])
+        return kind, body, low, rng.choice([None, None, low + 2])
     if kind == "update":
         return kind, part(), rng.choice([_declare, _declare, _forget])
     if kind == "call":

@@ -1,25 +1,26 @@
-// One generation of an engine's caches: append-only, shared by all grammars, and freed as a whole.
+// An epoch is an engine's caches between two evictions: append-only, shared by all grammars, and
+// freed as a whole.
 #pragma once
 
 #include <memory>
 #include <unordered_map>
 
-#include "budget/closer.h"
-#include "scopes/crossings.h"
+#include "budget/budget_filter.h"
+#include "scopes/spanning_tokens.h"
 
 namespace gramask {
 
 // Not thread-safe, but a token set never changes and may be read without a lock.
-class Generation : public Tables {
+class Epoch : public ParserTables {
  public:
   // A grammar that has been used here. Holding its nodes keeps the entries that name them valid.
-  struct Tenant {
+  struct GrammarEntry {
     struct Classes {
       Trie trie;
       MaskCache masks;
 
-      Classes(Generation& tables, Trie representatives)
-          : trie(std::move(representatives)), masks(tables, tables.sets, trie, tables.counters) {}
+      Classes(Epoch& epoch, Trie representatives)
+          : trie(std::move(representatives)), masks(epoch, epoch.sets, trie, epoch.counters) {}
     };
 
     NodeRef grammar;
@@ -28,43 +29,43 @@ class Generation : public Tables {
     std::unique_ptr<Classes> classes;
   };
 
-  Generation(const Vocabulary& vocabulary, const Options& options);
+  Epoch(const Vocabulary& vocabulary, const Options& options);
 
-  // Both make the tenant the one that is being served.
-  Tenant& admit(const NodeRef& grammar);
-  void serve(Tenant& tenant) {
-    if (&tenant != served_) settle_account(), served_ = &tenant;
+  // Both make this grammar the one being served, to which new memory is charged.
+  GrammarEntry& admit(const NodeRef& grammar);
+  void serve(GrammarEntry& entry) {
+    if (&entry != served_) settle_account(), served_ = &entry;
   }
 
-  // For the tenant that is being served.
+  // For the grammar that is being served.
   void use_classes(Trie representatives);
   TokenSetList allowed(const State* state) {
     return (served_->classes ? served_->classes->masks : masks).allowed(state);
   }
 
-  // What live matchers need is no reason to evict, or they would be read again at every step.
+  // Memory that live matchers need is no reason to evict, or they would replay at every step.
   bool is_full() const { return arena.bytes() > std::max(options.cache_bytes, 2 * carried_bytes); }
   bool is_mostly_garbage() { return arena.bytes() > next_review_ && review(); }
   uint64_t hits() const { return counters.lookups - counters.misses; }
   uint64_t misses() const { return counters.misses; }
 
   const uint32_t number;     // unique in the process
-  size_t carried_bytes = 0;  // built to bring live matchers over
+  size_t carried_bytes = 0;  // built by replaying live matchers
   Counters counters;
   TokenSets sets;
   MaskCache masks;  // for grammars without classes
-  Closer closer;
+  BudgetFilter budget_filter;
   Environments environments;
-  Reader reader;
-  Crossings crossings;
-  Readings next_readings;  // scratch, so that a step allocates nothing
+  Interpreter interpreter;
+  SpanningTokens spanning_tokens;
+  Configurations next_configs;  // scratch, so that a step allocates nothing
 
  private:
   void settle_account();
   bool review();
 
-  std::unordered_map<const Node*, Tenant> tenants_;
-  Tenant* served_ = nullptr;
+  std::unordered_map<const Node*, GrammarEntry> entries_;
+  GrammarEntry* served_ = nullptr;
   size_t accounted_bytes_ = 0, next_review_ = 0;
   uint64_t admissions_ = 0;
 };

@@ -1,11 +1,12 @@
-// Keeps an output within a token budget.
+// Filters a mask so that the output can be completed within `max_tokens`.
 //
 // Each state has a known completion: its shortest, and of those the first in a fixed byte order.
 // Its cost is the fewest tokens that spell it. A token is allowed if the state after it has a cost
 // that fits. The first token of a known completion always does, so there is no dead end.
 //
-// The naive mask asks that of every token. But a cost never exceeds a length, and the mask cache's
-// steps bound the length after any token, so while the budget is ample nothing is walked.
+// The naive filter asks that of every token. But a cost never exceeds a length in bytes, and the
+// mask cache's steps bound the length after any token. While the budget is ample, that is, above
+// this bound, no token is looked at.
 #pragma once
 
 #include "budget/lengths.h"
@@ -13,9 +14,9 @@
 
 namespace gramask {
 
-class Closer {
+class BudgetFilter {
  public:
-  Closer(Tables& tables, MaskCache& masks, TokenSets& sets);
+  BudgetFilter(ParserTables& tables, MaskCache& masks, TokenSets& sets);
 
   bool fits(const State* state, Length tokens);
   Length cost(const State* state);
@@ -26,7 +27,7 @@ class Closer {
 
  private:
   // The first step of a known completion: a byte, a whole token, or with no state, an action.
-  struct Lead {
+  struct FirstStep {
     int byte;
     const State* after;
   };
@@ -37,11 +38,11 @@ class Closer {
     std::vector<TokenId> unfit;
   };
 
-  Lead lead(const State* state);
+  FirstStep first_step(const State* state);
   std::vector<const State*> after_first_tokens(const State* state);
 
-  Length longest_after(const Rest* rest, const State* state);
-  Length longest_after(const Rest* rest, const Position* position);
+  Length longest_after(const SuffixSet* suffixes, const State* state);
+  Length longest_after(const SuffixSet* suffixes, const Item* item);
   Length longest_after_whole_token(const State* state);
   bool is_ample(const State* state, Length tokens);
 
@@ -52,7 +53,7 @@ class Closer {
 
   Arena& arena_;
   Work& work_;
-  Positions& positions_;
+  Items& items_;
   Parser& parser_;
   MaskCache& masks_;
   TokenSets& sets_;
@@ -60,7 +61,7 @@ class Closer {
   const Options& options_;
   Lengths lengths_;
   Memo<const State*> relaxed_;
-  Memo<Lead> leads_;
+  Memo<FirstStep> first_steps_;
   Memo<Length> costs_, longest_;
   Memo<Length> walked_;  // the longest length after any token, where a walk has found it
   Memo<const TokenSet*> narrowed_;

@@ -1,4 +1,4 @@
-#include "analysis/survey.h"
+#include "analysis/hot_states.h"
 
 #include <unordered_set>
 
@@ -11,30 +11,30 @@ constexpr uint64_t kMaxWork = 50'000'000;
 constexpr uint32_t kCountsToldApart = 6;
 constexpr size_t kSeenPerResult = 50;
 
-class Survey {
+class HotStateSearch {
  public:
-  struct Find {
+  struct HotState {
     const State* state;
     std::string output;
     uint64_t cost;
   };
 
-  explicit Survey(const Vocabulary& vocabulary)
+  explicit HotStateSearch(const Vocabulary& vocabulary)
       : tables_(vocabulary, {}, {kCountsToldApart}), pairs_(tables_.arena) {}
 
   // Breadth first over ASCII, where tokens mostly end; it stops early where the work runs out.
-  std::vector<Find> explore(const Node* grammar, size_t most) {
+  std::vector<HotState> explore(const Node* grammar, size_t max) {
     tables_.work.begin(kMaxWork);
     try {
       visit(tables_.start(grammar), "", "");
-      for (size_t i = 0; i < finds_.size() && finds_.size() < most; ++i) {
-        const Find from = finds_[i];
+      for (size_t i = 0; i < found_.size() && found_.size() < max; ++i) {
+        const HotState from = found_[i];
         for (int byte = 0x7E; byte >= '\n'; --byte)
           visit(tables_.parser.after_byte(from.state, byte), from.output, std::string(1, byte));
       }
     } catch (const LimitError&) {
     }
-    return std::move(finds_);
+    return std::move(found_);
   }
 
  private:
@@ -42,26 +42,26 @@ class Survey {
     if (!seen_.insert(state).second) return;
     bool is_new = false;
     uint64_t cost = 0;
-    const auto is_first_meeting = [&](const Position* position, const Position* caller) {
+    const auto is_first_meeting = [&](const Item* item, const Item* caller) {
       bool first = false;
-      pairs_.get(position, caller, [&] { return first = true; });
+      pairs_.get(item, caller, [&] { return first = true; });
       is_new |= first;
       return first;
     };
     for (const auto [exact, parent] : state->edges) {
-      if (exact->piece == Piece::kPartial) continue;
-      const Position* position = tables_.positions.clamp(exact);
-      if (is_first_meeting(position, nullptr)) cost += tokens_within_reach(position);
+      if (exact->kind == ItemKind::kPartial) continue;
+      const Item* item = tables_.items.clamp(exact);
+      if (is_first_meeting(item, nullptr)) cost += tokens_within_reach(item);
       for (const Edge& caller : parent->edges)
-        is_first_meeting(position, tables_.positions.clamp(caller.position));
+        is_first_meeting(item, tables_.items.clamp(caller.item));
     }
-    if (is_new) finds_.push_back({state, output + more, cost});
+    if (is_new) found_.push_back({state, output + more, cost});
   }
 
-  // The tokens whose first two bytes the position admits: an estimate of its walk.
-  uint64_t tokens_within_reach(const Position* position) {
+  // The tokens whose first two bytes the item admits: an estimate of its walk.
+  uint64_t tokens_within_reach(const Item* item) {
     const Trie& trie = tables_.vocabulary.ordinary();
-    const State* start = tables_.parser.start(position);
+    const State* start = tables_.parser.start(item);
     const TrieNode& root = trie[Trie::kRoot];
     uint64_t tokens = 0;
     for (TrieIndex first = root.first_child; first < root.first_child + root.child_count; ++first) {
@@ -75,21 +75,22 @@ class Survey {
     return tokens;
   }
 
-  Tables tables_;
+  ParserTables tables_;
   Memo<bool> pairs_;
   std::unordered_set<const State*> seen_;
-  std::vector<Find> finds_;
+  std::vector<HotState> found_;
 };
 
 }  // namespace
 
-std::vector<std::string> survey(const NodeRef& grammar, const Vocabulary& vocabulary, size_t most) {
-  auto finds =
-      Survey(vocabulary).explore(grammar, std::min(most, size_t{1} << 32) * kSeenPerResult);
-  std::ranges::stable_sort(finds, std::greater(), &Survey::Find::cost);
+std::vector<std::string> hot_state_prefixes(const NodeRef& grammar, const Vocabulary& vocabulary,
+                                            size_t max) {
+  auto found =
+      HotStateSearch(vocabulary).explore(grammar, std::min(max, size_t{1} << 32) * kSeenPerResult);
+  std::ranges::stable_sort(found, std::greater(), &HotStateSearch::HotState::cost);
   std::vector<std::string> outputs;
-  for (size_t i = 0; i < std::min(most, finds.size()); ++i)
-    outputs.push_back(std::move(finds[i].output));
+  for (size_t i = 0; i < std::min(max, found.size()); ++i)
+    outputs.push_back(std::move(found[i].output));
   return outputs;
 }
 

@@ -1,4 +1,4 @@
-#include "budget/closer.h"
+#include "budget/budget_filter.h"
 
 #include <set>
 
@@ -7,8 +7,8 @@
 namespace gramask {
 namespace {
 
-// At most this many bytes remain of a scan's piece after it has read some.
-Length longest_remainder(const Position* scan) {
+// At most this many bytes remain of a scan's head after it has read some.
+Length longest_remainder(const Item* scan) {
   constexpr Length kLongestChar = 6, kLongestPartial = 12;
   if (scan->is_literal()) return scan->low;
   const Term* term = scan->term();
@@ -17,24 +17,24 @@ Length longest_remainder(const Position* scan) {
 
 }  // namespace
 
-Closer::Closer(Tables& tables, MaskCache& masks, TokenSets& sets)
+BudgetFilter::BudgetFilter(ParserTables& tables, MaskCache& masks, TokenSets& sets)
     : arena_(tables.arena),
       work_(tables.work),
-      positions_(tables.positions),
+      items_(tables.items),
       parser_(tables.parser),
       masks_(masks),
       sets_(sets),
       vocabulary_(tables.vocabulary),
       options_(tables.options),
-      lengths_(arena_, work_, tables.terms, positions_),
+      lengths_(arena_, work_, tables.terms, items_),
       relaxed_(arena_),
-      leads_(arena_),
+      first_steps_(arena_),
       costs_(arena_),
       longest_(arena_),
       walked_(arena_),
       narrowed_(arena_) {}
 
-bool Closer::fits(const State* state, Length tokens) {
+bool BudgetFilter::fits(const State* state, Length tokens) {
   const Length length = lengths_.of(state);
   if (length <= tokens) return true;
   return length < kEndless && length <= tokens * vocabulary_.longest_token() &&
@@ -42,8 +42,8 @@ bool Closer::fits(const State* state, Length tokens) {
 }
 
 // Control bytes come last: some vocabularies lack them.
-Closer::Lead Closer::lead(const State* state) {
-  return leads_.get(state, 0, [&]() -> Lead {
+BudgetFilter::FirstStep BudgetFilter::first_step(const State* state) {
+  return first_steps_.get(state, 0, [&]() -> FirstStep {
     const Length length = lengths_.of(state);
     work_.spend(20);
     for (int i = 0; i < 256; ++i) {
@@ -51,39 +51,40 @@ Closer::Lead Closer::lead(const State* state) {
       const State* next = parser_.after_byte(state, byte);
       if (next != parser_.dead() && lengths_.of(next) < length) return {byte, next};
     }
-    std::pair<TokenId, const State*> least{UINT32_MAX, nullptr};
+    std::pair<TokenId, const State*> minimum{UINT32_MAX, nullptr};
     for (const Node* set : parser_.token_sets(state)) {
-      for (TokenId token = 0; token < std::min(least.first, vocabulary_.size()); ++token) {
+      for (TokenId token = 0; token < std::min(minimum.first, vocabulary_.size()); ++token) {
         if (!vocabulary_.is_in(set, token)) continue;
         const State* next = parser_.after_token(state, token);
-        if (lengths_.of(next) < length) least = {token, next};
+        if (lengths_.of(next) < length) minimum = {token, next};
       }
     }
-    if (!least.second && !state->acts) throw LimitError("no completion of this output is known");
-    return {-1, least.second};
+    if (!minimum.second && !state->expects_action)
+      throw LimitError("no completion of this output is known");
+    return {-1, minimum.second};
   });
 }
 
 // The states after each token that begins the known completion. A byte that no token spells counts
 // as a token, as exactness anyway assumes a vocabulary that can spell the completion.
-std::vector<const State*> Closer::after_first_tokens(const State* state) {
+std::vector<const State*> BudgetFilter::after_first_tokens(const State* state) {
   const Trie& trie = vocabulary_.ordinary();
   std::vector<const State*> found;
   TrieIndex index = Trie::kRoot;
   for (const State* along = state; !along->nullable;) {
-    const Lead next = lead(along);
+    const FirstStep next = first_step(along);
     if (next.byte < 0 || (index = trie.child(trie[index], next.byte)) == Trie::kRoot) break;
     along = next.after;
     for (TokenId token : trie.tokens_at(trie[index]))
       found.push_back(state->whole_tokens ? parser_.after_token(state, token)
                                           : parser_.end_of_token(along));
   }
-  if (found.empty() && lead(state).after) found.push_back(lead(state).after);
+  if (found.empty() && first_step(state).after) found.push_back(first_step(state).after);
   return found;
 }
 
 // Every step shortens the completion, so this ends; it may be long, so it keeps its own stack.
-Length Closer::cost(const State* start) {
+Length BudgetFilter::cost(const State* start) {
   const Length none = 0;
   const auto known = [&](const State* s) { return s->nullable ? &none : costs_.find(s, 0); };
   for (std::vector<const State*> pending{start}; !pending.empty();) {
@@ -91,62 +92,65 @@ Length Closer::cost(const State* start) {
     const size_t waiting = pending.size();
     if (!known(state)) {
       // Past an action nothing is known, so each byte of the estimate counts as a token.
-      Length least = lead(state).after ? kEndless : lengths_.of(state);
+      Length minimum = first_step(state).after ? kEndless : lengths_.of(state);
       for (const State* next : after_first_tokens(state)) {
         work_.spend(4);
-        known(next) ? void(least = std::min(least, 1 + *known(next))) : pending.push_back(next);
+        known(next) ? void(minimum = std::min(minimum, 1 + *known(next))) : pending.push_back(next);
       }
       if (pending.size() > waiting) continue;
-      costs_.get(state, 0, [&] { return least; });
+      costs_.get(state, 0, [&] { return minimum; });
     }
     pending.pop_back();
   }
   return *known(start);
 }
 
-// Both bound the length that is left after a suffix in `rest`, following the mask cache's steps.
-Length Closer::longest_after(const Rest* rest, const State* state) {
-  if (!rest->first.meets(state->first) && !state->acts) return 0;
-  return longest_.get(rest, state, [&] {
+// Both bound the length of the shortest completion after any of `suffixes`, by following the mask
+// cache's steps.
+Length BudgetFilter::longest_after(const SuffixSet* suffixes, const State* state) {
+  if (!suffixes->first.meets(state->first) && !state->expects_action) return 0;
+  return longest_.get(suffixes, state, [&] {
     work_.descend(8);
     Length longest = 0;
-    for (const auto [position, parent] : state->edges) {
-      longest = std::max(longest, longest_after(rest, position) + lengths_.of(parent));
-      for (const Rest* exit : masks_.step(rest, position).exits)
-        longest = std::max(longest, longest_after(exit, parent));
-      if (position->outlook->nullable) longest = std::max(longest, longest_after(rest, parent));
+    for (const auto [item, parent] : state->edges) {
+      longest = std::max(longest, longest_after(suffixes, item) + lengths_.of(parent));
+      for (const SuffixSet* past_end : masks_.step(suffixes, item).context_dependent)
+        longest = std::max(longest, longest_after(past_end, parent));
+      if (item->closure->nullable) longest = std::max(longest, longest_after(suffixes, parent));
     }
     return longest;
   });
 }
 
-Length Closer::longest_after(const Rest* rest, const Position* position) {
-  const Outlook& outlook = positions_.outlook(position);
-  if (!rest->first.meets(outlook.first) && !outlook.acts) return 0;
-  return longest_.get(rest, position, [&] {
-    work_.descend(8 + outlook.scans.size() + outlook.calls.size());
+Length BudgetFilter::longest_after(const SuffixSet* suffixes, const Item* item) {
+  const Closure& closure = items_.closure(item);
+  if (!suffixes->first.meets(closure.first) && !closure.expects_action) return 0;
+  return longest_.get(suffixes, item, [&] {
+    work_.descend(8 + closure.scans.size() + closure.calls.size());
     Length longest = 0;
-    const auto follow = [&](const Position* first, const Position* then, auto remainder) {
-      const MaskCache::Step head = masks_.step(rest, first);
-      if (!head.sets.empty() || head.halts || positions_.outlook(first).acts)
+    const auto follow = [&](const Item* first, const Item* then, auto remainder) {
+      const MaskCache::Step head = masks_.step(suffixes, first);
+      if (!head.sets.empty() || head.action_paths || items_.closure(first).expects_action)
         longest = std::max(longest, remainder() + lengths_.of(then));
-      for (const Rest* left : head.exits) longest = std::max(longest, longest_after(left, then));
+      for (const SuffixSet* left : head.context_dependent)
+        longest = std::max(longest, longest_after(left, then));
     };
-    for (const Position* scan : outlook.scans) {
+    for (const Item* scan : closure.scans) {
       if (scan->reads_bytes())
-        follow(positions_.alone(scan), scan->tail, [&] { return longest_remainder(scan); });
-      if (scan->piece != Piece::kAction || action_of(scan->node()) != Action::kRecall) continue;
-      const Position* like = positions_.at(scan->node()->child(), positions_.done());
-      follow(like, scan->tail, [&] { return longest_after(rest, like); });
+        follow(items_.alone(scan), scan->tail, [&] { return longest_remainder(scan); });
+      if (scan->kind != ItemKind::kAction || action_of(scan->node()) != Action::kOutputSlot)
+        continue;
+      const Item* like = items_.at(scan->node()->child(), items_.done());
+      follow(like, scan->tail, [&] { return longest_after(suffixes, like); });
     }
-    for (const Call& call : outlook.calls)
-      follow(call.start, call.then, [&] { return longest_after(rest, call.start); });
+    for (const Call& call : closure.calls)
+      follow(call.start, call.then, [&] { return longest_after(suffixes, call.start); });
     return longest;
   });
 }
 
 // The same for the tokens that are read whole. Those that no set names are all read alike.
-Length Closer::longest_after_whole_token(const State* state) {
+Length BudgetFilter::longest_after_whole_token(const State* state) {
   return longest_.get(nullptr, state, [&] {
     Length longest = 0;
     const auto reach = [&](const State* next) {
@@ -165,30 +169,31 @@ Length Closer::longest_after_whole_token(const State* state) {
   });
 }
 
-// Adds what the recalls that can come next are like, so that tokens which run into one are judged.
-const State* Closer::relaxed(const State* state) {
+// Lets each output slot that can come next match its `like`, so that tokens which run into one are
+// judged too.
+const State* BudgetFilter::relaxed(const State* state) {
   return relaxed_.get(state, 0, [&] {
     const State* all = state;
     for (const Node* action : parser_.actions(state)) {
-      if (action_of(action) != Action::kRecall) continue;
-      const Position* like = positions_.at(action->child(), positions_.done());
+      if (action_of(action) != Action::kOutputSlot) continue;
+      const Item* like = items_.at(action->child(), items_.done());
       all = parser_.unite(all, parser_.push(like, parser_.after_action(state, action)));
     }
     return all;
   });
 }
 
-void Closer::judge(const State* after, List<TokenId> ids, Verdict& verdict) {
+void BudgetFilter::judge(const State* after, List<TokenId> ids, Verdict& verdict) {
   if (ids.empty() || after == parser_.dead()) return;
   verdict.longest = std::max(verdict.longest, lengths_.of(after));
   if (!fits(after, verdict.tokens))
     verdict.unfit.insert(verdict.unfit.end(), ids.begin(), ids.end());
 }
 
-void Closer::judge_below(const TrieNode& node, const State* state, Verdict& verdict) {
+void BudgetFilter::judge_below(const TrieNode& node, const State* state, Verdict& verdict) {
   const Trie& trie = vocabulary_.ordinary();
   work_.descend(1 + node.child_count / 2);
-  if (state->acts) state = relaxed(state);
+  if (state->expects_action) state = relaxed(state);
   for (TrieIndex index = node.first_child; index < node.first_child + node.child_count; ++index) {
     const State* next = parser_.after_byte(state, trie.byte(index));
     if (next == parser_.dead()) continue;
@@ -200,7 +205,7 @@ void Closer::judge_below(const TrieNode& node, const State* state, Verdict& verd
   }
 }
 
-const TokenSet* Closer::narrow(const State* state, Length tokens) {
+const TokenSet* BudgetFilter::narrow(const State* state, Length tokens) {
   Verdict verdict{tokens};
   const bool has_token_sets = state->whole_tokens && !parser_.token_sets(state).empty();
   if (!has_token_sets) judge_below(vocabulary_.ordinary()[Trie::kRoot], state, verdict);
@@ -214,7 +219,7 @@ const TokenSet* Closer::narrow(const State* state, Length tokens) {
   return sets_.of_mask(mask);
 }
 
-bool Closer::is_ample(const State* state, Length tokens) {
+bool BudgetFilter::is_ample(const State* state, Length tokens) {
   if (longest_after(masks_.all_tokens(), state) <= tokens &&
       (!state->whole_tokens || longest_after_whole_token(state) <= tokens))
     return true;
@@ -222,7 +227,7 @@ bool Closer::is_ample(const State* state, Length tokens) {
   return longest && *longest <= tokens;
 }
 
-const TokenSet* Closer::narrowed(const State* state, Length tokens) {
+const TokenSet* BudgetFilter::narrowed(const State* state, Length tokens) {
   if (options_.uses(Optimisation::kAmple) && is_ample(state, tokens)) return nullptr;
   return narrowed_.get(state, tokens, [&] { return narrow(state, tokens); });
 }

@@ -1,4 +1,4 @@
-#include "budget/endings.h"
+#include "budget/completion_check.h"
 
 namespace gramask {
 namespace {
@@ -24,51 +24,52 @@ std::vector<uint32_t> fewest_tokens(std::string_view text, const Trie& trie) {
   return fewest;
 }
 
-Endings::Endings(std::string_view ending, int64_t room, std::string& output, Tables& tables,
-                 Reader& reader)
-    : ending_(ending),
-      fewest_(fewest_tokens(ending, tables.vocabulary.ordinary())),
+CompletionCheck::CompletionCheck(std::string_view completion, int64_t room, std::string& output,
+                                 ParserTables& tables, Interpreter& interpreter)
+    : completion_(completion),
+      fewest_(fewest_tokens(completion, tables.vocabulary.ordinary())),
       room_(std::max<int64_t>(room, fewest_[0])),
       output_(output),
       tables_(tables),
-      reader_(reader) {}
+      interpreter_(interpreter) {}
 
-std::optional<std::string_view> Endings::after_token(const Readings& readings) {
-  Readings after;
-  for (size_t offset = ending_.size() + 1; offset--;) {
+std::optional<std::string_view> CompletionCheck::after_token(const Configurations& configs) {
+  Configurations after;
+  for (size_t offset = completion_.size() + 1; offset--;) {
     if (fewest_[offset] >= room_) continue;
-    const Extension extension(output_, ending_.substr(offset));
-    after = readings;
-    reader_.read(after, output_, extension.size());
-    if (reader_.is_complete(after, output_)) return ending_.substr(offset);
+    const Extension extension(output_, completion_.substr(offset));
+    after = configs;
+    interpreter_.read(after, output_, extension.size());
+    if (interpreter_.is_complete(after, output_)) return completion_.substr(offset);
   }
   return std::nullopt;
 }
 
-void Endings::add_tokens(const Readings& readings, MaskWord* mask) {
+void CompletionCheck::add_tokens(const Configurations& configs, MaskWord* mask) {
   const Trie& trie = tables_.vocabulary.ordinary();
-  add_below(trie[Trie::kRoot], readings, mask);
+  add_below(trie[Trie::kRoot], configs, mask);
   const Trie& special = tables_.vocabulary.special();
   for (TokenId token : special.tokens_below(special[Trie::kRoot])) {
     const Extension extension(output_, tables_.vocabulary.bytes(token));
-    Readings next = readings;
-    reader_.read_token(next, output_, token);
+    Configurations next = configs;
+    interpreter_.read_token(next, output_, token);
     if (!next.empty() && serves(next)) set_bit(mask, token);
   }
-  for_each_first_token(ending_, trie, [&](TokenId token, size_t length) {
+  for_each_first_token(completion_, trie, [&](TokenId token, size_t length) {
     if (fewest_[length] < room_) set_bit(mask, token);
   });
 }
 
-void Endings::add_below(const TrieNode& node, const Readings& readings, MaskWord* mask) {
+void CompletionCheck::add_below(const TrieNode& node, const Configurations& configs,
+                                MaskWord* mask) {
   const Trie& trie = tables_.vocabulary.ordinary();
   tables_.work.descend(4 * node.child_count);
-  Readings next;
+  Configurations next;
   for (TrieIndex child = node.first_child; child < node.first_child + node.child_count; ++child) {
     const char byte = trie.byte(child);
     const Extension extension(output_, {&byte, 1});
-    next = readings;
-    reader_.read(next, output_, 1);
+    next = configs;
+    interpreter_.read(next, output_, 1);
     if (next.empty()) continue;
     const List<TokenId> tokens = trie.tokens_at(trie[child]);
     if (!tokens.empty() && serves(next))
@@ -77,10 +78,11 @@ void Endings::add_below(const TrieNode& node, const Readings& readings, MaskWord
   }
 }
 
-bool Endings::serves(const Readings& readings) {
-  if (const auto known = verdicts_.find(readings); known != verdicts_.end()) return known->second;
-  tables_.work.next_step();  // a vocabulary may lead to many readings, each with calls to the host
-  return verdicts_[readings] = after_token(readings).has_value();
+bool CompletionCheck::serves(const Configurations& configs) {
+  if (const auto known = verdicts_.find(configs); known != verdicts_.end()) return known->second;
+  tables_.work
+      .next_step();  // a vocabulary may lead to many configurations, each with calls to the host
+  return verdicts_[configs] = after_token(configs).has_value();
 }
 
 }  // namespace gramask

@@ -1,0 +1,97 @@
+// Runs the parser and the actions of a scoped grammar together.
+//
+// To the parser an action is a terminal that no byte spells, so its stacks know no environment. An
+// environment flows from left to right and belongs to the top of a stack alone. A configuration is
+// a parser state with its environment. Before each byte the configurations are closed: the actions
+// that can come next are run, and the configurations that they lead to are added. A grammar without
+// actions has one configuration.
+#pragma once
+
+#include "scopes/environments.h"
+
+namespace gramask {
+
+// Where in the output each unfinished update's text began, innermost first.
+struct Capture {
+  size_t offset;
+  const Capture* outer;
+};
+
+struct Configuration {
+  const State* state;
+  const Environment* environment;
+  const Capture* captures = nullptr;
+
+  auto operator<=>(const Configuration&) const = default;
+};
+
+using Configurations = std::vector<Configuration>;
+
+// Appends a text to the output for as long as it lives.
+class Extension {
+ public:
+  Extension(std::string& output, std::string_view text) : output_(output), before_(output.size()) {
+    output += text;
+  }
+  Extension(const Extension&) = delete;
+  ~Extension() { output_.resize(before_); }
+
+  size_t size() const { return output_.size() - before_; }
+
+ private:
+  std::string& output_;
+  const size_t before_;
+};
+
+// What may come next, whatever the slots on the way stand for.
+struct Ahead {
+  ByteSet first;
+  bool end = false, whole_tokens = false;
+
+  static Ahead anything();
+  void operator|=(const Ahead& other);
+  bool meets(const Ahead& other) const {
+    return (end && other.end) || (whole_tokens && other.whole_tokens) || first.meets(other.first);
+  }
+};
+
+// An action that can come next, the state after it, and what may follow from the action on.
+struct NextAction {
+  const Node* action;
+  const State *next, *approximated;  // in the second, a slot is replaced by its `like`
+  Ahead ahead;
+};
+
+// Not thread-safe. `output` is always all the text up to the configurations.
+class Interpreter {
+ public:
+  Interpreter(ParserTables& tables, Environments& environments);
+
+  List<NextAction> next_actions(const State* state, int depth = 0);
+
+  // Adds the configurations that actions lead to, as far as something in `wanted` may follow.
+  void close(Configurations& configs, std::string_view output,
+             const Ahead& wanted = Ahead::anything());
+
+  // Moves the configurations over the last `count` bytes of `output`, and leaves those that
+  // survive.
+  void read(Configurations& configs, std::string_view output, size_t count);
+
+  // The same for the token with which `output` ends.
+  void read_token(Configurations& configs, std::string_view output, TokenId token);
+
+  bool is_complete(List<Configuration> configs, std::string_view output);
+
+ private:
+  Ahead ahead(const State* state, int depth);
+  Configuration after(const Configuration& config, const NextAction& act, std::string_view output);
+  void merge(Configurations& configs);
+
+  ParserTables& tables_;
+  Parser& parser_;
+  Environments& environments_;
+  Memo<List<NextAction>> next_actions_;
+  Memo<Capture> captures_;
+};
+
+}  // namespace gramask
