@@ -211,9 +211,9 @@ def test_instructions_ask_for_no_offset():
 def test_a_range_of_integers_is_exact():
     rng = random.Random(0)
     for _ in range(40):
-        least, most = sorted(rng.randint(-1200, 1200) // 10 ** rng.randrange(3) for _ in "ab")
-        matches = re.compile(integers(least, most)).fullmatch
-        assert [n for n in range(-1300, 1300) if matches(str(n))] == list(range(least, most + 1))
+        low, high = sorted(rng.randint(-1200, 1200) // 10 ** rng.randrange(3) for _ in "ab")
+        matches = re.compile(integers(low, high)).fullmatch
+        assert [n for n in range(-1300, 1300) if matches(str(n))] == list(range(low, high + 1))
 
 
 class Payload(p.BaseModel):

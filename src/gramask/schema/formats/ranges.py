@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import datetime as dt
 import math
+import re
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
+
+from gramask.schema.formats.digits import digit_patterns
 
 _NO_TEXT = r"[^\s\S]"
 _LARGEST_KEY = 10**18 - 1
@@ -23,15 +26,15 @@ def has_bounds(bounds: Bounds) -> bool:
     return any(bounds.get(name) is not None for name in ("gt", "ge", "lt", "le", "now_op"))
 
 
-def integers(least: int, most: int) -> str:
+def integers(minimum: int, maximum: int) -> str:
     """The integers in a range, with no leading zero and no minus zero."""
-    least, most = max(least, -_LARGEST_KEY), min(most, _LARGEST_KEY)
-    if least > most:
+    minimum, maximum = max(minimum, -_LARGEST_KEY), min(maximum, _LARGEST_KEY)
+    if minimum > maximum:
         return _NO_TEXT
-    if least < 0:
-        return _either([f"-{integers(max(1, -most), -least)}", integers(0, most)])
-    widths = range(len(str(least)), len(str(most)) + 1)
-    ends = ((max(least, 10 ** (n - 1) if n > 1 else 0), min(most, 10**n - 1)) for n in widths)
+    if minimum < 0:
+        return _either([f"-{integers(max(1, -maximum), -minimum)}", integers(0, maximum)])
+    widths = range(len(str(minimum)), len(str(maximum)) + 1)
+    ends = ((max(minimum, 10 ** (n - 1) if n > 1 else 0), min(maximum, 10**n - 1)) for n in widths)
     return _either([_between(str(first), str(last)) for first, last in ends])
 
 
@@ -42,19 +45,19 @@ def numbers(bounds: Bounds, whole: bool) -> str:
     if not whole:
         closed = {name[0] + "e": value for name, value in exact.items()}
         # Few digits, so that no rounding to a double reaches a bound.
-        least, most = _counts(closed, -(10**9), 10**9)
+        minimum, maximum = _counts(closed, -(10**9), 10**9)
         fraction = r"\.\d{0,5}[1-9]"
-        forms.append(integers(max(least, 0), most - 1) + fraction)
-        forms.append(f"-{integers(max(-most, 0), -least - 1)}{fraction}")
+        forms.append(integers(max(minimum, 0), maximum - 1) + fraction)
+        forms.append(f"-{integers(max(-maximum, 0), -minimum - 1)}{fraction}")
     return _either(forms)
 
 
 def dates(bounds: Bounds) -> str:
     days = _converted(_with_now(bounds, dt.date.today(), dt.date.today()), dt.date.toordinal)
-    least, most = _counts(days, 1, dt.date.max.toordinal())
-    if least > most:
+    minimum, maximum = _counts(days, 1, dt.date.max.toordinal())
+    if minimum > maximum:
         return _NO_TEXT
-    return _between(*(dt.date.fromordinal(day).isoformat() for day in (least, most)))
+    return _between(*(dt.date.fromordinal(day).isoformat() for day in (minimum, maximum)))
 
 
 def date_times(bounds: Bounds, is_naive: bool) -> str:
@@ -66,15 +69,15 @@ def date_times(bounds: Bounds, is_naive: bool) -> str:
         offset = dt.timedelta() if is_naive else moment.utcoffset() or dt.timedelta()
         return _seconds(moment.replace(tzinfo=None) - dt.datetime.min - offset)
 
-    def span(least: int, most: int) -> str:
-        if least > most:
+    def span(minimum: int, maximum: int) -> str:
+        if minimum > maximum:
             return _NO_TEXT
-        return _between(*((dt.datetime.min + n * _SECOND).isoformat() for n in (least, most)))
+        return _between(*((dt.datetime.min + n * _SECOND).isoformat() for n in (minimum, maximum)))
 
     last = (dt.datetime.max - dt.datetime.min) // _SECOND
-    least, most = _counts(_converted(_with_now(bounds, now, now + _SOONEST), seconds), 0, last)
+    minimum, maximum = _counts(_converted(_with_now(bounds, now, now + _SOONEST), seconds), 0, last)
     margin = _DAY // _SECOND + 1
-    return _either([span(least, most) + "Z?", span(least + margin, most - margin) + ".*"])
+    return _either([span(minimum, maximum) + "Z?", span(minimum + margin, maximum - margin) + ".*"])
 
 
 def times(bounds: Bounds) -> str:
@@ -87,10 +90,12 @@ def times(bounds: Bounds) -> str:
         name: _seconds(dt.datetime.combine(dt.date.min, time, None) - dt.datetime.min)
         for name, time in given.items()
     }
-    least, most = _counts(since, 0, _DAY // _SECOND - 1)
-    if least > most:
+    minimum, maximum = _counts(since, 0, _DAY // _SECOND - 1)
+    if minimum > maximum:
         return _NO_TEXT
-    clock = _between(*((dt.datetime.min + n * _SECOND).time().isoformat() for n in (least, most)))
+    clock = _between(
+        *((dt.datetime.min + n * _SECOND).time().isoformat() for n in (minimum, maximum))
+    )
     if not offsets:
         return clock + "[Z+-].*"
     (offset,) = offsets
@@ -119,14 +124,14 @@ def _converted(bounds: Bounds, convert: Any) -> dict[str, Any]:
     return {name: convert(bounds[name]) for name in names if bounds.get(name) is not None}
 
 
-def _counts(bounds: Bounds, least: int, most: int) -> tuple[int, int]:
+def _counts(bounds: Bounds, minimum: int, maximum: int) -> tuple[int, int]:
     """The first and last integer of a range that are within the bounds."""
     for name, value in bounds.items():
         if name[0] == "g":
-            least = max(least, math.ceil(value) if name[1] == "e" else math.floor(value) + 1)
+            minimum = max(minimum, math.ceil(value) if name[1] == "e" else math.floor(value) + 1)
         else:
-            most = min(most, math.floor(value) if name[1] == "e" else math.ceil(value) - 1)
-    return least, most
+            maximum = min(maximum, math.floor(value) if name[1] == "e" else math.ceil(value) - 1)
+    return minimum, maximum
 
 
 def _seconds(length: dt.timedelta) -> Fraction:
@@ -135,20 +140,9 @@ def _seconds(length: dt.timedelta) -> Fraction:
 
 def _between(first: str, last: str) -> str:
     """The texts from one to another of the same layout, in which only digits vary."""
-    if first == last:
-        return first
-    if first[0] == last[0]:
-        return first[0] + _between(first[1:], last[1:])
-    zeros, nines, free = (
-        "".join(digit if letter.isdigit() else letter for letter in first[1:])
-        for digit in ("0", "9", r"\d")
-    )
-    low, high = int(first[0]) + (first[1:] != zeros), int(last[0]) - (last[1:] != nines)
-    forms = [f"[{low}-{high}]{free}"] * (low <= high)
-    if first[1:] != zeros:
-        forms.append(first[0] + _between(first[1:], nines))
-    if last[1:] != nines:
-        forms.append(last[0] + _between(zeros, last[1:]))
+    layout, forms = re.sub(r"\d", "{}", first), []
+    for prefix, low, high, free in digit_patterns(*(re.sub(r"\D", "", t) for t in (first, last))):
+        forms.append(layout.format(*prefix, f"[{low}-{high}]", *[r"\d"] * free))
     return _either(forms)
 
 

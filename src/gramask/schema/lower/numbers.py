@@ -29,6 +29,7 @@ from gramask._util.compile_budget import complement, intersection
 from gramask._util.tenancy import memoised
 from gramask.schema.errors import TooComplexError
 from gramask.schema.exact import Exact
+from gramask.schema.formats.digits import digit_patterns
 from gramask.schema.normalize.intervals import (
     ANY_NUMBER,
     AS_DECIMAL,
@@ -59,8 +60,8 @@ def _digit(first: int = 0, last: int = 9) -> Node:
 
 
 @memoised(512)
-def _digits(at_least: int, at_most: int | None) -> Node:
-    return repeat(_digit(), at_least, at_most)
+def _digits(min_count: int, max_count: int | None) -> Node:
+    return repeat(_digit(), min_count, max_count)
 
 
 def _optional(node: Node | str) -> Node:
@@ -128,9 +129,9 @@ def _bare(span: Span, digits: int) -> Node:
     if not isinstance(high, float):
         high = math.ceil(high) - 1 if span.high_open else math.floor(high)
 
-    def magnitudes(least: Exact, most: Bound) -> Node:
-        top = LARGEST_EXACT if span.read_as == AS_DOUBLE else _ceiling(least, digits)
-        return _between(least, min(most, top), 0)
+    def magnitudes(minimum: Exact, maximum: Bound) -> Node:
+        top = LARGEST_EXACT if span.read_as == AS_DOUBLE else _ceiling(minimum, digits)
+        return _between(minimum, min(maximum, top), 0)
 
     # Among integers, the multiples of p/q are those of p.
     step = span.step and span.step.numerator
@@ -146,25 +147,25 @@ def _rounded(span: Span, digits: int) -> Node:
     above = _decimal_above if is_exact else _double_above
     low, high = above(span.low, span.low_open), -above(-span.high, span.high_open)
 
-    def dotted(least: Exact, most: Bound) -> Node:
+    def dotted(minimum: Exact, maximum: Bound) -> Node:
         if step is None or is_exact:
-            most = min(most, _ceiling(least, digits) + 1 - Fraction(1, 10**digits))
+            maximum = min(maximum, _ceiling(minimum, digits) + 1 - Fraction(1, 10**digits))
         else:
-            most = min(most, 10 ** max(_SAFE_DIGITS - _places(step), 1) - step)
+            maximum = min(maximum, 10 ** max(_SAFE_DIGITS - _places(step), 1) - step)
         if step is not None and step.denominator == 1:
-            return sequence([_between(least, most, 0), ".", repeat("0", 1, digits)])
-        return _between(least, most, digits)
+            return sequence([_between(minimum, maximum, 0), ".", repeat("0", 1, digits)])
+        return _between(minimum, maximum, digits)
 
-    def scientific(least: Exact, most: Bound) -> Node:
+    def scientific(minimum: Exact, maximum: Bound) -> Node:
         if step is None and not span.avoided:
-            return _scientific(least, most)
+            return _scientific(minimum, maximum)
         if step is None:
-            return _scientific(least, min(most, Fraction(min(span.avoided), 10**5)))
+            return _scientific(minimum, min(maximum, Fraction(min(span.avoided), 10**5)))
         if span.avoided or (step.numerator > 1 and 10**_MANTISSA_PLACES % step):
             return NOTHING
-        if most < 10**_LARGE_EXPONENT and step > Fraction(10) ** _SMALL_EXPONENT:
+        if maximum < 10**_LARGE_EXPONENT and step > Fraction(10) ** _SMALL_EXPONENT:
             return NOTHING
-        return intersection([_scientific(least, most), _scientific_multiples(step)])
+        return intersection([_scientific(minimum, maximum), _scientific_multiples(step)])
 
     plain = _signed(low, high, dotted)
     if span.avoided:
@@ -173,9 +174,9 @@ def _rounded(span: Span, digits: int) -> Node:
     return choice([plain, _signed(low, high, scientific)])
 
 
-def _ceiling(least: Exact, digits: int) -> int:
+def _ceiling(minimum: Exact, digits: int) -> int:
     """The largest whole part on offer; a lower bound beyond the usual one moves it up."""
-    return int(10 ** max(digits, len(str(int(least))) + 1)) - 1
+    return int(10 ** max(digits, len(str(int(minimum))) + 1)) - 1
 
 
 def _as_double(value: Exact) -> Fraction:
@@ -201,8 +202,8 @@ def _double_above(low: Bound, is_open: bool) -> Bound:
 def _signed(low: Bound, high: Bound, magnitudes: Callable[[Exact, Bound], Node]) -> Node:
     """Minus zero comes only with negative numbers, so that a minus sign never forces a zero."""
 
-    def side(least: Bound, most: Bound) -> Node:
-        return magnitudes(0 if isinstance(least, float) else max(least, 0), most)
+    def side(minimum: Bound, maximum: Bound) -> Node:
+        return magnitudes(0 if isinstance(minimum, float) else max(minimum, 0), maximum)
 
     if low > high:
         return NOTHING
@@ -224,9 +225,9 @@ def _split(scaled: int, places: int) -> tuple[str, str]:
 
 
 @memoised(1024)
-def _between(least: Exact, most: Bound, places: int) -> Node:
+def _between(minimum: Exact, maximum: Bound, places: int) -> Node:
     """Unsigned numbers in a finite range: bare, or else with 1 to `places` decimal places."""
-    first, last = math.ceil(least * 10**places), math.floor(most * 10**places)
+    first, last = math.ceil(minimum * 10**places), math.floor(maximum * 10**places)
     if first > last:
         return NOTHING
     (low, low_fraction), (high, high_fraction) = _split(first, places), _split(last, places)
@@ -237,40 +238,30 @@ def _between(least: Exact, most: Bound, places: int) -> Node:
         after_high = sequence([".", _fraction_up_to(high_fraction, places)])
     if low == high:
         return sequence([low, intersection([after_low, after_high]) if places else EMPTY])
+    # An end whose fraction is limited stands apart from the whole numbers between.
+    inner = _integers(int(low) + (after_low != free), int(high) - (after_high != free))
+    ends = ((low, after_low), (high, after_high))
+    return choice([sequence([inner, free]), *(sequence(end) for end in ends if end[1] != free)])
 
-    def same_width(start: str, after_start: Node, end: str, after_end: Node) -> Node:
-        if start == end:
-            return sequence([start, after_start if after_end == free else after_end])
-        shared = next(i for i in range(len(start)) if start[i] != end[i])
-        middle = _digit(int(start[shared]) + 1, int(end[shared]) - 1)
-        rest = len(start) - shared - 1
-        options = [
-            sequence([start[shared], _whole(start[shared + 1 :], after_start, free, True)]),
-            sequence([middle, _digits(rest, rest), free]),
-            sequence([end[shared], _whole(end[shared + 1 :], after_end, free, False)]),
-        ]
-        return sequence([start[:shared], choice(options)])
 
+def _integers(first: int, last: int) -> Node:
+    """Those of a range that is not negative, with no leading zero."""
+    if first > last:
+        return NOTHING
+    low, high = str(first), str(last)
     if len(low) == len(high):
-        return same_width(low, after_low, high, after_high)
-    options = [
-        same_width(low, after_low, "9" * len(low), free),
-        same_width("1".ljust(len(high), "0"), free, high, after_high),
-    ]
+        return _same_width(low, high)
+    options = [_same_width(low, "9" * len(low)), _same_width("1".ljust(len(high), "0"), high)]
     if len(high) - len(low) > 1:
-        options.append(sequence([_digit(1), _digits(len(low), len(high) - 2), free]))
+        options.append(sequence([_digit(1), _digits(len(low), len(high) - 2)]))
     return choice(options)
 
 
-def _whole(bound: str, after_bound: Node, free: Node, upward: bool) -> Node:
-    """Digit strings as long as `bound`, from it upward or downward, each with what may follow."""
-    tight = bound.rstrip("0" if upward else "9") if after_bound == free else bound
-    loose = len(bound) - len(tight)
-    node = sequence([_digits(loose, loose), after_bound])
-    for rest, digit in enumerate(reversed(tight), loose):
-        beyond = _digit(int(digit) + 1) if upward else _digit(0, int(digit) - 1)
-        node = choice([sequence([digit, node]), sequence([beyond, _digits(rest, rest), free])])
-    return node
+def _same_width(first: str, last: str) -> Node:
+    patterns = digit_patterns(first, last)
+    return choice(
+        [sequence([p.prefix, _digit(p.low, p.high), _digits(p.free, p.free)]) for p in patterns]
+    )
 
 
 def _fraction_from(bound: str, places: int) -> Node:
@@ -297,8 +288,10 @@ def _magnitude(value: Exact) -> tuple[Fraction, int]:
 
 @memoised(256)
 def _exponents(first: int, last: int) -> Node:
-    def side(least: int, most: int) -> Node:
-        return choice([_between(least, most, 0), sequence(["0", _between(least, min(most, 9), 0)])])
+    def side(minimum: int, maximum: int) -> Node:
+        return choice(
+            [_between(minimum, maximum, 0), sequence(["0", _between(minimum, min(maximum, 9), 0)])]
+        )
 
     positive = sequence([_optional("+"), side(max(first, 0), last)])
     negative = sequence(["-", side(max(-last, 1), -first)])
@@ -306,12 +299,12 @@ def _exponents(first: int, last: int) -> Node:
 
 
 @memoised(512)
-def _scientific(least: Exact, most: Bound) -> Node:
+def _scientific(minimum: Exact, maximum: Bound) -> Node:
     """Positive doubles in a range, with one non-zero digit before the point."""
-    least, most = max(least, _SMALLEST), min(most, _LARGEST)
-    if least > most:
+    minimum, maximum = max(minimum, _SMALLEST), min(maximum, _LARGEST)
+    if minimum > maximum:
         return NOTHING
-    (low, first), (high, last) = _magnitude(least), _magnitude(Fraction(most))
+    (low, first), (high, last) = _magnitude(minimum), _magnitude(Fraction(maximum))
     top = 10 - Fraction(1, 10**_MANTISSA_PLACES)
 
     def part(start: Exact, end: Exact, exponents: Node) -> Node:
@@ -388,26 +381,28 @@ def _long_division(modulus: int, places: int) -> Node:
     for (is_fraction, more, missing), remainder in pending:
         if missing == 0 and more <= places:
             finals.append(len(edges))
-        moves: list[tuple[int, _Division, int]] = []
+        transitions: list[tuple[int, _Division, int]] = []
         if not is_fraction:
             if more == places:
-                moves.append((46, (True, more, missing), 0))
+                transitions.append((46, (True, more, missing), 0))
             for digit in range(10):
                 after = (remainder * 10 + digit) % modulus
-                moves.append((48 + digit, whole(after), after))
+                transitions.append((48 + digit, whole(after), after))
         elif more:
             unit = 10 ** (more - 1)
-            rests = ((48 + digit, (missing - digit * unit) % modulus) for digit in range(10))
-            moves = [(code, (True, more - 1, rest), 0) for code, rest in rests if rest < unit]
+            remainders = ((48 + digit, (missing - digit * unit) % modulus) for digit in range(10))
+            transitions = [
+                (code, (True, more - 1, left), 0) for code, left in remainders if left < unit
+            ]
         else:
-            moves = [(48, (True, 0, 0), 0)]
-        for _, state, after in moves:
+            transitions = [(48, (True, 0, 0), 0)]
+        for _, state, after in transitions:
             if state not in numbers:
                 numbers[state] = len(numbers)
                 pending.append((state, after))
         if len(numbers) > _MAX_RESIDUE_STATES:
             raise _too_many_digits()
-        edges.append([(code, code, numbers[state]) for code, state, _ in moves])
+        edges.append([(code, code, numbers[state]) for code, state, _ in transitions])
     return automaton(edges, finals)
 
 

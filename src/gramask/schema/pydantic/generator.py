@@ -208,7 +208,7 @@ class Generator(GenerateJsonSchema):
 
     def _narrow_float(self, schema: Any, result: Schema) -> None:
         if schema.get("multiple_of") is not None:
-            add_limit(result, _LARGEST_FLOAT_MULTIPLE * max(1, schema["multiple_of"]))
+            _add_limit(result, _LARGEST_FLOAT_MULTIPLE * max(1, schema["multiple_of"]))
 
     def _narrow_decimal(self, schema: Any, result: Schema) -> None:
         """Only as a number, since bounds cannot be put on a string of digits."""
@@ -216,7 +216,9 @@ class Generator(GenerateJsonSchema):
         _set_bounds(schema, result)
         if (step := schema.get("multiple_of")) is not None:
             result["multipleOf"] = _number(step)
-            add_limit(result, _number(Decimal(str(step)) * _LARGEST_DECIMAL_QUOTIENT))
+            # In a subschema, which keeps so large a bound out of the prompt.
+            result.setdefault("allOf", []).append({})
+            _add_limit(result["allOf"][-1], _number(Decimal(str(step)) * _LARGEST_DECIMAL_QUOTIENT))
         digits, places = schema.get("max_digits"), schema.get("decimal_places")
         if digits is not None or places is not None:
             _add_digits(result, digits, places)
@@ -340,13 +342,13 @@ def _set_bounds(schema: Any, result: Schema) -> None:
 def _add_digits(result: Schema, digits: Any, places: Any) -> None:
     """Either count may be None."""
     if digits is not None:
-        add_limit(result, 10 ** (digits - (places or 0)))
+        _add_limit(result, 10 ** (digits - (places or 0)))
     _add(result, {"multipleOf": float(f"1e-{digits if places is None else places}")})
     if places is None:
         # Places take digits from the whole part, so a value is offered by the places that it has.
         result["anyOf"] = [{"multipleOf": float(f"1e-{count}")} for count in range(digits + 1)]
         for count, form in enumerate(result["anyOf"]):
-            add_limit(form, 10 ** (digits - count))
+            _add_limit(form, 10 ** (digits - count))
 
 
 def _add_range(result: Schema, local: str, aware: str) -> None:
@@ -367,7 +369,7 @@ def _keep_layout(field: Schema) -> None:
             field["description"] += f" ({layout})"
 
 
-def add_limit(result: Schema, limit: Any) -> None:
+def _add_limit(result: Schema, limit: Any) -> None:
     _add(result, {"exclusiveMinimum": -limit, "exclusiveMaximum": limit})
 
 

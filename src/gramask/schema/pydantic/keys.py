@@ -20,7 +20,7 @@ Schema = dict[str, Any]
 
 def key_schema(keys: Schema, resolve: Callable[[Schema], Schema]) -> Schema:
     """From the schema of the keys as values, that of their texts. Raises `ValueError` if none."""
-    is_member = "$ref" in keys
+    is_enum = "$ref" in keys
     keys = resolve(keys)
     kind = keys.get("type")
     if "anyOf" in keys and kind is None:
@@ -28,7 +28,7 @@ def key_schema(keys: Schema, resolve: Callable[[Schema], Schema]) -> Schema:
         return {"anyOf": [key_schema(branch, resolve) for branch in branches]}
     if (values := [keys["const"]] if "const" in keys else keys.get("enum")) is not None:
         # Pydantic reads "1" as a member of an Enum of integers, but not as Literal[1].
-        is_readable = is_member and kind == "integer"
+        is_readable = is_enum and kind == "integer"
         texts = [json.dumps(value) if is_readable else value for value in values]
         if texts := [text for text in texts if isinstance(text, str)]:
             return {"enum": texts}
