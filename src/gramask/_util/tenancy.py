@@ -66,14 +66,12 @@ def caches(share: float) -> Callable[[], Cache[Any]]:
     return partial(table, make)
 
 
-def memoised(
-    max_entries: int, typed: bool = False
-) -> Callable[[Callable[_P, _T]], Callable[_P, _T]]:
-    """`lru_cache(max_entries)` for each tenant, for module-level functions of users' content."""
+def memoised(most: int, typed: bool = False) -> Callable[[Callable[_P, _T]], Callable[_P, _T]]:
+    """`lru_cache(most)` for each tenant, for module-level functions of users' content."""
 
     def decorate(function: Callable[_P, _T]) -> Callable[_P, _T]:
         def make() -> Any:
-            return lru_cache(max_entries, typed)(function)
+            return lru_cache(most, typed)(function)
 
         @wraps(function)
         def look_up(*args: _P.args, **kwargs: _P.kwargs) -> _T:
