@@ -7,8 +7,8 @@ from functools import cache
 from itertools import pairwise, product
 
 import pytest
-from scope_reference.cases import MARKS, random_case, random_tokens
-from scope_reference.checker import Checker, TooCostlyError
+from reference.language_cases import MARKS, random_case, random_tokens
+from reference.language_checker import Checker, TooCostlyError
 from support import allowed
 
 import gramask as gm
@@ -63,9 +63,9 @@ def compare_masks(rng, case, grammar):
     checker = Checker(case, steps=40_000)
     viable = cache(lambda text: not text or (viable(text[:-1]) and checker.is_viable(text)))
     matchers = [gm.Engine(vocabulary, **options).matcher(grammar) for options in CONFIGURATIONS]
-    taken = []
+    accepted = []
     for _ in range(12):
-        text = "".join(tokens[token - 1] for token in taken)
+        text = "".join(tokens[token - 1] for token in accepted)
         onward = [index + 1 for index, token in enumerate(tokens) if viable(text + token)]
         expected = [0] * checker.accepts(text) + onward
         refused = [token for token in range(vocabulary.size) if token not in expected]
@@ -75,14 +75,14 @@ def compare_masks(rng, case, grammar):
             assert allowed(matcher, vocabulary.size) == expected, place
             assert not any(map(matcher.accept, refused)), place
         if not onward or len(text) > 6 or rng.random() < 0.1:
-            count = rng.randint(0, len(taken))
-            del taken[len(taken) - count :]
+            count = rng.randint(0, len(accepted))
+            del accepted[len(accepted) - count :]
             matchers = [matcher.fork() for matcher in matchers]
             for matcher in matchers:
                 matcher.rollback(count)
         else:
-            taken.append(rng.choice(onward))
-            assert all(matcher.accept(taken[-1]) for matcher in matchers), place
+            accepted.append(rng.choice(onward))
+            assert all(matcher.accept(accepted[-1]) for matcher in matchers), place
 
 
 @pytest.mark.parametrize("seed", range(SEEDS // 5))
@@ -102,14 +102,14 @@ def test_every_short_program_is_accepted_however_it_is_split(seed):
 
 
 @pytest.mark.parametrize("seed", range(SEEDS // 2))
-def test_a_tighter_rung_never_admits_more(seed):
+def test_a_tighter_level_never_admits_more(seed):
     rng = random.Random(f"rungs {seed}")
     vocabulary = vocabulary_of(random_tokens(rng))
     engine = gm.Engine(vocabulary)
     case, _ = draw(rng)
-    rungs = ["open", "declared", "sorted", "filtered"]
-    rungs += [{"pinned": list(case.seed)[:count]} for count in range(len(case.seed), 0, -1)]
-    grammars = [compiled(case._replace(policy={r: [rung] for r in "xyz"})) for rung in rungs]
+    levels = ["open", "declared", "sorted", "filtered"]
+    levels += [{"pinned": list(case.seed)[:count]} for count in range(len(case.seed), 0, -1)]
+    grammars = [compiled(case._replace(policy={r: [level] for r in "xyz"})) for level in levels]
     for pair in pairwise(filter(None, grammars)):
         loose, tight = map(engine.matcher, pair)
         for _ in range(8):

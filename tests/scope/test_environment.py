@@ -78,7 +78,7 @@ def test_a_bad_seed_is_named(seed, message):
 
 
 def test_fragments_narrow_in_the_papers_order():
-    ladder = [
+    levels = [
         (Fragment.open(), {"ghost", "A", "B", "hdr", "n"}),
         (Fragment(), {"A", "B", "hdr", "n"}),
         (Fragment(["buffer", "var"]), {"A", "B", "n"}),
@@ -87,11 +87,11 @@ def test_fragments_narrow_in_the_papers_order():
         (Fragment("buffer", shape=[4], pinned=["B", "n", "ghost"]), {"B"}),
     ]
     env = Environment(SEED)
-    for index, (fragment, names) in enumerate(ladder):
+    for index, (fragment, names) in enumerate(levels):
         for grammar in fragment.tighten(env), seeded(reference(fragment), env):
-            assert {name for name in ladder[0][1] if accepts(grammar, name)} == names
-        refined = [fragment.refines(other) for other, _ in ladder]
-        assert refined == [other <= index for other in range(len(ladder))]
+            assert {name for name in levels[0][1] if accepts(grammar, name)} == names
+        refined = [fragment.refines(other) for other, _ in levels]
+        assert refined == [other <= index for other in range(len(levels))]
     assert Fragment("table").tighten(env) is None
     assert Fragment.open("[a-z]+").refines(Fragment.open())
     assert not Fragment.open().refines(Fragment.open("[a-z]+"))

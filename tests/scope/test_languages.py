@@ -126,7 +126,7 @@ def test_a_construct_with_an_empty_slot_is_not_offered():
     check(rules.grammar({"x": "b"}), "no x", "new x;n¦o")
 
 
-def test_the_callers_needs_reach_into_its_rules():
+def test_the_callers_preconditions_reach_into_its_rules():
     grammar = language("""
         root ::= stmt stmt "return " @ref(var)
         stmt ::= "pass;" | "let " @declare(var) ";" | "def " @declare(fn) ";" | @scope("{" stmt "}")
@@ -230,7 +230,7 @@ def test_a_small_set_of_names_is_exact_or_refused():
         assert language(f"%names /[a-z]{{1,16}}/\nroot ::= {body}").grammar()
 
 
-def test_a_policy_picks_a_rung_for_each_region():
+def test_a_policy_picks_a_level_for_each_region():
     rules = language("""
         %seed {"i": {"sort": "v", "type": "int"}, "j": {"sort": "v", "type": "int"}}
         %seed {"s": "v", "f": "fn"}
@@ -238,8 +238,8 @@ def test_a_policy_picks_a_rung_for_each_region():
         root ::= @ref(v, type=int, region=left) "," @ref(v, type=int, region=right)
     """)
     offered = {"open": "xfsij", "declared": "fsij", "sorted": "sij", "filtered": "ij"}
-    for rung, names in offered.items():
-        grammar = rules.grammar(policy={"left": rung})
+    for level, names in offered.items():
+        grammar = rules.grammar(policy={"left": level})
         assert [name for name in "xfsij" if accepts(grammar, f"{name},j")] == list(names)
         check(grammar, "i,¦i")
     check(rules.grammar(policy="open"), "x,y")
@@ -322,6 +322,6 @@ def test_what_a_scope_may_owe_depends_on_the_names_outside_it():
     check(grammar, "+x(?a)x:a", "+x(?a)¦.", "+x().", "(¦?", "(+x¦?", "(+x).")
 
 
-def test_a_loop_that_settles_cannot_pay_off_more_than_one_round_declares():
+def test_a_loop_that_settles_cannot_resolve_more_than_one_round_declares():
     text = 'root ::= ("?" @forward(l))* @settle("!" @declare(l))*'
     check(language(text).grammar(), "?a?a!a!b", "?a?¦b")

@@ -15,7 +15,7 @@ from gramask.induce.bind.sorts import (
     attributes,
     fuse_types,
     is_varied,
-    settle_sorts,
+    refine_sorts,
     value_sorts,
 )
 from gramask.induce.examples import Example
@@ -25,9 +25,9 @@ from gramask.induce.parse.structure import bracket, join_continuations, read_blo
 from gramask.induce.parse.tree import (
     Block,
     Item,
-    Kind,
     Role,
     Token,
+    TokenKind,
     first_token,
     statements,
     tokens,
@@ -60,20 +60,20 @@ class Corpus:
         for statement in self.statements:
             merge_settings(statement, examples[first_token(statement.items[0]).example].text)
         self.has_settings = not self.lexer.commands and any(
-            token.kind is Kind.TEXT for token in tokens(roots)
+            token.kind is TokenKind.TEXT for token in tokens(roots)
         )
         self.places = [place for root in roots for place in places(root)]
         self._find_roles()
         self.tokens = tokens(roots)
-        self.arguments = [token for token in self.tokens if token.kind is Kind.TEXT]
+        self.arguments = [token for token in self.tokens if token.kind is TokenKind.TEXT]
         self.phrasing = Phrasing(self.lexer.commands)
         self.phrasing.apply(self.statements)
         self.is_varied = is_varied(self.statements) and not self.has_commands
-        settle_sorts(self.statements, self.scoping, self.is_varied)
+        refine_sorts(self.statements, self.scoping, self.is_varied)
         fuse_types(self.statements)
-        self.special_sorts = {token.sort for token in self.scoping.homes} - {VARIABLE}
+        self.special_sorts = {token.sort for token in self.scoping.declared_at} - {VARIABLE}
         self.value_sorts = value_sorts(self.statements) if self.is_varied else frozenset()
-        self.numbers = [token for token in self.tokens if token.kind is Kind.NUMBER]
+        self.numbers = [token for token in self.tokens if token.kind is TokenKind.NUMBER]
         self.attributes = self.listed.attributes | attributes(self.statements, self.value_sorts)
 
     def _read(self, lexed: list[list[Token]]) -> dict[int, Block]:
@@ -108,7 +108,7 @@ class Corpus:
         if self.lexer.commands and self.has_commands:
             for place in self.places:
                 if place.token.is_literal_word:
-                    place.token.kind = Kind.TEXT
+                    place.token.kind = TokenKind.TEXT
         mark_open_words(self.places)
 
     def _find_commands(self, unlisted: bool) -> None:

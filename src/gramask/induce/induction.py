@@ -49,7 +49,7 @@ def induce(
     progress("generalising", 0, None)
     gate = Gate(corpus, progress)
     report = gate.run(negatives, judge)
-    report.sorts = sorted({token.sort for token in corpus.scoping.homes})
+    report.sorts = sorted({token.sort for token in corpus.scoping.declared_at})
     report.unlisted = corpus.added
     report.undeclared = corpus.undeclared()
     text = write(corpus, gate.trial.draft.rules, _remarks(gate, report))

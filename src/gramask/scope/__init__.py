@@ -6,7 +6,7 @@ from gramask.scope.environment import Environment, Symbol
 from gramask.scope.fragments import Fragment, reference
 from gramask.scope.languages import Language
 from gramask.scope.nodes import Action, Policy, effect, guard, rules, seeded, slot, update
-from gramask.scope.reader import language
+from gramask.scope.parser import language
 
 __all__ = [
     "Action",

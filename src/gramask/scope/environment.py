@@ -1,4 +1,8 @@
-"""Γ: the names that exist at one place in a text."""
+"""The environment: the names that exist at one place in a text. Γ is its symbol in comments.
+
+A name's sort says what it is, such as a variable or a label. Both terms are from the paper
+Decode-Time Grammars.
+"""
 
 from __future__ import annotations
 
@@ -9,12 +13,13 @@ from typing import Any, TypeAlias
 
 from gramask import limits
 from gramask._util import compile_budget
+from gramask._util.json_pointer import escape
 from gramask._util.text import has_surrogate
 from gramask.errors import GrammarError, UsageError
 from gramask.scope import table
 from gramask.syntax.source import depth_guarded
 
-_UNITS_A_NAME = 6
+_COST_PER_NAME = 6
 
 Sorts = str | Iterable[str] | None
 History: TypeAlias = "tuple[Symbol, History] | None"  # the last declaration, and those before it
@@ -296,7 +301,7 @@ def _symbols(seed: Any) -> list[Symbol]:
     if isinstance(seed, Environment):
         symbols = seed.symbols()
     elif isinstance(seed, Mapping):
-        compile_budget.spend(_UNITS_A_NAME * (1 + len(seed)))
+        compile_budget.spend(_COST_PER_NAME * (1 + len(seed)))
         symbols = [_symbol(name, entry) for name, entry in seed.items()]
     elif isinstance(seed, Iterable) and not isinstance(seed, str | bytes):
         symbols = [item if isinstance(item, Symbol) else _bare(item) for item in seed]
@@ -308,7 +313,7 @@ def _symbols(seed: Any) -> list[Symbol]:
 
 
 def _bare(name: str) -> Symbol:
-    compile_budget.spend(_UNITS_A_NAME)
+    compile_budget.spend(_COST_PER_NAME)
     return Symbol(name)
 
 
@@ -321,6 +326,5 @@ def _symbol(name: str, entry: Any) -> Symbol:
             details["members"] = _symbols(members)  # measured with the whole
         return Symbol(name, details.pop("sort", None), **details)
     except GrammarError as error:
-        step = str(name).replace("~", "~0").replace("/", "~1")
         inner = "" if error.pointer is None else f"/members{error.pointer}"
-        raise error.restated(error.reason, pointer=f"/{step}{inner}") from None
+        raise error.restated(error.reason, pointer=f"/{escape(name)}{inner}") from None

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 from gramask import _core
 from gramask.errors import GrammarError
@@ -13,12 +13,6 @@ from gramask.grammar import Grammar
 from gramask.scope.environment import Environment, Sorts, Symbol, frozen, sort_names
 from gramask.scope.nodes import slot
 from gramask.scope.spelling import IDENTIFIER, pattern
-
-RUNGS = ("open", "declared", "sorted", "filtered")
-
-# A rung by name, or the names that are pinned.
-Rung: TypeAlias = str | frozenset[str]
-Ladder: TypeAlias = tuple[Rung, ...]
 
 
 @dataclass(frozen=True, init=False)
@@ -48,7 +42,7 @@ class Fragment:
         return fragment
 
     def refines(self, other: Fragment) -> bool:
-        """Whether it admits no more than `other`, whatever Γ is: the paper's ⊑."""
+        """Whether it admits no more than `other`, whatever Γ is."""
         if self.identifier is not None:
             if other.identifier is None:
                 return False
@@ -65,7 +59,7 @@ class Fragment:
         return [symbol for symbol in found if self.pinned is None or symbol.name in self.pinned]
 
     def tighten(self, environment: Environment) -> Grammar | None:
-        """τ_Γ: the choice of the names that it admits in this Γ, or None if there is none."""
+        """The choice of the names that it admits in this Γ, or None if there is none."""
         node = _core.words([symbol.name for symbol in self.symbols(environment)])
         if self.identifier is not None:
             node = _core.choice([node, self.identifier.node])
@@ -75,7 +69,7 @@ class Fragment:
 def reference(
     policy: Fragment | Callable[[Environment], Fragment], like: Grammar | None = None
 ) -> Grammar:
-    """A slot that offers τ_Γ of a fragment, or of the one that `policy(Γ)` picks.
+    """A slot that offers the names of a fragment, or of the one that `policy(Γ)` picks.
 
     Γ must be an `Environment`. As with any slot, guard the construct around it if it may be empty.
     """
@@ -91,38 +85,3 @@ def reference(
 
 
 _nothing = cache(Environment)
-
-
-def read_policy(policy: Any, regions: Iterable[str]) -> dict[str, Ladder]:
-    """The ladder for each region that a policy names, and for `"*"`."""
-    if policy is None:
-        return {}
-    if not isinstance(policy, Mapping) or _is_pin(policy):
-        return {"*": read_ladder(policy)}
-    known = set(regions)
-    for region in policy:
-        if region != "*" and region not in known:
-            listed = ", ".join(sorted(known)) or "none"
-            raise GrammarError(f"the policy names {region!r}, but the regions are: {listed}")
-    return {region: read_ladder(rungs) for region, rungs in policy.items()}
-
-
-def read_ladder(rungs: Any) -> Ladder:
-    ladder = tuple(map(_read_rung, rungs if isinstance(rungs, list | tuple) else [rungs]))
-    if not ladder:
-        raise GrammarError("a policy needs at least one rung for each region that it names")
-    return ladder
-
-
-def _is_pin(rung: Any) -> bool:
-    return isinstance(rung, Mapping) and list(rung) == ["pinned"] and rung["pinned"] not in RUNGS
-
-
-def _read_rung(rung: Any) -> Rung:
-    if isinstance(rung, str) and rung in RUNGS:
-        return rung
-    if _is_pin(rung) and isinstance(names := rung["pinned"], str | list | tuple):
-        pinned = [names] if isinstance(names, str) else names
-        if pinned and all(isinstance(name, str) for name in pinned):
-            return frozenset(pinned)
-    raise GrammarError(f"{rung!r} is no rung; use {', '.join(RUNGS)}, or pin a list of names")

@@ -14,10 +14,10 @@ from gramask.scope.compiler.lowering import lower
 from gramask.scope.compiler.normal_form import normal_form
 from gramask.scope.compiler.view import View, names_of
 from gramask.scope.environment import Environment
-from gramask.scope.fragments import Ladder, read_policy
 from gramask.scope.nodes import seeded
 from gramask.scope.parts import Item, expression_of
-from gramask.scope.spelling import IDENTIFIER, Quote, Spelling, pattern
+from gramask.scope.spelling import IDENTIFIER, NameSpelling, Quote, pattern
+from gramask.scope.strictness import Fallbacks, read_policy
 from gramask.scope.tree import Declaration, Forward, Reference
 from gramask.syntax.expression import Expression, Name
 from gramask.syntax.source import depth_guarded
@@ -60,7 +60,7 @@ class Language:
         self._require_defined(parts)
         named = [part for part in parts if isinstance(part, Declaration | Reference | Forward)]
         patterns = dict.fromkeys([self._names, *map(names_of, named)])
-        self._spelling = Spelling(patterns, words, None if quote is None else Quote(quote))
+        self._spelling = NameSpelling(patterns, words, None if quote is None else Quote(quote))
         regions = {part.region for part in named if not isinstance(part, Declaration)}
         self.regions: tuple[str, ...] = tuple(sorted(filter(None, regions)))
         self.seed = Environment(seed)
@@ -79,8 +79,8 @@ class Language:
     ) -> Grammar:
         """The texts of the rule `root` in which every reference exists.
 
-        `environment` is an `Environment` or its seed. `policy` is a rung for all regions, or maps
-        some to rungs; where it has `"*"`, the language's own policy is set aside.
+        `environment` is an `Environment` or its seed. `policy` is a strictness level for all
+        regions, or maps some to levels; where it has `"*"`, the language's own policy is set aside.
         """
         if not isinstance(root, str) or root not in self._rules:
             message = f"there is no rule {root!r} to start from; add it, or name another"
@@ -90,7 +90,7 @@ class Language:
         return self._compiled(Environment.of(environment), frozenset(chosen.items()), root)
 
     def _compile(
-        self, given: Environment, policy: frozenset[tuple[str, Ladder]], root: str
+        self, given: Environment, policy: frozenset[tuple[str, Fallbacks]], root: str
     ) -> Grammar:
         seed = Environment([*self.seed.symbols(), *given.symbols()])
         rules, start = self._normal_form(root, self._source)

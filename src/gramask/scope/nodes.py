@@ -1,7 +1,7 @@
 """The parts of a scoped grammar that read and extend Γ, the environment.
 
 Γ is any immutable, hashable value, and `None` at the start of the output. It flows from left to
-right, and each reading of an ambiguous prefix has its own. The functions given here must be pure:
+right, and each parse of an ambiguous prefix has its own. The functions given here must be pure:
 the engine calls them late, in any order, from any thread, and remembers their answers by the
 equality of Γ. They must not use an engine themselves.
 

@@ -163,7 +163,7 @@ def defer(*items: Item) -> Part:
 
 
 def settle(*items: Item) -> Part:
-    """The items, after which no name is owed."""
+    """The items, after which every forward reference must have its declaration."""
     return _wrapped("settle", items)
 
 

@@ -15,7 +15,7 @@ from gramask.syntax.regex import full_match
 IDENTIFIER = "[A-Za-z_][A-Za-z0-9_]*"
 
 # No output is long enough to use up this many names.
-_AMPLE = 2**32
+_INEXHAUSTIBLE = 2**32
 _CONTROLS = _core.chars([(0, 0x1F), (0x7F, 0x7F)])
 _count_texts = compile_budget.timed(_core.count_texts)
 
@@ -68,7 +68,7 @@ class Quote:
         return self._escaped.sub(r"\1", inner) if self.escape else inner
 
 
-class Spelling:
+class NameSpelling:
     """`patterns` are all that the language uses. Without a quote, any name stands as it is."""
 
     def __init__(
@@ -94,9 +94,9 @@ class Spelling:
             self.new(names) if self._quote is None else _core.choice([self._bare, self._quote.node])
         )
 
-    def is_ample(self, names: Node) -> bool:
+    def is_inexhaustible(self, names: Node) -> bool:
         """Whether a name that no output has used is always left."""
-        return self._quote is not None or _count_texts(names, _AMPLE) >= _AMPLE
+        return self._quote is not None or _count_texts(names, _INEXHAUSTIBLE) >= _INEXHAUSTIBLE
 
     def texts(self, name: str) -> list[str]:
         if self._quote is None:

@@ -9,11 +9,11 @@ from gramask.induce.bind.listed import OWNER, Listed
 from gramask.induce.parse.tree import (
     Group,
     Item,
-    Kind,
     Role,
     Row,
     Statement,
     Token,
+    TokenKind,
     blocks_of,
     first_token,
     is_symbol,
@@ -63,15 +63,17 @@ def mark_commands(found: Sequence[Statement], listed: Listed, unlisted: bool) ->
         path: list[str] = []
         for index in range(at, len(items)):
             token = _token(items, index)
-            if token is None or token.kind not in (Kind.WORD, Kind.OPTION):
+            if token is None or token.kind not in (TokenKind.WORD, TokenKind.OPTION):
                 continue
             member = node.members.get(token.text)
-            may_branch = index == at + len(path) and token.kind is Kind.WORD and token.gap != ""
+            may_branch = (
+                index == at + len(path) and token.kind is TokenKind.WORD and token.gap != ""
+            )
             is_listed = member is not None and member.sort == OWNER
             is_learned = index == at + 1 and head in branching
             if index == at or (may_branch and (is_listed or is_learned)):
                 token.role, token.is_subcommand = Role.COMMAND, index > at
-            elif token.kind is Kind.OPTION or _is_key(items, index):
+            elif token.kind is TokenKind.OPTION or _is_key(items, index):
                 token.role, token.is_key = Role.OPTION, is_symbol(_token(items, index + 1), "=")
             else:
                 continue
@@ -86,7 +88,7 @@ def mark_commands(found: Sequence[Statement], listed: Listed, unlisted: bool) ->
 
 
 def _are_subcommands(words: list[Token | None]) -> bool:
-    texts = [word.text for word in words if word and word.kind is Kind.WORD and word.gap]
+    texts = [word.text for word in words if word and word.kind is TokenKind.WORD and word.gap]
     return len(texts) >= 0.8 * len(words) and len(set(texts)) < len(texts)
 
 
@@ -146,6 +148,6 @@ def merge_settings(statement: Statement, text: str) -> None:
             last.text = text[last.start : found[-1].end]
         else:
             value = text[first.start : found[-1].end]
-            merged.append(Token(Kind.TEXT, value, first.start, first.gap, first.example))
+            merged.append(Token(TokenKind.TEXT, value, first.start, first.gap, first.example))
             is_open = True
     statement.items = merged + items[end:]

@@ -1,7 +1,8 @@
-"""Finds the places that declare a name.
+"""Guesses which words of the examples declare a name.
 
-A declaration brings in a word that was not in sight and that turns up again somewhere unlike.
-Keywords recur in like places, and references are seldom new.
+Occurrences of words are grouped into sites by their neighbours, such as "after `let`". A site
+declares if most of its words are new there, and some are used later among other neighbours. A
+keyword fails that test since its neighbours stay the same, and a reference since it is not new.
 """
 
 from __future__ import annotations
@@ -33,8 +34,8 @@ _SOMETIMES_USED = 0.12
 @dataclass
 class _Evidence:
     uses: dict[Name, list[Place]]
-    new: set[Place]  # no like word is in sight
-    introducing: set[Place]  # the first of its word, which later stands somewhere unlike
+    new: set[Place]  # the word has not occurred in this block or one around it
+    introducing: set[Place]  # a word's first occurrence, if a later one has other neighbours
 
 
 def mark_declarations(places: Sequence[Place], is_given: IsGiven) -> None:
@@ -54,8 +55,8 @@ def mark_declarations(places: Sequence[Place], is_given: IsGiven) -> None:
     chosen = _consistent(strong, evidence)
     # One word is evidence enough if it is used where other names are.
     declared = {_name(place) for each in chosen for place in each}
-    taken = {place for each in chosen for place in each}
-    known = {use.context for name in declared for use in evidence.uses[name] if use not in taken}
+    used = {place for each in chosen for place in each}
+    known = {use.context for name in declared for use in evidence.uses[name] if use not in used}
     lone = [
         each
         for each in plausible
@@ -69,7 +70,7 @@ def mark_declarations(places: Sequence[Place], is_given: IsGiven) -> None:
 
 
 def _mark_by_analogy(places: Sequence[Place], evidence: _Evidence, is_given: IsGiven) -> None:
-    """Where many different words lead a declaration, as types do, so may any other."""
+    """If many different words come before declarations, as types do, any other word may too."""
     declared = {_name(place) for place in places if place.token.role is Role.DECLARATION}
     by_leader: dict[str, list[Place]] = defaultdict(list)
     for place in filter(_may_declare, places):
@@ -127,7 +128,7 @@ def _may_declare(place: Place) -> bool:
 
 
 def _sites(place: Place, is_given: IsGiven) -> Iterator[Site]:
-    """Ways to describe a place, of which the evidence picks some."""
+    """The sites that a place belongs to, each a way to describe its neighbours."""
     bracket, left, right = place.context
     head = first_token(place.statement.items[0])
     if isinstance(place.left, Token) and is_word(place.left) and is_given(place.left):
@@ -236,7 +237,7 @@ def _is_lone_name(
 def _mark_order_free(places: Sequence[Place], is_given: IsGiven) -> None:
     """Finds names that may be used before their declaration, as labels and states are.
 
-    One keyword spells each such name exactly once, and no other place can say as much.
+    The keyword that declares them is the one after which each stands exactly once.
     """
     sites: dict[Site, list[Place]] = defaultdict(list)
     for place in places:

@@ -11,9 +11,9 @@ from gramask.induce.parse.tree import (
     Block,
     Group,
     Item,
-    Kind,
     Statement,
     Token,
+    TokenKind,
     is_symbol,
     is_word,
     rows,
@@ -26,11 +26,13 @@ _ACCESSORS = (".", "::", "->")
 
 @dataclass(eq=False, slots=True)
 class Place:
+    """One occurrence of a word."""
+
     token: Token
     row: list[Item]  # the statement or group that holds it
     index: int
     bracket: str
-    left: Item | None  # beyond any list of bare words that it is in, and that list's brackets
+    left: Item | None  # a list of bare words counts as one item, with its brackets
     right: Item | None
     statement: Statement
     path: tuple[Statement | Block, ...]  # what encloses the statement, outermost first
@@ -51,8 +53,8 @@ def outline(item: Item | None) -> str:
     return "a" if is_word(item) else spelling(item)
 
 
-def mark_accessors(roots: Sequence[Block]) -> frozenset[str]:
-    """Finds the symbols that are mostly glued between an operand and a word, as in `a.b`."""
+def mark_accessors(roots: Sequence[Block]) -> None:
+    """Marks the `b` of `a.b`, for each symbol that mostly stands so, with no space around it."""
     glued: dict[str, list[Token]] = {symbol: [] for symbol in _ACCESSORS}
     total: Counter[str] = Counter()
     for root in roots:
@@ -65,11 +67,10 @@ def mark_accessors(roots: Sequence[Block]) -> frozenset[str]:
                         is_glued = isinstance(after, Token) and not item.gap and not after.gap
                         if owned and is_glued and isinstance(after, Token) and is_word(after):
                             glued[item.text].append(after)
-    found = frozenset(symbol for symbol in total if 2 * len(glued[symbol]) > total[symbol])
-    for symbol in found:
-        for token in glued[symbol]:
-            token.is_accessed = True
-    return found
+    for symbol, members in glued.items():
+        if 2 * len(members) > total[symbol]:
+            for token in members:
+                token.is_accessed = True
 
 
 def places(block: Block, path: tuple[Statement | Block, ...] = ()) -> Iterator[Place]:
@@ -95,7 +96,7 @@ def _in_row(
             )
             around = (_beside(row, index, -1), _beside(row, index, 1)) if is_bare else None
             yield from _in_row(item.items, item.opener.text, around, statement, path)
-        elif isinstance(item, Token) and item.kind is Kind.WORD and not item.is_accessed:
+        elif isinstance(item, Token) and item.kind is TokenKind.WORD and not item.is_accessed:
             left, right = outside or (_before_list(row, index), _beside(row, index, 1))
             if outside is None and bracket:
                 inside = f"{bracket} "  # told from a bare list, whose neighbours are the group's

@@ -11,10 +11,10 @@ from gramask.induce.parse.tree import (
     Block,
     Group,
     Item,
-    Kind,
     Role,
     Statement,
     Token,
+    TokenKind,
     blocks_of,
     first_token,
     is_symbol,
@@ -30,16 +30,16 @@ Given = Callable[[Token], Symbol | None]
 class Scoping:
     """What the examples show about scopes. Statements go by their first word."""
 
-    leaky: set[str] = field(default_factory=set)  # their blocks' names outlive them
-    immediate: set[str] = field(default_factory=set)  # they use their own declarations
+    leaky: set[str] = field(default_factory=set)  # the names of their blocks stay visible
+    immediate: set[str] = field(default_factory=set)  # they can use what they declare
     lasting: set[tuple[str, str]] = field(default_factory=set)  # (statement, sort): outlives it
     assigning: set[str] = field(default_factory=set)  # sorts that are often declared again
     shadows: bool = False  # some declaration hides a visible name
-    homes: dict[Token, Place] = field(default_factory=dict)  # the declarations
+    declared_at: dict[Token, Place] = field(default_factory=dict)  # the place of each one
     uses: list[Place] = field(default_factory=list)
 
     def sees(self, place: Place, declaration: Token) -> bool:
-        home = self.homes[declaration]
+        home = self.declared_at[declaration]
         if declaration.start >= place.token.start:
             return False
         if home.statement is place.statement:
@@ -62,7 +62,7 @@ def bind(places: Sequence[Place], given: Given) -> Scoping:
     for place in places:
         if place.token.role is Role.DECLARATION:
             declared[place.token.example, place.token.text].append(place.token)
-            scoping.homes[place.token] = place
+            scoping.declared_at[place.token] = place
 
     def declarations(place: Place) -> list[Token]:
         return declared.get((place.token.example, place.token.text), [])
@@ -81,14 +81,14 @@ def bind(places: Sequence[Place], given: Given) -> Scoping:
     for place in places:
         if place.token is place.statement.items[0] and place.token.is_literal_word:
             place.statement.head = place.token.text
-    for token, home in scoping.homes.items():
+    for token, home in scoping.declared_at.items():
         token.sort = _sort(home)
         token.is_inner = bool(blocks_of(home.statement))
     uses += [place for place in places if place.token.role is Role.FORWARD]
     for place in uses:
         if not any(scoping.sees(place, each) for each in declarations(place)):
             _widen(scoping, place, declarations(place), given)
-    _settle_inner(scoping)
+    _decide_inner(scoping)
     for place in uses:
         token, seen = place.token, [x for x in declarations(place) if scoping.sees(place, x)]
         if seen or token.role is Role.FORWARD:
@@ -166,7 +166,9 @@ def _widen(scoping: Scoping, place: Place, declarations: list[Token], given: Giv
         earlier = earlier or declarations
     if not earlier or given(place.token) is not None:
         return
-    home = min((scoping.homes[x] for x in reversed(earlier)), key=lambda x: len(_left(x, place)))
+    home = min(
+        (scoping.declared_at[x] for x in reversed(earlier)), key=lambda x: len(_left(x, place))
+    )
     if home.statement is place.statement:
         scoping.immediate.add(home.statement.head)
     elif home.statement not in place.path:
@@ -175,10 +177,10 @@ def _widen(scoping: Scoping, place: Place, declarations: list[Token], given: Giv
         home.token.is_inner = False
 
 
-def _settle_inner(scoping: Scoping) -> None:
+def _decide_inner(scoping: Scoping) -> None:
     """A statement's scope begins at its first inner name, so none that lasts may come later."""
     lasting_ahead: set[Statement] = set()
-    for token, home in reversed(scoping.homes.items()):
+    for token, home in reversed(scoping.declared_at.items()):
         head = home.statement.head
         if head in scoping.leaky or (head, token.sort) in scoping.lasting:
             token.is_inner = False
@@ -191,7 +193,7 @@ def _settle_inner(scoping: Scoping) -> None:
 def _note_redeclarations(
     scoping: Scoping, declarations: Callable[[Place], list[Token]], given: Given
 ) -> None:
-    for token, home in scoping.homes.items():
+    for token, home in scoping.declared_at.items():
         hidden = [each for each in declarations(home) if scoping.sees(home, each)]
         scoping.shadows |= bool(hidden) or given(token) is not None
         if hidden and home.left is None and not home.bracket:
@@ -202,7 +204,7 @@ def _bind_members(uses: Iterable[Place], scoping: Scoping, given: Given) -> None
     """Follows `a.b[i].c` through the members that Γ gives to `a`, or to the type before it."""
     types = {
         token: symbol
-        for token, home in scoping.homes.items()
+        for token, home in scoping.declared_at.items()
         if isinstance(before := home.at(-1), Token) and before.role is Role.REFERENCE
         if before.target is None and (symbol := given(before)) is not None
     }
@@ -243,7 +245,7 @@ def mark_open_words(places: Sequence[Place]) -> None:
         if not (types or has_suffix or calls or (isinstance(after, Group) and not in_header)):
             sites[place.statement.head, before.text].append(place)
     for each in sites.values():
-        if all(p.token.kind is Kind.WORD and p.token.role is Role.LITERAL for p in each):
+        if all(p.token.kind is TokenKind.WORD and p.token.role is Role.LITERAL for p in each):
             spread: dict[str, set[int]] = defaultdict(set)
             for place in each:
                 spread[place.token.text].add(place.token.example)

@@ -9,14 +9,14 @@ from gramask.induce.bind.listed import OWNER
 from gramask.induce.bind.references import Scoping
 from gramask.induce.parse.shapes import depth, is_atom, novelty, shape
 from gramask.induce.parse.tree import (
-    Form,
     Group,
     Item,
-    Kind,
     Phrase,
+    PhraseForm,
     Role,
     Statement,
     Token,
+    TokenKind,
     blocks_of,
     first_token,
     is_symbol,
@@ -41,11 +41,11 @@ def _operands(items: list[Item], is_nested: bool) -> Iterator[Token]:
             if is_nested and first_token(item).role is Role.REFERENCE:
                 yield first_token(item)
         elif isinstance(item, Phrase | Group):
-            nests = isinstance(item, Group) or item.form is not Form.OPERAND
+            nests = isinstance(item, Group) or item.form is not PhraseForm.OPERAND
             yield from _operands(item.items, is_nested or nests)
 
 
-def settle_sorts(found: Sequence[Statement], scoping: Scoping, varied: bool) -> None:
+def refine_sorts(found: Sequence[Statement], scoping: Scoping, varied: bool) -> None:
     everything = [token for each in found for token in tokens(each.items, blocks=False)]
     if varied:
         # Names that expressions take are one sort, along with parameters and the rare.
@@ -54,7 +54,7 @@ def settle_sorts(found: Sequence[Statement], scoping: Scoping, varied: bool) -> 
             if token.target is not None:
                 uses[token.sort].add(token.example)
         general = {token.sort for each in found for token in _operands(each.items, False)}
-        for token, home in scoping.homes.items():
+        for token, home in scoping.declared_at.items():
             is_rare = len(uses[token.sort]) < 3 and (
                 token.is_inner or not blocks_of(home.statement)
             )
@@ -72,13 +72,13 @@ def settle_sorts(found: Sequence[Statement], scoping: Scoping, varied: bool) -> 
 def _sort_by_constructor(scoping: Scoping) -> None:
     """Where every `x = ...` goes on with a keyword or a call, that tells what `x` is."""
     makers: dict[str, dict[Token, str]] = defaultdict(dict)
-    for token, home in scoping.homes.items():
+    for token, home in scoping.declared_at.items():
         items = home.statement.items
         at = next((at for at, item in enumerate(items) if item is token), len(items))
         maker = ""
         if at + 2 < len(items) and is_symbol(items[at + 1], "=", ":=", ":", "<-"):
             value = items[at + 2]
-            if not isinstance(value, Phrase) or value.form is Form.OPERAND:
+            if not isinstance(value, Phrase) or value.form is PhraseForm.OPERAND:
                 maker = _maker(value)
         makers[token.sort][token] = maker
     for sort, each in makers.items():
@@ -91,9 +91,9 @@ def _sort_by_constructor(scoping: Scoping) -> None:
 def _maker(value: Item) -> str:
     words: list[Token] = []
     for token in tokens([value], blocks=False):
-        if token.kind is Kind.WORD and (not words or token.is_accessed):
+        if token.kind is TokenKind.WORD and (not words or token.is_accessed):
             words.append(token)
-        elif token.kind is not Kind.SYMBOL or token.text in "([<{":
+        elif token.kind is not TokenKind.SYMBOL or token.text in "([<{":
             break
     is_fixed = bool(words) and words[0].target is None and words[-1].text.isascii()
     return words[-1].text if is_fixed and words[-1].text.isidentifier() else ""
@@ -101,14 +101,14 @@ def _maker(value: Item) -> str:
 
 def _told_apart(makers: dict[Token, str], scoping: Scoping) -> dict[str, str]:
     """Each maker's sort: two differ if some place keeps to one of them more than chance would."""
-    taken: dict[object, list[str]] = defaultdict(list)
+    by_site: dict[object, list[str]] = defaultdict(list)
     for use in scoping.uses:
         if (target := use.token.target) is not None and target in makers:
-            taken[use.context, use.index if use.bracket else 0].append(makers[target])
-    used = Counter(maker for each in taken.values() for maker in each)
+            by_site[use.context, use.index if use.bracket else 0].append(makers[target])
+    used = Counter(maker for each in by_site.values() for maker in each)
     telling = [
         set(each)
-        for each in taken.values()
+        for each in by_site.values()
         if (sum(used[maker] for maker in set(each)) / used.total()) ** len(each) < 0.04
     ]
     names: dict[tuple[bool, ...], str] = {}
@@ -128,8 +128,8 @@ def _phrases(items: list[Item]) -> Iterator[Phrase]:
 
 def value_sorts(found: Sequence[Statement]) -> frozenset[str]:
     """That of variables, and the sorts of given names that operators and calls take whole."""
-    taken = (token for each in found for token in _operands(each.items, False))
-    return frozenset(token.sort for token in taken) - {OWNER}
+    used = (token for each in found for token in _operands(each.items, False))
+    return frozenset(token.sort for token in used) - {OWNER}
 
 
 def attributes(found: Sequence[Statement], sorts: frozenset[str]) -> set[str]:
@@ -138,7 +138,7 @@ def attributes(found: Sequence[Statement], sorts: frozenset[str]) -> set[str]:
         first_token(suffix.items[1]).text
         for statement in found
         for phrase in _phrases(statement.items)
-        if phrase.form is Form.OPERAND and isinstance(base := phrase.items[0], Token)
+        if phrase.form is PhraseForm.OPERAND and isinstance(base := phrase.items[0], Token)
         if base.role is Role.REFERENCE and base.sort in sorts
         for suffix in phrase.items[1:]
         if isinstance(suffix, Phrase) and first_token(suffix.items[1]).role is Role.LITERAL
@@ -162,6 +162,6 @@ def _fuse(row: list[Item], takes_words: bool) -> None:
             if name.sort != VARIABLE and not name.is_typed:
                 continue
             if isinstance(before, Token) and before.is_literal_word and takes_words:
-                before = Phrase(Form.OPERAND, [before])
-            if isinstance(before, Phrase) and before.form is Form.OPERAND:
-                row[at - 1 : at + 1] = [Phrase(Form.TYPED, [before, name])]
+                before = Phrase(PhraseForm.OPERAND, [before])
+            if isinstance(before, Phrase) and before.form is PhraseForm.OPERAND:
+                row[at - 1 : at + 1] = [Phrase(PhraseForm.TYPED, [before, name])]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from gramask.scope import Language
 
-_MOST_NAMES = 30
+_MAX_NAMES = 30
 
 
 @dataclass
@@ -76,8 +76,8 @@ def _counts(counts: dict[str, int]) -> str:
 
 
 def _names(label: str, names: list[str]) -> list[str]:
-    more = f" and {len(names) - _MOST_NAMES} more" * (len(names) > _MOST_NAMES)
-    text = f"{label} {', '.join(names[:_MOST_NAMES])}{more}"
+    more = f" and {len(names) - _MAX_NAMES} more" * (len(names) > _MAX_NAMES)
+    text = f"{label} {', '.join(names[:_MAX_NAMES])}{more}"
     return textwrap.wrap(text, 100, subsequent_indent=" " * 11, break_on_hyphens=False) * bool(
         names
     )

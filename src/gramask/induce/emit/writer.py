@@ -8,7 +8,15 @@ from collections.abc import Mapping, Sequence
 
 from gramask.induce.corpus import Corpus
 from gramask.induce.generalize import literals
-from gramask.induce.generalize.patterns import EMPTY, NOTHING, Named, Source, Text, escaped, quoted
+from gramask.induce.generalize.patterns import (
+    EMPTY,
+    NOTHING,
+    FixedText,
+    Subrule,
+    Verbatim,
+    escaped,
+    quoted,
+)
 from gramask.induce.parse.structure import Breaks
 from gramask.induce.parse.tree import Role
 from gramask.scope.tree import Wrapped
@@ -18,7 +26,7 @@ from gramask.syntax.expression import Choice, Expression, Repeat
 _WIDTH = 100
 _SHORT = 24  # a named part no longer than this is written in place
 _MARKS = {(0, 1): "?", (0, None): "*", (1, None): "+"}
-_RUNGS = """\
+_POLICY_HELP = """\
 # Each rule that refers to names is a region, and its rung may be changed below: open (any
 # identifier), declared (any name in scope), sorted (of the sorts in its @ref), pinned("a", "b")."""
 
@@ -27,11 +35,11 @@ def write(
     corpus: Corpus, rules: Mapping[str, Expression], remarks: Mapping[str, Sequence[str]]
 ) -> str:
     """`remarks` are comments for the rules of those names, and for "" at the top."""
-    bodies = _Printer(rules).bodies()
+    bodies = _RulePrinter(rules).bodies()
     lines = ["%gramask 1", *_comments(remarks.get("", ()))]
     lines += _directives(corpus)
     if regions := [name for name, body in bodies.items() if "@ref(" in _outside_quotes(body)]:
-        lines += ["", _RUNGS, *(f"%policy {name} sorted" for name in regions)]
+        lines += ["", _POLICY_HELP, *(f"%policy {name} sorted" for name in regions)]
     lines.append("")
     for name, alternatives in bodies.items():
         if name in remarks:
@@ -55,7 +63,7 @@ def _outside_quotes(alternatives: list[list[str]]) -> str:
 
 def _directives(corpus: Corpus) -> list[str]:
     lines = []
-    declared = list(corpus.scoping.homes)
+    declared = list(corpus.scoping.declared_at)
     if declared:
         lines.append(f"%names {literals.identifier(declared, corpus.lexer.hyphens)}")
         used = {place.token.text for place in corpus.places if place.token.role is not Role.LITERAL}
@@ -64,7 +72,8 @@ def _directives(corpus: Corpus) -> list[str]:
         for line in textwrap.wrap(" ".join(map(quoted, sorted(keywords))), _WIDTH - 10):
             lines.append(f"%reserved {line}")
     elif corpus.lexer.commands:
-        lines.append("%names /-{0,2}[A-Za-z0-9_][A-Za-z0-9_:.-]{0,64}/")  # for the open rung
+        # For the strictness level "open".
+        lines.append("%names /-{0,2}[A-Za-z0-9_][A-Za-z0-9_:.-]{0,64}/")
     if corpus.structure.breaks is Breaks.INDENT:
         lines.append(f"%indent {quoted(corpus.structure.indent)}")
     return lines
@@ -91,7 +100,7 @@ def _filled(words: list[str]) -> str:
     return "\n".join(lines)
 
 
-class _Printer:
+class _RulePrinter:
     """Spells the rules that the root reaches, each as alternatives of words."""
 
     def __init__(self, rules: Mapping[str, Expression]) -> None:
@@ -104,7 +113,7 @@ class _Printer:
         while pending := [name for name in self.reached if name not in done]:
             for name in pending:
                 body = self.rules[name]
-                body = body.item if isinstance(body, Named) else body
+                body = body.item if isinstance(body, Subrule) else body
                 parts = body.items if isinstance(body, Choice) and body.items else [body]
                 done[name] = [self._words(part) for part in parts]
         return {name: done[name] for name in self.rules if name in done}
@@ -113,13 +122,13 @@ class _Printer:
         """`binds` is 1 within a sequence and 2 before a repeat's mark."""
         if pattern in (EMPTY, NOTHING):
             return ['""' if pattern == EMPTY else r"/[^\s\S]/"]
-        if isinstance(pattern, Text):
+        if isinstance(pattern, FixedText):
             return [quoted(pattern.text)]
-        if isinstance(pattern, Source):
+        if isinstance(pattern, Verbatim):
             if pattern.text in self.rules:
                 self.reached[pattern.text] = None
             return [pattern.text]
-        if isinstance(pattern, Named):
+        if isinstance(pattern, Subrule):
             return self._named(pattern, binds)
         if isinstance(pattern, Wrapped):
             return _around(f"@{pattern.form}(", self._words(pattern.item), ")")
@@ -135,7 +144,7 @@ class _Printer:
         words = [word for part in pattern.items for word in self._words(part, 1)]
         return _around("(", words, ")") if binds > 1 else words
 
-    def _named(self, pattern: Named, binds: int) -> list[str]:
+    def _named(self, pattern: Subrule, binds: int) -> list[str]:
         if pattern.item not in self.names:
             words = self._words(pattern.item)
             if sum(len(word) + 1 for word in words) <= _SHORT and not words[0].startswith("/"):

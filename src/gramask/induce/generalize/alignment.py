@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from gramask.induce.generalize.layout import Layout
+from gramask.induce.generalize.layout import ExampleLayout
 from gramask.induce.generalize.patterns import EMPTY, choice, optional, sequence
 from gramask.induce.parse.shapes import BLOCK, VALUE, key, keys, shape
 from gramask.induce.parse.tree import Block, Item, Row, Token, first_token
@@ -25,7 +25,7 @@ def grouped(things: Sequence[_T], by: Callable[[_T], Hashable]) -> list[list[_T]
 
 @dataclass
 class Aligner:
-    layout: Layout
+    layout: ExampleLayout
     column: Callable[[list[Item], bool], Expression]  # for items of one key, and whether they lead
     keeps_pairs: bool  # a keyword goes only with the kinds of value that followed it
 

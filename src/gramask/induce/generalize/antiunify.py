@@ -23,8 +23,8 @@ from gramask.induce.generalize.names import reference, stand_in
 from gramask.induce.generalize.patterns import (
     EMPTY,
     NOTHING,
-    Source,
-    Text,
+    FixedText,
+    Verbatim,
     choice,
     named,
     optional,
@@ -48,15 +48,15 @@ from gramask.induce.parse.shapes import (
 )
 from gramask.induce.parse.tree import (
     Block,
-    Form,
     Group,
     Item,
-    Kind,
     Phrase,
+    PhraseForm,
+    Repetition,
     Role,
     Row,
-    Run,
     Token,
+    TokenKind,
     first_token,
     is_symbol,
     split,
@@ -83,21 +83,21 @@ def _column(holes: Holes, items: list[Item], leads: bool) -> Expression:
         return _groups(holes, cast(list[Group], items), is_suffix=True)
     if isinstance(first, Block):
         return holes.block
-    if isinstance(first, Run):
-        return _runs(holes, cast(list[Run], items))
+    if isinstance(first, Repetition):
+        return _runs(holes, cast(list[Repetition], items))
     phrases = cast(list[Phrase], items)
-    is_variable = first.form is Form.TYPED and first_token(first.items[1]).sort == VARIABLE
+    is_variable = first.form is PhraseForm.TYPED and first_token(first.items[1]).sort == VARIABLE
     if is_variable and holes.is_general:
         holes.pool("typed", phrases)
-        return Source("typed", declares=True, is_inner=first_token(first.items[1]).is_inner)
-    if first.form is Form.TYPED:
+        return Verbatim("typed", declares=True, is_inner=first_token(first.items[1]).is_inner)
+    if first.form is PhraseForm.TYPED:
         return typed(holes, phrases)
-    plain = [phrase for phrase in phrases if phrase.form is not Form.KEYED]
-    keyed = _keyed(holes, [phrase for phrase in phrases if phrase.form is Form.KEYED])
+    plain = [phrase for phrase in phrases if phrase.form is not PhraseForm.KEYED]
+    keyed = _keyed(holes, [phrase for phrase in phrases if phrase.form is PhraseForm.KEYED])
     return choice([_values(holes, plain, is_head=leads and not holes.is_nested), keyed])
 
 
-def _runs(holes: Holes, runs: list[Run]) -> Expression:
+def _runs(holes: Holes, runs: list[Repetition]) -> Expression:
     one = named("item", rows(holes, [each for run in runs for each in run.rounds], folds=False))
     later = [each[0] for run in runs for each in run.rounds[1:]]
     if not later:
@@ -143,10 +143,10 @@ def _keyed(holes: Holes, phrases: list[Phrase]) -> Expression:
 def _values(
     holes: Holes, found: list[Phrase], is_head: bool = False, is_keyed: bool = False
 ) -> Expression:
-    texts = [token for value in found if (token := first_token(value)).kind is Kind.TEXT]
-    found = [value for value in found if first_token(value).kind is not Kind.TEXT]
+    texts = [token for value in found if (token := first_token(value)).kind is TokenKind.TEXT]
+    found = [value for value in found if first_token(value).kind is not TokenKind.TEXT]
     # What begins a statement is a target or a call, never any value.
-    may_widen = not (is_head and all(value.form is Form.OPERAND for value in found))
+    may_widen = not (is_head and all(value.form is PhraseForm.OPERAND for value in found))
     if not found:
         result: Expression = NOTHING
     elif may_widen and holes.level is not Level.PINNED and are_open_words(found):
@@ -160,8 +160,8 @@ def _values(
 
 def constructions(holes: Holes, found: list[Phrase]) -> Expression:
     """The constructions that were seen, each with holes of its own."""
-    options = [_operands(holes, [value for value in found if value.form is Form.OPERAND])]
-    unary = [value.items for value in found if value.form is Form.UNARY]
+    options = [_operands(holes, [value for value in found if value.form is PhraseForm.OPERAND])]
+    unary = [value.items for value in found if value.form is PhraseForm.UNARY]
     for each in grouped(unary, lambda items: (key(items[0]) == VALUE, first_token(items[0]).kind)):
         prefixes, terms = [x[0] for x in each], [cast(Phrase, x[1]) for x in each]
         if isinstance(prefixes[0], Phrase):
@@ -171,7 +171,7 @@ def constructions(holes: Holes, found: list[Phrase]) -> Expression:
             prefix = words(first_token(item).text for item in prefixes)
         term = holes.pool("term", terms) if holes.is_pooled else constructions(holes, terms)
         options.append(sequence(prefix, holes.gap(terms), term))
-    chains = [value.items for value in found if value.form is Form.CHAIN]
+    chains = [value.items for value in found if value.form is PhraseForm.CHAIN]
     return choice(options + [_chain(holes, each) for each in grouped(chains, len)])
 
 
@@ -230,9 +230,9 @@ def _bases(holes: Holes, bases: list[Item], holds: bool) -> Expression:
     first = found[0]
     if first.role is not Role.LITERAL:
         return reference(found, holes.shared.slots, holds)
-    if first.kind in (Kind.WORD, Kind.SYMBOL) or holes.level is Level.PINNED:
+    if first.kind in (TokenKind.WORD, TokenKind.SYMBOL) or holes.level is Level.PINNED:
         return named("known", words(token.text for token in found))
-    if first.kind is Kind.NUMBER:
+    if first.kind is TokenKind.NUMBER:
         return literals.number(holes.corpus.numbers if holes.corpus.is_varied else found)
     return literals.string(found)
 
@@ -275,7 +275,7 @@ def _groups(holes: Holes, found: list[Group], is_suffix: bool, is_list: bool = F
             return as_list(holes, found)
     contents = [[*group.items, group.closer] for group in found]
     body = rows(replace(holes, is_nested=True), contents, leads=False, folds=False)
-    return sequence(Text(first.opener.text), body)
+    return sequence(FixedText(first.opener.text), body)
 
 
 def as_list(holes: Holes, found: list[Group]) -> Expression:
@@ -285,7 +285,9 @@ def as_list(holes: Holes, found: list[Group]) -> Expression:
     if items := [row for each, _ in pieces for row in each if row]:
         item = named("item", rows(replace(holes, is_nested=True), items))
         later = [row[0] for each, _ in pieces for row in each[1:] if row]
-        comma = sequence(holes.gap(comma for _, commas in pieces for comma in commas), Text(","))
+        comma = sequence(
+            holes.gap(comma for _, commas in pieces for comma in commas), FixedText(",")
+        )
         body = sequence(
             holes.gap(group.items[0] for group in filled),
             item,
@@ -293,8 +295,8 @@ def as_list(holes: Holes, found: list[Group]) -> Expression:
             optional(comma) if any(not each[-1] for each, _ in pieces) else EMPTY,
         )
     return sequence(
-        Text(found[0].opener.text),
+        FixedText(found[0].opener.text),
         body if len(filled) == len(found) else optional(body),
         holes.gap(group.closer for group in found),
-        Text(found[0].closer.text),
+        FixedText(found[0].closer.text),
     )

@@ -12,20 +12,20 @@ from gramask.induce.corpus import Corpus
 from gramask.induce.generalize import antiunify
 from gramask.induce.generalize.alignment import grouped
 from gramask.induce.generalize.holes import Holes, Shared
-from gramask.induce.generalize.layout import Layout
+from gramask.induce.generalize.layout import ExampleLayout
 from gramask.induce.generalize.levels import Level
 from gramask.induce.generalize.patterns import (
     EMPTY,
     NOTHING,
-    Source,
-    Text,
+    FixedText,
+    Verbatim,
     choice,
     named,
     optional,
     plus,
     sequence,
-    sources,
     star,
+    verbatims,
     wrap,
 )
 from gramask.induce.generalize.pools import pool_rules
@@ -33,12 +33,12 @@ from gramask.induce.parse.shapes import is_atom, key, keys
 from gramask.induce.parse.structure import Breaks
 from gramask.induce.parse.tree import (
     Block,
-    Form,
-    Kind,
     Phrase,
+    PhraseForm,
     Role,
     Statement,
     Token,
+    TokenKind,
     blocks_of,
     first_token,
     is_symbol,
@@ -47,7 +47,8 @@ from gramask.syntax import expression
 from gramask.syntax.expression import Choice, Expression, Repeat
 
 ROOT = "root"
-_TELLING = 3.0  # a block lacks a fragment for a reason if it should have had this many
+# A block bars a fragment of which it has none, if this many were to be expected.
+_SIGNIFICANT_COUNT = 3.0
 
 
 @dataclass(eq=False)
@@ -57,7 +58,7 @@ class Cluster:
 
 
 @dataclass
-class Draft:
+class DraftRules:
     """The rules of a language, before the gate."""
 
     rules: dict[str, Expression] = field(default_factory=dict)
@@ -66,12 +67,12 @@ class Draft:
 
 def cluster(corpus: Corpus) -> list[Cluster]:
     found: list[Cluster] = []
-    taken: Counter[str] = Counter()
+    used: Counter[str] = Counter()
     for members in grouped(corpus.statements, _signature):
         name = re.sub(r"[^A-Za-z0-9_]+", "-", _signature(members[0])[0]).strip("-") or "other"
         name = name if name[0].isalpha() else f"s{name}"
-        taken[name] += 1
-        found.append(Cluster(f"{name}-statement{taken[name] if taken[name] > 1 else ''}", members))
+        used[name] += 1
+        found.append(Cluster(f"{name}-statement{used[name] if used[name] > 1 else ''}", members))
     return found
 
 
@@ -85,7 +86,7 @@ def _signature(statement: Statement) -> tuple[str, ...]:
         return first.text, *ending
     if isinstance(first, Token) and first.role is Role.DECLARATION:
         return first.sort, "declared", *ending
-    if isinstance(first, Phrase) and first.form is Form.TYPED:
+    if isinstance(first, Phrase) and first.form is PhraseForm.TYPED:
         return "typed", *ending
     if not isinstance(first, Phrase):
         return ("block" if isinstance(first, Block) else "marked"), key(first), *ending
@@ -100,7 +101,7 @@ class Drafter:
     """Builds the rules, with each fragment at the level that the gate asks for."""
 
     def __init__(self, corpus: Corpus, clusters: Sequence[Cluster]) -> None:
-        self.corpus, self.clusters, self.layout = corpus, clusters, Layout(corpus)
+        self.corpus, self.clusters, self.layout = corpus, clusters, ExampleLayout(corpus)
         self.cluster_of = {statement: each for each in clusters for statement in each.statements}
         self.blocks: dict[str, list[Block]] = {ROOT: list(corpus.roots.values())}
         for each in clusters:
@@ -111,8 +112,8 @@ class Drafter:
             for owner, blocks in self.blocks.items()
         }
 
-    def draft(self, levels: Mapping[str, Level]) -> Draft:
-        draft = Draft()
+    def draft(self, levels: Mapping[str, Level]) -> DraftRules:
+        draft = DraftRules()
         kept = [each for each in self.clusters if levels.get(each.name) is not Level.DROPPED]
         names = [each.name for each in kept]
         contents: dict[tuple[str, ...], str] = {}
@@ -131,19 +132,19 @@ class Drafter:
             own = replace(
                 holes,
                 level=levels.get(each.name, Level.GENERAL),
-                block=Source(rule, is_block=True),
+                block=Verbatim(rule, is_block=True),
             )
             pattern = _fragment(own, each.statements)
             defers = each.statements[0].head not in self.corpus.scoping.immediate
             draft.rules[each.name] = _scoped(pattern, defers)
             draft.rules.update({rule: bodies[rule]} if rule in bodies else {})
-        listings = {name: choice(map(Source, members)) for members, name in contents.items()}
+        listings = {name: choice(map(Verbatim, members)) for members, name in contents.items()}
         draft.rules = {ROOT: draft.rules[ROOT], **listings, **draft.rules}
         draft.rules |= pool_rules(holes) | self.layout.rules()
         return draft
 
     def _permitted(self, owner: str) -> set[str]:
-        """What its blocks held, and what blocks like them did, unless its absence is telling."""
+        """The fragments of its blocks, and those of similar blocks that it lacks by chance."""
         own = self.held[owner]
         like = Counter(own)
         for other, held in self.held.items():
@@ -156,7 +157,7 @@ class Drafter:
         trials = min(own.total(), 2 * len(self.blocks[owner]))
         if self.corpus.is_varied and (owner != ROOT or len(own) > 1):
             return set(like)
-        bar = _TELLING * like.total()
+        bar = _SIGNIFICANT_COUNT * like.total()
         return {name for name, count in like.items() if name in own or trials * count < bar}
 
     def _body(
@@ -171,9 +172,9 @@ class Drafter:
         def listing(members: set[str]) -> Expression:
             ordered = tuple(name for name in kept if name in members)
             if len(ordered) < 2:
-                return choice(map(Source, ordered))
+                return choice(map(Verbatim, ordered))
             name = "statement" if owner == ROOT else owner.replace("-statement", "-item")
-            return Source(contents.setdefault(ordered, name))
+            return Verbatim(contents.setdefault(ordered, name))
 
         if not orders:
             return NOTHING
@@ -197,7 +198,7 @@ class Drafter:
     def _root(self, body: Expression) -> Expression:
         if self.corpus.structure.breaks is Breaks.TERMINATOR:
             return sequence(
-                optional(Source("ws")), body, optional(Source("ws")), self._last_comment()
+                optional(Verbatim("ws")), body, optional(Verbatim("ws")), self._last_comment()
             )
         firsts = [first_token(root) for root in self.corpus.roots.values()]
         is_long = any(len(root.statements) > 1 + len(root.separators) for root in self.blocks[ROOT])
@@ -206,14 +207,16 @@ class Drafter:
         is_long |= bool(self.corpus.lexer.comments) or any(
             x.rstrip("\n")[-1].isspace() for x in texts
         )
-        leads = (Source("nl" if "\n" in token.gap else "sp") for token in firsts if token.gap)
+        leads = (Verbatim("nl" if "\n" in token.gap else "sp") for token in firsts if token.gap)
         lead = optional(choice(leads))
         ends = any(len(x.separators) == len(x.statements) for x in self.blocks[ROOT])
-        last = optional(choice(map(Text, self.corpus.structure.separators))) if ends else EMPTY
-        return sequence(lead, body, last, Source("blank") if is_long else optional(Text("\n")))
+        last = optional(choice(map(FixedText, self.corpus.structure.separators))) if ends else EMPTY
+        return sequence(
+            lead, body, last, Verbatim("blank") if is_long else optional(FixedText("\n"))
+        )
 
     def _last_comment(self) -> Expression:
-        return Source("blank") if self.corpus.lexer.comments else EMPTY
+        return Verbatim("blank") if self.corpus.lexer.comments else EMPTY
 
     def _block(self, owner: Cluster, body: Expression) -> Expression:
         blocks = self.blocks[owner.name]
@@ -223,16 +226,18 @@ class Drafter:
         else:
             if self.corpus.structure.breaks is Breaks.LINE:
                 inline = (x for block in blocks if (x := block.closer) and "\n" not in x.gap)
-                edge = choice([edge, optional(Text(" "))]) if next(inline, None) else edge
+                edge = choice([edge, optional(FixedText(" "))]) if next(inline, None) else edge
             if any(len(x.separators) == len(x.statements) > 0 for x in blocks):
-                body = sequence(body, optional(choice(map(Text, self.corpus.structure.separators))))
+                body = sequence(
+                    body, optional(choice(map(FixedText, self.corpus.structure.separators)))
+                )
             inside = sequence(edge, body)
             may_be_empty = self.corpus.is_varied or not all(block.statements for block in blocks)
             pattern = sequence(
-                Text("{"), optional(inside) if may_be_empty else inside, edge, Text("}")
+                FixedText("{"), optional(inside) if may_be_empty else inside, edge, FixedText("}")
             )
         scoping = self.corpus.scoping
-        is_scope = scoping.homes and owner.statements[0].head not in scoping.leaky
+        is_scope = scoping.declared_at and owner.statements[0].head not in scoping.leaky
         return wrap("scope", pattern) if is_scope else pattern
 
 
@@ -243,8 +248,8 @@ def _fragment(holes: Holes, found: list[Statement]) -> Expression:
         return antiunify.rows(holes, [statement.items for statement in found])
     # Any command with settings may have any number of the groups seen before or after one.
     inputs, commands, outputs = zip(*map(sides, found), strict=True)
-    is_spaced = any(token.gap for token in holes.corpus.tokens if token.kind is not Kind.TEXT)
-    gap = optional(Source("sp")) if is_spaced else EMPTY
+    is_spaced = any(token.gap for token in holes.corpus.tokens if token.kind is not TokenKind.TEXT)
+    gap = optional(Verbatim("sp")) if is_spaced else EMPTY
     before, after = (
         named("label", antiunify.rows(replace(holes, is_nested=True), rows)) if rows else NOTHING
         for rows in ([[group] for row in side for group in row] for side in (inputs, outputs))
@@ -265,9 +270,12 @@ def _fixed(orders: list[list[str]], end: int) -> list[str]:
 
 
 def _scoped(pattern: Expression, defers: bool) -> Expression:
-    """Opens a scope at the first name that ends with the statement, and hides new names from the
-    rest of the header."""
-    if not any(source.declares for source in sources(pattern)):
+    """Adds `@scope` and `@defer` to a statement's pattern.
+
+    The scope opens at the first name that ends with the statement. `@defer` hides new names from
+    the rest of the header.
+    """
+    if not any(leaf.declares for leaf in verbatims(pattern)):
         return pattern
     if isinstance(pattern, Choice):
         return choice(_scoped(part, defers) for part in pattern.items)
@@ -276,7 +284,7 @@ def _scoped(pattern: Expression, defers: bool) -> Expression:
     parts: list[Expression] = (
         list(pattern.items) if isinstance(pattern, expression.Sequence) else [pattern]
     )
-    found = [list(sources(part)) for part in parts]
+    found = [list(verbatims(part)) for part in parts]
     inner = next((at for at, x in enumerate(found) if any(y.is_inner for y in x)), len(parts))
     block = next((at for at, x in enumerate(found) if any(y.is_block for y in x)), len(parts))
     if inner == block < len(parts) and len(parts) > 1:
@@ -285,8 +293,8 @@ def _scoped(pattern: Expression, defers: bool) -> Expression:
 
     def hidden(some: list[Expression]) -> Expression:
         whole = sequence(*some)
-        each = list(sources(whole))
-        first = next((at for at, source in enumerate(each) if source.declares), len(each))
+        each = list(verbatims(whole))
+        first = next((at for at, leaf in enumerate(each) if leaf.declares), len(each))
         reads = any(x.text not in ("sp", "ws") and x.text[0] != "/" for x in each[first + 1 :])
         return wrap("defer", whole) if defers and reads else whole
 

@@ -1,6 +1,6 @@
-"""A hole is a place at which like statements differ. This is what its pattern depends on.
+"""A hole is a place at which statements of one kind differ. Its pattern depends on this state.
 
-A hole keeps to the constructions that it saw if another example is unlikely to bring a new one.
+A hole takes only the constructions seen there if another example is unlikely to bring a new one.
 Otherwise its items join a pool, whose rule all such holes share.
 """
 
@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 
 from gramask.induce.corpus import Corpus
 from gramask.induce.generalize import literals
-from gramask.induce.generalize.layout import Layout
+from gramask.induce.generalize.layout import ExampleLayout
 from gramask.induce.generalize.levels import Level
 from gramask.induce.generalize.names import declaration, reference
-from gramask.induce.generalize.patterns import Source, words
+from gramask.induce.generalize.patterns import Verbatim, words
 from gramask.induce.parse.tree import (
     Item,
     Role,
@@ -38,7 +38,7 @@ class Holes:
     """The holes of one fragment or pool."""
 
     corpus: Corpus
-    layout: Layout
+    layout: ExampleLayout
     shared: Shared
     block: Expression
     level: Level = Level.GENERAL
@@ -54,7 +54,7 @@ class Holes:
 
     def pool(self, name: str, items: Iterable[Item]) -> Expression:
         self.shared.pools[name].update(dict.fromkeys(items))
-        return Source(name)
+        return Verbatim(name)
 
     def tokens(self, found: list[Token]) -> Expression:
         """For tokens of one role."""

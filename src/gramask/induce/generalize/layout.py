@@ -9,15 +9,15 @@ from collections.abc import Iterable, Sequence
 from gramask.induce.corpus import Corpus
 from gramask.induce.generalize.patterns import (
     EMPTY,
-    Source,
-    Text,
+    FixedText,
+    Verbatim,
     choice,
     optional,
     regex_literal,
     sequence,
 )
 from gramask.induce.parse.structure import Breaks
-from gramask.induce.parse.tree import Block, Kind, Role, Token, first_token, statements, tokens
+from gramask.induce.parse.tree import Block, Role, Token, TokenKind, first_token, statements, tokens
 from gramask.syntax.expression import Expression
 
 NONE, SPACE, SPACES, BREAK = "none", "space", "spaces", "break"
@@ -25,7 +25,7 @@ _COMMON = 8  # occurrences after which a pair of tokens has shown its spacing
 
 
 def _class(token: Token) -> str:
-    if token.kind is Kind.SYMBOL:
+    if token.kind is TokenKind.SYMBOL:
         return token.text
     is_keyword = token.is_literal_word and not token.is_accessed and not token.is_key
     return "keyword" if is_keyword else "key" if token.is_key else "word"
@@ -37,18 +37,18 @@ def _width(gap: str) -> str:
     return SPACES if not gap.strip(" \t") else BREAK
 
 
-class Layout:
+class ExampleLayout:
     def __init__(self, corpus: Corpus) -> None:
         self.lexer, self.structure = corpus.lexer, corpus.structure
         roots, texts = list(corpus.roots.values()), [example.text for example in corpus.examples]
         lines = [line for text in texts for line in text.split("\n")]
         runs = [len(run) for text in texts for run in re.findall(r"\s+", text)]
         # The bounds keep a model from looping, and leave room beyond what the examples need.
-        self.most_spaces = _roomy(max(runs, default=0), 40)
-        self.longest_line = _roomy(max(map(len, lines), default=0), 120)
+        self.max_spaces = _bound_above(max(runs, default=0), 40)
+        self.max_line_length = _bound_above(max(map(len, lines), default=0), 120)
         gaps = [token.gap for root in roots for token in tokens([root])]
-        self.longest_gap = _roomy(max(map(len, gaps), default=0), 200)
-        self.most_lines = _roomy(max((gap.count("\n") for gap in gaps), default=0), 4)
+        self.max_gap_length = _bound_above(max(map(len, gaps), default=0), 200)
+        self.max_lines = _bound_above(max((gap.count("\n") for gap in gaps), default=0), 4)
         self.continues = any("\\\n" in gap for gap in gaps)
         self._spread(roots, corpus.is_varied)
 
@@ -70,7 +70,7 @@ class Layout:
                             pairs[_class(before), _class(token), is_free or depth > 0].append(token)
                         elif token is not first_token(statement.items[0]):
                             token.spacing = frozenset({"line"})
-                        if token.kind is Kind.SYMBOL:
+                        if token.kind is TokenKind.SYMBOL:
                             depth += (token.text in ("(", "[", "{")) - (token.text in ")]}")
                         before = token
         seen = {pair: Counter(_width(x.gap) for x in each) for pair, each in pairs.items()}
@@ -89,7 +89,7 @@ class Layout:
             spacing = frozenset(widths)
             for token in each:
                 # The hole before may also end in a word, and two words must not read as one.
-                is_word = token.kind is not Kind.SYMBOL and left in (")", "]", ">")
+                is_word = token.kind is not TokenKind.SYMBOL and left in (")", "]", ">")
                 is_tight = (is_word or token.role is Role.DECLARATION) and token.gap != ""
                 token.spacing = spacing - {NONE} if is_tight else spacing
 
@@ -100,13 +100,19 @@ class Layout:
             return self.between_lines()
         if widths <= {NONE}:
             return EMPTY
-        gap = Source("ws") if BREAK in widths else Source("sp") if SPACES in widths else Text(" ")
+        gap = (
+            Verbatim("ws")
+            if BREAK in widths
+            else Verbatim("sp")
+            if SPACES in widths
+            else FixedText(" ")
+        )
         return optional(gap) if NONE in widths else gap
 
     def between_lines(self) -> Expression:
         if self.structure.breaks is Breaks.TERMINATOR:
-            return optional(Source("ws"))
-        return Source("nl")
+            return optional(Verbatim("ws"))
+        return Verbatim("nl")
 
     def between_statements(self, blocks: Sequence[Block]) -> Expression:
         separators = [token for block in blocks for token in block.separators]
@@ -115,17 +121,19 @@ class Layout:
         firsts = [first_token(each.items[0]) for block in blocks for each in block.statements[1:]]
         starts = {token.end for token in separators}
         is_multiline = any(token.start - len(token.gap) not in starts for token in firsts)
-        symbols = choice(Text(symbol) for symbol in self.structure.separators)
-        before = optional(Source("sp")) if any(token.gap for token in separators) else EMPTY
-        parted = sequence(before, symbols, optional(Source("ws")))
+        symbols = choice(FixedText(symbol) for symbol in self.structure.separators)
+        before = optional(Verbatim("sp")) if any(token.gap for token in separators) else EMPTY
+        parted = sequence(before, symbols, optional(Verbatim("ws")))
         return choice([parted, self.between_lines()]) if is_multiline else parted
 
     def rules(self) -> dict[str, Expression]:
-        spaces = f"[ \\t]{{0,{self.most_spaces}}}"
-        blank = f"[ \\t\\n]{{1,{self.most_spaces}}}"
-        ends = [rf"{regex_literal(x)}[^\n]{{0,{self.longest_line}}}" for x in self.lexer.comments]
+        spaces = f"[ \\t]{{0,{self.max_spaces}}}"
+        blank = f"[ \\t\\n]{{1,{self.max_spaces}}}"
+        ends = [
+            rf"{regex_literal(x)}[^\n]{{0,{self.max_line_length}}}" for x in self.lexer.comments
+        ]
         inline = [
-            rf"\/\*(?:[^*]|\*+[^*\/]){{0,{self.longest_gap}}}\*+\/"
+            rf"\/\*(?:[^*]|\*+[^*\/]){{0,{self.max_gap_length}}}\*+\/"
         ] * self.lexer.block_comments
         skipped = [*(end + r"\n" for end in ends), *inline, *[r"\\\n"] * self.continues]
         comment = f"(?:{'|'.join(ends + inline)})?" if ends + inline else ""
@@ -133,17 +141,17 @@ class Layout:
             blank, skipped = blank.replace("\\n", ""), [r"\\\n"] * self.continues
         if skipped:
             lead = blank.replace("{1,", "{0,")
-            blank = f"{blank}|(?:{lead}(?:{'|'.join(skipped)})){{1,{self.most_lines}}}{lead}"
+            blank = f"{blank}|(?:{lead}(?:{'|'.join(skipped)})){{1,{self.max_lines}}}{lead}"
         rest = f"{spaces}{comment}"
         is_indented = self.structure.breaks is Breaks.INDENT
-        next_line = Source("@newline" if is_indented else f"/\\n{spaces}/")
+        next_line = Verbatim("@newline" if is_indented else f"/\\n{spaces}/")
         return {
-            "sp": Source(f"/[ \\t]{{1,{self.most_spaces}}}/"),
-            "ws": Source(f"/{blank}/"),
-            "nl": sequence(Source("blank"), next_line),
-            "blank": Source(f"/{rest}(?:\\n{rest}){{0,{self.most_lines}}}/"),
+            "sp": Verbatim(f"/[ \\t]{{1,{self.max_spaces}}}/"),
+            "ws": Verbatim(f"/{blank}/"),
+            "nl": sequence(Verbatim("blank"), next_line),
+            "blank": Verbatim(f"/{rest}(?:\\n{rest}){{0,{self.max_lines}}}/"),
         }
 
 
-def _roomy(seen: int, least: int) -> int:
-    return max(least, 2 * seen)
+def _bound_above(seen: int, minimum: int) -> int:
+    return max(minimum, 2 * seen)

@@ -8,7 +8,7 @@ from gramask.induce.generalize import literals
 from gramask.induce.generalize.alignment import grouped
 from gramask.induce.generalize.holes import Holes
 from gramask.induce.generalize.levels import Level
-from gramask.induce.generalize.patterns import Text, choice, named, sequence, words
+from gramask.induce.generalize.patterns import FixedText, choice, named, sequence, words
 from gramask.induce.parse.tree import (
     Item,
     Phrase,
@@ -49,4 +49,4 @@ def member_choice(holes: Holes, phrases: list[Phrase], of_name: bool) -> Express
     own = [token for token in found if not (token.is_literal_word and token.text in shared)]
     options = [holes.tokens(each) for each in grouped(own, lambda token: token.role)]
     members = choice([*options, named("attribute", words(shared))])
-    return sequence(Text(accessor), named("member", members))
+    return sequence(FixedText(accessor), named("member", members))

@@ -1,4 +1,4 @@
-"""How closely a fragment keeps to its examples. The gate raises it."""
+"""How closely a fragment keeps to its examples. The gate raises this until no bad text passes."""
 
 from enum import IntEnum
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from gramask.induce.generalize.patterns import Source, choice, named, regex_literal
+from gramask.induce.generalize.patterns import Verbatim, choice, named, regex_literal
 from gramask.induce.parse.tree import Token
 from gramask.syntax.expression import Expression
 
 
-def _bound(found: Sequence[Token], least: int) -> int:
+def _bound(found: Sequence[Token], minimum: int) -> int:
     """A length that stops a model from looping, the same for most holes."""
-    while least < 1.5 * max((len(token.text) for token in found), default=0):
-        least *= 4
-    return least
+    while minimum < 1.5 * max((len(token.text) for token in found), default=0):
+        minimum *= 4
+    return minimum
 
 
 def number(found: Sequence[Token]) -> Expression:
@@ -22,9 +22,9 @@ def number(found: Sequence[Token]) -> Expression:
     bound, texts = _bound(found, 12), {token.text for token in found}
     digits = f"[0-9]{{1,{bound}}}"
     if all(text.isascii() and text.isdigit() for text in texts):
-        return named("integer", Source(f"/{digits}/"))
+        return named("integer", Verbatim(f"/{digits}/"))
     if all(re.fullmatch(r"[0-9]+(\.[0-9]+)?", text) for text in texts):
-        return named("number", Source(rf"/{digits}(?:\.{digits})?/"))
+        return named("number", Verbatim(rf"/{digits}(?:\.{digits})?/"))
     hexadecimal = r"0[xX][0-9A-Fa-f_]+"
     others = {c for text in texts for c in re.sub(rf"{hexadecimal}|[eE][+-]", "", text)}
     pieces = [f"[0-9{regex_literal(''.join(sorted(others - set('0123456789'))))}]"]
@@ -34,13 +34,13 @@ def number(found: Sequence[Token]) -> Expression:
         starts.append(f"0[xX][0-9A-Fa-f_]{{1,{bound}}}")
         pieces.append(starts[-1])
     pieces += ["[eE][+-][0-9]"] * any(re.search("[eE][+-]", text) for text in texts)
-    return named("number", Source(f"/(?:{'|'.join(starts)})(?:{'|'.join(pieces)}){{0,{bound}}}/"))
+    return named("number", Verbatim(f"/(?:{'|'.join(starts)})(?:{'|'.join(pieces)}){{0,{bound}}}/"))
 
 
 def string(found: Sequence[Token]) -> Expression:
     bound = _bound(found, 100)
     quotes = {'"""' if token.text.startswith('"""') else token.text[0] for token in found}
-    return choice(named("string", Source(f"/{_string(q, bound)}/")) for q in sorted(quotes))
+    return choice(named("string", Verbatim(f"/{_string(q, bound)}/")) for q in sorted(quotes))
 
 
 def _string(quote: str, bound: int) -> str:
@@ -57,7 +57,7 @@ def identifier(found: Sequence[Token], hyphens: bool) -> str:
 
 
 def word(found: Sequence[Token], hyphens: bool) -> Expression:
-    return named("word", Source(identifier(found, hyphens)))
+    return named("word", Verbatim(identifier(found, hyphens)))
 
 
 def argument(found: Sequence[Token], may_lead_with_dash: bool) -> Expression:
@@ -69,7 +69,7 @@ def argument(found: Sequence[Token], may_lead_with_dash: bool) -> Expression:
     piece = rf"""(?:[^\s"'\\{barred}%s]|{quoted})"""
     negative = "|-[0-9]" if any(re.match(r"-\d", token.text) for token in found) else ""
     first = piece % "" if may_lead_with_dash else (piece % r"\-")[:-1] + negative + ")"
-    return named("argument", Source(f"/{first}{piece % ''}{{0,{bound}}}/"))
+    return named("argument", Verbatim(f"/{first}{piece % ''}{{0,{bound}}}/"))
 
 
 def setting(found: Sequence[Token], shaping: Iterable[str], is_keyed: bool) -> Expression:
@@ -88,9 +88,9 @@ def setting(found: Sequence[Token], shaping: Iterable[str], is_keyed: bool) -> E
     piece = "|".join(pieces)
     later = f" ?(?:{piece})" if any(" " in text for text in bare) else piece
     if is_keyed:
-        return named("setting", Source(f"/(?:{piece})(?:{later}|=){{0,{bound}}}/"))
+        return named("setting", Verbatim(f"/(?:{piece})(?:{later}|=){{0,{bound}}}/"))
     shape = f"(?:{piece})(?:{later}){{0,{bound}}}"
     marks = (re.search(r"\W", text) for text in bare if "=" in text)
     if triggers := "".join(sorted({mark[0] for mark in marks if mark} - {"="})):
         shape += f"(?:[{regex_literal(triggers)}](?:{later}|=){{1,{bound}}})?"
-    return named("setting", Source(f"/{shape}/"))
+    return named("setting", Verbatim(f"/{shape}/"))

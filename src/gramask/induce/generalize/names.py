@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from gramask.induce.bind.references import Scoping
-from gramask.induce.generalize.patterns import Source, choice
-from gramask.induce.parse.tree import Kind, Role, Token
+from gramask.induce.generalize.patterns import Verbatim, choice
+from gramask.induce.parse.tree import Role, Token, TokenKind
 from gramask.syntax.expression import Expression
 
 
@@ -15,7 +15,7 @@ def declaration(token: Token, scoping: Scoping) -> Expression:
     if token.sort in scoping.assigning and not token.is_inner:
         form = "assign"
     members = ", members=owner.members" * token.is_typed
-    return Source(f"@{form}({token.sort}{members})", declares=True, is_inner=token.is_inner)
+    return Verbatim(f"@{form}({token.sort}{members})", declares=True, is_inner=token.is_inner)
 
 
 def reference(
@@ -26,9 +26,9 @@ def reference(
     slots.update(dict.fromkeys(found, sorts))
     first = found[0]
     if first.role is Role.MEMBER:
-        return Source("@ref(of=owner, hold=owner)")
+        return Verbatim("@ref(of=owner, hold=owner)")
     if first.role is Role.FORWARD:
-        return choice(Source(f"@forward({sort})") for sort in sorted(sorts))
+        return choice(Verbatim(f"@forward({sort})") for sort in sorted(sorts))
     arguments = [] if "" in sorts else [" | ".join(sorted(sorts))]
     if first.role is Role.OPTION or first.is_subcommand:
         arguments.append("of=command")
@@ -36,9 +36,9 @@ def reference(
         arguments.append("hold=command")
     elif holds:
         arguments.append("hold=owner")
-    return Source(f"@ref({', '.join(arguments)})")
+    return Verbatim(f"@ref({', '.join(arguments)})")
 
 
 def stand_in(sort: str) -> Token:
     """A reference that no example happens to make."""
-    return Token(Kind.WORD, "", 0, "", 0, Role.REFERENCE, sort)
+    return Token(TokenKind.WORD, "", 0, "", 0, Role.REFERENCE, sort)

@@ -10,13 +10,13 @@ from gramask.syntax.expression import Choice, Expression, Repeat, Sequence
 
 
 @dataclass(frozen=True)
-class Text(Expression):
+class FixedText(Expression):
     text: str
 
 
 @dataclass(frozen=True)
-class Source(Expression):
-    """Text of the format itself: a regex, an `@` form or the name of a shared rule."""
+class Verbatim(Expression):
+    """Written into the file as it is: a regex, an `@` form or the name of a shared rule."""
 
     text: str
     declares: bool = False
@@ -25,7 +25,7 @@ class Source(Expression):
 
 
 @dataclass(frozen=True)
-class Named(Expression):
+class Subrule(Expression):
     """A part that gets a rule of its own if it is long."""
 
     hint: str
@@ -42,8 +42,8 @@ def sequence(*parts: Expression) -> Expression:
         if part == NOTHING:
             return NOTHING
         for each in part.items if isinstance(part, Sequence) else (part,):
-            if isinstance(each, Text) and flat and isinstance(flat[-1], Text):
-                flat[-1] = Text(flat[-1].text + each.text)
+            if isinstance(each, FixedText) and flat and isinstance(flat[-1], FixedText):
+                flat[-1] = FixedText(flat[-1].text + each.text)
             else:
                 flat.append(each)
     return flat[0] if len(flat) == 1 else Sequence(tuple(flat))
@@ -58,7 +58,7 @@ def choice(parts: Iterable[Expression]) -> Expression:
 
 
 def words(texts: Iterable[str]) -> Expression:
-    return choice(map(Text, sorted(set(texts))))
+    return choice(map(FixedText, sorted(set(texts))))
 
 
 def optional(part: Expression) -> Expression:
@@ -86,17 +86,21 @@ def wrap(form: str, part: Expression) -> Expression:
 
 
 def named(hint: str, part: Expression) -> Expression:
-    return part if part in (EMPTY, NOTHING) or isinstance(part, Named | Text) else Named(hint, part)
+    return (
+        part
+        if part in (EMPTY, NOTHING) or isinstance(part, Subrule | FixedText)
+        else Subrule(hint, part)
+    )
 
 
-def sources(pattern: Expression) -> Iterator[Source]:
-    if isinstance(pattern, Source):
+def verbatims(pattern: Expression) -> Iterator[Verbatim]:
+    if isinstance(pattern, Verbatim):
         yield pattern
     elif isinstance(pattern, Sequence | Choice):
         for part in pattern.items:
-            yield from sources(part)
-    elif isinstance(pattern, Repeat | Wrapped | Named):
-        yield from sources(pattern.item)
+            yield from verbatims(part)
+    elif isinstance(pattern, Repeat | Wrapped | Subrule):
+        yield from verbatims(pattern.item)
 
 
 def escaped(text: str, special: str) -> str:

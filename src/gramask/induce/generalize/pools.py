@@ -10,12 +10,12 @@ from gramask.induce.generalize.antiunify import as_list, constructions, typed
 from gramask.induce.generalize.holes import Holes
 from gramask.induce.generalize.leaves import operator_choice
 from gramask.induce.generalize.names import stand_in
-from gramask.induce.generalize.patterns import Source, choice, sequence, star
+from gramask.induce.generalize.patterns import Verbatim, choice, sequence, star
 from gramask.induce.parse.tree import (
-    Form,
     Group,
     Item,
     Phrase,
+    PhraseForm,
     first_token,
     is_symbol,
 )
@@ -45,8 +45,8 @@ def _pool_rule(holes: Holes, name: str, items: list[Item]) -> Expression:
 
 
 def _value_rule(holes: Holes, found: list[Phrase]) -> Expression:
-    chains = [value.items for value in found if value.form is Form.CHAIN]
-    terms: list[Item] = [value for value in found if value.form is not Form.CHAIN]
+    chains = [value.items for value in found if value.form is PhraseForm.CHAIN]
+    terms: list[Item] = [value for value in found if value.form is not PhraseForm.CHAIN]
     term = holes.pool("term", terms + [each for chain in chains for each in chain[::2]])
     links = [(first_token(x[at]), x[at + 1]) for x in chains for at in range(1, len(x), 2)]
     pairs = holes.corpus.phrasing.pairs
@@ -57,7 +57,7 @@ def _value_rule(holes: Holes, found: list[Phrase]) -> Expression:
     tails = [sequence(operator_choice(holes, [x for x in links if x[0].text not in paired]), term)]
     for pair in pairs.items():
         first, second = (operator_choice(holes, [x for x in links if x[0].text == y]) for y in pair)
-        tails.append(sequence(first, Source("value"), second, term))
+        tails.append(sequence(first, Verbatim("value"), second, term))
     return sequence(term, star(choice(tails)))
 
 
@@ -66,9 +66,9 @@ def _term_rule(holes: Holes, found: list[Phrase]) -> Expression:
     pooled = holes.shared.pools.get("value", {})
     sorts = {
         token.sort
-        for token, home in holes.corpus.scoping.homes.items()
+        for token, home in holes.corpus.scoping.declared_at.items()
         for name, mark, value in zip(home.row, home.row[1:], home.row[2:], strict=False)
         if name is token and is_symbol(mark, "=", ":=", "<-") and value in pooled
     }
-    uses = [Phrase(Form.OPERAND, [stand_in(sort)]) for sort in sorted(sorts)]
+    uses = [Phrase(PhraseForm.OPERAND, [stand_in(sort)]) for sort in sorted(sorts)]
     return constructions(holes, found + uses)

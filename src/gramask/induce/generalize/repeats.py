@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gramask.induce.parse.shapes import VALUE, keys
-from gramask.induce.parse.tree import Item, Kind, Role, Row, Run, Token, first_token
+from gramask.induce.parse.tree import Item, Repetition, Role, Row, Token, TokenKind, first_token
 
-_LONGEST_UNIT = 6
+_MAX_UNIT_LENGTH = 6
 Keys = tuple[str, ...]
 
 
@@ -48,18 +48,18 @@ def fold(rows: Sequence[Row]) -> list[Row]:
 
 
 def _is_fixed(item: Item) -> bool:
-    return isinstance(item, Token) and (item.kind is Kind.SYMBOL or item.is_literal_word)
+    return isinstance(item, Token) and (item.kind is TokenKind.SYMBOL or item.is_literal_word)
 
 
 def _units(spelled: Keys, row: Row) -> list[_Unit]:
     found = []
-    for size in range(1, _LONGEST_UNIT + 1):
+    for size in range(1, _MAX_UNIT_LENGTH + 1):
         for at in range(len(spelled) - 2 * size + 1):
             body = spelled[at : at + size]
-            if isinstance(row[at], Run) or (size > 1 and _is_fixed(row[at + size - 1])):
+            if isinstance(row[at], Repetition) or (size > 1 and _is_fixed(row[at + size - 1])):
                 continue
             is_symbol = (
-                _is_fixed(row[at + size]) and first_token(row[at + size]).kind is Kind.SYMBOL
+                _is_fixed(row[at + size]) and first_token(row[at + size]).kind is TokenKind.SYMBOL
             )
             if is_symbol and body == spelled[at + size + 1 : at + 2 * size + 1]:
                 if size == 1 or spelled[at + size] == ",":
@@ -98,5 +98,5 @@ def _folded(row: Row, spans: list[tuple[int, int, int]], unit: _Unit) -> Row:
     for start, end, _ in reversed(spans):
         rounds = [row[at : at + size] for at in range(start, end, step)]
         separators = [first_token(row[at]) for at in range(start + size, end, step) if step > size]
-        row[start:end] = [Run(rounds, separators, (*unit.body, unit.separator or ""))]
+        row[start:end] = [Repetition(rounds, separators, (*unit.body, unit.separator or ""))]
     return row

@@ -15,9 +15,9 @@ from gramask.induce.parse.shapes import (
     spread,
 )
 from gramask.induce.parse.tree import (
-    Form,
     Group,
     Phrase,
+    PhraseForm,
     first_token,
     split,
 )
@@ -43,7 +43,7 @@ def is_open_ended(holes: Holes, found: list[Phrase]) -> bool:
             return not are_atoms
         if is_uniform:
             return False
-        has_chains = any(value.form is Form.CHAIN for value in found)
+        has_chains = any(value.form is PhraseForm.CHAIN for value in found)
         return has_chains or (max(map(depth, found)) > 1 and novelty(found, shape) > 0.2)
     if holes.is_pooled:
         return True
@@ -51,8 +51,8 @@ def is_open_ended(holes: Holes, found: list[Phrase]) -> bool:
     if kinds and all(kind == "WORD" or sort in corpus.special_sorts for kind, sort in kinds):
         return spread(found) < 3 and any(kind == "WORD" for kind, _ in kinds)
     is_variable = first_token(first).sort in corpus.value_sorts - {""}
-    is_settled = is_uniform and first.form is Form.OPERAND and spread(found) >= ENOUGH
-    return is_variable or not is_settled
+    is_stable = is_uniform and first.form is PhraseForm.OPERAND and spread(found) >= ENOUGH
+    return is_variable or not is_stable
 
 
 def are_lists(found: list[Group]) -> bool:

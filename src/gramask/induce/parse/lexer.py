@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from gramask.induce.parse.tree import Kind, Token
+from gramask.induce.parse.tree import Token, TokenKind
 
 _WORD = r"[^\W\d]\w*"
 _NUMBER = r"\d(?:\w|\.(?!\.)|(?<=\d[eE])[+-](?=\d))*|(?<![\w)\].])\.\d\w*"
@@ -80,7 +80,7 @@ class Lexer:
             is_run = name == "SYMBOL" and len(match[name]) > 1 and not self.commands
             glued = text[match.end() : match.end() + 1].strip() != ""
             for piece in _pieces(match[name], glued) if is_run else [match[name]]:
-                found.append(Token(Kind[name], piece, start, gap, example))
+                found.append(Token(TokenKind[name], piece, start, gap, example))
                 gap, start = "", start + len(piece)
         return found
 

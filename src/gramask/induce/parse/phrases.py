@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 
 from gramask.induce.parse.tree import (
     Block,
-    Form,
     Group,
     Item,
-    Kind,
     Phrase,
+    PhraseForm,
     Role,
     Statement,
     Token,
+    TokenKind,
     first_token,
     is_symbol,
     rows,
@@ -29,7 +29,7 @@ _NAMES = (Role.REFERENCE, Role.FORWARD, Role.OPTION)
 
 def _is_operator(item: Item) -> bool:
     """Any symbol but those that separate, assign or point."""
-    if not isinstance(item, Token) or item.kind is not Kind.SYMBOL:
+    if not isinstance(item, Token) or item.kind is not TokenKind.SYMBOL:
         return False
     return item.text in COMPARISONS or not (item.text in _STRUCTURAL or item.text.endswith("="))
 
@@ -71,7 +71,7 @@ class Phrasing:
         for at, item in enumerate(row):
             if isinstance(item, Token) and item.is_literal_word and (at or bracket):
                 around = row[max(at - 1, 0) : at] + row[at + 1 : at + 2]
-                alone = all(isinstance(x, Token) and x.kind is Kind.SYMBOL for x in around)
+                alone = all(isinstance(x, Token) and x.kind is TokenKind.SYMBOL for x in around)
                 if alone and not item.is_key and not item.is_accessed:
                     self.constants.add(item.text)
 
@@ -82,9 +82,9 @@ class Phrasing:
             base = row[at]
             suffixes, end = _suffixes(row, at + 1)
             if self._is_base(base, suffixes, is_head=at == 0 and not bracket):
-                if first_token(base).kind is Kind.TEXT or spelling(base) in ("[", "{", "<"):
+                if first_token(base).kind is TokenKind.TEXT or spelling(base) in ("[", "{", "<"):
                     suffixes, end = [], at + 1
-                result.append(Phrase(Form.OPERAND, [base, *suffixes]))
+                result.append(Phrase(PhraseForm.OPERAND, [base, *suffixes]))
                 at = end
             else:
                 result.append(base)
@@ -96,12 +96,12 @@ class Phrasing:
             return not declares(item) and not any(is_symbol(x, ";") for x in item.items)
         if not isinstance(item, Token) or item.is_key:
             return False
-        if item.kind is Kind.SYMBOL:
+        if item.kind is TokenKind.SYMBOL:
             return self.commands and item.text in ("-", "--")
         if item.role is not Role.LITERAL:
             return item.role in _NAMES
-        if item.kind is not Kind.WORD:
-            return item.kind is not Kind.OPTION
+        if item.kind is not TokenKind.WORD:
+            return item.kind is not TokenKind.OPTION
         if is_head:
             return bool(suffixes) and first_token(suffixes[0]).text != "("
         return bool(suffixes) or item.text in self.constants
@@ -175,7 +175,7 @@ class Phrasing:
                 self.operators.add(operator.text)
                 end = beyond
             self.unpaired.update(awaited)
-            result.append(Phrase(Form.CHAIN, chain) if len(chain) > 1 else chain[0])
+            result.append(Phrase(PhraseForm.CHAIN, chain) if len(chain) > 1 else chain[0])
             at = end
         return result
 
@@ -200,7 +200,7 @@ class Phrasing:
         if not isinstance(term, Phrase):
             return None, at
         for prefix in reversed(prefixes):
-            term = Phrase(Form.UNARY, [prefix, term])
+            term = Phrase(PhraseForm.UNARY, [prefix, term])
         return term, at + 1
 
 
@@ -209,7 +209,7 @@ def _suffixes(row: list[Item], at: int) -> tuple[list[Item], int]:
     while at < len(row) and not isinstance(item := row[at], Block):
         after = row[at + 1] if at + 1 < len(row) else None
         if isinstance(after, Token) and after.is_accessed:
-            found.append(Phrase(Form.MEMBER, [item, after]))
+            found.append(Phrase(PhraseForm.MEMBER, [item, after]))
             at += 2
         elif isinstance(item, Group) and not item.opener.gap and not declares(item):
             found.append(item)
@@ -226,5 +226,5 @@ def _keyed(row: list[Item]) -> list[Item]:
         if len(result) > 2 and isinstance(item, Phrase):
             key = result[-3]
             if isinstance(key, Token) and key.is_key:
-                result[-3:] = [Phrase(Form.KEYED, result[-3:])]
+                result[-3:] = [Phrase(PhraseForm.KEYED, result[-3:])]
     return result

@@ -7,20 +7,20 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from gramask.induce.parse.tree import (
     Block,
-    Form,
     Group,
     Item,
-    Kind,
     Phrase,
+    PhraseForm,
+    Repetition,
     Role,
-    Run,
     Token,
+    TokenKind,
     first_token,
 )
 
 VALUE = "<value>"
 BLOCK = "<block>"
-ENOUGH = 8  # examples after which a hole has shown what it takes
+ENOUGH = 8  # after this many examples, a hole is taken to have shown all that it takes
 
 
 def key(item: Item) -> str:
@@ -35,11 +35,11 @@ def key(item: Item) -> str:
         return f"<{item.opener.text} {item.declares}>"
     if isinstance(item, Block):
         return BLOCK
-    if isinstance(item, Run):
+    if isinstance(item, Repetition):
         return f"<run {' '.join(item.unit)}>"
-    if item.form is Form.TYPED:
+    if item.form is PhraseForm.TYPED:
         return f"<typed {first_token(item.items[-1]).sort} {first_token(item.items[-1]).is_inner}>"
-    if item.form is Form.MEMBER:
+    if item.form is PhraseForm.MEMBER:
         return f"<member {first_token(item).text}>"
     return VALUE
 
@@ -55,20 +55,20 @@ def base_kind(base: Item) -> tuple[str, str]:
         return "group", token.text
     if token.role is not Role.LITERAL:
         return token.role.name, token.sort
-    return token.kind.name, token.text if token.kind is Kind.WORD else ""
+    return token.kind.name, token.text if token.kind is TokenKind.WORD else ""
 
 
 def outline(phrase: Phrase) -> Hashable:
     """The outermost construction of a value."""
-    if phrase.form is Form.OPERAND:
+    if phrase.form is PhraseForm.OPERAND:
         return base_kind(phrase.items[0]), tuple(dict.fromkeys(keys(phrase.items[1:])))
-    return phrase.form.name, len(phrase.items) if phrase.form is Form.CHAIN else 0
+    return phrase.form.name, len(phrase.items) if phrase.form is PhraseForm.CHAIN else 0
 
 
 def shape(item: Item) -> Hashable:
     """All of an item but its numbers, strings, operators, members and the spelling of names."""
     if isinstance(item, Token):
-        return "" if item.is_accessed or item.kind is Kind.SYMBOL else base_kind(item)
+        return "" if item.is_accessed or item.kind is TokenKind.SYMBOL else base_kind(item)
     if isinstance(item, Group):
         return item.opener.text, *map(shape, item.items)
     if isinstance(item, Phrase):
@@ -80,7 +80,7 @@ def depth(item: Item) -> int:
     """How deep brackets and operators nest in it."""
     if not isinstance(item, Phrase | Group):
         return 0
-    nests = isinstance(item, Group) or item.form is Form.CHAIN
+    nests = isinstance(item, Group) or item.form is PhraseForm.CHAIN
     return nests + max(map(depth, item.items), default=0)
 
 

@@ -13,9 +13,9 @@ from gramask.induce.parse.tree import (
     Block,
     Group,
     Item,
-    Kind,
     Statement,
     Token,
+    TokenKind,
     first_token,
     is_symbol,
     is_word,
@@ -48,7 +48,7 @@ def bracket(found: list[Token], text: str) -> list[Item]:
     stack: list[tuple[Token, list[Item]]] = []
     items: list[Item] = []
     for token in found:
-        if token.kind is not Kind.SYMBOL or token.text not in ("(", "[", "{", "}", "]", ")"):
+        if token.kind is not TokenKind.SYMBOL or token.text not in ("(", "[", "{", "}", "]", ")"):
             items.append(token)
         elif token.text in _CLOSERS:
             stack.append((token, items))
@@ -76,13 +76,13 @@ def _angles(items: list[Item]) -> list[Item]:
     result: list[Item] = []
     opened: list[int] = []
     for item in items:
-        if isinstance(item, Token) and item.kind is Kind.SYMBOL:
+        if isinstance(item, Token) and item.kind is TokenKind.SYMBOL:
             if item.text == "<" and not item.gap and result and is_word(result[-1]):
                 opened = [*opened[-MAX_DEPTH:], len(result)]
             elif set(item.text) == {">"} and len(item.text) <= len(opened) and not item.gap:
                 for offset in range(len(item.text)):
                     at = opened.pop()
-                    closer = Token(Kind.SYMBOL, ">", item.start + offset, "", item.example)
+                    closer = Token(TokenKind.SYMBOL, ">", item.start + offset, "", item.example)
                     result[at:] = [Group(first_token(result[at]), result[at + 1 :], closer)]
                 continue
             elif item.text in (";", "&&", "||", "=", "=="):
@@ -169,11 +169,11 @@ def _first_word(items: list[Item]) -> str:
 
 def read_block(items: list[Item], structure: Structure, text: str) -> Block:
     """A whole example as statements."""
-    return _Reader(structure, text).block(items, None, None)
+    return _StatementParser(structure, text).block(items, None, None)
 
 
 @dataclass
-class _Reader:
+class _StatementParser:
     structure: Structure
     text: str
 

@@ -10,7 +10,7 @@ from typing import TypeAlias
 EDGE = ""  # what lies beyond either end of a statement
 
 
-class Kind(Enum):
+class TokenKind(Enum):
     WORD = auto()
     NUMBER = auto()
     STRING = auto()
@@ -32,7 +32,7 @@ class Role(Enum):
 
 @dataclass(eq=False, slots=True)
 class Token:
-    kind: Kind
+    kind: TokenKind
     text: str
     start: int
     gap: str  # the white space and comments before it
@@ -53,7 +53,7 @@ class Token:
 
     @property
     def is_literal_word(self) -> bool:
-        return self.kind is Kind.WORD and self.role is Role.LITERAL
+        return self.kind is TokenKind.WORD and self.role is Role.LITERAL
 
 
 @dataclass(eq=False, slots=True)
@@ -80,7 +80,7 @@ class Statement:
     head: str = ""  # its first word, if that is a keyword
 
 
-class Form(Enum):
+class PhraseForm(Enum):
     OPERAND = auto()  # a base, then suffixes
     MEMBER = auto()  # an accessor and a word: a suffix
     UNARY = auto()  # a prefix operator or a cast, and a term
@@ -91,12 +91,12 @@ class Form(Enum):
 
 @dataclass(eq=False, slots=True)
 class Phrase:
-    form: Form
+    form: PhraseForm
     items: list[Item]
 
 
 @dataclass(eq=False, slots=True)
-class Run:
+class Repetition:
     """A stretch of a statement that repeats."""
 
     rounds: list[list[Item]]
@@ -104,25 +104,27 @@ class Run:
     unit: tuple[str, ...]
 
 
-Item: TypeAlias = Token | Group | Block | Phrase | Run
+Item: TypeAlias = Token | Group | Block | Phrase | Repetition
 Row: TypeAlias = list[Item]
 
 
 def is_symbol(item: Item | None, *texts: str) -> bool:
-    return isinstance(item, Token) and item.kind is Kind.SYMBOL and item.text in texts
+    return isinstance(item, Token) and item.kind is TokenKind.SYMBOL and item.text in texts
 
 
 def spelling(item: Item | None, side: int = 0) -> str:
     """The text with which an item begins, or for `side` -1 ends."""
     if isinstance(item, Token):
-        return item.text if item.kind in (Kind.WORD, Kind.SYMBOL, Kind.OPTION) else "0"
+        return (
+            item.text if item.kind in (TokenKind.WORD, TokenKind.SYMBOL, TokenKind.OPTION) else "0"
+        )
     if isinstance(item, Group):
         return (item.closer if side else item.opener).text
     return EDGE if item is None else "{}"
 
 
 def is_word(item: Item | None) -> bool:
-    return isinstance(item, Token) and item.kind is Kind.WORD
+    return isinstance(item, Token) and item.kind is TokenKind.WORD
 
 
 def tokens(items: Iterable[Item], blocks: bool = True) -> list[Token]:
@@ -140,7 +142,7 @@ def _collect(items: Iterable[Item], blocks: bool, found: list[Token]) -> None:
             _collect(item.items, blocks, found)
         elif isinstance(item, Group):
             _collect([item.opener, *item.items, item.closer], blocks, found)
-        elif isinstance(item, Run):
+        elif isinstance(item, Repetition):
             _collect([x for each in item.rounds for x in each], blocks, found)
         elif blocks:
             inner = [x for statement in item.statements for x in statement.items]
@@ -151,7 +153,7 @@ def first_token(item: Item) -> Token:
     while not isinstance(item, Token):
         if isinstance(item, Phrase):
             item = item.items[0]
-        elif isinstance(item, Run):
+        elif isinstance(item, Repetition):
             item = item.rounds[0][0]
         elif item.opener is not None:
             item = item.opener

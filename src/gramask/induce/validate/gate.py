@@ -1,4 +1,4 @@
-"""The hard gate: tightens or drops fragments until no negative gets through."""
+"""Tightens or drops fragments until the language rejects every ghost and every bad example."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from gramask.induce.emit.report import Fragment, Report
 from gramask.induce.examples import Example
 from gramask.induce.generalize.fragments import ROOT, Drafter, cluster
 from gramask.induce.generalize.levels import Level
-from gramask.induce.validate.ghosts import KINDS, Ghost, mine
+from gramask.induce.validate.ghosts import KINDS, GhostCase, mine
 from gramask.induce.validate.judge import Judge, draw
 from gramask.induce.validate.trial import Trial
 
@@ -28,7 +28,7 @@ class Gate:
         self.corpus, self.progress = corpus, progress
         self.drafter = Drafter(corpus, cluster(corpus))
         self.reasons: dict[str, str] = {}
-        self.ghosts: list[Ghost] = []
+        self.ghosts: list[GhostCase] = []
         self.trial = Trial(corpus, self.drafter, {})
 
     def run(self, bad: Sequence[Example], judge: Judge | None) -> Report:

@@ -1,4 +1,4 @@
-"""Mines negatives: copies of the examples in which one reference names nothing that fits."""
+"""Makes texts that must be rejected: copies of the examples with one wrong reference each."""
 
 from __future__ import annotations
 
@@ -12,24 +12,24 @@ from gramask.induce.corpus import Corpus
 from gramask.induce.parse.tree import Role, Statement, Token, tokens
 
 KINDS = ("renamed", "wrong sort", "before its declaration", "outside its scope")
-_PER_CONTEXT = 3  # like places teach the gate nothing more
+_PER_CONTEXT = 3  # more copies with the same neighbours would test nothing new
 
 
 @dataclass(frozen=True)
-class Ghost:
+class GhostCase:
     kind: str
     token: Token
     name: str  # in place of the token
     statement: Statement
 
 
-def mine(corpus: Corpus, slots: Mapping[Token, frozenset[str]]) -> Iterator[Ghost]:
+def mine(corpus: Corpus, slots: Mapping[Token, frozenset[str]]) -> Iterator[GhostCase]:
     """`slots` has the references that the rules check, with the sorts that each may take."""
     spelled = {token.text for token in corpus.tokens}
     fixed = {token.text for token in corpus.tokens if token.is_literal_word}
     places = {place.token: place for place in corpus.places}
     declared: dict[int, list[Token]] = defaultdict(list)
-    for token in corpus.scoping.homes:
+    for token in corpus.scoping.declared_at:
         declared[token.example].append(token)
     # Fragments that begin alike compete, so a sort is wrong only if none takes it there.
     fitting: dict[object, set[str]] = defaultdict(set)
@@ -55,14 +55,14 @@ def mine(corpus: Corpus, slots: Mapping[Token, frozenset[str]]) -> Iterator[Ghos
             name = token.text + "q"
             while name in spelled:
                 name += "z"
-            yield Ghost(KINDS[0], token, name + "x", statement)
+            yield GhostCase(KINDS[0], token, name + "x", statement)
             if found is not None and token.role is Role.REFERENCE:
                 others = [each for each in declared[token.example] if each.text not in fixed]
                 sorts = fitting[_surroundings(found)]
                 if found.left is None or not slots[token] <= corpus.special_sorts:
                     sorts = sorts | anywhere
                 for kind, name in _misplaced(corpus, found, others, sorts).items():
-                    yield Ghost(kind, token, name, statement)
+                    yield GhostCase(kind, token, name, statement)
 
 
 def _surroundings(place: Place) -> object:

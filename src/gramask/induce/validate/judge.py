@@ -84,7 +84,7 @@ def draw(matcher: Matcher, examples: Sequence[bytes], rng: Random) -> str | None
     """
     corpus = b"\0".join([b"", *examples, b""])
     limit = 200 + 2 * max(map(len, examples))
-    least = len(rng.choice(examples)) * (0.5 + rng.random())
+    min_length = len(rng.choice(examples)) * (0.5 + rng.random())
     mask, out = allocate_mask(1, END + 1), bytearray(b"\0")
     while len(out) < 2 * limit:
         matcher.fill_mask(mask)
@@ -98,11 +98,11 @@ def draw(matcher: Matcher, examples: Sequence[bytes], rng: Random) -> str | None
         contexts = [out[max(len(out) - order, 0) :] for order in range(memory, -1, -1)]
         if out[-1:] == b"\n" and rng.random() < 0.3:
             contexts.insert(0, bytearray(1))  # as an example begins
-        bits[0] = bits[END] and len(out) > least  # a zero byte parts the examples
+        bits[0] = bits[END] and len(out) > min_length  # a zero byte parts the examples
         followers = ([x for x in _after(corpus, context) if bits[x]] for context in contexts)
         options = next(filter(None, followers), None) or np.flatnonzero(bits).tolist()
         closers = [x for x in _CLOSERS if bits[x] and (x in options or out[-1:] == b"\n")]
-        if closers and len(out) > least and rng.random() < 0.6:
+        if closers and len(out) > min_length and rng.random() < 0.6:
             options = closers
         byte = rng.choice(sorted(set(options)) if memory == 1 else options)
         if byte in (0, END):

@@ -13,7 +13,7 @@ from gramask.induce.emit.writer import write
 from gramask.induce.examples import Example
 from gramask.induce.generalize.fragments import Drafter
 from gramask.induce.generalize.levels import Level
-from gramask.induce.validate.ghosts import Ghost
+from gramask.induce.validate.ghosts import GhostCase
 from gramask.runtime.bytewise import byte_matcher
 from gramask.runtime.matcher import Matcher
 from gramask.scope import Environment, language
@@ -49,9 +49,9 @@ class Trial:
     def accepts(self, example: Example) -> bool:
         return self.fault(example) is None
 
-    def admitted(self, ghosts: Sequence[Ghost]) -> Iterable[Ghost]:
+    def admitted(self, ghosts: Sequence[GhostCase]) -> Iterable[GhostCase]:
         """Those that get through, of ghosts in accepted examples."""
-        by_example: dict[int, list[Ghost]] = defaultdict(list)
+        by_example: dict[int, list[GhostCase]] = defaultdict(list)
         for ghost in ghosts:
             by_example[ghost.token.example].append(ghost)
         for index, each in by_example.items():

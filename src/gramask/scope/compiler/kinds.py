@@ -1,4 +1,4 @@
-"""Sorts the symbols that a grammar can meet into a few kinds, which no reference tells apart.
+"""Puts the symbols that a grammar can meet into kinds: classes that no reference tells apart.
 
 A kind is one bit, so a set of kinds is an int. Bit 0 stands for an empty register.
 """
@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 from gramask._util import compile_budget
 from gramask.errors import GrammarError, GrammarLimitError
 from gramask.scope.environment import Environment, Symbol
-from gramask.scope.fragments import Rung
+from gramask.scope.strictness import Strictness
 from gramask.scope.tree import Declaration, Held, Reference
 
 NO_KIND = 1
-_MOST_DERIVED = 4096
+_MAX_DERIVED = 4096
 
 Groups = dict[int, list[str]]  # names by kind
 
@@ -77,21 +77,21 @@ class Kinds:
         masks = [self._with.get(("sort", sort), 0) for sort in sorts]
         return union(masks) if masks else self.every & ~NO_KIND
 
-    def admitted(self, reference: Reference, rung: Rung, held: int) -> int:
-        """The kinds on one rung of a reference, when its register holds this kind."""
+    def admitted(self, reference: Reference, level: Strictness, held: int) -> int:
+        """The kinds that a reference offers at one level, when its register holds this kind."""
         compile_budget.spend(3 + len(self._bits) // 1000)
         kind = self._kinds[held]
         mask = kind.members if reference.is_member else self.every & ~NO_KIND
-        if rung in ("open", "declared"):
+        if level in ("open", "declared"):
             return mask
         mask &= self.of_sort(reference.sorts)
-        if rung == "sorted":
+        if level == "sorted":
             return mask
-        values = resolved(reference.values, dict(kind.attributes))
+        values = with_held(reference.values, dict(kind.attributes))
         for item in values.items():
             mask &= self._with.get(("attribute", item), 0)
-        if isinstance(rung, frozenset):
-            mask &= union(self._with["pinned", name] for name in rung)
+        if isinstance(level, frozenset):
+            mask &= union(self._with["pinned", name] for name in level)
         return mask if len(values) == len(reference.values) else 0
 
     def _of(self, symbol: Symbol, pinned: str | None) -> int:
@@ -118,9 +118,9 @@ class Kinds:
         for part in declarations:
             made[part][self._derived(part, _NOTHING)] = NO_KIND if part.register else -1
         copying = [part for part in declarations if part.register]
-        index, most = 1, 2 * len(self._bits) + _MOST_DERIVED
+        index, limit = 1, 2 * len(self._bits) + _MAX_DERIVED
         while copying and index < len(self._bits):
-            if index > most:
+            if index > limit:
                 raise GrammarLimitError("the declarations copy attributes in too many combinations")
             for part in copying:
                 made[part][self._derived(part, self._kinds[1 << index])] |= 1 << index
@@ -134,12 +134,12 @@ class Kinds:
             mask = held.members
         else:
             mask = union(self.groups(members)) if members else 0
-        values = resolved(part.values, dict(held.attributes))
+        values = with_held(part.values, dict(held.attributes))
         values.pop("members", None)
         return self._intern([] if part.sort is None else [part.sort], values, mask, None)
 
 
-def resolved(values: Mapping[str, Any], held: Mapping[str, Any]) -> dict[str, Any]:
+def with_held(values: Mapping[str, Any], held: Mapping[str, Any]) -> dict[str, Any]:
     """`values`, with what they take from a register; without what its symbol lacks."""
     return {
         key: held[value.attribute] if isinstance(value, Held) else value

@@ -1,7 +1,7 @@
 """Rules to nodes, with a guard wherever a choice could lead to a dead end.
 
-The invariant: once a part has read a byte, what it needs held when it began. A rule is lowered once
-for each condition that its callers want after it, so its own choices can serve them.
+The invariant: a part reads a byte only if its precondition held when it began. A rule is lowered
+once for each postcondition that its callers ask for, so that its own choices can meet it.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from gramask.errors import GrammarError
 from gramask.scope import tree
 from gramask.scope.compiler import state
 from gramask.scope.compiler.conditions import TRUE, Condition
-from gramask.scope.compiler.needs import Needs
+from gramask.scope.compiler.preconditions import Preconditions
 from gramask.scope.compiler.slots import Slots
 from gramask.scope.compiler.view import View
 from gramask.scope.environment import Environment
@@ -29,22 +29,24 @@ _BRACKETS = {"scope": (state.enter, state.leave), "indent": (state.indent, state
 
 def lower(rules: Rules, start: Expression, view: View, indentation: str) -> Node:
     """The node of `start`, which expects Γ to be the view's seed."""
-    lowering = _Lowering(rules, view, indentation)
-    if not lowering.slots.test(lowering.needs.before(start, view.settled, False), view.seed):
+    lowering = _GuardedLowering(rules, view, indentation)
+    if not lowering.slots.test(
+        lowering.preconditions.before(start, view.all_resolved, False), view.seed
+    ):
         raise GrammarError(
             "the language has no text in this environment: each one never ends, or needs a name "
             "that does not exist; seed the names, or loosen the policy"
         )
-    bodies = [lowering.node(start, view.settled, False)]
+    bodies = [lowering.node(start, view.all_resolved, False)]
     for name, after, deferred in lowering.variants:  # which grows
         bodies.append(lowering.node(rules[name], after, deferred))
     return compile_budget.rules(bodies)[0]
 
 
-class _Lowering:
+class _GuardedLowering:
     def __init__(self, rules: Rules, view: View, indentation: str) -> None:
         self.rules, self.view, self.logic = rules, view, view.logic
-        self.needs, self.slots = Needs(rules, view), Slots(view)
+        self.preconditions, self.slots = Preconditions(rules, view), Slots(view)
         self.variants: list[tuple[str, Condition, bool]] = []
         self.indices: dict[tuple[str, Condition, bool], int] = {}
         self.guards: dict[Condition, Node] = {}
@@ -57,7 +59,7 @@ class _Lowering:
         key = id(part), after, deferred
         if key not in self.nodes:
             self.logic.spend(20)
-            possible = self.needs.before(part, after, deferred)
+            possible = self.preconditions.before(part, after, deferred)
             self.nodes[key] = self.build(part, after, deferred) if possible else _core.NOTHING
         return self.nodes[key]
 
@@ -82,10 +84,10 @@ class _Lowering:
             nodes = []
             for item in reversed(part.items):
                 nodes.append(self.node(item, after, deferred))
-                after = self.needs.before(item, after, deferred)
+                after = self.preconditions.before(item, after, deferred)
             return _core.sequence(nodes[::-1])
         if isinstance(part, Choice):
-            known = self.needs.before(part, after, deferred)
+            known = self.preconditions.before(part, after, deferred)
             return _core.choice([self.option(item, after, deferred, known) for item in part.items])
         if isinstance(part, Repeat):
             return self.repeat(part, after, deferred)
@@ -93,8 +95,8 @@ class _Lowering:
         return self.wrapped(part, after, deferred)
 
     def option(self, part: Expression, after: Condition, deferred: bool, known: Condition) -> Node:
-        """One way on, from a place where only `known` is sure to hold."""
-        needed = self.needs.before(part, after, deferred)
+        """An alternative, with a guard unless `known` implies its precondition."""
+        needed = self.preconditions.before(part, after, deferred)
         guard = self.guard(needed, self.logic.both(known, self.checked(part)))
         return _core.sequence([guard, self.node(part, after, deferred)])
 
@@ -106,13 +108,13 @@ class _Lowering:
         return self.guards[needed]
 
     def checked(self, part: Expression, depth: int = 0) -> Condition:
-        """What must hold for a part to read a byte, as its leading references are empty else."""
+        """What must hold for a part to read a byte, or its leading references are empty."""
         if depth > _DEEPEST_CHECK:
             return TRUE  # which costs a guard at worst
         if id(part) not in self.checks:
             found = TRUE
             if isinstance(part, Reference):
-                found = self.needs.before(part, TRUE, False)
+                found = self.preconditions.before(part, TRUE, False)
             elif isinstance(part, Name):
                 found = self.checked(self.rules[part.text], depth + 1)
             elif isinstance(part, Choice):
@@ -124,14 +126,14 @@ class _Lowering:
 
     def narrowed(self, part: Expression, after: Condition, deferred: bool) -> Condition | None:
         """As much of `after` as a call or scope can change, if the rest is independent of that."""
-        pairs = [self.needs.split(part, clause, deferred) for clause in after]
+        pairs = [self.preconditions.split(part, clause, deferred) for clause in after]
         changing = self.logic.either(frozenset([pair[0]]) for pair in pairs)
         others = self.logic.either(frozenset([pair[1]]) for pair in pairs)
         return changing if self.logic.implies(self.logic.both(changing, others), after) else None
 
     def repeat(self, part: Repeat, after: Condition, deferred: bool) -> Node:
-        """Counted, but for the last few rounds, in which it matters how many are left."""
-        body, before = part.item, self.needs.before
+        """A counted loop. The last few rounds are unrolled if it matters how many are left."""
+        body, before = part.item, self.preconditions.before
         if part.at_most is None:
             known = before(Repeat(body, 0, None), after, deferred)
             loop = _core.repeat(self.option(body, known, deferred, known))
@@ -152,7 +154,7 @@ class _Lowering:
     ) -> tuple[Node, Condition]:
         node, known = _core.EMPTY, after
         for left in range(count, 0, -1):
-            more = self.needs.before(body, known, deferred)
+            more = self.preconditions.before(body, known, deferred)
             if self.logic.implies(more, known):
                 loop = _core.repeat(self.option(body, known, deferred, known), 0, left)
                 return _core.sequence([loop, node]), known
@@ -164,20 +166,20 @@ class _Lowering:
     def wrapped(self, part: Wrapped, after: Condition, deferred: bool) -> Node:
         view = self.view
         if part.form == "settle":
-            return self.node(part.item, self.logic.both(after, view.settled), deferred)
+            return self.node(part.item, self.logic.both(after, view.all_resolved), deferred)
         if part.form == "defer":
             if deferred:
                 return self.node(part.item, after, True)
             inner = self.node(
-                part.item, self.needs.renamed(after, view.visible, view.eventual), True
+                part.item, self.preconditions.renamed(after, view.visible, view.eventual), True
             )
             return _core.sequence([inner, _core.update(state.commit, _core.EMPTY)])
         if part.form == "indent":
             return _bracketed(part.form, self.node(part.item, after, deferred))
         if inside := self.narrowed(part, after, deferred):
             return _bracketed(part.form, self.node(part.item, inside, False))
-        # The outer scope cannot be seen from within, so each way to go on is a reading of its own.
-        known = self.needs.before(part, after, deferred)
+        # The outer scope cannot be seen from within, so each way to go on gets a branch of its own.
+        known = self.preconditions.before(part, after, deferred)
         return _core.choice([self.option(part, frozenset([c]), deferred, known) for c in after])
 
 

@@ -10,16 +10,16 @@ from gramask._core import Node
 from gramask._util import compile_budget
 from gramask.scope.compiler import state
 from gramask.scope.compiler.conditions import TRUE, Condition, Fact, facts, holds
-from gramask.scope.compiler.kinds import NO_KIND, bits, resolved, union
+from gramask.scope.compiler.kinds import NO_KIND, bits, union, with_held
 from gramask.scope.compiler.state import Inspector
-from gramask.scope.compiler.view import MOST_OWED, View, names_of, sorts_of
+from gramask.scope.compiler.view import MAX_UNRESOLVED, View, names_of, sorts_of
 from gramask.scope.environment import Environment, Symbol
 from gramask.scope.spelling import without
 from gramask.scope.tree import Declaration, Forward, Reference
 
 
 class Slots:
-    """Nodes keep its methods alive, so it must not keep scoped nodes."""
+    """Scoped nodes keep its methods alive, so it must keep none of them, or neither is freed."""
 
     def __init__(self, view: View) -> None:
         self._view, self._kinds, self._spelling = view, view.kinds, view.spelling
@@ -32,33 +32,35 @@ class Slots:
         return _core.slot(partial(self._guard, condition), _core.EMPTY)
 
     def reference(self, part: Reference, after: Condition) -> Node:
-        view, ladder = self._view, self._view.ladder(part)
+        view, fallbacks = self._view, self._view.fallbacks(part)
         hold = view.registers.get(part.hold or "")
         after = after if hold in facts(after) else TRUE
         helds = list(bits(self._kinds.every)) if part.register in view.registers else [NO_KIND]
-        kinds = union(self._kinds.admitted(part, rung, held) for rung in ladder for held in helds)
+        kinds = union(
+            self._kinds.admitted(part, level, held) for level in fallbacks for held in helds
+        )
         like = self._like(kinds, part.is_member)
         node = None
-        if "open" in ladder:
+        if "open" in fallbacks:
             identifier = self._spelling.new(names_of(part))
-            if ladder[0] == "open" and after == TRUE and without(like, identifier).is_nothing:
+            if fallbacks[0] == "open" and after == TRUE and without(like, identifier).is_nothing:
                 node = identifier
             like = _core.choice([like, identifier])
-        elif len(ladder) == 1 and after == TRUE and not part.register:
+        elif len(fallbacks) == 1 and after == TRUE and not part.register:
             changing = view.declarable | view.hideable
             node = None if kinds & changing else self._inspector.members(view.seed, kinds)
         if node is None:
-            node = _core.slot(partial(self._referable, part, after, hold), like)
+            node = _core.slot(partial(self._reference_names, part, after, hold), like)
         return node if hold is None else _core.update(partial(self._hold, part), node)
 
     def forward(self, part: Forward, after: Condition) -> Node:
-        if self._view.ladder(part)[0] == "open":
+        if self._view.fallbacks(part)[0] == "open":
             plain = Reference((part.sort,), {}, None, False, None, part.names, part.region)
             return self.reference(plain, TRUE)
         visible = self._like(self._kinds.of_sort([part.sort]), False)
         like = _core.choice([self._spelling.new(names_of(part)), visible])
-        node = _core.slot(partial(self._promisable, part, after), like)
-        return _core.update(partial(self._promise, part), node)
+        node = _core.slot(partial(self._forward_names, part, after), like)
+        return _core.update(partial(self._note_forward, part), node)
 
     def declaration(self, part: Declaration, after: Condition, deferred: bool) -> Node:
         view, node = self._view, self._spelling.new(names_of(part))
@@ -68,8 +70,8 @@ class Slots:
             fact != target or not made & ~mask for clause in after for fact, mask in clause
         )
         harmless |= part.mode == "assign" and target not in facts(after)
-        if not harmless or view.owed:
-            node = _core.slot(partial(self._declarable, part, after, target), node)
+        if not harmless or view.unresolved:
+            node = _core.slot(partial(self._declaration_names, part, after, target), node)
         return _core.update(partial(self._declare, part, deferred), node)
 
     def _like(self, kinds: int, is_member: bool) -> Node:
@@ -92,7 +94,7 @@ class Slots:
         actual = self._inspector.values(env)
         return lambda other: holds(after, lambda f: other[f] if f in other else actual(f))
 
-    def _referable(
+    def _reference_names(
         self, part: Reference, after: Condition, hold: Fact | None, env: Environment
     ) -> Node:
         held, owner = state.held(env, part.register)
@@ -104,13 +106,13 @@ class Slots:
                 for clause in after
                 if all(fact == hold or actual(fact) & mask for fact, mask in clause)
             )
-        for rung in self._view.ladder(part):
-            kinds = self._kinds.admitted(part, rung, held) & useful
+        for level in self._view.fallbacks(part):
+            kinds = self._kinds.admitted(part, level, held) & useful
             if not part.is_member:
                 node = self._inspector.visible(env, kinds)
             else:
                 node = self._inspector.members(owner.members, kinds) if owner else _core.NOTHING
-            if rung == "open" and useful & NO_KIND:
+            if level == "open" and useful & NO_KIND:
                 return _core.choice([node, self._spelling.new(names_of(part))])
             if not node.is_nothing:
                 return node
@@ -122,47 +124,51 @@ class Slots:
             owner = state.held(env, part.register)[1]
             symbol = owner.members.get(name) if owner else None
         else:
-            symbol, kind = env.get(name), self._inspector.census(env).kind.get(name)
+            symbol, kind = env.get(name), self._inspector.name_counts(env).kind.get(name)
         kind = kind or (self._kinds.of_known(symbol) if symbol else NO_KIND)
         return state.hold(env, part.hold or "", kind, symbol)
 
-    def _promisable(self, part: Forward, after: Condition, env: Environment) -> Node:
-        fact, owed = self._view.owed[part.sort], state.owed(env, part.sort)
+    def _forward_names(self, part: Forward, after: Condition, env: Environment) -> Node:
+        fact, unresolved = self._view.unresolved[part.sort], state.unresolved(env, part.sort)
         would_hold, options = self._suppose(after, env), []
         if would_hold({}):
             options.append(self._inspector.visible(env, self._kinds.of_sort([part.sort])))
-            options.append(self._spelling.words(owed))
-        if len(owed) < MOST_OWED and would_hold({fact: 2 << len(owed)}):
+            options.append(self._spelling.words(unresolved))
+        if len(unresolved) < MAX_UNRESOLVED and would_hold({fact: 2 << len(unresolved)}):
             visible = self._inspector.visible(env, self._kinds.every)
-            used = _core.choice([visible, self._spelling.words(list(state.awaited(env)))])
+            used = _core.choice([visible, self._spelling.words(list(state.pending(env)))])
             options.append(without(self._spelling.new(names_of(part)), used))
         return _core.choice(options)
 
-    def _promise(self, part: Forward, env: Environment, text: str) -> Environment:
+    def _note_forward(self, part: Forward, env: Environment, text: str) -> Environment:
         name = self._spelling.read(text)
         if name in env:
             return env
-        return env.note(state.OWED, env.noted(state.OWED, frozenset()) | {(part.sort, name)})
+        return env.note(
+            state.UNRESOLVED, env.noted(state.UNRESOLVED, frozenset()) | {(part.sort, name)}
+        )
 
-    def _declarable(
+    def _declaration_names(
         self, part: Declaration, after: Condition, target: Fact, env: Environment
     ) -> Node:
         new, would_hold = self._spelling.new(names_of(part)), self._suppose(after, env)
-        census = self._inspector.census(state.commit(env))
+        counts = self._inspector.name_counts(state.commit(env))
         held = state.held(env, part.register)[0]
         kind = next(kind for kind, helds in self._kinds.made[part].items() if helds & held)
-        grown, options = {target: census.present | kind}, []
-        owed = state.owed(env, part.sort)
-        if owed and would_hold({**grown, self._view.owed[part.sort or ""]: 1 << len(owed) - 1}):
-            options.append(_core.intersection([new, self._spelling.words(owed)]))
+        grown, options = {target: counts.present | kind}, []
+        unresolved = state.unresolved(env, part.sort)
+        if unresolved and would_hold(
+            {**grown, self._view.unresolved[part.sort or ""]: 1 << len(unresolved) - 1}
+        ):
+            options.append(_core.intersection([new, self._spelling.words(unresolved)]))
         if would_hold(grown):
-            barred = [name for _, name in env.noted(state.OWED, ())]
+            barred = [name for _, name in env.noted(state.UNRESOLVED, ())]
             kept = self._kinds.of_sort(sorts_of(part)) if part.mode == "assign" else 0
-            for old in bits(census.present if target in facts(after) else 0):
-                left = census.present & ~old if census.count(old) == 1 else census.present
-                if not would_hold({target: census.present if old & kept else left | kind}):
-                    barred += census.names(old)
-            used = _core.choice([self._inspector.taken(env, part), self._spelling.words(barred)])
+            for old in bits(counts.present if target in facts(after) else 0):
+                left = counts.present & ~old if counts.count(old) == 1 else counts.present
+                if not would_hold({target: counts.present if old & kept else left | kind}):
+                    barred += counts.names(old)
+            used = _core.choice([self._inspector.used(env, part), self._spelling.words(barred)])
             options.append(without(new, used))
         return _core.choice(options)
 
@@ -172,11 +178,11 @@ class Slots:
         name = self._spelling.read(text)
         if part.mode == "assign" and (old := state.commit(env).get(name)) and old.fits(part.sort):
             return env
-        if (part.sort, name) in (owed := env.noted(state.OWED, ())):
-            env = env.note(state.OWED, owed - {(part.sort, name)} or None)
+        if (part.sort, name) in (unresolved := env.noted(state.UNRESOLVED, ())):
+            env = env.note(state.UNRESOLVED, unresolved - {(part.sort, name)} or None)
         owner = state.held(env, part.register)[1]
         source = {**owner.attributes, "members": owner.members} if owner else {}
-        symbol = Symbol(name, part.sort, **resolved(part.values, source))
+        symbol = Symbol(name, part.sort, **with_held(part.values, source))
         if deferred:
             return env.note(state.DEFERRED, (*env.noted(state.DEFERRED, ()), symbol))
         return env.declare(symbol)

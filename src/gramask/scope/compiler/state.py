@@ -8,9 +8,9 @@ from typing import Any
 
 from gramask import _core
 from gramask._core import Node
-from gramask.scope.compiler.census import Censuses
 from gramask.scope.compiler.conditions import Fact
 from gramask.scope.compiler.kinds import NO_KIND, bits, union
+from gramask.scope.compiler.name_counts import NameCounter
 from gramask.scope.compiler.view import View, names_of
 from gramask.scope.environment import Environment, Symbol, local_names
 from gramask.scope.spelling import without
@@ -19,7 +19,7 @@ from gramask.scope.tree import Declaration
 # The keys of notes.
 DEFERRED = "deferred"  # a tuple of symbols
 REGISTERS = "registers"  # a frozenset of (register, kind, symbol)
-OWED = "owed"  # a frozenset of (sort, name)
+UNRESOLVED = "unresolved"  # forward references, as a frozenset of (sort, name)
 MARGIN = "margin"  # the level of indentation
 _SAVED = "saved"  # for each scope that had any to save: its depth, DEFERRED and REGISTERS
 
@@ -67,13 +67,13 @@ def hold(env: Environment, register: str, kind: int, symbol: Symbol | None) -> E
     return env.note(REGISTERS, frozenset(entries) or None)
 
 
-def owed(env: Environment, sort: str | None) -> set[str]:
-    return {name for own, name in env.noted(OWED, ()) if own == sort}
+def unresolved(env: Environment, sort: str | None) -> set[str]:
+    return {name for own, name in env.noted(UNRESOLVED, ()) if own == sort}
 
 
-def awaited(env: Environment) -> Iterator[str]:
-    """The names that are owed or deferred, in any scope."""
-    yield from (name for _, name in env.noted(OWED, ()))
+def pending(env: Environment) -> Iterator[str]:
+    """The names of unresolved forward references and deferred declarations, in any scope."""
+    yield from (name for _, name in env.noted(UNRESOLVED, ()))
     for deferred in [env.noted(DEFERRED), *(entry[1] for entry in env.noted(_SAVED, ()))]:
         yield from (symbol.name for symbol in deferred or ())
 
@@ -83,28 +83,28 @@ class Inspector:
 
     def __init__(self, view: View) -> None:
         self.view = view
-        self.census = lru_cache(64)(Censuses(view).of)
+        self.name_counts = lru_cache(64)(NameCounter(view).of)
         self.members = lru_cache(1024)(self._members)
         self._registers = {fact: name for name, fact in view.registers.items()}
-        self._owed = {fact: sort for sort, fact in view.owed.items()}
-        self._spare = {fact: part for part, fact in view.spare.items()}
+        self._unresolved = {fact: sort for sort, fact in view.unresolved.items()}
+        self._has_unused = {fact: part for part, fact in view.has_unused.items()}
 
     def values(self, env: Environment) -> Callable[[Fact], int]:
         return cache(lambda fact: self._value(env, fact))
 
     def visible(self, env: Environment, kinds: int) -> Node:
-        """τ_Γ: the texts of the visible names of these kinds."""
-        census = self.census(env)
-        kinds &= census.present
-        broken = kinds & union(census.hidden)
-        piles = [pile for kind, pile in census.declared.items() if kind & kinds]
-        names = [name for kind in bits(broken) for name in census.unhidden(kind)]
-        names += [name for pile in piles for name in pile.recent]
-        blocks = [block for pile in piles for block in pile.blocks]
-        seeded = self.members(self.view.seed, kinds & ~broken)
+        """The texts of the visible names of these kinds."""
+        counts = self.name_counts(env)
+        kinds &= counts.present
+        partly_hidden = kinds & union(counts.hidden)
+        sets = [own for kind, own in counts.declared.items() if kind & kinds]
+        names = [name for kind in bits(partly_hidden) for name in counts.unhidden(kind)]
+        names += [name for own in sets for name in own.recent]
+        blocks = [block for own in sets for block in own.blocks]
+        seeded = self.members(self.view.seed, kinds & ~partly_hidden)
         return _core.choice([seeded, self.view.spelling.words(names), *blocks])
 
-    def taken(self, env: Environment, part: Declaration) -> Node:
+    def used(self, env: Environment, part: Declaration) -> Node:
         """The texts that a fresh or unique declaration may not have."""
         if part.mode not in ("fresh", "unique"):
             return _core.NOTHING
@@ -120,9 +120,9 @@ class Inspector:
     def _value(self, env: Environment, fact: Fact) -> Any:
         if fact in self._registers:
             return held(env, self._registers[fact])[0]
-        if fact in self._owed:
-            return 1 << len(owed(env, self._owed[fact]))
-        if (part := self._spare.get(fact)) is not None:
+        if fact in self._unresolved:
+            return 1 << len(unresolved(env, self._unresolved[fact]))
+        if (part := self._has_unused.get(fact)) is not None:
             names = self.view.spelling.new(names_of(part))
-            return not without(names, self.taken(env, part)).is_nothing
-        return self.census(env if fact == self.view.visible else commit(env)).present
+            return not without(names, self.used(env, part)).is_nothing
+        return self.name_counts(env if fact == self.view.visible else commit(env)).present

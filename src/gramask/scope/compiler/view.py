@@ -1,9 +1,15 @@
 """The finite view of Γ that decides whether a text can be completed.
 
-While names are ample, a completion can declare names that nothing has used, which hide nothing. So
-all that matters is which kinds are visible, which will be once deferred declarations take effect,
-the kind in each register, and how many names are owed. A small set of names adds one more fact,
-whether a fresh one is left; a language in which more than that matters is refused.
+While names cannot run out, a completion can declare unused names, which hide nothing. So only
+these facts matter:
+
+- `visible`: the kinds of the names that are visible;
+- `eventual`: those that will be, once deferred declarations take effect;
+- `registers`: the kind of the symbol in each register;
+- `unresolved`: for each sort, how many forward references still lack a declaration, n as bit n.
+
+A small set of names adds `has_unused`, whether a fresh one is left. A language in which more than
+that matters is refused.
 """
 
 from __future__ import annotations
@@ -17,12 +23,12 @@ from gramask.errors import GrammarError
 from gramask.scope.compiler.conditions import Condition, Fact, Logic
 from gramask.scope.compiler.kinds import Kinds, union
 from gramask.scope.environment import Environment
-from gramask.scope.fragments import Ladder
-from gramask.scope.spelling import Spelling, overlap
+from gramask.scope.spelling import NameSpelling, overlap
+from gramask.scope.strictness import Fallbacks
 from gramask.scope.tree import Declaration, Forward, Reference
 from gramask.syntax.expression import Expression
 
-MOST_OWED = 32
+MAX_UNRESOLVED = 32
 
 
 class View:
@@ -32,44 +38,44 @@ class View:
         self,
         parts: list[Expression],
         seed: Environment,
-        policy: Mapping[str, Ladder],
-        spelling: Spelling,
+        policy: Mapping[str, Fallbacks],
+        spelling: NameSpelling,
         source: str | None,
     ) -> None:
         self.seed, self.spelling, self._policy, self._source = seed, spelling, policy, source
         self.declarations = [part for part in parts if isinstance(part, Declaration)]
         references = [part for part in parts if isinstance(part, Reference)]
-        rungs = {rung for part in references for rung in self.ladder(part)}
-        pinned = frozenset[str]().union(*(rung for rung in rungs if not isinstance(rung, str)))
+        levels = {level for part in references for level in self.fallbacks(part)}
+        pinned = frozenset[str]().union(*(level for level in levels if not isinstance(level, str)))
         self.kinds = Kinds(seed, self.declarations, references, pinned)
         self._require_spellable()
         self.overlap = cache(overlap)
-        self.is_ample = cache(spelling.is_ample)
+        self.is_inexhaustible = cache(spelling.is_inexhaustible)
         self.declarable = union(bit for made in self.kinds.made.values() for bit in made)
-        permanent, self.hideable = self._fates()
+        permanent, self.hideable = self._permanent_and_hideable()
 
         self.logic = logic = Logic()
         self.visible = logic.fact(permanent=permanent)
         self.eventual = logic.fact(permanent=permanent)
         read = [p.register for p in self.declarations]
-        read += [p.register for p in references if p.is_member or self.ladder(p) != ("open",)]
+        read += [p.register for p in references if p.is_member or self.fallbacks(p) != ("open",)]
         self.registers = {
             name: logic.fact(universe=self.kinds.every) for name in dict.fromkeys(read) if name
         }
-        forwards = [p for p in parts if isinstance(p, Forward) and self.ladder(p)[0] != "open"]
+        forwards = [p for p in parts if isinstance(p, Forward) and self.fallbacks(p)[0] != "open"]
         self._require_declarable(forwards)
-        counts = (2 << MOST_OWED) - 1
-        self.owed = {
+        counts = (2 << MAX_UNRESOLVED) - 1
+        self.unresolved = {
             sort: logic.fact(universe=counts) for sort in dict.fromkeys(p.sort for p in forwards)
         }
-        self.settled: Condition = logic.every((fact, 1) for fact in self.owed.values())
-        self.spare = {
+        self.all_resolved: Condition = logic.every((fact, 1) for fact in self.unresolved.values())
+        self.has_unused = {
             part: logic.fact()
             for part in self.declarations
-            if part.mode in ("fresh", "unique") and not self.is_ample(names_of(part))
+            if part.mode in ("fresh", "unique") and not self.is_inexhaustible(names_of(part))
         }
 
-    def ladder(self, part: Reference | Forward) -> Ladder:
+    def fallbacks(self, part: Reference | Forward) -> Fallbacks:
         return self._policy.get(part.region or "*") or self._policy.get("*", ("filtered",))
 
     def changed_by(self, part: Expression) -> set[Fact]:
@@ -78,9 +84,9 @@ class View:
             return {self.registers[part.hold]}
         if not isinstance(part, Declaration | Forward):
             return set()
-        changed = {self.owed[part.sort]} if part.sort in self.owed else set()
+        changed = {self.unresolved[part.sort]} if part.sort in self.unresolved else set()
         if isinstance(part, Declaration):
-            changed |= {self.visible, self.eventual, *self.spare.values()}
+            changed |= {self.visible, self.eventual, *self.has_unused.values()}
         return changed
 
     def can_spell(self, part: Declaration, name: str) -> bool:
@@ -100,19 +106,19 @@ class View:
     def error(self, message: str, part: Declaration | Forward) -> GrammarError:
         return GrammarError(message, source=self._source, offset=part.offset)
 
-    def _fates(self) -> tuple[int, int]:
+    def _permanent_and_hideable(self) -> tuple[int, int]:
         """The seeded kinds that always have a name, and those that may lose one."""
         permanent = hideable = 0
         for bit, names in self.kinds.groups(self.seed).items():
             compile_budget.spend(len(self.declarations))
-            rivals = {names_of(p): p for p in self.declarations if self._may_hide(p, bit)}.values()
-            fates = set()
+            hiders = {names_of(p): p for p in self.declarations if self._may_hide(p, bit)}.values()
+            outcomes = set()
             for name in names:
-                fates.add(any(self.can_spell(part, name) for part in rivals))
-                if len(fates) == 2 or not rivals:
+                outcomes.add(any(self.can_spell(part, name) for part in hiders))
+                if len(outcomes) == 2 or not hiders:
                     break
-            permanent |= bit if False in fates else 0
-            hideable |= bit if True in fates else 0
+            permanent |= bit if False in outcomes else 0
+            hideable |= bit if True in outcomes else 0
         return permanent, hideable
 
     def _may_hide(self, part: Declaration, bit: int) -> bool:
@@ -129,14 +135,14 @@ class View:
     def _require_declarable(self, forwards: list[Forward]) -> None:
         others: list[Declaration | Forward] = [*self.declarations, *forwards]
         for part in forwards:
-            if not self.is_ample(names_of(part)):
+            if not self.is_inexhaustible(names_of(part)):
                 raise self.error("these names could run out; let the pattern repeat with +", part)
             compile_budget.spend(len(others) // 2)
             for other in others:
                 if other.sort == part.sort and other.names != part.names:
                     message = f"{part.sort!r} is used before it is declared, so spell it one way"
                     raise self.error(message, other)
-                scarce = not self.is_ample(names_of(other))
+                scarce = not self.is_inexhaustible(names_of(other))
                 if scarce and self.overlap(names_of(other), names_of(part)):
                     message = "forward references could use up these names; let them repeat with +"
                     raise self.error(message, other)

@@ -12,7 +12,7 @@ from gramask.grammar import Grammar
 from gramask.syntax.linker import closest
 from gramask.syntax.source import MAX_COUNT
 
-_MOST_HINTS = 10
+_MAX_HINTS = 10
 
 
 def text_node(name: str, value: object, warnings: list[str]) -> Node:
@@ -71,7 +71,7 @@ def mismatch(parameters: Collection[str], given: Collection[str]) -> GrammarErro
     faults: list[str] = []
     for name in given:
         if name not in parameters:
-            close = closest(name, missing) if len(faults) < _MOST_HINTS else None
+            close = closest(name, missing) if len(faults) < _MAX_HINTS else None
             hint = f" (did you mean {close!r}?)" if close else ""
             faults.append(f"the argument {name!r} is unknown{hint}")
     faults += [f"the argument {name!r} is missing" for name in missing]

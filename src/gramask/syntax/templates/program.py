@@ -117,8 +117,10 @@ class Program:
         if isinstance(item, Choice):
             return self._step(_core.choice, map(emit, item.items))
         if isinstance(item, Repeat):
-            least, most = item.at_least, item.at_most
-            return self._step(lambda part: _core.repeat(part, least, most), [emit(item.item)], True)
+            at_least, at_most = item.at_least, item.at_most
+            return self._step(
+                lambda part: _core.repeat(part, at_least, at_most), [emit(item.item)], True
+            )
         if isinstance(item, Counted):
             bounds = [
                 self._parameters[bound.text] if isinstance(bound, Name) else self._constant(bound)
@@ -135,15 +137,15 @@ def _gather(uses: list[int], registers: list[Any]) -> list[Any]:
 
 
 def _counted(source: str, item: Counted, operands: tuple[Node, Any, Any]) -> Node:
-    part, least, most = operands
-    if least is SOME or most is SOME:
-        return _core.repeat(part, 0 if least == 0 else 1)
-    if fault := count_fault(least, most):
+    part, at_least, at_most = operands
+    if at_least is SOME or at_most is SOME:
+        return _core.repeat(part, 0 if at_least == 0 else 1)
+    if fault := count_fault(at_least, at_most):
         names = [bound for bound in (item.at_least, item.at_most) if isinstance(bound, Name)]
         which = " and ".join(repr(name.text) for name in names)
         message = f"with this value of {which}, {fault.partition(';')[0]}"
         raise GrammarError(message, source=source, offset=names[0].offset)
-    return _core.repeat(part, least, most)
+    return _core.repeat(part, at_least, at_most)
 
 
 def _dispatch(source: str, item: Dispatch, bodies: Iterable[Node]) -> Node:

@@ -1,4 +1,4 @@
-"""What a part needs of Γ so that it, and the rest of the text, can be completed.
+"""Weakest preconditions: what must hold of Γ for a part, and the text after it, to be completed.
 
 `before(part, after)` is the weakest condition under which some text of `part` leads to a Γ where
 `after` holds. It distributes over the clauses of `after`, so rules are solved one clause at a time,
@@ -19,19 +19,18 @@ from gramask.scope.compiler.view import View, names_of, sorts_of
 from gramask.scope.tree import Declaration, Forward, Reference, Rules, Static, Wrapped
 from gramask.syntax.expression import Choice, Expression, Name, Repeat, Sequence
 
-_Goal: TypeAlias = tuple[
-    str, Clause, bool
-]  # a rule, what must hold after it, and if it is deferred
+# A rule, what must hold after it, and whether it stands in a @defer.
+_Goal: TypeAlias = tuple[str, Clause, bool]
 
-# Among the facts that a part changes, if it holds a @settle.
+# No real fact: it is listed among those that a part changes if the part holds a @settle.
 _SETTLES: Fact = -1
 
 
-class Needs:
+class Preconditions:
     def __init__(self, rules: Rules, view: View) -> None:
         self._rules, self._view, self._logic = rules, view, view.logic
         self._solved: dict[_Goal, Condition] = {}
-        self._readers: dict[_Goal, dict[_Goal, None]] = defaultdict(dict)
+        self._dependents: dict[_Goal, dict[_Goal, None]] = defaultdict(dict)
         self._pending: dict[_Goal, None] = {}
         self._solving: _Goal | None = None
         # By the id of a part, which the entry keeps alive.
@@ -55,7 +54,7 @@ class Needs:
     def split(self, part: Expression, clause: Clause, deferred: bool) -> tuple[Clause, Clause]:
         """The atoms that a call or a scope may change, and the others."""
         view = self._view
-        changes = self._changes[part.text] if isinstance(part, Name) else view.owed.values()
+        changes = self._changes[part.text] if isinstance(part, Name) else view.unresolved.values()
         kept = view.visible if deferred else None
         changing = frozenset(atom for atom in clause if atom[0] in changes and atom[0] != kept)
         return changing, clause - changing
@@ -73,7 +72,7 @@ class Needs:
         changes = frozenset(self._view.changed_by(part))
         changes = changes.union(*map(self._changed_by, tree.children(part)))
         if isinstance(part, Wrapped) and part.form == "scope":
-            return changes.intersection([*self._view.owed.values(), _SETTLES])
+            return changes.intersection([*self._view.unresolved.values(), _SETTLES])
         if isinstance(part, Wrapped) and part.form == "settle":
             return changes | {_SETTLES}
         return changes
@@ -86,7 +85,7 @@ class Needs:
             found = self._before(self._rules[name], frozenset([clause]), deferred)
             if not self._logic.implies(found, self._solved[goal]):
                 self._solved[goal] = self._logic.either([self._solved[goal], found])
-                self._pending = self._readers[goal] | self._pending
+                self._pending = self._dependents[goal] | self._pending
         self._solving, self._memo = None, {}
 
     def _before(self, part: Expression, after: Condition, deferred: bool) -> Condition:
@@ -114,7 +113,7 @@ class Needs:
             inner = self._before(part.item, self.renamed(after, view.visible, view.eventual), True)
             return self.renamed(inner, view.eventual, view.visible)
         if isinstance(part, Wrapped) and part.form != "scope":
-            after = logic.both(after, view.settled) if part.form == "settle" else after
+            after = logic.both(after, view.all_resolved) if part.form == "settle" else after
             return self._before(part.item, after, deferred)
         return logic.either([self._clause(part, clause, deferred) for clause in after])
 
@@ -127,7 +126,9 @@ class Needs:
                 clause = max(left, key=lambda c: (-len(c), sum(m.bit_count() for _, m in c)))
                 done.add(clause)
                 more = self._before(part.item, frozenset([clause]), deferred)
-                after = logic.either([after, more, *self._paid_off(part.item, clause, more)])
+                after = logic.either(
+                    [after, more, *self._resolved_by_loop(part.item, clause, more)]
+                )
         else:
             for _ in range(part.at_most - part.at_least):
                 more = self._before(part.item, after, deferred)
@@ -141,11 +142,13 @@ class Needs:
                 break
         return after
 
-    def _paid_off(self, body: Expression, clause: Clause, more: Condition) -> Iterator[Condition]:
-        """If a round can declare one owed name and keep the rest, a loop can declare any number."""
+    def _resolved_by_loop(
+        self, body: Expression, clause: Clause, more: Condition
+    ) -> Iterator[Condition]:
+        """If a round can resolve one forward reference and keep the rest, a loop resolves all."""
         for fact, mask in clause:
-            if fact in self._view.owed.values() and _SETTLES not in self._changed_by(body):
-                rest, above = _less(clause, fact), 1 << mask.bit_length()
+            if fact in self._view.unresolved.values() and _SETTLES not in self._changed_by(body):
+                rest, above = _without_facts(clause, fact), 1 << mask.bit_length()
                 one_more = self._logic.every([*rest, (fact, above)])
                 if one_more and self._logic.implies(one_more, more):
                     yield self._logic.every([*rest, (fact, -above)])
@@ -159,42 +162,42 @@ class Needs:
             return self._forward(part, clause)
         changing, others = self.split(part, clause, deferred)
         if isinstance(part, Name):
-            inner = self._read((part.text, changing, deferred))
+            inner = self._solution((part.text, changing, deferred))
         else:
             assert isinstance(part, Wrapped)
             inner = self._before(part.item, frozenset([changing]), False)
             # Nothing is yet declared in a new scope.
-            met = {fact for each, fact in self._view.spare.items() if each.mode == "fresh"}
-            if self._view.spare and deferred:
-                self._refuse_spare(inner, met)
-            inner = self._logic.either(frozenset([_less(c, *met)]) for c in inner)
+            met = {fact for each, fact in self._view.has_unused.items() if each.mode == "fresh"}
+            if self._view.has_unused and deferred:
+                self._refuse_scarce(inner, met)
+            inner = self._logic.either(frozenset([_without_facts(c, *met)]) for c in inner)
         return self._logic.both(inner, frozenset([others]))
 
-    def _refuse_spare(self, inner: Condition, met: set[Fact]) -> None:
-        """A scope does not see the deferred names around it, which the fact counts as taken."""
-        for each, fact in self._view.spare.items():
+    def _refuse_scarce(self, inner: Condition, met: set[Fact]) -> None:
+        """A scope does not see the deferred names around it, which the fact counts as used."""
+        for each, fact in self._view.has_unused.items():
             if fact not in met and any(fact in dict(clause) for clause in inner):
                 raise self._view.error(_SCARCE, each)
 
-    def _read(self, goal: _Goal) -> Condition:
+    def _solution(self, goal: _Goal) -> Condition:
         if goal not in self._solved:
             self._solved[goal] = FALSE
             self._pending[goal] = None
         if self._solving:
-            self._readers[goal][self._solving] = None
+            self._dependents[goal][self._solving] = None
         return self._solved[goal]
 
     def _reference(self, part: Reference, clause: Clause) -> Condition:
         view, logic = self._view, self._logic
         hold, read = view.registers.get(part.hold or ""), view.registers.get(part.register or "")
         wanted = next((mask for fact, mask in clause if fact == hold), view.kinds.every)
-        rest, ladder = frozenset([_less(clause, hold)]), view.ladder(part)
-        if "open" in ladder and wanted & NO_KIND:
+        rest, fallbacks = frozenset([_without_facts(clause, hold)]), view.fallbacks(part)
+        if "open" in fallbacks and wanted & NO_KIND:
             return rest
         cases: dict[int, int] = defaultdict(int)  # the held kinds under which these kinds do
         for held in [NO_KIND] if read is None else bits(view.kinds.every):
             logic.spend(2)
-            mask = union(view.kinds.admitted(part, rung, held) for rung in ladder) & wanted
+            mask = union(view.kinds.admitted(part, level, held) for level in fallbacks) & wanted
             cases[bool(mask) if part.is_member else mask] |= held
         options = []
         for mask, held in cases.items():
@@ -205,38 +208,38 @@ class Needs:
 
     def _forward(self, part: Forward, clause: Clause) -> Condition:
         view, logic = self._view, self._logic
-        if view.ladder(part)[0] == "open":
+        if view.fallbacks(part)[0] == "open":
             return frozenset([clause])
-        fact = view.owed[part.sort]
+        fact = view.unresolved[part.sort]
         counts = dict(clause).get(fact, logic.universe(fact))
         visible = logic.every([*clause, (view.visible, view.kinds.of_sort([part.sort]))])
         again_or_new = (fact, counts & ~1 | counts >> 1)
-        return logic.either([visible, logic.every([*_less(clause, fact), again_or_new])])
+        return logic.either([visible, logic.every([*_without_facts(clause, fact), again_or_new])])
 
     def _declaration(self, part: Declaration, clause: Clause, deferred: bool) -> Condition:
         view, logic = self._view, self._logic
         target = view.eventual if deferred else view.visible
-        owed = view.owed.get(part.sort or "")
+        unresolved = view.unresolved.get(part.sort or "")
         options = []
         for kind, held in view.kinds.made[part].items():
             self._require_exact(part, kind, clause, target)
             atoms = [
-                (fact, mask | mask << 1 if fact == owed else mask)
+                (fact, mask | mask << 1 if fact == unresolved else mask)
                 for fact, mask in clause
                 if fact != target or not mask & kind
             ]
             atoms += [(view.registers[part.register], held)] if part.register else []
-            atoms += [(view.spare[part], 1)] if part in view.spare else []
+            atoms += [(view.has_unused[part], 1)] if part in view.has_unused else []
             options.append(logic.every(atoms))
         return logic.either(options)
 
     def _require_exact(self, part: Declaration, kind: int, clause: Clause, target: Fact) -> None:
         """Refuses a declaration if what follows depends on which of a few names it takes."""
         view = self._view
-        for other, fact in view.spare.items():
+        for other, fact in view.has_unused.items():
             if (fact, 1) in clause and view.overlap(names_of(part), names_of(other)):
                 raise view.error(_SCARCE, other)
-        if view.is_ample(names_of(part)):
+        if view.is_inexhaustible(names_of(part)):
             return
         kept = view.kinds.of_sort(sorts_of(part)) if part.mode == "assign" else 0
         hidden = 0 if part.mode == "unique" else ~kept
@@ -253,5 +256,5 @@ _SCARCE = (
 )
 
 
-def _less(clause: Clause, *facts: Fact | None) -> Clause:
+def _without_facts(clause: Clause, *facts: Fact | None) -> Clause:
     return frozenset(atom for atom in clause if atom[0] not in facts)

@@ -1,4 +1,4 @@
-"""Interprets a language over real names, trying every derivation.
+"""Interprets a scoped language over real names, trying every derivation.
 
 `outcomes(part, text, Γ)` is the set of (text left, Γ) that a part can end with. A text that ends in
 `ANY` stands for all its continuations. There, a small set of names is tried in full, and an endless
@@ -25,7 +25,7 @@ class Context(NamedTuple):
     deferred: frozenset | None = None
     deferred_outside: frozenset = frozenset()
     held: Thing | None = None
-    owed: frozenset = frozenset()  # of (name, sort)
+    unresolved: frozenset = frozenset()  # of (name, sort)
     margin: int = 0
 
 
@@ -39,10 +39,10 @@ class Checker:
         self.final, self.guesses = {}, {}
 
     def accepts(self, text):
-        return any(left == "" and not env.owed for left, env in self.run(text))
+        return any(left == "" and not env.unresolved for left, env in self.run(text))
 
     def is_viable(self, prefix):
-        return any(left == ANY and not env.owed for left, env in self.run(prefix + ANY))
+        return any(left == ANY and not env.unresolved for left, env in self.run(prefix + ANY))
 
     def run(self, text):
         seed = self.case.seed
@@ -103,7 +103,10 @@ class Checker:
     def scope(self, text, env, body):
         outside = env.deferred_outside | {name for name, _ in env.deferred or ()}
         inner = env._replace(local=frozenset(), deferred=None, deferred_outside=outside)
-        return [(left, env._replace(owed=e.owed)) for left, e in self.outcomes(body, text, inner)]
+        return [
+            (left, env._replace(unresolved=e.unresolved))
+            for left, e in self.outcomes(body, text, inner)
+        ]
 
     def defer(self, text, env, body):
         if env.deferred is not None:
@@ -112,7 +115,9 @@ class Checker:
         return [(left, committed(after)) for left, after in found]
 
     def settle(self, text, env, body):
-        return [(left, after) for left, after in self.outcomes(body, text, env) if not after.owed]
+        return [
+            (left, after) for left, after in self.outcomes(body, text, env) if not after.unresolved
+        ]
 
     def indent(self, text, env, body):
         found = self.outcomes(body, text, env._replace(margin=min(env.margin + 1, len(text) + 9)))
@@ -139,16 +144,16 @@ class Checker:
         held = env.held or Thing(None)
         thing = Thing(sort, held.type, held.members) if kind == "held" else Thing(sort, kind)
         now = committed(env)
-        visible, owed, unseen = dict(now.visible), dict(env.owed), f"*{thing}"
-        known = [*owed, *(visible if text != ANY else ())]
+        visible, unresolved, unseen = dict(now.visible), dict(env.unresolved), f"*{thing}"
+        known = [*unresolved, *(visible if text != ANY else ())]
         for name, left in self.new_names(text, names, known, [unseen]):
-            taken = {"fresh": now.local, "unique": visible}.get(mode, ())
-            if (name in taken and name != unseen) or owed.get(name, sort) != sort:
+            used = {"fresh": now.local, "unique": visible}.get(mode, ())
+            if (name in used and name != unseen) or unresolved.get(name, sort) != sort:
                 continue
             if mode == "assign" and name in visible and visible[name].sort == sort:
                 yield left, env
                 continue
-            after = env._replace(owed=env.owed - {(name, sort)})
+            after = env._replace(unresolved=env.unresolved - {(name, sort)})
             if env.deferred is None:
                 yield left, declared(after, {name: thing})
             else:
@@ -158,39 +163,39 @@ class Checker:
     def ref(self, text, env, sorts, kind, is_member, holds, region):
         held = env.held or Thing(None)
         table = dict(held.members if is_member else env.visible)
-        ladder = self.case.policy.get(region, ["filtered"])
+        fallbacks = self.case.policy.get(region, ["filtered"])
 
-        def fits(name, thing, rung):
-            if rung in ("open", "declared"):
+        def fits(name, thing, level):
+            if level in ("open", "declared"):
                 return True
             if sorts and thing.sort not in sorts:
                 return False
             wanted = (held.type or "lacking") if kind == "held" else kind
-            if rung != "sorted" and wanted not in (None, thing.type):
+            if level != "sorted" and wanted not in (None, thing.type):
                 return False
-            return rung in ("sorted", "filtered") or (thing.seeded and name in rung["pinned"])
+            return level in ("sorted", "filtered") or (thing.seeded and name in level["pinned"])
 
-        for rung in ladder:
-            names = [name for name, thing in table.items() if fits(name, thing, rung)]
+        for level in fallbacks:
+            names = [name for name, thing in table.items() if fits(name, thing, level)]
             found = [(name, left) for name in names for left in self.spell(text, name)]
-            if rung == "open":
+            if level == "open":
                 found += self.new_names(text, self.case.names, [], ["*"])
-            if names or rung == "open":
+            if names or level == "open":
                 for name, left in found:
                     yield left, env._replace(held=table.get(name)) if holds else env
                 return
 
     def forward(self, text, env, sort):
-        visible, owed = dict(env.visible), dict(env.owed)
+        visible, unresolved = dict(env.visible), dict(env.unresolved)
         usable = [name for name, thing in visible.items() if thing.sort == sort]
-        usable += [name for name in owed if owed[name] == sort]
+        usable += [name for name in unresolved if unresolved[name] == sort]
         yield from ((left, env) for name in usable for left in self.spell(text, name))
-        used = {*visible, *owed, *env.deferred_outside, *dict(env.deferred or ())}
+        used = {*visible, *unresolved, *env.deferred_outside, *dict(env.deferred or ())}
         unseen = [name for name in (f"*{sort}{n}" for n in range(3)) if name not in used]
         if not usable or text != ANY:
             for name, left in self.new_names(text, ENDLESS, [], unseen[:1]):
                 if name not in used:
-                    yield left, env._replace(owed=env.owed | {(name, sort)})
+                    yield left, env._replace(unresolved=env.unresolved | {(name, sort)})
 
 
 def declared(env, things):

@@ -14,10 +14,10 @@ from gramask.errors import GrammarError, locate
 from gramask.grammar import Grammar
 from gramask.scope import parts, tree
 from gramask.scope.environment import Environment, Symbol
-from gramask.scope.fragments import read_ladder, read_policy
 from gramask.scope.languages import Language
 from gramask.scope.parts import Part
 from gramask.scope.spelling import Quote, pattern
+from gramask.scope.strictness import read_fallbacks, read_policy
 from gramask.scope.tree import Held
 from gramask.syntax import expression
 from gramask.syntax.ebnf.macros import Closed
@@ -46,10 +46,10 @@ _DIRECTIVES = ("names", "reserved", "quote", "seed", "policy", "indent")
 @depth_guarded
 def language(text: str) -> Language:
     """The language that the text of a `.lang` file describes."""
-    return _Reader(clean(text, "a scoped language")).language()
+    return _LanguageParser(clean(text, "a scoped language")).language()
 
 
-class _Reader(Parser):
+class _LanguageParser(Parser):
     def __init__(self, source: str) -> None:
         compile_budget.spend(len(source) // 2)  # `_REGEX` keeps a frame for each character
         super().__init__(source)
@@ -78,16 +78,16 @@ class _Reader(Parser):
                 raise undefined(self.source, name, self.bodies, advice)
         leaves = tree.walk(*self.bodies.values())
         regions = {p.region for p in leaves if isinstance(p, tree.Reference | tree.Forward)}
-        for offset, region, rungs in self.policies:
+        for offset, region, levels in self.policies:
             compile_budget.spend(len(regions) // 4)
             with placed(self.source, offset):
-                read_policy({region: rungs, "*": "open"}, filter(None, regions))
+                read_policy({region: levels, "*": "open"}, filter(None, regions))
         with placed(self.source, self.offsets.get("%quote", self.offsets.get("%reserved", 0))):
             return Language(
                 {name: Part(body) for name, body in self.bodies.items()},
                 reserved=self.reserved,
                 seed=self.seed,
-                policy={region: rungs for _, region, rungs in self.policies},
+                policy={region: levels for _, region, levels in self.policies},
                 source=self.source,
                 **self.settings,
             )
@@ -141,13 +141,13 @@ class _Reader(Parser):
 
     def policy(self) -> None:
         offset, region = self.offset, "*" if self.skip("*") else self.word("a region or *")
-        rungs: list[Any] = []
+        levels: list[Any] = []
         while self.kind == "name":
-            rung = self.take()
-            pinned = rung == "pinned" and self.token == "("
-            rungs.append({rung: self.listed(self.literal)} if pinned else rung)
-        read_ladder(rungs)
-        self.policies.append((offset, region, rungs))
+            level = self.take()
+            pinned = level == "pinned" and self.token == "("
+            levels.append({level: self.listed(self.literal)} if pinned else level)
+        read_fallbacks(levels)
+        self.policies.append((offset, region, levels))
 
     def delimited(self) -> tuple[int, str]:
         if "\n" in self.token:

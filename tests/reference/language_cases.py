@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from scope_reference.checker import ENDLESS, Thing
+from reference.language_checker import ENDLESS, Thing
 
 MARKS = "(),;"
 ALPHABET = "abc\n " + MARKS
@@ -125,8 +125,8 @@ def random_case(rng):
     seed = random_things(rng, 2 if registers else 0)
     policy = {}
     if rng.random() < 0.4:
-        rungs = ["open", "declared", "sorted", *({"pinned": [name]} for name in seed)]
-        policy = {"x": [rng.choice(rungs)], "z": ["filtered", rng.choice(rungs[:3])]}
+        levels = ["open", "declared", "sorted", *({"pinned": [name]} for name in seed)]
+        policy = {"x": [rng.choice(levels)], "z": ["filtered", rng.choice(levels[:3])]}
     return Case(rules, names, ["aa", "b"][: rng.choice([0, 0, 1, 2])], seed, policy)
 
 

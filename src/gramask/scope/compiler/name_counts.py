@@ -1,4 +1,4 @@
-"""The visible names of a Γ by kind, each count made from that of an earlier Γ."""
+"""Groups and counts the visible names of a Γ by kind, starting from the counts of an earlier Γ."""
 
 from __future__ import annotations
 
@@ -14,11 +14,13 @@ from gramask.scope.compiler.view import View
 from gramask.scope.environment import Environment, History, Symbol, history
 
 _NO_NAMES = PersistentSet()
-_KEPT_BYTES = 128 << 10  # about a hundred censuses, at the least charge for an entry
+_KEPT_BYTES = 128 << 10  # about a hundred entries, as the cache charges a minimum for each
 
 
-class Census:
-    def __init__(self, view: View, kinds: dict[str, int], earlier: Census | None = None) -> None:
+class NameCounts:
+    def __init__(
+        self, view: View, kinds: dict[str, int], earlier: NameCounts | None = None
+    ) -> None:
         """`kinds` are those of the declared names that `earlier` lacks."""
         self._seeded = view.kinds.groups(view.seed)
         self.kind: PersistentMap = (earlier.kind if earlier else NO_ENTRIES).plus(kinds)
@@ -31,35 +33,35 @@ class Census:
             if (seeded := view.seed.get(name)) is not None:
                 self.hidden[view.kinds.of_known(seeded)] += 1
         for kind, names in groups.items():
-            self.declared[kind] = self._pile(kind).plus(names, view.spelling.words)
+            self.declared[kind] = self._declared_of(kind).plus(names, view.spelling.words)
         gone = union(bit for bit, n in self.hidden.items() if n == len(self._seeded[bit]))
         self.present = union(self._seeded) & ~gone | union(self.declared)
 
     def count(self, kind: int) -> int:
-        seeded, pile = len(self._seeded.get(kind, ())) - self.hidden[kind], self._pile(kind)
-        return seeded + len(pile.recent) + sum(map(len, pile.contents))
+        seeded, own = len(self._seeded.get(kind, ())) - self.hidden[kind], self._declared_of(kind)
+        return seeded + len(own.recent) + sum(map(len, own.contents))
 
     def unhidden(self, kind: int) -> list[str]:
         return [name for name in self._seeded.get(kind, ()) if name not in self.kind]
 
     def names(self, kind: int) -> list[str]:
-        pile = self._pile(kind)
-        return [*self.unhidden(kind), *chain(pile.recent, *pile.contents)]
+        own = self._declared_of(kind)
+        return [*self.unhidden(kind), *chain(own.recent, *own.contents)]
 
-    def _pile(self, kind: int) -> PersistentSet:
+    def _declared_of(self, kind: int) -> PersistentSet:
         return self.declared.get(kind, _NO_NAMES)
 
 
-class Censuses:
-    """Takes them for one grammar, at a cost that follows the names declared since the last."""
+class NameCounter:
+    """Counts for one grammar. The cost follows the names declared since the last count."""
 
     def __init__(self, view: View) -> None:
         self._view = view
         self._kind_of = lru_cache(4096)(view.kinds.of_declared)
         # By the id of a history, which the entry keeps alive.
-        self._known: Cache[tuple[History, Census]] = Cache(_KEPT_BYTES)
+        self._known: Cache[tuple[History, NameCounts]] = Cache(_KEPT_BYTES)
 
-    def of(self, env: Environment) -> Census:
+    def of(self, env: Environment) -> NameCounts:
         link = latest = history(env)
         symbols = []
         while (known := self._known.get(id(link))) is None and link is not None:
@@ -70,10 +72,10 @@ class Censuses:
             earlier, kinds = None, self._kinds(env.declared())
         elif earlier:
             kinds = {name: kind for name, kind in kinds.items() if name not in earlier.kind}
-        census = earlier if earlier and not kinds else Census(self._view, kinds, earlier)
+        counts = earlier if earlier and not kinds else NameCounts(self._view, kinds, earlier)
         if symbols or known is None:
-            self._known.store(id(latest), (latest, census), 0)
-        return census
+            self._known.store(id(latest), (latest, counts), 0)
+        return counts
 
     def _kinds(self, symbols: Iterable[Symbol]) -> dict[str, int]:
         return {symbol.name: self._kind_of(symbol) for symbol in symbols}

@@ -1,1 +1,0 @@
-"""Random scoped languages, and a slow, obvious checker that shares no code with gramask."""
