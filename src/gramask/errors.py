@@ -58,7 +58,7 @@ class UsageError(GramaskError, ValueError):
 class LimitError(GramaskError, RuntimeError):
     """One request passed a limit. The engine and other matchers carry on."""
 
-    def __init__(self, message: str, limit: str | None = None) -> None:
+    def __init__(self, message: str = "", limit: str | None = None) -> None:
         super().__init__(message)
         # The field of `Limits` that was passed; None for a bound that cannot be set.
         self.limit = limit

@@ -22,11 +22,17 @@ _COVERED = {
     "regex": ("syntax.regex",),
     "ebnf": (*_SYNTAX, "syntax.ebnf"),
     "lark": (*_SYNTAX, "syntax.lark", "syntax.regex"),
-    "template": (*_SYNTAX, "syntax.ebnf", "templates"),
+    "template": (*_SYNTAX, "syntax.ebnf", "syntax.templates"),
     "lang": ("scope", "syntax.ebnf.parser"),
     "schema": ("schema",),
     "tags": ("tools", "syntax.dispatch"),
-    "saved": ("saved", "warming", "classes", "schema.distinct", "schema.taken"),
+    "saved": (
+        "saved",
+        "_util.node_list",
+        "runtime.prefetch",
+        "runtime.token_classes",
+        "schema.unique",
+    ),
 }
 
 
