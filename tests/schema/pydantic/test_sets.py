@@ -248,7 +248,14 @@ def test_an_equality_that_no_spelling_settles_is_listed(kind, reason, text):
 def test_decimals_are_compared_by_value():
     grammar = gm.json_schema(set[Decimal])
     assert accepts(grammar, "[1.0, 1.01]")
-    assert not accepts(grammar, "[1.0, 1.00]")
+    assert accepts(grammar, "[99999999999999.99, 99999999999999.98, 0.1, 0.10000000000000000001]")
+    spellings = ["0 -0 0.00", "100 100.0 1e2 1.00E+02", "-0.015 -0.0150 -1.5e-2", "0.1 1e-1"]
+    values = [text for line in spellings for text in line.split()]
+    for first, second in itertools.product(values, repeat=2):
+        assert accepts(grammar, f"[{first}, {second}]") == (Decimal(first) != Decimal(second))
+    many = ", ".join(f"99999999999999.{n:03}" for n in range(200))
+    assert accepts(grammar, f"[{many}]")
+    assert not accepts(grammar, f"[{many}, 99999999999999.01]")
 
 
 def label(names: set[str], ids: frozenset[uuid.UUID], levels: set[Level]):

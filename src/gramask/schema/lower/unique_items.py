@@ -42,12 +42,14 @@ from gramask.schema.lower.key_order import KeyOrder
 from gramask.schema.lower.lowering import Lowering, not_unique
 from gramask.schema.lower.notation import JsonNotation, Notation, json_notation
 from gramask.schema.normalize.forms import UNBOUNDED, ArrayShape, ObjectShape, Term, both
+from gramask.schema.normalize.intervals import AS_DECIMAL, Span
 from gramask.schema.unique.items import DISTINCT_ITEM, Level, matching
 from gramask.schema.unique.lead_in import with_lead_in
 from gramask.schema.unique.sizes import ENDLESS, MOST_LISTED, texts_of
 from gramask.schema.unique.written import identity
 
 _MAX_MATCHED = 64  # required items of a tuple that has few values for some
+_ENDLESS_ARRAY: Level = ["[", 0, 0, [None]]
 
 
 def _ask(question: str, detail: Any, levels: list[Level], like: Node = EMPTY) -> Node:
@@ -124,7 +126,7 @@ class _SeenItems:
                 return NOTHING
             separator = sequence([_ask("more", "", [root]), separator])
         elif not shape.prefix:
-            root = ["[", 0, 0, [None]]  # says no less, and is the same for all such arrays
+            root = _ENDLESS_ARRAY  # says no less, and is the same for all such arrays
 
         def item(term: Term) -> Node:
             if shape.counts:
@@ -189,7 +191,9 @@ class _SeenItems:
 
         digits = lowering.options.max_digits
         if self._listed(numbers_of(form.numbers, digits)) != []:
-            parts.append(_ask("number", None, levels, number_text(form.numbers, digits)))
+            is_exact = levels == [_ENDLESS_ARRAY] and _are_decimals(form.numbers)
+            question = "decimal" if is_exact else "number"
+            parts.append(_ask(question, None, levels, number_text(form.numbers, digits)))
         parts += [self._array(shape, notation, levels) for shape in form.arrays]
         parts += [self._object(s, notation, levels) for s in lowering.object_shapes(term, notation)]
         return call(choice(parts))
@@ -269,6 +273,11 @@ class _SeenItems:
         separator = sequence([guard, notation.member_separator])
         listed = members(items, modes, separator, closed.ordered, int(not shape.required))
         return _ask("more", "{", inner) if all(domains) else EMPTY, listed
+
+
+def _are_decimals(spans: tuple[Span, ...]) -> bool:
+    """Whether they are read as decimals, perhaps beside integers."""
+    return {span.read_as for span in spans if not span.prefers_bare} == {AS_DECIMAL}
 
 
 def _can_fill(domains: list[list[Any] | None], least: int) -> bool:

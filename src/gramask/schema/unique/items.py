@@ -15,8 +15,10 @@ A domain lists values, or is None if the array is too short to use them up.
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
 from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
@@ -58,6 +60,7 @@ Level: TypeAlias = list[Any]
 _Values: TypeAlias = Mapping[str, Any]  # by identity
 
 _ABSENT = object()
+_decode_exactly = json.JSONDecoder(parse_float=Decimal, parse_int=Decimal).decode
 
 
 class _Items(NamedTuple):
@@ -65,8 +68,13 @@ class _Items(NamedTuple):
     values: PersistentMap = NO_ENTRIES
     strings: PersistentSet = PersistentSet()
     numbers: PersistentSet = PersistentSet()
+    decimals: PersistentSet = PersistentSet()  # the numbers as written, in place of all the above
 
-    def plus(self, items: Collection[Any]) -> _Items:
+    def plus(self, text: str, is_exact: bool) -> _Items:
+        if is_exact:
+            found = (item for item in _decode_exactly(f"[{text}]") if type(item) is Decimal)
+            return _Items(decimals=self.decimals.plus(found, other_numbers.spellings))
+        items = decode(f"[{text}]")
         if not items:
             return self
         values = self.values.plus({identity(item): item for item in items})
@@ -102,7 +110,9 @@ def _ask(question: str, detail: Any, levels: list[Level], *, like: Node, output:
             return like
         output += detail  # the opening bracket, if it has yet to be written
     end, texts = open_containers(output, len(levels) - (question != "close"))
-    earlier = _earlier(output, end)
+    earlier = _earlier(output, end, question == "decimal")
+    if question == "decimal":
+        return _other_numbers(like, earlier.decimals.recent, earlier.decimals.blocks, True)
     count = earlier.length
     used = _with_reserved(
         levels[0], count, earlier.values if len(levels) == 1 else earlier.values.as_dict()
@@ -117,7 +127,7 @@ def _ask(question: str, detail: Any, levels: list[Level], *, like: Node, output:
         return _other_strings(like, pile.recent, pile.blocks, detail)
     if question == "number":
         pile = earlier.numbers if used is earlier.values else PersistentSet(_numbers(used.values()))
-        return _other_numbers(like, pile.recent, pile.blocks)
+        return _other_numbers(like, pile.recent, pile.blocks, False)
     if question in ("constant", "close"):
         fits = identity(detail if question == "constant" else own) not in used
     elif own is None:
@@ -147,20 +157,20 @@ def _has_endless_property_left(level: Level, output: str) -> bool:
     return False
 
 
-def _earlier(output: str, end: int) -> _Items:
+def _earlier(output: str, end: int, is_exact: bool) -> _Items:
     """The items of the array that is open at `end`. They are noted at its last comma."""
     items, last, first = _Items(), 0, 0
     for kind, _, first in marks(output, end):
         last = last or first
         if kind == OPENER:
             break
-        if kind == COMMA and (known := noted(output, first, POLICY)):
+        if kind == COMMA and (known := noted(output, first, (POLICY, is_exact))):
             items = known
             break
     if first < last:
-        items = items.plus(decode(f"[{output[first : last - 1]}]"))
-        note(output, last, POLICY, items)
-    return items.plus(decode(f"[{output[last:end]}]"))
+        items = items.plus(output[first : last - 1], is_exact)
+        note(output, last, (POLICY, is_exact), items)
+    return items.plus(output[last:end], is_exact)
 
 
 def _domain_at(level: Level, index: int) -> list[Any] | None:
@@ -267,9 +277,11 @@ def _other_strings(
 
 
 @memoised(32)
-def _other_numbers(like: Node, recent: frozenset[float], blocks: tuple[Node, ...]) -> Node:
+def _other_numbers(
+    like: Node, recent: frozenset[Any], blocks: tuple[Node, ...], is_exact: bool
+) -> Node:
     if recent or blocks:
-        like = other_numbers.without(like, [other_numbers.spellings(recent), *blocks])
+        like = other_numbers.without(like, [other_numbers.spellings(recent), *blocks], is_exact)
     return call(like)
 
 

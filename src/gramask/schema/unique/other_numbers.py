@@ -18,18 +18,26 @@ from gramask.syntax.regex import full_match
 _DIGITS = 17
 _ZEROS = repeat("0")
 _EXPONENT = words(["e", "E"])
+# Leaves out what is too near zero or infinity for 17 digits to survive, and `10e-1`.
+_FORMS = (
+    r"-?(?:[0-9]+|[0-9]{1,300}\.[0-9]{1,300}"
+    r"|[1-9](?:\.[0-9]+)?[eE][+-]?(?:[0-2]?[0-9]?[0-9]|30[0-7]))"
+)
 
 
-def without(numbers: Node, barred: Iterable[Node]) -> Node:
-    return intersection([numbers, _usual(), complement(choice(list(barred)))])
+def without(numbers: Node, barred: Iterable[Node], is_exact: bool = False) -> Node:
+    usual = full_match(_FORMS) if is_exact else _usual()
+    return intersection([numbers, usual, complement(choice(list(barred)))])
 
 
-def spellings(values: Iterable[float]) -> Node:
-    """Their spellings, in few alternatives however many they are."""
+def spellings(values: Iterable[float] | Iterable[Decimal]) -> Node:
+    """Their spellings, in few alternatives however many they are. A `Decimal` is not rounded."""
     bare: list[str] = []
     dotted: list[str] = []
     mantissas: dict[tuple[str, int], list[str]] = {}
-    for own_bare, own_dotted, decimals in map(_spellings, values):
+    for value in values:
+        found = _exact_spellings(value) if isinstance(value, Decimal) else _spellings(value)
+        own_bare, own_dotted, decimals = found
         bare += own_bare
         dotted += own_dotted
         for sign, exponent, digits in decimals:
@@ -51,10 +59,16 @@ def _significant(digits: int) -> Node:
 
 @cache
 def _usual() -> Node:
-    """Leaves out what is too near zero or infinity for 17 digits to survive, and `10e-1`."""
-    exponent = r"[eE][+-]?(?:[0-2]?[0-9]?[0-9]|30[0-7])"
-    forms = rf"-?(?:[0-9]+|[0-9]{{1,300}}\.[0-9]{{1,300}}|[1-9](?:\.[0-9]+)?{exponent})"
-    return intersection([full_match(forms), _significant(_DIGITS)])
+    return intersection([full_match(_FORMS), _significant(_DIGITS)])
+
+
+def _exact_spellings(value: Decimal) -> tuple[list[str], list[str], list[tuple[str, int, str]]]:
+    if value == 0:
+        return _spellings(0)
+    whole, _, fraction = f"{value:f}".partition(".")
+    fraction, digits = fraction.rstrip("0"), "".join(map(str, value.as_tuple().digits)).rstrip("0")
+    scientific = "-" if value < 0 else "", value.adjusted(), digits
+    return [] if fraction else [whole], [f"{whole}.{fraction or 0}"], [scientific]
 
 
 @memoised(4096)
