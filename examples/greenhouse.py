@@ -29,7 +29,7 @@ shots = [
     {"role": "assistant", "content": examples[2].strip()},
 ]
 prompts = [[*shots, {"role": "user", "content": request}] for request in REQUESTS]
-for rung in ("open", "sorted"):
-    results = llm.generate(prompts, language.grammar(policy=rung), max_tokens=80, close=True)
+for level in ("open", "sorted"):
+    results = llm.generate(prompts, language.grammar(policy=level), max_tokens=80, close=True)
     print(results[2].text)
-    print(f"{rung}: {sum(bool(ghosts(x.text)) for x in results)} of {len(results)} have a ghost")
+    print(f"{level}: {sum(bool(ghosts(x.text)) for x in results)} of {len(results)} have a ghost")

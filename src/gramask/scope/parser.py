@@ -172,9 +172,7 @@ class _LanguageParser(Parser):
         if form in _WRAPPERS:
             return tree.wrapped(form, self.simplified(self.group()), offset)
         with placed(self.source, offset):
-            leaf = self.named(form).expression
-        assert isinstance(leaf, tree.Leaf)
-        return replace(leaf, offset=offset)
+            return parts.expression_of(replace(self.named(form), offset=offset))
 
     def named(self, form: str) -> Part:
         arguments: dict[str, Any] = {}

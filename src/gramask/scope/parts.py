@@ -7,7 +7,7 @@ stand wherever a part does.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from gramask import _core
@@ -45,12 +45,8 @@ __all__ = [
 class Part:
     """A piece of a rule, as the functions of this module make it."""
 
-    expression: Expression
-
-    @property
-    def offset(self) -> int:
-        """Where it begins in the source of its language; 0 if it was not read from one."""
-        return getattr(self.expression, "offset", 0)
+    expression: Expression = tree.EMPTY
+    offset: int = field(default=0, kw_only=True)  # in the language's source, if there is one
 
     def __add__(self, other: Item) -> Part:
         return sequence(self, other)
@@ -72,6 +68,8 @@ NEWLINE = Part(tree.Newline())
 
 def expression_of(item: Item) -> Expression:
     if isinstance(item, Part):
+        if item.offset and isinstance(item.expression, Name | tree.Leaf | tree.Wrapped):
+            return replace(item.expression, offset=item.offset)
         return item.expression
     if isinstance(item, str):
         return Static(_core.literal(item))
