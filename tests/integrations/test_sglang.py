@@ -167,6 +167,13 @@ LEGACY = {"structures": [{"begin": "<call>", "schema": None, "end": "!"}], "trig
         ("ebnf", 'start: "a"', "a", "b"),
         ("structural_tag", json.dumps({"format": UNSTRICT}), "<call>[]!", "<call>!"),
         ("structural_tag", json.dumps(LEGACY | {"at_least_one": True}), "<call>1!", "hello"),
+        (
+            "structural_tag",
+            json.dumps(LEGACY | {"stop_after_first": True}),
+            "<call>1!",
+            "<call>1!a",
+        ),
+        ("structural_tag", json.dumps(LEGACY | {"excludes": ["no"]}), "yes", "no"),
     ],
 )
 def test_constraints_alone_and_in_a_frame(sglang, tokenizer, kind, source, good, bad):

@@ -97,3 +97,23 @@ def test_a_tenants_work_does_not_depend_on_what_others_wrote():
     calls(b"[1,2]")
     output = b'[{"a":1,"secret":2,"b":3},4.5,6]'
     assert calls(output) == calls(output)
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("p4", "const bit<8> NAME = 1;\nconst bit<8> B = NAME + 1;\n"),
+        ("tilelang", "@T.prim_func\ndef f(NAME: T.Tensor((4,), 'float32')):\n    T.clear(NAME)\n"),
+    ],
+)
+def test_a_tenants_work_does_not_depend_on_what_others_declared(language, text):
+    engine, grammar = gm.Engine(BYTES), getattr(gm.languages, language).grammar()
+
+    def calls(name):
+        matcher, output = engine.tenant().matcher(grammar), text.replace("NAME", name).encode()
+        counted = _calls(nullcontext(), lambda: matcher.validate(output))
+        assert matcher.validate(output) == len(output)
+        return counted
+
+    calls("warm")
+    assert calls("secret") == calls("secret")

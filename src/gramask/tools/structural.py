@@ -80,6 +80,20 @@ def structural_tag(
     return Grammar(node, tuple(dict.fromkeys(lowering.warnings)))
 
 
+def from_legacy(top: Fields) -> dict[str, Any]:
+    """The `triggered_tags` format that a tag in the legacy form, with `structures`, stands for."""
+    tags = []
+    for item in top.objects("structures"):
+        schema = item.get("schema", True)
+        if isinstance(schema, str):
+            schema = load_request(schema, "a schema", f"{item.pointer}/schema")
+            limits.check_data(schema, "the schema")
+        content = {"type": "json_schema", "json_schema": schema}
+        tags.append({"begin": item.text("begin"), "content": content, "end": item.text("end")})
+    shared = ("triggers", "excludes", "at_least_one", "stop_after_first")
+    return {"type": "triggered_tags", "tags": tags, **{key: top.get(key, None) for key in shared}}
+
+
 class _FormatLowering:
     """Lowers formats, with one method for each type of them."""
 
@@ -106,13 +120,7 @@ class _FormatLowering:
 
     def _legacy(self, top: Fields) -> Node:
         tags = []
-        for index, item in enumerate(top.objects("structures")):
-            schema = item.get("schema", True)
-            if isinstance(schema, str):
-                schema = load_request(schema, "a schema", f"{item.pointer}/schema")
-                limits.check_data(schema, "the schema")
-            content = {"type": "json_schema", "json_schema": schema}
-            tag = {"begin": item.text("begin"), "content": content, "end": item.text("end")}
+        for index, tag in enumerate(from_legacy(top)["tags"]):
             try:
                 tags.append(self._tag(tag, top.pointer + "/structures", index))
             except GrammarError as error:

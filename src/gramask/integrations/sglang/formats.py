@@ -8,6 +8,8 @@ from typing import Any
 from gramask._util.json_text import decode_json
 from gramask.integrations.serving import Kind
 from gramask.integrations.serving.compiler import is_lark, is_named
+from gramask.tools.fields import Fields
+from gramask.tools.structural import from_legacy
 
 _SCHEMA_FORMATS = ("json_schema", "qwen_xml_parameter")
 
@@ -42,15 +44,4 @@ def as_format(kind: Kind, source: str, max_whitespace: int | None) -> dict[str, 
         return {"type": "json_schema", "json_schema": document, **layout}
     if document.get("structures") is None:
         return dict(document.get("format", document))
-    return {
-        "type": "triggered_tags",
-        "triggers": document["triggers"],
-        "tags": [_legacy_tag(structure) for structure in document["structures"]],
-        "at_least_one": document.get("at_least_one"),
-    }
-
-
-def _legacy_tag(structure: dict[str, Any]) -> dict[str, Any]:
-    schema = structure.get("schema")
-    content = {"type": "json_schema", "json_schema": {} if schema is None else schema}
-    return {"begin": structure["begin"], "content": content, "end": structure["end"]}
+    return from_legacy(Fields(document, ""))

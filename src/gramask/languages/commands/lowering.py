@@ -10,10 +10,11 @@ from dataclasses import replace
 from functools import cache
 
 import gramask as gm
+from gramask.languages.combinators import optional
 from gramask.languages.commands import shell
 from gramask.languages.commands.description import Argument, Command, Option, Value
 from gramask.languages.commands.groups import Groups
-from gramask.languages.commands.shell import SPACE, optional
+from gramask.languages.commands.shell import SPACE
 from gramask.scope import slot
 
 _MAX_BUNDLE = 7  # flags before the last letter of a word, so that a model cannot loop

@@ -113,7 +113,3 @@ def words(texts: Iterable[str]) -> gm.Grammar:
 def quotable(word: gm.Grammar) -> gm.Grammar:
     """A word that holds nothing special to the shell: bare, or in quotes of either kind."""
     return gm.choice(quote + word + quote for quote in QUOTES)
-
-
-def optional(part: gm.Grammar | str) -> gm.Grammar:
-    return gm.repeat(part, 0, 1)

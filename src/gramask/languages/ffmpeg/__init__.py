@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from functools import lru_cache
 
 import gramask as gm
 from gramask.languages import commands
@@ -11,7 +10,7 @@ from gramask.languages.commands.asking import Installed
 from gramask.languages.ffmpeg.description import describe
 from gramask.languages.ffmpeg.help import Help
 from gramask.languages.ffmpeg.links import Links
-from gramask.scope import seeded
+from gramask.scope import memoised, seeded
 
 __all__ = ["grammar"]
 
@@ -28,6 +27,6 @@ def grammar(
     return _grammar(Installed.find("ffmpeg" if program is None else program))
 
 
-@lru_cache(maxsize=4)
+@memoised(4)
 def _grammar(ffmpeg: Installed) -> gm.Grammar:
     return seeded(commands.grammar(describe(Help(ffmpeg))), Links())

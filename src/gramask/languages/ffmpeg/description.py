@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import gramask as gm
+from gramask.languages.combinators import optional
 from gramask.languages.commands import Argument, Command, Option, shell
 from gramask.languages.commands.description import Value
-from gramask.languages.commands.shell import optional
 from gramask.languages.ffmpeg import links
 from gramask.languages.ffmpeg.graph import graph
 from gramask.languages.ffmpeg.help import Help, Setting

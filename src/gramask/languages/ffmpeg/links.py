@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from functools import lru_cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import gramask as gm
+from gramask.languages.combinators import optional
 from gramask.languages.commands import shell
-from gramask.languages.commands.shell import optional
-from gramask.scope import effect, slot, update
+from gramask.scope import effect, memoised, slot, update
 
 
 class Links(NamedTuple):
@@ -33,12 +33,12 @@ def _use(label: str, links: Links) -> Links:
     return links._replace(labels=links.labels - {label})
 
 
-@lru_cache(maxsize=1024)
+@memoised(1024)
 def _used(label: str) -> gm.Grammar:
     return label + effect(partial(_use, label))
 
 
-@lru_cache(maxsize=64)
+@memoised(64)
 def _stream(inputs: int) -> gm.Grammar:
     """The first input may always be named, so that `-map` is never left without a value."""
     return gm.choice(map(str, range(max(inputs, 1)))) + SPECIFIER

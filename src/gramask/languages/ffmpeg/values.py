@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 import gramask as gm
-from gramask.languages.commands.shell import optional
+from gramask.languages.combinators import optional
 from gramask.languages.ffmpeg.help import Setting
 
 _NUMERIC = ("int", "int64", "uint64", "unsigned", "float", "double", "flags")

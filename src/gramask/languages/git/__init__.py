@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from functools import lru_cache
 
 import gramask as gm
 from gramask.languages import commands
 from gramask.languages.commands.asking import Installed
 from gramask.languages.git.description import Describer
 from gramask.languages.git.repository import Repository
+from gramask.scope import memoised
 
 __all__ = ["grammar"]
 
@@ -35,6 +35,6 @@ def grammar(
     return _grammar(git, None if repository is None else Repository.read(git, repository, commits))
 
 
-@lru_cache(maxsize=8)
+@memoised(8)
 def _grammar(git: Installed, repository: Repository | None) -> gm.Grammar:
     return commands.grammar(Describer(git, repository).program())

@@ -10,9 +10,9 @@ from functools import cached_property
 
 import gramask as gm
 from gramask._util.redaction import redacted
+from gramask.languages.combinators import optional
 from gramask.languages.commands import shell
 from gramask.languages.commands.asking import Installed
-from gramask.languages.commands.shell import optional
 from gramask.languages.git.help import environment
 
 _ABBREVIATIONS = range(6, 13)

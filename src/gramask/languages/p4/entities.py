@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from typing import NamedTuple
+
+from gramask.scope import memoised
 
 
 class Type(NamedTuple):
@@ -48,12 +49,12 @@ class Environment(NamedTuple):
 _OWNED = ("field", "listed", "constructor")
 
 
-@lru_cache(maxsize=1024)
+@memoised(1024)
 def own_names(scope: Scope) -> Mapping[str, Binding]:
     return {each.name: each for each in scope if each.sort not in _OWNED}
 
 
-@lru_cache(maxsize=1024)
+@memoised(1024)
 def visible(scopes: tuple[Scope, ...]) -> Mapping[str, Binding]:
     return {**visible(scopes[:-1]), **own_names(scopes[-1])} if scopes else {}
 

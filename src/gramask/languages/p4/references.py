@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache, partial
+from functools import partial
 
 import gramask as gm
 from gramask.grammar import Grammar
+from gramask.languages.combinators import choice_or_none, optional
 from gramask.languages.p4.entities import Binding, Environment, Scope, Type, own_names, visible
-from gramask.scope import slot
+from gramask.scope import memoised, slot
 
 _RECORDS = ("header", "header_union", "struct")
 _CONSTANTS = ("constant", "macro", "setting")
@@ -38,15 +39,6 @@ PLACES: dict[str, Callable[[Binding], bool]] = {
 }
 
 
-def optional(part: Grammar | str) -> Grammar:
-    return gm.repeat(part, 0, 1)
-
-
-def _either(options: Iterable[Grammar | str | None]) -> Grammar | None:
-    present = [option for option in options if option is not None]
-    return gm.choice(present) if present else None
-
-
 def _labels(type_: Type) -> list[str]:
     return [name for name, _ in type_.members]
 
@@ -56,12 +48,12 @@ class References:
 
     def __init__(self) -> None:
         self.rules: Mapping[str, Grammar] = {}
-        self._in_scopes = lru_cache(4096)(self._find)
-        self._in_scope = lru_cache(4096)(self._select)
-        self._dotted = lru_cache(1024)(self._select_dotted)
-        self._among = lru_cache(4096)(self._choose)
-        self._after = lru_cache(4096)(self._follow)
-        self.arguments = lru_cache(1024)(self._arguments)
+        self._in_scopes = memoised(4096)(self._find)
+        self._in_scope = memoised(4096)(self._select)
+        self._dotted = memoised(1024)(self._select_dotted)
+        self._among = memoised(4096)(self._choose)
+        self._after = memoised(4096)(self._follow)
+        self.arguments = memoised(1024)(self._arguments)
 
     def local(self, place: str, env: Environment) -> Grammar | None:
         return self._in_scopes(place, tuple(filter(own_names, env.scopes)))
@@ -74,7 +66,7 @@ class References:
         listed = frozenset(each for each in env.scopes[-1] if each.sort == "listed")
         top = visible(env.scopes[:1])
         dotted = self._among("action-use", frozenset(each for each in listed if each.name in top))
-        return _either([self._among("action-use", listed), dotted and "." + dotted])
+        return choice_or_none([self._among("action-use", listed), dotted and "." + dotted])
 
     def _find(self, place: str, scopes: tuple[Scope, ...]) -> Grammar | None:
         """A grammar for each scope, so that a declaration rebuilds only that of its own."""
@@ -83,7 +75,7 @@ class References:
             names = own_names(scope).keys()
             found.append(self._in_scope(place, scope, inner.intersection(names)))
             inner = inner.union(names)
-        return _either(found)
+        return choice_or_none(found)
 
     def _select(self, place: str, scope: Scope, hidden: frozenset[str]) -> Grammar | None:
         found = filter(PLACES[place], own_names(scope).values())
@@ -98,13 +90,13 @@ class References:
         enums = [each for each in bindings if place == "value" and each.sort not in _OBJECTS]
         labelled = [f"{each.name}.{label}" for each in enums for label in _labels(each.type)]
         others = ((each.name, each.type) for each in bindings.difference(enums))
-        return _either([*labelled, self._paths(place, others)])
+        return choice_or_none([*labelled, self._paths(place, others)])
 
     def _paths(self, place: str, names: Iterable[tuple[str, Type]]) -> Grammar | None:
         groups: defaultdict[Grammar | None, list[str]] = defaultdict(list)
         for name, type_ in names:
             groups[self._after(place, type_)].append(name)
-        return _either(gm.choice(names) + tail for tail, names in groups.items() if tail)
+        return choice_or_none(gm.choice(names) + tail for tail, names in groups.items() if tail)
 
     def _follow(self, place: str, type_: Type) -> Grammar | None:
         """What comes after a name of this type; None if it has no use in this place."""
@@ -122,7 +114,7 @@ class References:
             return self._call(place, type_)
         members = None if type_.kind == "enum" else self._paths(place, type_.members)
         element = type_.inner and self._after(place, type_.inner)
-        further = _either([members and "." + members, element and rules["index"] + element])
+        further = choice_or_none([members and "." + members, element and rules["index"] + element])
         if place == "call":
             return further
         if further is None:
@@ -149,7 +141,7 @@ class References:
     def _typed_call(self, function: Type, env: Environment) -> Grammar | None:
         """After `lookahead<H>()` come the fields of H."""
         ws, arguments = self.rules["ws"], self.arguments(function.keywords)
-        return _either(
+        return choice_or_none(
             gm.sequence("<", ws, each.name, ws, ">", arguments, fields)
             for each in visible(env.scopes).values()
             if each.sort == "type" and each.type.kind in _RECORDS
@@ -165,7 +157,7 @@ class References:
 
 
 def match_kinds(env: Environment) -> Grammar | None:
-    return _either(_labels(visible(env.scopes[:1])["match_kind"].type))
+    return choice_or_none(_labels(visible(env.scopes[:1])["match_kind"].type))
 
 
 def field_names(env: Environment) -> Grammar | None:
@@ -173,8 +165,8 @@ def field_names(env: Environment) -> Grammar | None:
     return _fields(env.scopes[0])
 
 
-@lru_cache(maxsize=256)
+@memoised(256)
 def _fields(scope: Scope) -> Grammar | None:
     records = (each.type for each in scope if each.type.kind in _RECORDS)
     fields = (field for record in records for field in record.members)
-    return _either(name for name, type_ in fields if type_.kind not in ("function", "query"))
+    return choice_or_none(name for name, type_ in fields if type_.kind not in ("function", "query"))

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import permutations
 
 import gramask as gm
 from gramask.grammar import Grammar
+from gramask.languages.combinators import choice_or_none, optional
 from gramask.languages.tilelang import shapes
 from gramask.languages.tilelang.bindings import Shape, pop, push
 from gramask.languages.tilelang.library import built_in
-from gramask.scope import Environment, Symbol, effect, slot, update
+from gramask.scope import Environment, Symbol, effect, memoised, slot, update
 
 _INDEXABLE = ("buffer", "value")
 _FILTERED = ("copy", "gemm")
@@ -23,22 +24,13 @@ PATH = gm.regex(r"[A-Za-z_\x80-\U0010ffff][\s\S]*")
 Keywords = tuple[str, ...] | None
 
 
-def optional(part: Grammar | str) -> Grammar:
-    return gm.repeat(part, 0, 1)
-
-
-def _either(options: Iterable[Grammar | str | None]) -> Grammar | None:
-    present = [option for option in options if option is not None]
-    return gm.choice(present) if present else None
-
-
-@lru_cache(maxsize=256)
+@memoised(256)
 def _visible(env: Environment) -> frozenset[Symbol]:
     return frozenset(env.symbols())
 
 
 def _named(sorts: tuple[str, ...], env: Environment) -> Grammar | None:
-    return _either(each.name for each in _visible(env) if each.sort in sorts)
+    return choice_or_none(each.name for each in _visible(env) if each.sort in sorts)
 
 
 variables = partial(_named, (*_INDEXABLE, "scalar"))
@@ -55,12 +47,12 @@ class References:
 
     def __init__(self) -> None:
         self.rules: Mapping[str, Grammar] = {}
-        self._paths = lru_cache(1024)(self._choose)
-        self._tail = lru_cache(8192)(self._follow)
-        self._plain_tail = lru_cache(8)(self._follow_plain)
-        self._call = lru_cache(2048)(self._arguments)
-        self._gemm_end = lru_cache(64)(self._gemm_options)
-        self.importable = lru_cache(16)(self._imports)
+        self._paths = memoised(1024)(self._choose)
+        self._tail = memoised(8192)(self._follow)
+        self._plain_tail = memoised(8)(self._follow_plain)
+        self._call = memoised(2048)(self._arguments)
+        self._gemm_end = memoised(64)(self._gemm_options)
+        self.importable = memoised(16)(self._imports)
 
     def reference(self, env: Environment) -> Grammar | None:
         """Most declarations add a plain variable, which leaves the other grammars as they are."""
@@ -74,13 +66,13 @@ class References:
             else:
                 plain[sort].append(symbol.name)
         variables = (gm.choice(names) + self._plain_tail(sort) for sort, names in plain.items())
-        return _either([*variables, self._paths(frozenset(others), has_operands)])
+        return choice_or_none([*variables, self._paths(frozenset(others), has_operands)])
 
     def _choose(self, symbols: frozenset[Symbol], has_operands: bool) -> Grammar | None:
         groups: defaultdict[Grammar | None, list[str]] = defaultdict(list)
         for symbol in symbols:
             groups[self._tail(symbol, has_operands)].append(symbol.name)
-        return _either(gm.choice(names) + tail for tail, names in groups.items() if tail)
+        return choice_or_none(gm.choice(names) + tail for tail, names in groups.items() if tail)
 
     def _follow(self, symbol: Symbol, has_operands: bool) -> Grammar | None:
         if symbol.sort != "function":
@@ -89,7 +81,7 @@ class References:
             is_enum = len(symbol.name) > 1 and symbol.name[0].isupper()
             bare = gm.sequence() if is_enum else None
             plain = bare if symbol.sort == "module" else self._plain_tail(symbol.sort)
-            return _either([plain, members and "." + members])
+            return choice_or_none([plain, members and "." + members])
         keywords = symbol.get("keywords")
         if symbol.get("origin") in _FILTERED:
             filtered = self._copy if symbol.get("origin") == "copy" else self._gemm
@@ -122,7 +114,9 @@ class References:
         def whole(env: Environment) -> Grammar | None:
             before: tuple[Shape | None, ...] = env.noted("operands")[-earlier:] if earlier else ()
             candidates = (each for each in _visible(env) if each.sort in _INDEXABLE)
-            return _either(each.name for each in candidates if fits(*before, each.get("shape")))
+            return choice_or_none(
+                each.name for each in candidates if fits(*before, each.get("shape"))
+            )
 
         return update(slot(whole, WORD) | self.rules["operand"], _note_operand) + self.rules["ws"]
 
