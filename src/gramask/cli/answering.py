@@ -16,7 +16,7 @@ import typer
 from gramask.cli.answer_file import AnswerFile, JsonText
 from gramask.cli.console import CUT_SHORT, FAILED, INTERRUPTED, say
 from gramask.cli.questions import Question
-from gramask.cli.resuming import Run
+from gramask.cli.resuming import BatchRun
 from gramask.model import Result
 from gramask.model.prompts import PromptError
 from gramask.tools import Reasoned, Reply
@@ -25,7 +25,7 @@ from gramask.tools import Reasoned, Reply
 Ask = Callable[[list[Question], Callable[[int, Result], None]], object]
 
 
-def answer_all(questions: list[Question], answers: AnswerFile, run: Run, ask: Ask) -> None:
+def answer_all(questions: list[Question], answers: AnswerFile, run: BatchRun, ask: Ask) -> None:
     """Answers those that have no answer yet. One that cannot be asked gets an error as its own."""
     done = run.kept(answers.records)
     pending: list[Question] = []
@@ -62,7 +62,7 @@ def answer_all(questions: list[Question], answers: AnswerFile, run: Run, ask: As
         raise typer.Exit(FAILED if failed else CUT_SHORT)
 
 
-def _record(result: Result, run: Run) -> dict[str, Any]:
+def _record(result: Result, run: BatchRun) -> dict[str, Any]:
     if result.finish_reason not in ("stop", "budget"):
         value = None
     elif run.grammar.reader is json.loads:

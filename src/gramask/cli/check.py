@@ -11,8 +11,8 @@ import typer
 from gramask._util.text import plain_line_ends
 from gramask.cli.console import FAILED, say
 from gramask.cli.constraint import Constraint, takes_constraint
-from gramask.cli.ghost import find_ghost
 from gramask.cli.mismatch import Mismatch, find_mismatch
+from gramask.cli.undefined_names import find_undefined_name
 from gramask.io.files import name_of, read_text
 from gramask.schema.resolve.misspellings import is_misspelling
 
@@ -48,29 +48,29 @@ def check(
         print("ok: the constraint can be enforced" + " in part" * bool(grammar.warnings))
         return
     mismatches: list[Mismatch] = []
-    for text, remark in _readings(read_text(file), exact).items():
+    for text, remark in _variants(read_text(file), exact).items():
         mismatch = find_mismatch(grammar, text)
         if mismatch is None:
             print(f"ok: {name_of(file)} matches{remark}")
             return
         mismatches.append(mismatch)
     furthest = max(reversed(mismatches), key=lambda m: len(plain_line_ends(m.text[: m.offset])))
-    ghost = None
+    undefined = None
     if (unchecked := constraint.with_open_names()) is not None:
-        ghost = find_ghost(grammar, unchecked, furthest, constraint.is_command_line)
-    say("error", f"{name_of(file)}: {ghost or furthest}")
+        undefined = find_undefined_name(grammar, unchecked, furthest, constraint.is_command_line)
+    say("error", f"{name_of(file)}: {undefined or furthest}")
     unordered = constraint.in_any_order()
     if unordered is not None and not all(find_mismatch(unordered, m.text) for m in mismatches):
         say("note", "only the order of its keys is at fault; --any-order allows that")
     raise typer.Exit(FAILED)
 
 
-def _readings(text: str, exact: bool) -> dict[str, str]:
+def _variants(text: str, exact: bool) -> dict[str, str]:
     """The text as it is, then without what editors add unasked, each with a remark."""
-    readings = {text: ""}
+    variants = {text: ""}
     if not exact:
         plain = plain_line_ends(text)
-        readings.setdefault(plain, ", with its line ends read as LF")
+        variants.setdefault(plain, ", with its line ends read as LF")
         for each in (text, plain):
-            readings.setdefault(each.rstrip("\r\n"), ", without its final line break")
-    return readings
+            variants.setdefault(each.rstrip("\r\n"), ", without its final line break")
+    return variants

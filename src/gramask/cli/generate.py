@@ -108,7 +108,7 @@ def generate(
         from gramask.cli.answer_file import AnswerFile
         from gramask.cli.answering import answer_all
         from gramask.cli.questions import Question, read_questions
-        from gramask.cli.resuming import Run
+        from gramask.cli.resuming import BatchRun
         from gramask.cli.settings import settings_of
 
         def ask(questions: list[Question], on_result: Callable[[int, Result], None]) -> None:
@@ -126,7 +126,7 @@ def generate(
         settings = settings_of(
             constraint, model, system, {**options, "seed": seed, "column": column}
         )
-        run = Run(output, grammar, settings, max_tokens, close)
+        run = BatchRun(output, grammar, settings, max_tokens, close)
         return answer_all(questions, AnswerFile(output, questions, resume), run, ask)
 
     question = read_source(prompt_file).rstrip("\n") if prompt_file else prompt or ""

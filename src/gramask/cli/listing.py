@@ -10,7 +10,7 @@ from typing import Any
 from gramask import _core
 from gramask._core import Node
 
-_MOST_ITEMS = 40  # of one list of words, ranges or parts
+_MAX_ITEMS = 40  # of one list of words, ranges or parts
 _DEEPEST = 8
 _CHOICE, _SEQUENCE, _ATOM = range(3)  # how tightly an expression binds
 _SHORT_COUNTS = {(0, None): "*", (1, None): "+", (0, 1): "?"}
@@ -26,7 +26,7 @@ _FUNCTIONS = {"intersection": "both", "complement": "not", "lookahead": "before"
 
 def listing(root: Node) -> Iterator[str]:
     """One line for each rule, the root first. A part that is used twice gets a rule of its own."""
-    printer = _Printer(root)
+    printer = _RuleLister(root)
     for node in printer.rules:  # which grows as the lines name further rules
         kind, parts, _ = printer.describe(node)
         body = parts[0] if kind in ("call", "rule") else node
@@ -34,7 +34,7 @@ def listing(root: Node) -> Iterator[str]:
         yield f"{printer.names[node]} ::= {text}"
 
 
-class _Printer:
+class _RuleLister:
     def __init__(self, root: Node) -> None:
         self.rules, self.names = [root], {root: "root"}
         self._uses = Counter([root])
@@ -66,8 +66,8 @@ class _Printer:
         kind, parts, arguments = self.describe(node)
 
         def each(binding: int) -> list[str]:
-            shown = [self.part(part, binding, depth) for part in parts[:_MOST_ITEMS]]
-            return _with_rest(shown, len(parts))
+            shown = [self.part(part, binding, depth) for part in parts[:_MAX_ITEMS]]
+            return _with_omitted(shown, len(parts))
 
         if kind == "call":
             return each(_ATOM)[0], _ATOM
@@ -77,7 +77,9 @@ class _Printer:
             return " | ".join(each(_CHOICE)), _CHOICE
         if kind == "words":
             words = arguments[0]
-            return " | ".join(_with_rest([*map(_quoted, words[:_MOST_ITEMS])], len(words))), _CHOICE
+            return " | ".join(
+                _with_omitted([*map(_quoted, words[:_MAX_ITEMS])], len(words))
+            ), _CHOICE
         if kind == "repeat":
             return each(_ATOM)[0] + _counts(*arguments), _ATOM
         if kind == "members":
@@ -102,9 +104,12 @@ class _Printer:
                 else f"{', in any order' * (number >= ordered)}: "
             )
             + self.part(parts[number], _CHOICE, depth)
-            for number, mode in enumerate(modes[:_MOST_ITEMS])
+            for number, mode in enumerate(modes[:_MAX_ITEMS])
         ]
-        lines = [*_with_rest(items, len(modes)), f"between: {self.part(parts[-1], _CHOICE, depth)}"]
+        lines = [
+            *_with_omitted(items, len(modes)),
+            f"between: {self.part(parts[-1], _CHOICE, depth)}",
+        ]
         if at_least or at_most is not None:
             lines.append(f"how many: {{{at_least},{at_most or ''}}}")
         body = "".join("\n    " + line.replace("\n", "\n    ") for line in lines)
@@ -120,7 +125,7 @@ def _leaf(kind: str, arguments: tuple[Any, ...]) -> str:
         return f"automaton({len(arguments[0])} states)"
     ids, spellings, negated = arguments
     names = [*map(str, ids), *map(_quoted, spellings)]
-    return f"token{'_except' * negated}({', '.join(_with_rest(names[:_MOST_ITEMS], len(names)))})"
+    return f"token{'_except' * negated}({', '.join(_with_omitted(names[:_MAX_ITEMS], len(names)))})"
 
 
 def _action(kind: str, like: list[str]) -> str:
@@ -139,8 +144,8 @@ def _class(ranges: list[tuple[int, int]]) -> str:
         return "."
     is_negated = len(gaps) < len(ranges)
     shown = gaps if is_negated else ranges
-    texts = [_char(low) + f"-{_char(high)}" * (high > low) for low, high in shown[:_MOST_ITEMS]]
-    return f"[{'^' * is_negated}{''.join(_with_rest(texts, len(shown)))}]"
+    texts = [_char(low) + f"-{_char(high)}" * (high > low) for low, high in shown[:_MAX_ITEMS]]
+    return f"[{'^' * is_negated}{''.join(_with_omitted(texts, len(shown)))}]"
 
 
 def _char(code: int) -> str:
@@ -159,5 +164,5 @@ def _counts(at_least: int, at_most: int | None) -> str:
     return _SHORT_COUNTS.get((at_least, at_most)) or f"{{{at_least},{at_most or ''}}}"
 
 
-def _with_rest(shown: list[str], count: int) -> list[str]:
+def _with_omitted(shown: list[str], count: int) -> list[str]:
     return shown + [f"... and {count - len(shown):,} more"] * (count > len(shown))

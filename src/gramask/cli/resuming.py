@@ -18,7 +18,7 @@ _SHORT = ("length", "budget")
 
 
 @dataclass(frozen=True)
-class Run:
+class BatchRun:
     output: Path | None
     grammar: Grammar
     settings: dict[str, Any]

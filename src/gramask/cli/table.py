@@ -17,7 +17,7 @@ from gramask.io.files import name_of
 _COLUMN = "prompt"
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"
-_MOST_TITLE_ROWS = 20
+_MAX_TITLE_ROWS = 20
 _QUOTING = 'put a cell in quotes if it holds a separator or a line break, and write a quote as ""'
 
 
@@ -76,7 +76,7 @@ def _find_header(text: str, column: str) -> _Header | None:
     headers = []
     for delimiter in _DELIMITERS:
         with suppress(_BrokenRow):
-            for line, cells in islice(_rows(text, delimiter), _MOST_TITLE_ROWS + 1):
+            for line, cells in islice(_rows(text, delimiter), _MAX_TITLE_ROWS + 1):
                 if column.casefold() in _folded(_names(cells)):
                     # In a single column, any of the delimiters may stand unquoted.
                     own = delimiter if len(cells) > 1 else _NO_DELIMITER

@@ -12,8 +12,8 @@ from gramask.model import Result, Step
 from gramask.model.stream import TextStream
 from gramask.vocabulary import Vocabulary
 
-_LONGEST_ENVIRONMENT = 4000
-_LONGEST_SUMMARY = 70
+_MAX_ENVIRONMENT_LENGTH = 4000
+_MAX_SUMMARY_LENGTH = 70
 _STYLE = """
 :root { color-scheme: light dark; --line: #8884; --masked: #e5484d44; --forced: #3e8fe833 }
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 80rem; margin: 2rem auto; padding: 0 1rem }
@@ -153,11 +153,11 @@ def _environment(environment: object) -> str:
     if environment is None:
         return ""
     text = repr(environment)
-    if len(text) <= _LONGEST_SUMMARY:
+    if len(text) <= _MAX_SUMMARY_LENGTH:
         return f"<small><code>{escape(text)}</code></small>"
     summary, whole = (
-        escape(text[:most]) + "…" * (len(text) > most)
-        for most in (_LONGEST_SUMMARY, _LONGEST_ENVIRONMENT)
+        escape(text[:length]) + "…" * (len(text) > length)
+        for length in (_MAX_SUMMARY_LENGTH, _MAX_ENVIRONMENT_LENGTH)
     )
     return f"<details><summary><code>{summary}</code></summary><code>{whole}</code></details>"
 

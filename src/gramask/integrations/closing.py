@@ -20,17 +20,17 @@ class ClosingMatcher(Matcher):
     token, which a host chooses and never shows.
     """
 
-    __slots__ = ("_first_cut", "_free", "_taken", "_worse")
-    _free: Matcher  # at the same place, with no budget
-    _taken: int
+    __slots__ = ("_accepted", "_first_cut", "_unbudgeted", "_worse")
+    _unbudgeted: Matcher  # at the same place, with no budget
+    _accepted: int
     _first_cut: int | None  # the position of the first token that the budget changed
     _worse: Any  # for each token, whether it now scores below a barred one; or None
 
     @classmethod
-    def of(cls, budgeted: Matcher, free: Matcher) -> ClosingMatcher:
+    def of(cls, budgeted: Matcher, unbudgeted: Matcher) -> ClosingMatcher:
         made = cls(budgeted)
-        made._vocabulary, made._free = budgeted._vocabulary, free
-        made._taken, made._first_cut, made._worse = 0, None, None
+        made._vocabulary, made._unbudgeted = budgeted._vocabulary, unbudgeted
+        made._accepted, made._first_cut, made._worse = 0, None, None
         return made
 
     @property
@@ -39,9 +39,9 @@ class ClosingMatcher(Matcher):
 
     def compare(self, scores: Any, mask: Any) -> None:
         """Takes the model's scores for the next token, and the row that `fill_mask` wrote."""
-        self._forget_from(self._taken)
+        self._forget_from(self._accepted)
         barred = allocate_mask(1, self._vocabulary.size)
-        self._free.fill_mask(barred)
+        self._unbudgeted.fill_mask(barred)
         barred[0] &= ~mask
         if not barred.any():
             return
@@ -58,28 +58,28 @@ class ClosingMatcher(Matcher):
     def accept(self, token_id: int) -> bool:
         if not super().accept(token_id):
             return False
-        self._free.accept(token_id)
+        self._unbudgeted.accept(token_id)
         if self._worse is not None and self._worse[token_id]:
             self._note_cut()
-        self._taken, self._worse = self._taken + 1, None
+        self._accepted, self._worse = self._accepted + 1, None
         return True
 
     def rollback(self, n: int = 1) -> None:
         super().rollback(n)
-        self._free.rollback(n)
-        self._taken -= n
-        self._forget_from(self._taken)
+        self._unbudgeted.rollback(n)
+        self._accepted -= n
+        self._forget_from(self._accepted)
 
     def fork(self) -> ClosingMatcher:
-        twin = self.of(self, self._free.fork())
-        twin._taken, twin._first_cut, twin._worse = self._taken, self._first_cut, self._worse
+        twin = self.of(self, self._unbudgeted.fork())
+        twin._accepted, twin._first_cut, twin._worse = self._accepted, self._first_cut, self._worse
         return twin
 
     __copy__ = fork
 
     def _note_cut(self) -> None:
         if self._first_cut is None:
-            self._first_cut = self._taken
+            self._first_cut = self._accepted
 
     def _forget_from(self, position: int) -> None:
         self._worse = None
@@ -91,8 +91,8 @@ def host_matcher(
     engine: Engine, grammar: Grammar, max_tokens: int | None, stop_ids: Iterable[int] | None = None
 ) -> Matcher:
     """A `ClosingMatcher` if there is a budget."""
-    free = engine.matcher(grammar, stop_ids=stop_ids)
+    unbudgeted = engine.matcher(grammar, stop_ids=stop_ids)
     if max_tokens is None:
-        return free
+        return unbudgeted
     budgeted = engine.matcher(grammar, stop_ids=stop_ids, max_tokens=max_tokens)
-    return ClosingMatcher.of(budgeted, free)
+    return ClosingMatcher.of(budgeted, unbudgeted)

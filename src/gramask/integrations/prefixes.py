@@ -20,7 +20,7 @@ _MAX_SUSPENDED = 64  # more than the tokens of any draft
 
 
 @dataclass
-class Row:
+class TrackedRow:
     """An output so far, of which the matcher has accepted the first `accepted` tokens."""
 
     matcher: Matcher
@@ -32,8 +32,8 @@ class Row:
         """False once the output has stopped, or holds a token that was not allowed."""
         return self.accepted == len(self.output) and not self.matcher.is_finished
 
-    def copy(self) -> Row:
-        return Row(self.matcher.fork(), self.output, self.accepted)
+    def copy(self) -> TrackedRow:
+        return TrackedRow(self.matcher.fork(), self.output, self.accepted)
 
     def move_to(self, output: _Ids) -> None:
         """`output`, but for its last token, is a prefix of the present one."""
@@ -55,7 +55,7 @@ class _Generation:
     def __init__(self, prompts: Any, groups: list[int], start: Callable[[int], Matcher]):
         self.prompts = prompts.copy()
         self.groups = groups
-        self.rows = [Row(start(group)) for group in groups]
+        self.rows = [TrackedRow(start(group)) for group in groups]
         self._last_batch: bytes = prompts.tobytes()
 
     def follow(self, batch: Any) -> bool:
@@ -105,13 +105,13 @@ class PrefixTracker:
         self._generations: list[_Generation] = []
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[TrackedRow]:
         return self._generations[-1].rows if self._generations else []
 
     def reset(self) -> None:
         self._generations.clear()
 
-    def update(self, input_ids: Any) -> list[Row]:
+    def update(self, input_ids: Any) -> list[TrackedRow]:
         """The state of each row. `input_ids` is a matrix, whose rows include their prompts."""
         batch = np.asarray(input_ids, np.int64)
         suspended: list[_Generation] = []

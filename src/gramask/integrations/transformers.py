@@ -13,7 +13,7 @@ from transformers import LogitsProcessor
 from gramask.errors import UsageError, VocabularyError
 from gramask.grammar import Grammar
 from gramask.integrations.closing import ClosingMatcher, host_matcher
-from gramask.integrations.prefixes import PrefixTracker, Row
+from gramask.integrations.prefixes import PrefixTracker, TrackedRow
 from gramask.runtime.engine import Engine
 from gramask.runtime.logits import apply_mask, masked_copy
 from gramask.runtime.matcher import Matcher, allocate_mask
@@ -62,7 +62,7 @@ class GrammarLogitsProcessor(LogitsProcessor):
             self._stop_mask.view(np.uint32)[token // 32] |= np.uint32(1 << token % 32)
         spelled = (i for i in reversed(range(self._vocabulary.size)) if self._vocabulary.tokens[i])
         ordinary = (i for i in spelled if i not in self._vocabulary.special_ids)
-        self._least_width = 1 + max(next(ordinary, 0), *stops)
+        self._min_width = 1 + max(next(ordinary, 0), *stops)
 
     @property
     def matchers(self) -> list[Matcher]:
@@ -110,13 +110,13 @@ class GrammarLogitsProcessor(LogitsProcessor):
                 f"{self._groups} grammars cannot share {scores[0]} rows; pass one grammar, or "
                 "one for each prompt"
             )
-        if scores[1] < self._least_width:
+        if scores[1] < self._min_width:
             raise VocabularyError(
                 f"the model has {scores[1]} logits, but the vocabulary needs "
-                f"{self._least_width}; build the engine from this model's tokenizer"
+                f"{self._min_width}; build the engine from this model's tokenizer"
             )
 
-    def _reopen(self, row: Row, scores: Any, mask: Any) -> None:
+    def _reopen(self, row: TrackedRow, scores: Any, mask: Any) -> None:
         """With no finite score the host would take token 0, so the grammar overrules other bans."""
         if not mask.any():
             tail = self._vocabulary.decode(row.output[-10:])

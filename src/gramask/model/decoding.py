@@ -23,7 +23,7 @@ from gramask.runtime.logits import apply_mask
 from gramask.runtime.matcher import allocate_mask
 from gramask.vocabulary import Vocabulary
 
-_MOST_LOGITS = 1 << 26  # in one pass; longer forced text takes several
+_MAX_LOGITS = 1 << 26  # in one pass; longer forced text takes several
 
 
 def decode(
@@ -45,7 +45,7 @@ def _advance(
     runner: Runner, rows: Sequence[Row], vocabulary: Vocabulary, sampling: Sampling, trace: bool
 ) -> None:
     for row in rows:
-        row.plan(max(1, _MOST_LOGITS // (vocabulary.size * len(rows))))
+        row.queue_forced(max(1, _MAX_LOGITS // (vocabulary.size * len(rows))))
     # Each row takes so many tokens now: forced ones, and a chosen one if those run out.
     counts = [min(1 + len(row.forced), row.room) for row in rows]
     is_first = not rows[0].fed
@@ -66,8 +66,8 @@ def _advance(
     choosing: list[tuple[Row, int]] = []
     for row, count in zip(rows, counts, strict=True):
         for line in islice(lines, count):
-            if row.redo:  # what contradicts the prompt was never the model's to choose
-                apply_mask(logits[line], row.redo.fitting)
+            if row.healing:  # what contradicts the prompt was never the model's to choose
+                apply_mask(logits[line], row.healing.agreeing)
             if tracer:
                 tracer.fill_mask(row, logits[line], mask, line)
             else:
@@ -84,15 +84,15 @@ def _advance(
     totals = _log_totals(logits)
     unmasked = {line: logits[line : line + 1].clone() for row, line in choosing if row.budget}
     apply_mask(logits, mask)
-    lefts = _log_totals(logits).sub_(totals).tolist()
+    log_masses = _log_totals(logits).sub_(totals).tolist()
     for row, line in scored:
-        row.least_probability = min(row.least_probability, math.exp(lefts[line]))
+        row.least_probability = min(row.least_probability, math.exp(log_masses[line]))
     for row, line in choosing:
         if not mask[line].any():
             raise row.stuck()
-        if math.isnan(lefts[line]):
+        if math.isnan(log_masses[line]):
             raise UsageError("the model's logits are not numbers; load it with a wider dtype")
-        if lefts[line] == -math.inf:  # the model bars all that is allowed, and the grammar wins
+        if log_masses[line] == -math.inf:  # the model bars all that is allowed; the grammar wins
             apply_mask(logits[line].zero_(), mask[line])
     if not choosing:
         return
@@ -116,9 +116,9 @@ def _choose_again(row: Row, logits: Any, mask: Any, sampling: Sampling) -> int:
         raise row.stuck()
     total = _log_totals(logits)
     apply_mask(logits[0], mask)
-    left = float(_log_totals(logits) - total)
-    row.least_probability = min(row.least_probability, math.exp(left))
-    if left == -math.inf:
+    log_mass = float(_log_totals(logits) - total)
+    row.least_probability = min(row.least_probability, math.exp(log_mass))
+    if log_mass == -math.inf:
         apply_mask(logits[0].zero_(), mask)
     return sampling.choose(logits, [row.tokens], [row.generator])[0]
 

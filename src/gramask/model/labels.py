@@ -21,7 +21,7 @@ from gramask.model.result import Classification
 from gramask.model.runner import Runner
 from gramask.vocabulary import Vocabulary
 
-_MOST_ROWS = 32
+_MAX_ROWS = 32
 _FLOOR = -1e4  # a log probability that stands for none, and can still be subtracted
 
 
@@ -97,7 +97,7 @@ class Scorer:
                 if ending[:length] in onward:  # one label begins another
                     onward[ending[:length]].append(ending[length])
         found: list[list[float]] = [[_FLOOR] for _ in labels.values]
-        listed, size = list(endings), 1 if runner.is_recurrent else _MOST_ROWS
+        listed, size = list(endings), 1 if runner.is_recurrent else _MAX_ROWS
         for first in range(0, len(listed), size):
             group = listed[first : first + size]
             counts = [len(ending) + 1 for ending in group]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from gramask.errors import TruncatedOutputError, UsageError
 from gramask.grammar import Grammar
-from gramask.model.boundary import Boundary
+from gramask.model.healing import TokenHealer
 from gramask.model.progress import progress_bar
 from gramask.model.prompts import (
     PLACEHOLDER,
@@ -52,7 +52,7 @@ class Model:
                 tokenizer, eos_ids=eos_ids or None, size=self._config.vocab_size
             )
         )
-        self._boundary = Boundary(self.engine)
+        self._healer = TokenHealer(self.engine)
 
     @overload
     def generate(self, prompt: str | Messages, constraint: Any, **options: Any) -> Result: ...
@@ -128,7 +128,7 @@ class Model:
                 max_tokens=max_tokens,
                 context_room=prompter.room(encoded[index]),
                 close=None if close is None else bool(close),
-                boundary=self._boundary if heal else None,
+                healer=self._healer if heal else None,
                 generator=generators[index],
                 on_text=partial(on_text, index) if on_text and is_batch else on_text,
             )
@@ -231,7 +231,7 @@ class Model:
             return Encoded(ids + begun, is_chat and not begun)
 
         def scores(each: Encoded) -> Any:
-            spaced = self._boundary.wants_space(each.ids)
+            spaced = self._healer.wants_space(each.ids)
             return self._scorer.scores(runner, each, known, spaced=spaced, room=prompter.room(each))
 
         found: list[Classification] = []

@@ -29,7 +29,7 @@ class Step:
     is_favourite_masked: bool
     is_forced: bool
     environment: Any
-    """Γ before the token; None for a plain grammar."""
+    """The environment before the token; None for a plain grammar."""
     mask_seconds: float
     model_seconds: float
     """Of the forward pass, if this is the first token that it served; else 0."""

@@ -11,11 +11,11 @@ import numpy as np
 
 from gramask.errors import VocabularyError
 from gramask.grammar import Grammar
-from gramask.model.boundary import Boundary, Redo
-from gramask.model.budget import Budget
+from gramask.model.healing import HealingStep, TokenHealer
 from gramask.model.prompts import Encoded
 from gramask.model.result import Result, Step, TruncatedResult
 from gramask.model.stream import TextStream
+from gramask.model.token_budget import TokenBudget
 from gramask.runtime.engine import Engine
 from gramask.runtime.matcher import allocate_mask
 from gramask.tools import mark_cut_short
@@ -33,20 +33,20 @@ class Row:
         max_tokens: int,
         context_room: int,
         close: bool | None,
-        boundary: Boundary | None,
+        healer: TokenHealer | None,
         generator: random.Random,
         on_text: Callable[[str], object] | None,
     ) -> None:
-        spaced = boundary.spaced(prompt.ids, grammar) if boundary else None
+        spaced = healer.with_optional_space(prompt.ids, grammar) if healer else None
         self.matcher = engine.matcher(spaced or grammar)
         self.room = min(max_tokens, context_room)
-        self.budget = Budget(engine, spaced or grammar, self.room) if close else None
-        redos = []
-        if boundary and not prompt.is_chat:  # a model is trained on its template as it stands
-            redos = boundary.redos(prompt.ids, spaced or grammar)
-        self._redos = deque(redos)
-        self._opening = boundary.opening(self.matcher) if boundary else None
-        self.tokens = prompt.ids[: len(prompt.ids) - len(redos)]
+        self.budget = TokenBudget(engine, spaced or grammar, self.room) if close else None
+        healing_steps = []
+        if healer and not prompt.is_chat:  # a model is trained on its template as it stands
+            healing_steps = healer.healing_steps(prompt.ids, spaced or grammar)
+        self._healing_steps = deque(healing_steps)
+        self._first_mask = healer.first_mask(self.matcher) if healer else None
+        self.tokens = prompt.ids[: len(prompt.ids) - len(healing_steps)]
         self._context = list(self.tokens)  # what comes before the matcher's first token
         self.forced: deque[int] = deque()
         self.fed = 0  # how many of `tokens` the model has seen
@@ -65,19 +65,19 @@ class Row:
         return not self.room or self.matcher.is_finished
 
     @property
-    def redo(self) -> Redo | None:
+    def healing(self) -> HealingStep | None:
         """Set while the next token still belongs to the prompt."""
-        return self._redos[0] if self._redos else None
+        return self._healing_steps[0] if self._healing_steps else None
 
-    def plan(self, most: int) -> None:
-        """Looks for forced tokens."""
-        if not self.forced and not self._redos:
-            forced = self.matcher.forced_tokens(self._context)[: min(most, self.room)]
+    def queue_forced(self, max_count: int) -> None:
+        """Queues the tokens that the grammar forces next (jump-forward), unless some wait."""
+        if not self.forced and not self._healing_steps:
+            forced = self.matcher.forced_tokens(self._context)[: min(max_count, self.room)]
             self.forced += forced[: self.budget.fitting(forced)] if self.budget else forced
 
     def only_stop(self) -> int | None:
         """A stop token, if the output has no way to go on."""
-        if self._redos or self.is_done or not self.matcher.is_complete:
+        if self._healing_steps or self.is_done or not self.matcher.is_complete:
             return None
         return next(iter(self._sole_stops()), None)
 
@@ -92,39 +92,39 @@ class Row:
         return [] if words.any() else stops
 
     def fill_mask(self, mask: Any, line: int) -> None:
-        if self._redos:
-            mask[line] = self._redos[0].allowed
-        elif self._opening is not None:
-            mask[line] = self._opening
+        if self._healing_steps:
+            mask[line] = self._healing_steps[0].allowed
+        elif self._first_mask is not None:
+            mask[line] = self._first_mask
         else:
             self.matcher.fill_mask(mask, line)
 
     def fits(self, token: int) -> bool:
         """Whether the budget, if there is one, allows a token that the grammar does."""
-        if self.budget is None or (self.redo and token == self.redo.token):
+        if self.budget is None or (self.healing and token == self.healing.token):
             return True
-        return bool(self.budget.fitting([token], self.redo))
+        return bool(self.budget.fitting([token], self.healing))
 
     def narrow(self, mask: Any) -> None:
         """Narrows the row that `fill_mask` wrote to the budget, since the model's choice is out."""
         assert self.budget is not None
-        fitting = self.budget.mask(self.redo)
-        if redo := self.redo:
+        fitting = self.budget.mask(self.healing)
+        if healing := self.healing:
             fitting &= mask
-            fitting.view(np.uint32)[redo.token // 32] |= np.uint32(1 << redo.token % 32)
+            fitting.view(np.uint32)[healing.token // 32] |= np.uint32(1 << healing.token % 32)
         # Healing may have left out the lone space, which can be all that fits.
         mask[:] = mask & fitting if (mask & fitting).any() else fitting
 
     def note_change(self, wanted: int, token: int) -> None:
         """The budget puts `token` for `wanted`. Another spelling of the same text is no change."""
         is_plain = token not in self._vocabulary.eos_ids and not (
-            self.redo and token == self.redo.token
+            self.healing and token == self.healing.token
         )
-        if not is_plain or self._text_settled_by(wanted) != self._text_settled_by(token):
+        if not is_plain or self._text_forced_by(wanted) != self._text_forced_by(token):
             self._was_steered = True
 
-    def _text_settled_by(self, token: int) -> bytes:
-        joined = self.redo.grammar if self.redo else None
+    def _text_forced_by(self, token: int) -> bytes:
+        joined = self.healing.grammar if self.healing else None
         after = self.matcher.fork() if joined is None else self._engine.matcher(joined)
         after.accept(token)
         return self.data_of(token) + after.forced_bytes()
@@ -133,26 +133,26 @@ class Row:
         """What the token would add to the output."""
         if token in self._vocabulary.eos_ids:
             return b""
-        data = self._vocabulary.tokens[token][self._redos[0].overlap if self._redos else 0 :]
+        data = self._vocabulary.tokens[token][self.healing.overlap if self.healing else 0 :]
         return data.removeprefix(b" ") if self._may_drop_space else data
 
     def take(self, token: int) -> None:
         data = self.data_of(token)
         self.tokens.append(token)
-        if redo := self.redo:
-            self._redos.popleft()
-            if token == redo.token:
+        if healing := self.healing:
+            self._healing_steps.popleft()
+            if token == healing.token:
                 self._context.append(token)
                 return
-            self._redos.clear()
-            if redo.grammar is not None:
-                self.matcher = self._engine.matcher(redo.grammar)
+            self._healing_steps.clear()
+            if healing.grammar is not None:
+                self.matcher = self._engine.matcher(healing.grammar)
         if not self.matcher.accept(token):
             raise self.stuck()
         if self.budget:
-            self.budget.take(token, redo)
+            self.budget.take(token, healing)
         self.room -= 1
-        self._may_drop_space, self._opening = False, None
+        self._may_drop_space, self._first_mask = False, None
         self._stream.put(data)
 
     def stuck(self) -> VocabularyError:
@@ -163,21 +163,21 @@ class Row:
         """If `keeps_errors`, a validator's refusal is a result too, and is not raised."""
         known = (token for token in self._prompt if token < self._vocabulary.size)
         prompt = self._vocabulary.decode(known).decode(errors="replace")
-        text, least, steps = self._stream.text, self.least_probability, tuple(self.steps)
+        text, probability, steps = self._stream.text, self.least_probability, tuple(self.steps)
         # Where nothing but the end can follow, the output is whole without its stop token.
         if not self.matcher.is_finished and not self._sole_stops():
             if self._close is False:
-                return Result(None, text, "length", least, self._shortfall(), prompt, steps)
-            return TruncatedResult(text, "length", least, self._shortfall(), prompt, steps)
+                return Result(None, text, "length", probability, self._shortfall(), prompt, steps)
+            return TruncatedResult(text, "length", probability, self._shortfall(), prompt, steps)
         try:
             value = self._grammar.parse(text)
         except Exception as refusal:  # users' validators may raise anything
             if not keeps_errors:
                 raise
-            return Result(None, text, "invalid", least, str(refusal), prompt, steps)
+            return Result(None, text, "invalid", probability, str(refusal), prompt, steps)
         if self._was_steered:
-            return Result(mark_cut_short(value), text, "budget", least, None, prompt, steps)
-        return Result(value, text, "stop", least, None, prompt, steps)
+            return Result(mark_cut_short(value), text, "budget", probability, None, prompt, steps)
+        return Result(value, text, "stop", probability, None, prompt, steps)
 
     def _shortfall(self) -> str:
         if self._max_tokens < self._context_room:

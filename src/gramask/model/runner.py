@@ -10,8 +10,8 @@ from typing import Any
 import torch
 from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
 
-_LEAST_SHARED = 8  # a shorter prefix is not worth a pass of its own
-_LEAST_FILLED = 0.6  # on a CPU, padding costs as much as text
+_MIN_SHARED = 8  # a shorter prefix is not worth a pass of its own
+_MIN_FILLED = 0.6  # on a CPU, padding costs as much as text
 _CACHE_NAMES = ("cache", "past_key_values", "cache_params", "state")
 
 Tokens = Sequence[int]
@@ -51,7 +51,7 @@ class Runner:
         if self._skips_padding and (len(rows) > 1 or self._stem[0]):
             unscored = min(len(row) - count for row, count in zip(rows, counts, strict=True))
             shared = min(_common_length(rows), unscored)
-        if shared >= _LEAST_SHARED:
+        if shared >= _MIN_SHARED:
             cache = self._cache_of(rows[0][:shared])
             cache.batch_repeat_interleave(len(rows))
             self._resume(cache, len(rows), shared)
@@ -95,7 +95,7 @@ class Runner:
         return max(
             width
             for width in set(waiting)
-            if sum(min(count, width) for count in waiting) >= _LEAST_FILLED * width * len(waiting)
+            if sum(min(count, width) for count in waiting) >= _MIN_FILLED * width * len(waiting)
         )
 
     def keep(self, rows: Sequence[int]) -> None:

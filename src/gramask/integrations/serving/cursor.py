@@ -39,7 +39,7 @@ class Cursor:
                 self.matcher.fill_mask(mask, row)
             except Exception as error:
                 self.error = error
-        self._settle(mask[row])
+        self._stop_if_failed(mask[row])
 
     def accept(self, token_ids: Iterable[int]) -> bool:
         """Takes all of the tokens or none. Those after a stop token are ignored."""
@@ -81,7 +81,7 @@ class Cursor:
         twin.error, twin._depth = self.error, self._depth
         return twin
 
-    def _settle(self, words: Any) -> None:
+    def _stop_if_failed(self, words: Any) -> None:
         # An empty row would give the sampler NaNs, on which it raises for the whole batch.
         if self.error is None and not np.count_nonzero(words):
             self.error = VocabularyError("no token of this vocabulary can continue the output")
@@ -97,7 +97,7 @@ def fill_batch(cursors: Sequence[Cursor], mask: Any, rows: Sequence[int]) -> Non
     for position, error in fill_masks(matchers, mask, rows).items():
         cursors[position].error = error
     for cursor, row in zip(cursors, rows, strict=True):
-        cursor._settle(mask[row])
+        cursor._stop_if_failed(mask[row])
 
 
 def message_for(cause: object) -> str:

@@ -48,7 +48,7 @@ class _Masks:
         apply_mask(logits, vocab_mask)
 
 
-class RequestGrammar(_Masks, BaseGrammarObject):  # type: ignore[misc]
+class SglangGrammar(_Masks, BaseGrammarObject):  # type: ignore[misc]
     def __init__(self, start: Cursor, constraint: tuple[Kind, str], stats: Any) -> None:
         super().__init__()
         self.constraint = constraint
@@ -82,23 +82,23 @@ class RequestGrammar(_Masks, BaseGrammarObject):  # type: ignore[misc]
     def fill_vocab_mask_batched(entries: Sequence[Any], vocab_mask: torch.Tensor) -> None:
         cursors, rows = [], []
         for row, grammar in entries:
-            if isinstance(grammar, RequestGrammar):
+            if isinstance(grammar, SglangGrammar):
                 cursors.append(grammar._cursor)
                 rows.append(row)
             else:  # in a reasoning wrapper
                 grammar.fill_vocab_mask(vocab_mask, row)
         fill_batch(cursors, vocab_mask.numpy(), rows)
 
-    def copy(self) -> RequestGrammar:
+    def copy(self) -> SglangGrammar:
         """A grammar at its start, as SGLang's cache expects."""
         stats = replace(self.grammar_stats, is_cache_hit=True, tree_traversal_time=[])
-        return RequestGrammar(self._start, self.constraint, stats)
+        return SglangGrammar(self._start, self.constraint, stats)
 
     def memory_size_bytes(self) -> int:
         return 1024 + _NODE_BYTES_PER_CHARACTER * len(self.constraint[1])
 
 
-class Backend(_Masks, BaseGrammarBackend):  # type: ignore[misc]
+class SglangBackend(_Masks, BaseGrammarBackend):  # type: ignore[misc]
     is_support_token_filter = True
 
     def __init__(
@@ -157,6 +157,6 @@ class Backend(_Masks, BaseGrammarBackend):  # type: ignore[misc]
         except GramaskError as error:
             return InvalidGrammarObject(message_for(error))
 
-    def _grammar(self, kind: Kind, source: str) -> RequestGrammar:
+    def _grammar(self, kind: Kind, source: str) -> SglangGrammar:
         stats = GrammarStats(dispatch_type="ebnf" if kind == "grammar" else kind)
-        return RequestGrammar(self._compiler.cursor(kind, source), (kind, source), stats)
+        return SglangGrammar(self._compiler.cursor(kind, source), (kind, source), stats)

@@ -80,20 +80,20 @@ def _pass_for_xgrammar() -> None:
 def _create(server_args: Any, tokenizer: Any, vocab_size: int, eos_token_ids: Any) -> Any:
     """Runs in each scheduler at start-up, where an error stops the server."""
     _INTERNALS.require(_TO_SERVE)
-    from gramask.integrations.sglang.backend import Backend, RequestGrammar
+    from gramask.integrations.sglang.backend import SglangBackend, SglangGrammar
 
     base = resolve_name(_BASE)
     dispatchers = [f"dispatch_{kind}" for kind in ("json", "regex", "ebnf", "structural_tag")]
     framing = ("set_token_filter", "compile_framed_grammar")
-    _INTERNALS.require_overrides(Backend, base.BaseGrammarBackend, *dispatchers, *framing)
+    _INTERNALS.require_overrides(SglangBackend, base.BaseGrammarBackend, *dispatchers, *framing)
     steps = ("accept_token", "try_accept_tokens", "rollback", "is_terminated", "copy")
     masks = [f"{verb}_vocab_mask" for verb in ("allocate", "fill", "move", "apply")]
     methods = (*steps, *masks, "fill_vocab_mask_batched")
-    _INTERNALS.require_overrides(RequestGrammar, base.BaseGrammarObject, *methods)
+    _INTERNALS.require_overrides(SglangGrammar, base.BaseGrammarObject, *methods)
     _INTERNALS.warn_if_untested()
 
     serving = resolve_name(f"{_CONTEXT}:get_serving")()
-    backend = Backend(tokenizer, vocab_size, eos_token_ids, serving)
+    backend = SglangBackend(tokenizer, vocab_size, eos_token_ids, serving)
     return _with_reasoning(backend, tokenizer, serving) if serving.reasoning_parser else backend
 
 

@@ -19,7 +19,7 @@ KINDS: dict[str, Kind] = {
     "GRAMMAR": "grammar",
     "STRUCTURAL_TAG": "structural_tag",
 }
-_MOST_MODELS = 4
+_MAX_MODELS = 4
 
 logger = logging.getLogger("vllm.gramask")
 
@@ -36,7 +36,7 @@ def compiler_for(tokenizer: Any, vocab_size: int, config: Any) -> Compiler:
             vocabulary = Vocabulary.from_tokenizer(tokenizer, size=vocab_size)
             separators = (",", ":") if config.disable_any_whitespace else None
             compiler = Compiler(vocabulary, Settings.from_environment(), separators=separators)
-            if len(_compilers) == _MOST_MODELS:
+            if len(_compilers) == _MAX_MODELS:
                 del _compilers[next(iter(_compilers))]
             _compilers[key] = tokenizer, compiler
         return _compilers[key][1]
@@ -47,22 +47,22 @@ def constraint_of(request_type: Any, spec: str) -> tuple[Kind, str]:
     return KINDS[name], '{"type": "object"}' if name == "JSON_OBJECT" else spec
 
 
-class Backend(StructuredOutputBackend):  # type: ignore[misc]
+class VllmBackend(StructuredOutputBackend):  # type: ignore[misc]
     def __init__(self, vllm_config: Any, tokenizer: Any, vocab_size: int) -> None:
         super().__init__(vllm_config, tokenizer, vocab_size)
         self._compiler = compiler_for(tokenizer, vocab_size, vllm_config.structured_outputs_config)
 
     def compile_grammar(
         self, request_type: Any, grammar_spec: str, stop_token_ids: set[int] | None = None
-    ) -> RequestGrammar:
+    ) -> VllmGrammar:
         constraint = constraint_of(request_type, grammar_spec)
-        return RequestGrammar(self._compiler.cursor(*constraint, stop_token_ids))
+        return VllmGrammar(self._compiler.cursor(*constraint, stop_token_ids))
 
     def destroy(self) -> None:
         self._compiler.clear()
 
 
-class RequestGrammar(StructuredOutputGrammar):  # type: ignore[misc]
+class VllmGrammar(StructuredOutputGrammar):  # type: ignore[misc]
     def __init__(self, cursor: Cursor) -> None:
         self._start = cursor
         self.reset()

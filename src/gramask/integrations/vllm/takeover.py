@@ -37,20 +37,20 @@ logger = logging.getLogger("vllm.gramask")  # under vLLM's handlers
 
 def take_over() -> None:
     _INTERNALS.require(_RELIED_ON)
-    from gramask.integrations.vllm.backend import KINDS, Backend, RequestGrammar
+    from gramask.integrations.vllm.backend import KINDS, VllmBackend, VllmGrammar
 
     package, stock = resolve_name(_PACKAGE), resolve_name(f"{_PACKAGE}.backend_xgrammar")
-    if package.XgrammarBackend is Backend:
+    if package.XgrammarBackend is VllmBackend:
         return
     types = resolve_name(f"{_PACKAGE}.backend_types")
-    _INTERNALS.require_overrides(Backend, types.StructuredOutputBackend, "compile_grammar")
+    _INTERNALS.require_overrides(VllmBackend, types.StructuredOutputBackend, "compile_grammar")
     methods = ("accept_tokens", "validate_tokens", "rollback", "fill_bitmask", "is_terminated")
-    _INTERNALS.require_overrides(RequestGrammar, types.StructuredOutputGrammar, *methods)
+    _INTERNALS.require_overrides(VllmGrammar, types.StructuredOutputGrammar, *methods)
     if new := sorted({option.name for option in types.StructuredOutputOptions} - KINDS.keys()):
         raise _INTERNALS.unrecognised(f"it has a new kind of constraint, {new[0]}")
     _INTERNALS.warn_if_untested()
 
-    package.XgrammarBackend = stock.XgrammarBackend = Backend
+    package.XgrammarBackend = stock.XgrammarBackend = VllmBackend
     # This one's callers hide its message or turn to another engine, and it is given no tokenizer.
     stock.validate_xgrammar_grammar = lambda sampling_params: None
     params = resolve_name("vllm.sampling_params:SamplingParams")
@@ -89,7 +89,7 @@ def _validating(stock: Callable[..., None]) -> Callable[..., None]:
 
 def _starting_backend(stock: Callable[..., None]) -> Callable[..., None]:
     """A bad tokenizer, setting or language stops the server, and not its first request."""
-    from gramask.integrations.vllm.backend import Backend
+    from gramask.integrations.vllm.backend import VllmBackend
 
     @wraps(stock)
     def start(self: Any, vllm_config: Any) -> None:
@@ -98,7 +98,7 @@ def _starting_backend(stock: Callable[..., None]) -> Callable[..., None]:
         stock(self, vllm_config)
         if vllm_config.model_config.skip_tokenizer_init:
             return
-        if not isinstance(self._get_backend(_SLOT), Backend):
+        if not isinstance(self._get_backend(_SLOT), VllmBackend):
             raise _INTERNALS.unrecognised("it builds its backend some other way")
         logger.info("Structured outputs are served by gramask")
 

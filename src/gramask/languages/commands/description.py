@@ -26,7 +26,7 @@ class Argument:
     at_most: int | None = 1
 
     def __post_init__(self) -> None:
-        value, most = self.value, self.at_most
+        value, at_most = self.value, self.at_most
         if isinstance(value, Sequence) and not isinstance(value, str):
             if not value or not all(isinstance(choice, str) for choice in value):
                 raise gm.GrammarError(f"choices must be one or more strings, not {value!r}")
@@ -34,9 +34,13 @@ class Argument:
             raise gm.GrammarError(
                 f"a value is str, int, float, a list of choices or a Grammar, not {value!r}"
             )
-        counted = isinstance(self.at_least, int) and isinstance(most, int | None)
-        if not counted or self.at_least < 0 or (most is not None and most < max(self.at_least, 1)):
-            raise gm.GrammarError(f"cannot take from {self.at_least!r} to {most!r} words")
+        counted = isinstance(self.at_least, int) and isinstance(at_most, int | None)
+        if (
+            not counted
+            or self.at_least < 0
+            or (at_most is not None and at_most < max(self.at_least, 1))
+        ):
+            raise gm.GrammarError(f"cannot take from {self.at_least!r} to {at_most!r} words")
 
 
 @dataclass(frozen=True)

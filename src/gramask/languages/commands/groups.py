@@ -1,4 +1,4 @@
-"""Required and exclusive options. Γ is the set of those that the command has been given."""
+"""Required and exclusive options. The environment is the set of those given so far."""
 
 from __future__ import annotations
 

@@ -44,14 +44,14 @@ class _Usage:
         self.command = command
         self.groups = Groups.of(command)
         usual = [option for option in command.options if not option.final]
-        hungry = self._any_of(option for option in usual if _is_hungry(option))
-        others = self._any_of(option for option in usual if not _is_hungry(option))
+        greedy = self._any_of(option for option in usual if _is_greedy(option))
+        others = self._any_of(option for option in usual if not _is_greedy(option))
         self.final = self._any_of(option for option in command.options if option.final)
-        self.options = _any_number([*hungry, *others])
-        # A word after a hungry option would be its value, so an argument cannot stand there.
+        self.options = _any_number([*greedy, *others])
+        # A word after a greedy option would be its value, so an argument cannot stand there.
         self.before_word = self.options
-        if hungry and others:
-            self.before_word = gm.repeat(_any_number(hungry) + others[0])
+        if greedy and others:
+            self.before_word = gm.repeat(_any_number(greedy) + others[0])
 
     def grammar(self) -> gm.Grammar:
         """Built from the last argument back; `line` is all that may follow the words so far."""
@@ -100,7 +100,8 @@ class _Usage:
         if command.rest is not None:
             remaining = [command.rest]
         elif remaining and not any(each.at_least for each in remaining):
-            remaining = [replace(remaining[0], at_least=1), *remaining[1:]]  # no idle `--`
+            # A word must follow `--`.
+            remaining = [replace(remaining[0], at_least=1), *remaining[1:]]
         if command.joined and remaining and not command.subcommands:
             words = _in_turn(remaining, shell.ANY_WORD, shell.ANY_WORDS)
             options = self.options if open_to_options else _NO_TEXT
@@ -153,7 +154,8 @@ def _values(option: Option, joint: str | None) -> gm.Grammar:
     return gm.choice(ways)
 
 
-def _is_hungry(option: Option) -> bool:
+def _is_greedy(option: Option) -> bool:
+    """Whether it would take the next word as one more value."""
     last = option.takes[-1] if option.takes else None
     return last is not None and not option.attached and last.at_least != last.at_most
 
@@ -176,10 +178,10 @@ def _in_turn(arguments: Sequence[Argument], one: gm.Grammar, several: gm.Grammar
 
 def _single_steps(argument: Argument) -> list[Argument]:
     """The same words, as arguments that each take one word or any number."""
-    value, least, most = argument.value, argument.at_least, argument.at_most
-    if most is None:
-        return [Argument(value)] * (least - 1) + [Argument(value, min(least, 1), None)]
-    return [Argument(value)] * least + [Argument(value, 0)] * (most - least)
+    value, at_least, at_most = argument.value, argument.at_least, argument.at_most
+    if at_most is None:
+        return [Argument(value)] * (at_least - 1) + [Argument(value, min(at_least, 1), None)]
+    return [Argument(value)] * at_least + [Argument(value, 0)] * (at_most - at_least)
 
 
 def _word(value: Value, text: gm.Grammar) -> gm.Grammar:

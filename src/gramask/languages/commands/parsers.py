@@ -107,7 +107,7 @@ def from_click(command: Any, parent: Any = None) -> Command:
 
 
 def _click_words(parameter: Any) -> list[Argument]:
-    least = int(parameter.required or parameter.param_type_name == "option")
+    at_least = int(parameter.required or parameter.param_type_name == "option")
     if hasattr(parameter, "type_descriptor"):
         values = _annotated_values(parameter.type_descriptor.annotation)
     else:
@@ -115,7 +115,9 @@ def _click_words(parameter: Any) -> list[Argument]:
     if len(values) > 1:
         return [Argument(value) for value in values]
     value, count = values[0], parameter.nargs
-    return [Argument(value, least, None) if count < 0 else Argument(value, least * count, count)]
+    return [
+        Argument(value, at_least, None) if count < 0 else Argument(value, at_least * count, count)
+    ]
 
 
 def _annotated_values(annotation: Any) -> list[Value]:

@@ -1,8 +1,8 @@
 """How words are spelled in a POSIX shell, without its operators and substitutions.
 
-Bash also expands braces, patterns and `!`. A `!` stands only where it recalls no history. Braces
-and patterns that can give several words stand only where any number of words will do. A tilde is
-free, since it gives one path.
+Bash also expands braces, patterns and `!`. A `!` stands only where it starts no history expansion.
+Braces and patterns that can give several words stand only where any number of words will do. A
+tilde is free, since it gives one path.
 """
 
 from __future__ import annotations

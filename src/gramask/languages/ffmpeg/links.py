@@ -1,4 +1,4 @@
-"""Γ of an ffmpeg command line: its inputs, and the labels that are declared but not yet used."""
+"""The environment of an ffmpeg command line: its inputs, and the labels not yet used."""
 
 from __future__ import annotations
 

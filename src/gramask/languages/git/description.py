@@ -24,7 +24,8 @@ _HELP = Option(["-h", "--help"], final=True)
 _NUMBER = Option(["-"], suffix=gm.regex(r"\d{1,9}"))
 # Even after `--`, no word begins with a dash; write such a path as ./-name.
 _PATHS = Argument(shell.OPERANDS, 0, None)
-# Γ holds the required options given. Without this, `git diff ghost` could go on with `--no-index`.
+# Without this, `git diff ghost` could go on with `--no-index`. The environment holds the required
+# options that were given.
 _AFTER_SWITCH = guard(bool)
 
 

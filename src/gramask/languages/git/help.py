@@ -71,7 +71,9 @@ def top_page(git: Installed) -> Page:
     if not commands:
         raise gm.UsageError(f"{git.path} does not list its commands; git 2.18 or later is needed")
     line = "".join(usage.synopses(_ask(git, "-h"), "")[:1])
-    return Page(_merged(usage.in_synopsis(line, sure=True), _manual(git, "")), tuple(commands))
+    return Page(
+        _merged(usage.in_synopsis(line, takes_next=True), _manual(git, "")), tuple(commands)
+    )
 
 
 @cache

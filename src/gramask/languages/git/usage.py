@@ -51,8 +51,8 @@ def in_table(text: str) -> list[Mention]:
     return found
 
 
-def in_synopsis(text: str, sure: bool = False) -> Iterator[Mention]:
-    """The options of a usage line. In `--cached <commit>`, it is not `sure` that one takes it."""
+def in_synopsis(text: str, takes_next: bool = False) -> Iterator[Mention]:
+    """The options of a usage line. With `takes_next`, a placeholder after one is its value."""
     text = _VARIANTS.sub(
         lambda m: " ".join(m[1] + word + m[3] for word in re.split("[|,]", m[2])), text
     )
@@ -66,7 +66,7 @@ def in_synopsis(text: str, sure: bool = False) -> Iterator[Mention]:
             yield from _both_senses(Mention(name, "optional", match["placeholder"]))
         else:
             yield from _both_senses(Mention(name, "value", match["placeholder"]))
-            if after[0] == " " and not sure and not text.startswith(">]", match.end()):
+            if after[0] == " " and not takes_next and not text.startswith(">]", match.end()):
                 yield from _both_senses(Mention(name))
 
 

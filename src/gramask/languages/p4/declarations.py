@@ -1,4 +1,4 @@
-"""How declarations change Γ.
+"""How declarations change the environment.
 
 A declaration first pushes a head. A guard then asks whether its name is new, which is no dead end
 because a name can always grow. The head enters the scope when the declaration ends, so nothing can
@@ -17,7 +17,7 @@ from gramask.languages.p4.entities import (
     PLAIN,
     TABLE,
     Binding,
-    Environment,
+    P4Environment,
     Scope,
     Type,
     enum,
@@ -29,84 +29,84 @@ from gramask.languages.p4.type_text import outline, read_type
 
 _LOOP = Binding("for", "loop")
 _NAMESPACES = ("error", "match_kind")
-EMPTY = Environment((frozenset(Binding(name, "namespace", enum(())) for name in _NAMESPACES),))
+EMPTY = P4Environment((frozenset(Binding(name, "namespace", enum(())) for name in _NAMESPACES),))
 
 
-def _push(env: Environment, head: Binding) -> Environment:
+def _push(env: P4Environment, head: Binding) -> P4Environment:
     return env._replace(heads=(*env.heads, head))
 
 
-def named(sort: str, type_: Type, env: Environment, text: str) -> Environment:
+def named(sort: str, type_: Type, env: P4Environment, text: str) -> P4Environment:
     return _push(env, Binding(text, sort, type_))
 
 
-def typed(sort: str, env: Environment, text: str) -> Environment:
+def typed(sort: str, env: P4Environment, text: str) -> P4Environment:
     tokens = outline(text)
     return _push(env, Binding(tokens[-1], sort, read_type(tokens, env.scopes)))
 
 
-def record(env: Environment, text: str) -> Environment:
+def record(env: P4Environment, text: str) -> P4Environment:
     kind, name = outline(text)
     return _push(env, Binding(name, "type", Type(kind, BUILT_IN_MEMBERS[kind])))
 
 
-def type_variable(env: Environment, name: str) -> Environment:
+def type_variable(env: P4Environment, name: str) -> P4Environment:
     *heads, owner = env.heads
     generic = owner.type._replace(generics=(*owner.type.generics, name))
     head = Binding(name, "type", variable(name))
     return env._replace(heads=(*heads, owner._replace(type=generic), head))
 
 
-def _function(env: Environment, name: str, result: Type | None) -> Environment:
+def _function(env: P4Environment, name: str, result: Type | None) -> P4Environment:
     sort = "field" if env.heads else "function"  # a method is a field of its extern
     return _push(env, Binding(name, sort, function((), result)))
 
 
-def plain_function(env: Environment, text: str) -> Environment:
+def plain_function(env: P4Environment, text: str) -> P4Environment:
     tokens = outline(text)
     result = None if tokens[0] == "void" else read_type(tokens, env.scopes)
     return _function(env, tokens[-1], result)
 
 
-def generic_function(env: Environment, text: str) -> Environment:
+def generic_function(env: P4Environment, text: str) -> P4Environment:
     """In `T get<T>()` the result is used before it is declared; the `>` waits for that."""
     result, name = outline(text)
     return _function(env, name, variable(result))
 
 
-def _result_name(env: Environment) -> str:
+def _result_name(env: P4Environment) -> str:
     result = env.heads[-1].type.inner
     assert result is not None
     return result.generics[0]
 
 
-def may_lead(env: Environment) -> bool:
+def may_lead(env: P4Environment) -> bool:
     return not _is_macro(env, _result_name(env))
 
 
-def missing_result(env: Environment) -> str | None:
+def missing_result(env: P4Environment) -> str | None:
     name = _result_name(env)
     return None if name in env.heads[-1].type.generics else name
 
 
-def _is_macro(env: Environment, name: str) -> bool:
+def _is_macro(env: P4Environment, name: str) -> bool:
     known = visible(env.scopes).get(name)
     return known is not None and known.sort == "macro"
 
 
-def is_new(env: Environment) -> bool:
+def is_new(env: P4Environment) -> bool:
     head = env.heads[-1]
     if _is_macro(env, head.name):
         return False
-    rival = next((each for each in env.scopes[-1] if each.name == head.name), None)
-    return rival is None or (_is_overloadable(rival) and _is_overloadable(head))
+    earlier = next((each for each in env.scopes[-1] if each.name == head.name), None)
+    return earlier is None or (_is_overloadable(earlier) and _is_overloadable(head))
 
 
 def _is_overloadable(binding: Binding) -> bool:
     return binding.type.kind == "function" and binding.sort != "action"
 
 
-def _add(env: Environment, bindings: Iterable[Binding]) -> Environment:
+def _add(env: P4Environment, bindings: Iterable[Binding]) -> P4Environment:
     """Overloads pool their parameters, and namespaces their members."""
     scope = {each.name: each for each in env.scopes[-1]}
     for binding in bindings:
@@ -121,31 +121,31 @@ def _add(env: Environment, bindings: Iterable[Binding]) -> Environment:
     return env._replace(scopes=(*env.scopes[:-1], frozenset(scope.values())))
 
 
-def declare(env: Environment) -> Environment:
+def declare(env: P4Environment) -> P4Environment:
     return _add(env._replace(heads=env.heads[:-1]), env.heads[-1:])
 
 
-def enter(env: Environment) -> Environment:
+def enter(env: P4Environment) -> P4Environment:
     return env._replace(scopes=(*env.scopes, frozenset()))
 
 
-def leave(env: Environment) -> Environment:
+def leave(env: P4Environment) -> P4Environment:
     return env._replace(scopes=env.scopes[:-1])
 
 
-def enter_loop(env: Environment) -> Environment:
+def enter_loop(env: P4Environment) -> P4Environment:
     return _push(enter(env), _LOOP)
 
 
-def in_loop(env: Environment) -> bool:
+def in_loop(env: P4Environment) -> bool:
     return _LOOP in env.heads
 
 
-def leave_loop(env: Environment) -> Environment:
+def leave_loop(env: P4Environment) -> P4Environment:
     return leave(env)._replace(heads=env.heads[:-1])
 
 
-def define(env: Environment) -> Environment:
+def define(env: P4Environment) -> P4Environment:
     """Leaves a scope, and declares the head with what that scope held."""
     head, scope = env.heads[-1], env.scopes[-1]
     own = head.type
@@ -161,40 +161,42 @@ def define(env: Environment) -> Environment:
     return _add(leave(env)._replace(heads=env.heads[:-1]), [head._replace(type=own)])
 
 
-def reopen(name: str, env: Environment) -> Environment:
+def reopen(name: str, env: P4Environment) -> P4Environment:
     """`error { ... }` and `match_kind { ... }` add to what is there."""
     head = visible(env.scopes)[name]
     labels = frozenset(Binding(label, "field") for label, _ in head.type.members)
     return _push(env._replace(scopes=(*env.scopes, labels)), head)
 
 
-def list_action(env: Environment, text: str) -> Environment:
+def list_action(env: P4Environment, text: str) -> P4Environment:
     tokens = outline(text)
     scopes, name = (env.scopes[:1], tokens[1]) if tokens[0] == "." else (env.scopes, tokens[0])
     return _add(env, [visible(scopes)[name]._replace(sort="listed")])
 
 
-def use_state(env: Environment, name: str) -> Environment:
+def use_state(env: P4Environment, name: str) -> P4Environment:
     if name in env.states or name in ("accept", "reject"):
         return env
-    return env._replace(awaited=env.awaited | {name})
+    return env._replace(undeclared_states=env.undeclared_states | {name})
 
 
-def is_new_state(env: Environment) -> bool:
+def is_new_state(env: P4Environment) -> bool:
     name = env.heads[-1].name
     return name not in env.states and name not in ("accept", "reject")
 
 
-def enter_state(env: Environment) -> Environment:
+def enter_state(env: P4Environment) -> P4Environment:
     name = {env.heads[-1].name}
-    return Environment(enter(env).scopes, env.heads[:-1], env.states | name, env.awaited - name)
+    return P4Environment(
+        enter(env).scopes, env.heads[:-1], env.states | name, env.undeclared_states - name
+    )
 
 
-def leave_parser(env: Environment) -> Environment:
-    return Environment(env.scopes[:-1], env.heads)
+def leave_parser(env: P4Environment) -> P4Environment:
+    return P4Environment(env.scopes[:-1], env.heads)
 
 
-def define_macro(env: Environment, text: str) -> Environment:
+def define_macro(env: P4Environment, text: str) -> P4Environment:
     """A macro's text is kept only where it decides what v1model.p4 declares."""
     is_recent = re.fullmatch(r"\s+(\d+)", text) and int(text) >= library.TYPED_INDEX_VERSION
     if env.heads[-1].name == "V1MODEL_VERSION" and is_recent:
@@ -203,7 +205,7 @@ def define_macro(env: Environment, text: str) -> Environment:
     return declare(env)
 
 
-def _included(file: str, env: Environment) -> Scope:
+def _included(file: str, env: P4Environment) -> Scope:
     if file == "core.p4":
         return frozenset(library.CORE)
     version = visible(env.scopes).get("V1MODEL_VERSION")
@@ -212,19 +214,19 @@ def _included(file: str, env: Environment) -> Scope:
     return frozenset(each for each in names if not (version and each.name == version.name))
 
 
-def can_include(file: str, env: Environment) -> bool:
+def can_include(file: str, env: P4Environment) -> bool:
     """Unless the program has given one of the file's names another meaning."""
     known = visible(env.scopes)
     wanted = _included(file, env).union(library.CORE)
     return all(each.sort == "namespace" or known.get(each.name, each) == each for each in wanted)
 
 
-def include(file: str, env: Environment) -> Environment:
+def include(file: str, env: P4Environment) -> P4Environment:
     return _add(_add(env, library.CORE), _included(file, env))
 
 
 # The rules of p4.gbnf that are updates.
-UPDATES: dict[str, Callable[[Environment, str], Environment]] = {
+UPDATES: dict[str, Callable[[P4Environment, str], P4Environment]] = {
     "macro-head": partial(named, "macro", PLAIN),
     "macro-body": define_macro,
     "constant-head": partial(typed, "constant"),

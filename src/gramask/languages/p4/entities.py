@@ -1,4 +1,4 @@
-"""What a P4 name can stand for, and Γ. Frozen sets keep their hashes, so it hashes quickly."""
+"""What a P4 name can stand for, and the environment. Frozen sets keep it cheap to hash."""
 
 from __future__ import annotations
 
@@ -30,13 +30,13 @@ class Binding(NamedTuple):
 Scope = frozenset[Binding]
 
 
-class Environment(NamedTuple):
-    """Γ: the scopes from the outermost in, the declarations under way, and the parser's states."""
+class P4Environment(NamedTuple):
+    """The scopes from the outermost in, the declarations under way, and the parser's states."""
 
     scopes: tuple[Scope, ...]
     heads: tuple[Binding, ...] = ()
     states: frozenset[str] = frozenset()
-    awaited: frozenset[str] = frozenset({"start"})
+    undeclared_states: frozenset[str] = frozenset({"start"})
 
     @property
     def names(self) -> dict[str, str]:

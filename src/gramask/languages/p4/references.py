@@ -1,7 +1,7 @@
-"""The policies: which names Γ offers in each place, and what may follow each name.
+"""The policies: which names the environment offers in each place, and what may follow each name.
 
-A path such as `hdr.stack[0].field` is a plain grammar built from the type of its first name, so Γ
-stays the same throughout an expression and Python is asked once for the whole path.
+A path such as `hdr.stack[0].field` is a plain grammar built from the type of its first name, so
+the environment stays the same throughout an expression and Python is asked once for the whole path.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from functools import partial
 import gramask as gm
 from gramask.grammar import Grammar
 from gramask.languages.combinators import choice_or_none, optional
-from gramask.languages.p4.entities import Binding, Environment, Scope, Type, own_names, visible
+from gramask.languages.p4.entities import Binding, P4Environment, Scope, Type, own_names, visible
 from gramask.scope import memoised, slot
 
 _RECORDS = ("header", "header_union", "struct")
@@ -43,7 +43,7 @@ def _labels(type_: Type) -> list[str]:
     return [name for name, _ in type_.members]
 
 
-class References:
+class P4Policies:
     """Builds and keeps the slots' answers. `rules` is filled in once the syntax exists."""
 
     def __init__(self) -> None:
@@ -55,14 +55,14 @@ class References:
         self._after = memoised(4096)(self._follow)
         self.arguments = memoised(1024)(self._arguments)
 
-    def local(self, place: str, env: Environment) -> Grammar | None:
+    def local(self, place: str, env: P4Environment) -> Grammar | None:
         return self._in_scopes(place, tuple(filter(own_names, env.scopes)))
 
-    def top_level(self, place: str, env: Environment) -> Grammar | None:
+    def top_level(self, place: str, env: P4Environment) -> Grammar | None:
         """A leading dot looks past every inner scope."""
         return self._dotted(place, env.scopes[0])
 
-    def own_action(self, env: Environment) -> Grammar | None:
+    def own_action(self, env: P4Environment) -> Grammar | None:
         listed = frozenset(each for each in env.scopes[-1] if each.sort == "listed")
         top = visible(env.scopes[:1])
         dotted = self._among("action-use", frozenset(each for each in listed if each.name in top))
@@ -138,7 +138,7 @@ class References:
             return call | slot(partial(self._typed_call, type_), _TYPE_ARGUMENT)
         return call
 
-    def _typed_call(self, function: Type, env: Environment) -> Grammar | None:
+    def _typed_call(self, function: Type, env: P4Environment) -> Grammar | None:
         """After `lookahead<H>()` come the fields of H."""
         ws, arguments = self.rules["ws"], self.arguments(function.keywords)
         return choice_or_none(
@@ -156,11 +156,11 @@ class References:
         return gm.sequence(ws, "(", ws, given, ")")
 
 
-def match_kinds(env: Environment) -> Grammar | None:
+def match_kinds(env: P4Environment) -> Grammar | None:
     return choice_or_none(_labels(visible(env.scopes[:1])["match_kind"].type))
 
 
-def field_names(env: Environment) -> Grammar | None:
+def field_names(env: P4Environment) -> Grammar | None:
     """The type that `{a = 1}` should have is not known, so any record's field will do."""
     return _fields(env.scopes[0])
 

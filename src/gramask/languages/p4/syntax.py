@@ -1,4 +1,4 @@
-"""Joins p4.gbnf to Γ, or to open identifiers."""
+"""Joins p4.gbnf to the environment, or to open identifiers."""
 
 from __future__ import annotations
 
@@ -9,15 +9,15 @@ from importlib.resources import files
 import gramask as gm
 from gramask.grammar import Grammar
 from gramask.languages.p4 import declarations
-from gramask.languages.p4.entities import Environment, visible
-from gramask.languages.p4.references import PLACES, References, field_names, match_kinds
+from gramask.languages.p4.entities import P4Environment, visible
+from gramask.languages.p4.references import PLACES, P4Policies, field_names, match_kinds
 from gramask.scope import effect, guard, rules, slot, update
 
 _KEYWORDS = """_ abstract action bit bool break const continue control default else enum error exit
     extern false for header header_union if in inout int match_kind out package parser return select
     string struct switch table this transition true tuple typedef value_set varbit void"""
 
-_EFFECTS: dict[str, Callable[[Environment], Environment]] = {
+_EFFECTS: dict[str, Callable[[P4Environment], P4Environment]] = {
     "declare": declarations.declare,
     "define": declarations.define,
     "enter": declarations.enter,
@@ -32,7 +32,7 @@ _EFFECTS: dict[str, Callable[[Environment], Environment]] = {
     "include-v1model": partial(declarations.include, "v1model.p4"),
 }
 
-_GUARDS: dict[str, Callable[[Environment], object]] = {
+_GUARDS: dict[str, Callable[[P4Environment], object]] = {
     "is-new": declarations.is_new,
     "is-new-state": declarations.is_new_state,
     "may-lead": declarations.may_lead,
@@ -78,15 +78,15 @@ def _name() -> Grammar:
     return gm.regex(f"(?!(?:{'|'.join(_KEYWORDS.split())})$)[A-Za-z_][A-Za-z0-9_]*")
 
 
-# A bracket closes only once what is owed has been declared. These two add no text to the language
-# by offering the shortest such declarations, and so they show a token budget how to end.
+# A bracket closes only once every forward reference is declared. These two offer the shortest such
+# declarations. That adds no text to the language, and shows a token budget how to end.
 
 
-def _parser_end(env: Environment) -> str:
-    return "".join(f"state {name}{{}}" for name in sorted(env.awaited)) + "}"
+def _parser_end(env: P4Environment) -> str:
+    return "".join(f"state {name}{{}}" for name in sorted(env.undeclared_states)) + "}"
 
 
-def _generics_end(env: Environment) -> Grammar | str:
+def _generics_end(env: P4Environment) -> Grammar | str:
     name = declarations.missing_result(env)
     if name is None:
         return ">"
@@ -101,8 +101,8 @@ def open_program() -> Grammar:
 
 @cache
 def scoped_program() -> Grammar:
-    """Expects an `Environment` as Γ."""
-    references = References()
+    """Expects a `P4Environment` as the environment."""
+    references = P4Policies()
     word = gm.regex(r"[A-Za-z_][A-Za-z0-9_]*")
     path, dotted = gm.regex(r"[A-Za-z_][\s\S]*"), gm.regex(r"\.[\s\S]+")
     parts = {

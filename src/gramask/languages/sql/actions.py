@@ -1,4 +1,4 @@
-"""How each part of a query changes Γ. A declaration that is refused gives None."""
+"""How each part of a query changes the environment. A declaration that is refused gives None."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 from gramask.languages.sql import names, resolve
 from gramask.languages.sql.catalog import Relation, derived, with_table
-from gramask.languages.sql.state import Clause, Compound, Joining, Result, Select, Source
+from gramask.languages.sql.state import Clause, Compound, FromItem, Joining, ResultColumn, Select
 
 Effect = Callable[[Select], Select]
-_IDLE_CHARACTERS = 6
+_ALIAS_CHARACTERS_PER_SOURCE = 6
 
 
 def enter(clause: Clause) -> Effect:
@@ -100,14 +100,16 @@ def mark(level: int) -> Effect:
 
 
 def add_result(select: Select, text: str) -> Select:
-    return select._replace(results=(*select.results, Result(text, None, select.level)), level=0)
+    return select._replace(
+        results=(*select.results, ResultColumn(text, None, select.level)), level=0
+    )
 
 
 def add_value(select: Select, text: str) -> Select:
     """SQLite numbers the columns of VALUES, but for those that are a column of an outer query."""
     column = names.column_in(text)
     name = column[1] if column else f"column{len(select.results) + 1}"
-    return select._replace(results=(*select.results, Result(names.quote(name))))
+    return select._replace(results=(*select.results, ResultColumn(names.quote(name))))
 
 
 def name_result(select: Select, text: str) -> Select:
@@ -118,7 +120,7 @@ def name_result(select: Select, text: str) -> Select:
 def add_star(select: Select) -> Select:
     qualifier = select.qualifier
     uses = select.uses if qualifier is None else select.uses | {(qualifier, None)}
-    results = (*select.results, Result(None, qualifier))
+    results = (*select.results, ResultColumn(None, qualifier))
     return select._replace(results=results, uses=uses, qualifier=None)
 
 
@@ -134,7 +136,7 @@ def define_window(select: Select, text: str) -> Select:
 
 
 def _pending(select: Select, name: str | None, relation: Relation) -> Select:
-    return select._replace(joining=select.joining._replace(pending=Source(name, relation)))
+    return select._replace(joining=select.joining._replace(pending=FromItem(name, relation)))
 
 
 def pick_table(select: Select, text: str) -> Select:
@@ -174,21 +176,25 @@ def add_aliased(select: Select, text: str) -> Select | None:
     )
 
 
-def add_owed(select: Select, text: str) -> Select:
+def add_referenced(select: Select, text: str) -> Select:
     assert select.joining.pending is not None
     return with_source(select, names.unquote(text), select.joining.pending.relation)
 
 
 def with_source(select: Select, name: str | None, relation: Relation) -> Select:
-    _, natural, _, right, idle = select.joining
-    merged = resolve.tally(select.sources).columns & relation.names if natural else frozenset()
-    owed = resolve.unmet(select)
-    if owed and not any(q == name if q is not None else c in relation.names for q, c in owed):
+    _, natural, _, right, unneeded = select.joining
+    merged = (
+        resolve.column_names(select.sources).columns & relation.names if natural else frozenset()
+    )
+    unresolved = resolve.unresolved(select)
+    if unresolved and not any(
+        q == name if q is not None else c in relation.names for q, c in unresolved
+    ):
         # A long alias that nothing uses is the mark of an output that has lost its way.
         is_aliased = select.joining.pending is not None and name != select.joining.pending.name
-        idle += 1 + (len(name or "") // _IDLE_CHARACTERS if is_aliased else 0)
-    joining = Joining(None, False, bool(select.sources) and not natural, right, idle)
-    sources = (*select.sources, Source(name, relation, merged))
+        unneeded += 1 + (len(name or "") // _ALIAS_CHARACTERS_PER_SOURCE if is_aliased else 0)
+    joining = Joining(None, False, bool(select.sources) and not natural, right, unneeded)
+    sources = (*select.sources, FromItem(name, relation, merged))
     return select._replace(clause="from", sources=sources, joining=joining)
 
 

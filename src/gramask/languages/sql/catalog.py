@@ -12,7 +12,7 @@ from gramask.scope import memoised
 
 ROWIDS = frozenset({"rowid", "oid", "_rowid_"})
 BOOLEANS = frozenset({"true", "false"})
-MOST_ARGUMENTS = 100
+MAX_ARGUMENTS = 100
 
 
 class Relation(NamedTuple):
@@ -51,13 +51,13 @@ class Function(NamedTuple):
     name: str
     # "aggregate" may be followed by OVER, "window" must be, and "group" must not.
     kind: Literal["scalar", "aggregate", "group", "window"]
-    fewest: int
-    most: int
+    min_arguments: int
+    max_arguments: int
 
 
 @dataclass(frozen=True, eq=False)
 class Catalog:
-    """Equal by identity, which keeps Γ cheap to hash whatever the size of the schema."""
+    """Equal by identity, which keeps the environment cheap to hash however large the schema."""
 
     tables: Mapping[str, Relation]
     qualified_tables: Mapping[tuple[str, str], Relation]  # by schema and name

@@ -8,13 +8,13 @@ import gramask as gm
 from gramask.languages.sql import actions, joins, names, resolve
 from gramask.languages.sql.parts import either, rule
 from gramask.languages.sql.state import AGGREGATE, WINDOWED, Reference, Select
-from gramask.languages.sql.syntax import LONGEST_ALIAS, LONGEST_NAME
+from gramask.languages.sql.syntax import MAX_ALIAS_LENGTH, MAX_NAME_LENGTH
 from gramask.scope import memoised
 
 
 def cte_name(select: Select) -> gm.Grammar:
-    longest = joins.length_beyond(select.catalog.tables, LONGEST_NAME)
-    return joins.declaration(actions.open_cte, longest)
+    max_length = joins.length_beyond(select.catalog.tables, MAX_NAME_LENGTH)
+    return joins.declaration(actions.open_cte, max_length)
 
 
 def results(select: Select) -> gm.Grammar:
@@ -50,7 +50,7 @@ def later_rows(select: Select) -> gm.Grammar:
 
 
 def after_results(select: Select) -> gm.Grammar:
-    if resolve.unmet(select):
+    if resolve.unresolved(select):
         return either("from", "closing-from")
     if any(result.text is None for result in select.results):
         return rule("from")
@@ -58,7 +58,7 @@ def after_results(select: Select) -> gm.Grammar:
 
 
 def after_from(select: Select) -> gm.Grammar:
-    return rule("closing-join" if resolve.unmet(select) else _clauses(select))
+    return rule("closing-join" if resolve.unresolved(select) else _clauses(select))
 
 
 def _clauses(select: Select) -> str:
@@ -138,4 +138,4 @@ def odd_table(select: Select) -> gm.Grammar | None:
 
 @memoised(256)
 def _odd(tables: frozenset[str]) -> frozenset[str]:
-    return frozenset(name for name in tables if not names.is_ordinary(name, LONGEST_ALIAS))
+    return frozenset(name for name in tables if not names.is_ordinary(name, MAX_ALIAS_LENGTH))

@@ -1,4 +1,4 @@
-"""One ready way to meet all obligations, spelled out for a token budget to find.
+"""One ready way to resolve all forward references, spelled out for a token budget to find.
 
 The engine's search for an ending cannot guess a name or a table. These texts are in the language
 anyway, so they change no mask. Each stands behind words that few outputs use, and costs nothing
@@ -18,8 +18,8 @@ from gramask.languages.sql.state import Reference, Select
 def sources(select: Select) -> gm.Grammar:
     """The sources that let FROM end. There is at least one."""
     texts = []
-    while owed := resolve.unmet(select):
-        text, name, relation = _next_source(select, owed)
+    while unresolved := resolve.unresolved(select):
+        text, name, relation = _next_source(select, unresolved)
         select = actions.with_source(select, name, relation)
         if clashes := sorted(resolve.clashes(select)):
             text += f" USING ({', '.join(map(names.written, clashes))})"
@@ -33,10 +33,10 @@ def _ending(text: str, after: Select, then: str) -> gm.Grammar:
     return gm.sequence(text, scope.effect(lambda _: after), rule(then))
 
 
-def _next_source(select: Select, owed: list[Reference]) -> tuple[str, str | None, Relation]:
-    """The table that meets most of one qualifier's obligations, or else a subquery of NULLs."""
-    qualifier = max((q for q, _ in owed if q is not None), default=None)
-    wanted = {column for q, column in owed if q == qualifier and column is not None}
+def _next_source(select: Select, unresolved: list[Reference]) -> tuple[str, str | None, Relation]:
+    """The table that has the most of one qualifier's columns, or else a subquery of NULLs."""
+    qualifier = max((q for q, _ in unresolved if q is not None), default=None)
+    wanted = {column for q, column in unresolved if q == qualifier and column is not None}
     tables = [
         (len(wanted & relation.names), name == qualifier, name, relation)
         for name, relation in select.catalog.tables.items()

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from gramask.languages.sql.catalog import MOST_ARGUMENTS, Catalog, Function, Relation
+from gramask.languages.sql.catalog import MAX_ARGUMENTS, Catalog, Function, Relation
 from gramask.languages.sql.names import fold, is_bare, quote
 
 _WINDOW_ONLY = frozenset(
@@ -16,7 +16,7 @@ _WINDOW_ONLY = frozenset(
 )
 # These load code, pass pointers or write, which no query for data needs.
 _WITHHELD = frozenset({"load_extension", "fts3_tokenizer", "fts5", "optimize", "sqlite_log"})
-_FEWEST = {"coalesce": 2, "max": 2, "min": 2, "concat": 1, "concat_ws": 2, "iif": 2, "if": 2}
+_MIN_ARGUMENTS = {"coalesce": 2, "max": 2, "min": 2, "concat": 1, "concat_ws": 2, "iif": 2, "if": 2}
 _TABLE_FUNCTIONS = ("json_each", "json_tree")
 
 
@@ -107,8 +107,8 @@ def _functions(connection: sqlite3.Connection) -> Iterator[Function]:
         name = fold(name)
         if name in _WITHHELD or not is_bare(name):
             continue
-        fewest = _FEWEST.get(name, 0) if builtin else 0
-        counts = (arity, arity) if arity >= 0 else (fewest, MOST_ARGUMENTS)
+        min_arguments = _MIN_ARGUMENTS.get(name, 0) if builtin else 0
+        counts = (arity, arity) if arity >= 0 else (min_arguments, MAX_ARGUMENTS)
         if kind == "s":
             yield Function(name, "scalar", *counts)
         elif builtin and name in _WINDOW_ONLY:

@@ -24,13 +24,13 @@ _AS, _QUERY = re.compile(r"(?i)\bas\b"), re.compile("(?i)select|values")
 _CHILD = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _serve; _serve()"
 
 
-def from_text(text: str, seconds: float, most_bytes: int) -> loading.Loaded:
+def from_text(text: str, seconds: float, max_bytes: int) -> loading.Loaded:
     if not (_AS.search(text) and _QUERY.search(text)):
         return loading.from_text(text, seconds)
     try:
         child = subprocess.run(
             [sys.executable, "-c", _CHILD, *sys.path],
-            input=pickle.dumps((text, seconds, most_bytes)),
+            input=pickle.dumps((text, seconds, max_bytes)),
             capture_output=True,
             timeout=seconds + _START_SECONDS,
             check=True,
@@ -46,14 +46,14 @@ def from_text(text: str, seconds: float, most_bytes: int) -> loading.Loaded:
 
 
 def _serve() -> None:
-    text, seconds, most_bytes = pickle.load(sys.stdin.buffer)
+    text, seconds, max_bytes = pickle.load(sys.stdin.buffer)
     with closing(sqlite3.connect(":memory:")) as connection:
-        connection.execute(f"PRAGMA hard_heap_limit = {most_bytes}")  # for the whole process
+        connection.execute(f"PRAGMA hard_heap_limit = {max_bytes}")  # for the whole process
     answer: loading.Loaded | gm.GramaskError
     try:
         answer = loading.from_text(text, seconds)
     except gm.GramaskError as error:
         answer = error
     except MemoryError:
-        answer = gm.LimitError(f"this schema takes more than {most_bytes >> 20} MiB to read")
+        answer = gm.LimitError(f"this schema takes more than {max_bytes >> 20} MiB to read")
     pickle.dump(answer, sys.stdout.buffer)

@@ -10,11 +10,11 @@ from gramask.languages.sql import actions, names, resolve
 from gramask.languages.sql.catalog import Catalog, Relation
 from gramask.languages.sql.parts import either, rule
 from gramask.languages.sql.state import Reference, Select
-from gramask.languages.sql.syntax import LONGEST_ALIAS
+from gramask.languages.sql.syntax import MAX_ALIAS_LENGTH
 from gramask.scope import Action
 
-# After this many sources that met no obligation, each further table must meet one.
-MOST_IDLE = 6
+# After this many sources that resolved no forward reference, each further table must resolve one.
+MAX_UNNEEDED = 6
 
 _ACCEPTED = scope.guard(lambda select: select is not None)
 _UNALIASED = scope.effect(actions.add_source)
@@ -22,14 +22,18 @@ _UNALIASED = scope.effect(actions.add_source)
 
 def table(select: Select) -> gm.Grammar | None:
     own = resolve.own_relation(select)
-    if own is None and not select.joining.natural and select.joining.idle < MOST_IDLE:
+    if own is None and not select.joining.natural and select.joining.unneeded < MAX_UNNEEDED:
         return _any_table(select.catalog)
-    catalog, owed = select.catalog, _pressing(select)
+    catalog, unresolved = select.catalog, _urgent(select)
 
     def fits(relation: Relation) -> bool:
         if select.joining.natural and relation.has_hidden:  # which NATURAL would not merge
             return False
-        return not owed or _has_column(relation, owed) or bool(_owed_names(select, relation, owed))
+        return (
+            not unresolved
+            or _has_column(relation, unresolved)
+            or bool(_resolving_names(select, relation, unresolved))
+        )
 
     tables = [name for name, relation in catalog.tables.items() if fits(relation)]
     if own is not None and select.compound.cte is not None and fits(own):
@@ -58,59 +62,63 @@ def _tables(
     return gm.choice(options) if options else None
 
 
-def _pressing(select: Select) -> list[Reference]:
-    return resolve.unmet(select) if select.joining.idle >= MOST_IDLE else []
+def _urgent(select: Select) -> list[Reference]:
+    return resolve.unresolved(select) if select.joining.unneeded >= MAX_UNNEEDED else []
 
 
-def _has_column(relation: Relation, owed: Iterable[Reference]) -> bool:
-    return any(qualifier is None and column in relation.names for qualifier, column in owed)
+def _has_column(relation: Relation, unresolved: Iterable[Reference]) -> bool:
+    return any(qualifier is None and column in relation.names for qualifier, column in unresolved)
 
 
-def _owed_names(select: Select, relation: Relation, owed: Iterable[Reference]) -> frozenset[str]:
-    qualifiers = {qualifier for qualifier, _ in owed if qualifier is not None}
+def _resolving_names(
+    select: Select, relation: Relation, unresolved: Iterable[Reference]
+) -> frozenset[str]:
+    qualifiers = {qualifier for qualifier, _ in unresolved if qualifier is not None}
     return frozenset(name for name in qualifiers if resolve.can_be_named(select, relation, name))
 
 
 def naming(select: Select) -> gm.Grammar:
     assert select.joining.pending is not None
     name, relation, _ = select.joining.pending
-    pressing = _pressing(select)
-    owed = _owed_names(select, relation, pressing)
-    if owed and not _has_column(relation, pressing):
-        return _naming(name in owed, owed, None)
+    urgent = _urgent(select)
+    unresolved = _resolving_names(select, relation, urgent)
+    if unresolved and not _has_column(relation, urgent):
+        return _naming(name in unresolved, unresolved, None)
     refusable = [source.name for source in select.sources] + [q for q, _ in select.uses]
     unaliased = name is None or resolve.can_be_named(select, relation, name)
-    owed = _owed_names(select, relation, select.uses)
-    return _naming(unaliased, owed, length_beyond(refusable, LONGEST_ALIAS))
+    unresolved = _resolving_names(select, relation, select.uses)
+    return _naming(unaliased, unresolved, length_beyond(refusable, MAX_ALIAS_LENGTH))
 
 
 @scope.memoised(1024)
-def _naming(unaliased: bool, owed: frozenset[str], longest: int | None) -> gm.Grammar:
-    spellings = [names.spelled(name, is_alias=True) for name in sorted(owed)]
+def _naming(unaliased: bool, unresolved: frozenset[str], max_length: int | None) -> gm.Grammar:
+    spellings = [names.spelled(name, is_alias=True) for name in sorted(unresolved)]
     options = [_UNALIASED] if unaliased else []
-    if owed:
-        options.append(either("as", "W") + scope.update(gm.choice(spellings), actions.add_owed))
-    if longest:
-        options.append(rule("as") + declaration(actions.add_aliased, longest))
-        options.append(rule("W") + declaration(actions.add_aliased, longest, unmarked=True))
+    if unresolved:
+        options.append(
+            either("as", "W") + scope.update(gm.choice(spellings), actions.add_referenced)
+        )
+    if max_length:
+        options.append(rule("as") + declaration(actions.add_aliased, max_length))
+        options.append(rule("W") + declaration(actions.add_aliased, max_length, unmarked=True))
     return gm.choice(options)
 
 
-def length_beyond(refusable: Iterable[str | None], longest: int) -> int:
+def length_beyond(refusable: Iterable[str | None], max_length: int) -> int:
     """A bound on a new name's length at which none is refused: a refused name must grow."""
     lengths = {len(name) for name in refusable if name}
-    while longest in lengths:
-        longest += 1
-    return longest
+    while max_length in lengths:
+        max_length += 1
+    return max_length
 
 
 @scope.memoised(64)
-def declaration(action: Action, longest: int, *, unmarked: bool = False) -> gm.Grammar:
+def declaration(action: Action, max_length: int, *, unmarked: bool = False) -> gm.Grammar:
     """A new name, which `action` may refuse up to its closing quote."""
-    bare = names.new_bare(longest, checked=True, unmarked=unmarked)
+    bare = names.new_bare(max_length, checked=True, unmarked=unmarked)
     options = [scope.update(bare, action) + _ACCEPTED]
     for opener, closer in names.CLOSERS.items():
-        unclosed = scope.update(names.new_unclosed(opener, longest), action)
+        unclosed = scope.update(names.new_unclosed(opener, max_length), action)
         options.append(gm.sequence(unclosed, _ACCEPTED, closer))
     return gm.choice(options)
 
@@ -133,11 +141,11 @@ def after_source(select: Select) -> gm.Grammar:
     if select.joining.unconstrained:
         options += ["on", "using"] if _mergeable(select) else ["on"]
     # With a RIGHT or FULL join anywhere, SQLite wants every merged column to be unambiguous.
-    tally = resolve.tally(select.sources)
-    if not tally.ambiguous & tally.merged:
+    column_names = resolve.column_names(select.sources)
+    if not column_names.ambiguous & column_names.merged:
         options.append("right-join")
     if not any(source.relation.has_hidden for source in select.sources):
-        if not tally.ambiguous:
+        if not column_names.ambiguous:
             options += ["natural-join", "natural-right-join"]
         elif not select.joining.right:
             options.append("natural-join")
@@ -145,7 +153,7 @@ def after_source(select: Select) -> gm.Grammar:
 
 
 def _mergeable(select: Select) -> frozenset[str]:
-    left, last = resolve.tally(select.sources[:-1]), select.sources[-1]
+    left, last = resolve.column_names(select.sources[:-1]), select.sources[-1]
     common = (left.columns & last.relation.names) - last.merged
     return common - left.ambiguous if select.joining.right else common
 
@@ -154,7 +162,7 @@ def using_column(select: Select) -> gm.Grammar:
     return scope.update(names.one_of(_mergeable(select)), actions.merge_column)
 
 
-def using_rest(select: Select) -> gm.Grammar:
+def after_using_column(select: Select) -> gm.Grammar:
     if resolve.clashes(select):
         return rule("using-more")
     return either("using-more", "using-end") if _mergeable(select) else rule("using-end")

@@ -127,7 +127,7 @@ def none_of(names: Iterable[str]) -> str:
 
 @cache
 def new_bare(
-    longest: int, *, window: bool = False, checked: bool = False, unmarked: bool = False
+    max_length: int, *, window: bool = False, checked: bool = False, unmarked: bool = False
 ) -> gm.Grammar:
     """Any unquoted name that the output may declare.
 
@@ -139,12 +139,12 @@ def new_bare(
     ending = "(?![^]*_$)" if checked else ""
     start = "(?!FROM|WHERE|GROUP|ORDER|HAVING|LIMIT|JOIN|ON|UNION)" if unmarked else ""
     return gm.regex(
-        f"{start}{none_of(keywords)}{ending}[_{_LETTERS}][_0-9{_LETTERS}]{{0,{longest - 1}}}"
+        f"{start}{none_of(keywords)}{ending}[_{_LETTERS}][_0-9{_LETTERS}]{{0,{max_length - 1}}}"
     )
 
 
 @cache
-def new_unclosed(opener: str, longest: int) -> gm.Grammar:
+def new_unclosed(opener: str, max_length: int) -> gm.Grammar:
     """Any quoted name that the output may declare, up to its closing quote.
 
     It holds a letter or a digit. Otherwise tokens such as `","` would each declare a name.
@@ -152,13 +152,13 @@ def new_unclosed(opener: str, longest: int) -> gm.Grammar:
     closer = CLOSERS.get(opener, opener)
     doubled = "" if opener == "[" else f"|{closer * 2}"
     character = rf"(?:[^\x00-\x1f\{closer}]{doubled})"
-    return gm.regex(rf"\{opener}(?=[^]*[0-9{_LETTERS}\u0800-\u0fff]){character}{{1,{longest}}}")
+    return gm.regex(rf"\{opener}(?=[^]*[0-9{_LETTERS}\u0800-\u0fff]){character}{{1,{max_length}}}")
 
 
 @cache
-def new_name(longest: int, *, unmarked: bool = False) -> gm.Grammar:
-    quoted = (new_unclosed(opener, longest) + closer for opener, closer in CLOSERS.items())
-    return gm.choice([new_bare(longest, unmarked=unmarked), *quoted])
+def new_name(max_length: int, *, unmarked: bool = False) -> gm.Grammar:
+    quoted = (new_unclosed(opener, max_length) + closer for opener, closer in CLOSERS.items())
+    return gm.choice([new_bare(max_length, unmarked=unmarked), *quoted])
 
 
 def any_name() -> gm.Grammar:
@@ -167,7 +167,7 @@ def any_name() -> gm.Grammar:
     return bare | new_name(128)
 
 
-def is_ordinary(name: str, longest: int) -> bool:
+def is_ordinary(name: str, max_length: int) -> bool:
     """Whether `new_name(longest)` is sure to have every spelling of it."""
     is_word = name.isascii() and name.isidentifier() and name.strip("_") != ""
-    return is_word and len(name) <= longest and name not in _CONTINUING
+    return is_word and len(name) <= max_length and name not in _CONTINUING

@@ -42,8 +42,8 @@ def call(level: int, select: Select) -> gm.Grammar | None:
 @scope.memoised(64)
 def _calls(functions: frozenset[Function], level: int) -> gm.Grammar | None:
     alike: dict[tuple[str, int, int], list[gm.Grammar]] = {}
-    for name, kind, fewest, most in sorted(functions):
-        alike.setdefault((kind, fewest, most), []).append(names.any_case(name))
+    for name, kind, min_arguments, max_arguments in sorted(functions):
+        alike.setdefault((kind, min_arguments, max_arguments), []).append(names.any_case(name))
     options = [
         gm.sequence(gm.choice(spellings), ending)
         for signature, spellings in alike.items()
@@ -53,26 +53,30 @@ def _calls(functions: frozenset[Function], level: int) -> gm.Grammar | None:
 
 
 @scope.memoised(1024)
-def _after_name(kind: str, fewest: int, most: int, level: int) -> gm.Grammar | None:
+def _after_name(kind: str, min_arguments: int, max_arguments: int, level: int) -> gm.Grammar | None:
     if kind == "scalar":
-        return _arguments(fewest, most, level)
+        return _arguments(min_arguments, max_arguments, level)
     inner, filtered, options = level & AGGREGATE, gm.repeat(rule("filter"), 0, 1), []
     if level & AGGREGATE and kind != "window":
-        arguments = _arguments(fewest, most, PLAIN)
-        if fewest <= 1 <= most:
+        arguments = _arguments(min_arguments, max_arguments, PLAIN)
+        if min_arguments <= 1 <= max_arguments:
             arguments |= rule("quantified")
         options.append(gm.sequence(arguments, _AGGREGATED, filtered))
     if level & WINDOWED and kind != "group":
         between = filtered if kind == "aggregate" else ""
-        options.append(gm.sequence(_arguments(fewest, most, inner), between, rule(f"over{inner}")))
+        options.append(
+            gm.sequence(
+                _arguments(min_arguments, max_arguments, inner), between, rule(f"over{inner}")
+            )
+        )
     return gm.choice(options) if options else None
 
 
-def _arguments(fewest: int, most: int, level: int) -> gm.Grammar:
-    options = [rule("no-arguments")] if fewest == 0 else []
-    if most:
+def _arguments(min_arguments: int, max_arguments: int, level: int) -> gm.Grammar:
+    options = [rule("no-arguments")] if min_arguments == 0 else []
+    if max_arguments:
         one, space = rule(f"expression{level}"), rule("w")
-        others = gm.repeat(rule("comma") + one, max(fewest - 1, 0), most - 1)
+        others = gm.repeat(rule("comma") + one, max(min_arguments - 1, 0), max_arguments - 1)
         options.append(gm.sequence(space, "(", space, one, others, space, ")"))
     return gm.choice(options)
 

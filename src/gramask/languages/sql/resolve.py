@@ -1,8 +1,8 @@
-"""SQLite's rules for what a name means, and what a FROM clause still owes.
+"""SQLite's rules for what a name means, and which forward references FROM has yet to resolve.
 
 A name is sought in each visible SELECT from the innermost outwards: among its sources, then among
-its results' aliases. A SELECT whose FROM is yet to come takes the name as an obligation instead.
-Every set of obligations can be met, if need be by a subquery that has those columns, and a clash
+its results' aliases. A SELECT whose FROM is yet to come records the name as a forward reference.
+Any set of those can be resolved, if need be by a subquery that has those columns, and a clash
 between two sources can always be merged by USING. That is why nothing here is a dead end.
 """
 
@@ -13,13 +13,13 @@ from typing import NamedTuple
 
 from gramask.languages.sql import names
 from gramask.languages.sql.catalog import BOOLEANS, ROWIDS, Relation, derived
-from gramask.languages.sql.state import PLAIN, Reference, Select, Source
+from gramask.languages.sql.state import PLAIN, FromItem, Reference, Select
 from gramask.scope import memoised
 
 _NONE: frozenset[str] = frozenset()
 
 
-class Tally(NamedTuple):
+class ColumnNames(NamedTuple):
     """The unqualified names of some sources."""
 
     found: frozenset[str]
@@ -30,7 +30,7 @@ class Tally(NamedTuple):
 
 
 @memoised(4096)
-def tally(sources: tuple[Source, ...]) -> Tally:
+def column_names(sources: tuple[FromItem, ...]) -> ColumnNames:
     columns = ambiguous = merged = _NONE
     for source in sources:
         ambiguous |= (columns & source.relation.names) - source.merged
@@ -41,7 +41,7 @@ def tally(sources: tuple[Source, ...]) -> Tally:
         found |= ROWIDS
     elif sources:
         blocked |= ROWIDS - columns
-    return Tally(found, blocked, ambiguous, columns, merged)
+    return ColumnNames(found, blocked, ambiguous, columns, merged)
 
 
 def _scopes(select: Select | None) -> Iterator[Select]:
@@ -56,7 +56,7 @@ def _scopes(select: Select | None) -> Iterator[Select]:
 
 def _unqualified(select: Select, level: int) -> tuple[frozenset[str], frozenset[str]]:
     """The names that one SELECT resolves, and those that it blocks."""
-    found, blocked, *_ = tally(select.sources)
+    found, blocked, *_ = column_names(select.sources)
     for text, alias, holds in select.results:
         if text is None or alias is None or alias in found or alias in blocked:
             continue
@@ -113,11 +113,11 @@ def is_open(select: Select) -> bool:
     return any(scope.clause in ("select", "on") for scope in _scopes(select))
 
 
-def _in_sources(sources: tuple[Source, ...], reference: Reference) -> bool | None:
+def _in_sources(sources: tuple[FromItem, ...], reference: Reference) -> bool | None:
     """True if it resolves, False if it is an error, None if it is sought further out."""
     qualifier, column = reference
     if qualifier is None:
-        found, blocked, *_ = tally(sources)
+        found, blocked, *_ = column_names(sources)
         return True if column in found else False if column in blocked else None
     for name, relation, _ in sources:
         if name == qualifier and (column is None or column in relation.qualified):
@@ -140,8 +140,8 @@ def _resolves_outside(select: Select, reference: Reference) -> bool:
     return False
 
 
-def unmet(select: Select) -> list[Reference]:
-    """The obligations that keep FROM from ending here."""
+def unresolved(select: Select) -> list[Reference]:
+    """The forward references that keep FROM from ending here."""
     return [
         reference
         for reference in select.uses
@@ -163,7 +163,7 @@ def can_be_named(select: Select, relation: Relation, name: str) -> bool:
 
 def clashes(select: Select) -> frozenset[str]:
     """The columns that the last join must merge, lest a name that is in use be ambiguous."""
-    _, _, ambiguous, _, merged = tally(select.sources)
+    _, _, ambiguous, _, merged = column_names(select.sources)
     if not ambiguous:
         return _NONE
     used = {column for qualifier, column in select.uses if qualifier is None}
@@ -184,13 +184,15 @@ def with_use(select: Select, reference: Reference) -> Select:
 def with_string(select: Select, text: str) -> Select:
     """Records a double-quoted string with every FROM clause that could still take it."""
     outer = select.outer and with_string(select.outer, text)
-    is_taken = select.clause in ("select", "on") and text not in tally(select.sources).ambiguous
-    strings = select.strings | {text} if is_taken else select.strings
+    is_recorded = (
+        select.clause in ("select", "on") and text not in column_names(select.sources).ambiguous
+    )
+    strings = select.strings | {text} if is_recorded else select.strings
     return select._replace(outer=outer, strings=strings)
 
 
 def with_from_closed(select: Select) -> Select:
-    """Hands the obligations that these sources do not meet to the SELECTs around."""
+    """Hands the references that these sources do not resolve to the SELECTs around."""
     outer = select.outer
     if outer is not None:
         for reference in select.uses:
@@ -218,7 +220,7 @@ def result_names(select: Select) -> tuple[str, ...]:
 def sort_keys(select: Select) -> tuple[frozenset[Reference], frozenset[str]]:
     """The columns and the expressions by which the arms up to this one can be ordered."""
     keys, texts = set(select.compound.keys), set(select.compound.texts)
-    found = tally(select.sources).found
+    found = column_names(select.sources).found
     for text, alias, _ in select.results:
         if text is None:
             starred = (s for s in select.sources if alias is None or alias == s.name)

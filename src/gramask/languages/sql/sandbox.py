@@ -11,8 +11,8 @@ from itertools import islice
 import gramask as gm
 from gramask.languages.sql.names import fold, quote
 
-MOST_CHARACTERS = 1_000_000  # in one definition
-_MOST_VALUE_BYTES = 16 * MOST_CHARACTERS  # SQLite stores each definition as a value
+MAX_CHARACTERS = 1_000_000  # in one definition
+_MAX_VALUE_BYTES = 16 * MAX_CHARACTERS  # SQLite stores each definition as a value
 _MODULES = frozenset({"fts3", "fts4", "fts5", "rtree", "rtree_i32"})
 _MODULE_PRAGMAS = frozenset({"page_size", "data_version"})  # which those read for themselves
 _TOKEN = re.compile(
@@ -20,7 +20,7 @@ _TOKEN = re.compile(
     r"|[\w$\x80-\U0010ffff]+|\S)",
     re.S,
 )
-_LONGEST_HEAD = 10  # tokens in CREATE TEMP TABLE IF NOT EXISTS schema.name AS
+_MAX_HEAD_TOKENS = 10  # tokens in CREATE TEMP TABLE IF NOT EXISTS schema.name AS
 _QUERY_VIEW = quote("the query of CREATE TABLE")
 
 
@@ -41,7 +41,7 @@ class Sandbox:
         self.connection.set_progress_handler(self._is_late, 1000)
         if sys.version_info >= (3, 11):
             # A virtual table keeps a few rows of its own, on which an index may compute anything.
-            self.connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MOST_VALUE_BYTES)
+            self.connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MAX_VALUE_BYTES)
 
     def close(self) -> None:
         self.connection.close()
@@ -49,8 +49,8 @@ class Sandbox:
     def define(self, statement: str) -> str | None:
         """Takes one statement, and says what is wrong with it."""
         self.check_time()
-        if len(statement) > MOST_CHARACTERS:
-            return f"this definition is longer than {MOST_CHARACTERS:,} characters"
+        if len(statement) > MAX_CHARACTERS:
+            return f"this definition is longer than {MAX_CHARACTERS:,} characters"
         keyword = _as_of_table(statement)
         if keyword is None:
             return self._run(statement)
@@ -106,7 +106,7 @@ def _as_of_table(statement: str) -> re.Match[str] | None:
     """The AS of `CREATE TABLE name AS query`. Both TABLE and AS are reserved words."""
     words: list[str] = []
     tokens = (token for token in _TOKEN.finditer(statement) if token[1])
-    for token in islice(tokens, _LONGEST_HEAD):
+    for token in islice(tokens, _MAX_HEAD_TOKENS):
         words.append(fold(token[1]))
         if words[-1] in ("as", "("):
             is_table = words[0] == "create" and "table" in words[1:3]

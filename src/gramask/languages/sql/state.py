@@ -1,4 +1,4 @@
-"""Γ for SQL: the innermost SELECT, linked to those around it."""
+"""The environment of SQL: the innermost SELECT, linked to those around it."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ Clause: TypeAlias = Literal[
 Reference: TypeAlias = tuple[str | None, str | None]
 
 
-class Source(NamedTuple):
+class FromItem(NamedTuple):
     """One table of a FROM clause."""
 
     name: str | None
@@ -25,7 +25,7 @@ class Source(NamedTuple):
     merged: frozenset[str] = frozenset()  # by USING or NATURAL, with a column to the left
 
 
-class Result(NamedTuple):
+class ResultColumn(NamedTuple):
     """One entry of a select list."""
 
     text: str | None  # None for a star
@@ -36,11 +36,11 @@ class Result(NamedTuple):
 class Joining(NamedTuple):
     """Where a FROM clause stands."""
 
-    pending: Source | None = None  # read, but not yet named
+    pending: FromItem | None = None  # read, but not yet named
     natural: bool = False  # the join under way
     unconstrained: bool = False  # ON or USING may follow
     right: bool = False  # some join was RIGHT or FULL
-    idle: int = 0  # sources that met no obligation while some were open
+    unneeded: int = 0  # sources that resolved no forward reference while there were some
 
 
 class Compound(NamedTuple):
@@ -61,13 +61,13 @@ class Select(NamedTuple):
     outer: Select | None = None
     compound: Compound = Compound()
     clause: Clause = "select"
-    results: tuple[Result, ...] = ()
+    results: tuple[ResultColumn, ...] = ()
     level: int = PLAIN  # of the result under way
-    # Obligations on FROM: these must resolve, and the strings must not become ambiguous columns.
+    # Forward references: FROM must resolve these, and no string may become an ambiguous column.
     uses: frozenset[Reference] = frozenset()
     strings: frozenset[str] = frozenset()
     qualifier: str | None = None  # just before a dot
-    sources: tuple[Source, ...] = ()
+    sources: tuple[FromItem, ...] = ()
     joining: Joining = Joining()
     grouped: bool = False
     used_windows: frozenset[str] = frozenset()

@@ -1,9 +1,9 @@
-"""SQLite's SELECT as EBNF, with holes wherever Γ has a say.
+"""SQLite's SELECT as EBNF, with holes wherever the environment has a say.
 
 A word in capitals is that keyword in any case. `W` is white space, and `w` optional white space.
-`@name` changes Γ and matches no text. A rule ending in `#` exists once for each level, that is,
-with and without aggregates and windows. The holes are the rules of `_OPEN_HOLES`, which gives
-each its widest filling. Precedence changes no name, so expressions are flat.
+`@name` changes the environment and matches no text. A rule ending in `#` exists once for each
+level, that is, with and without aggregates and windows. The holes are the rules of `_OPEN_HOLES`,
+which gives each its widest filling. Precedence changes no name, so expressions are flat.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from gramask.languages.sql import names
 from gramask.languages.sql.state import LEVELS
 from gramask.scope import Action
 
-LONGEST_ALIAS, LONGEST_NAME = 32, 64
+MAX_ALIAS_LENGTH, MAX_NAME_LENGTH = 32, 64
 ROW_WIDTHS = range(2, 5)
 # No two minus signs touch: they would begin a comment.
 _SIGNS = r"(?:[-+~] ?){0,3}"
@@ -61,8 +61,8 @@ right-join ::= W right-kind joined
 natural-join ::= W NATURAL @natural W left-kind? joined
 natural-right-join ::= W NATURAL @natural W right-kind joined
 on ::= W ON @on spaced0 @constrained after-source
-using ::= W USING w "(" w using-column using-rest
-using-more ::= comma using-column using-rest
+using ::= W USING w "(" w using-column using-next
+using-more ::= comma using-column using-next
 using-end ::= w ")" @constrained after-source
 as ::= W AS W
 not-indexed ::= W NOT W INDEXED
@@ -174,7 +174,7 @@ hint ::= not-indexed | indexed-by name
 after-source ::= (on | using | join | right-join | natural-join | natural-right-join)?
 after-from ::= aggregate-clauses
 using-column ::= name
-using-rest ::= using-more | using-end
+using-next ::= using-more | using-end
 after-arm ::= windows | after-windows
 after-window ::= more-windows | after-windows
 after-windows ::= (union | union-all | other-arm | order3 | limit)?
@@ -216,11 +216,11 @@ def terminals() -> dict[str, gm.Grammar]:
         ),
         "string": gm.regex(r"'(?:[^'\x00]|'')*'"),
         "blob": gm.regex("[xX]'(?:[0-9a-fA-F]{2})*'"),
-        "new-name": names.new_name(LONGEST_NAME),
-        "unmarked-name": names.new_name(LONGEST_NAME, unmarked=True),
-        "new-qualifier": names.new_name(LONGEST_ALIAS),
-        "new-string": names.new_unclosed("'", LONGEST_NAME) + "'",
-        "new-window": names.new_bare(LONGEST_ALIAS, window=True),
+        "new-name": names.new_name(MAX_NAME_LENGTH),
+        "unmarked-name": names.new_name(MAX_NAME_LENGTH, unmarked=True),
+        "new-qualifier": names.new_name(MAX_ALIAS_LENGTH),
+        "new-string": names.new_unclosed("'", MAX_NAME_LENGTH) + "'",
+        "new-window": names.new_bare(MAX_ALIAS_LENGTH, window=True),
     }
 
 

@@ -38,7 +38,7 @@ _SLOTS: dict[str, tuple[Policy, str]] = {
     "hint": (joins.hint, _SPACED),
     "after-source": (joins.after_source, _LATER),
     "using-column": (joins.using_column, _NAME),
-    "using-rest": (joins.using_rest, r"[ \t\r\n,)][^]*"),
+    "using-next": (joins.after_using_column, r"[ \t\r\n,)][^]*"),
     "matching": (references.matching, "(?i)glob|regexp|match"),
     "collation": (references.collation, _NAME),
     "quoted-string": (references.quoted_string, '"[^]*'),
@@ -90,7 +90,7 @@ _EFFECTS: dict[str, actions.Effect] = {
 
 @cache
 def statement() -> gm.Grammar:
-    """One query, given a `Select` as Γ."""
+    """One query, given a `Select` as the environment."""
     slots = {name: scope.slot(policy, gm.regex(like)) for name, (policy, like) in _SLOTS.items()}
     effects = {name: scope.effect(action) for name, action in _EFFECTS.items()}
     RULES.update(syntax.build({**slots, **_UPDATES}, effects), **slots)

@@ -1,4 +1,4 @@
-"""What a statement adds to Γ. Its text is read with Python's own parser, once it has ended.
+"""What a statement adds to the environment. Python's own parser reads it, once it has ended.
 
 A symbol is a "buffer" (with its `shape`, if known), a "scalar", a "function" (with its `keywords`),
 a "module", or a "value" of which nothing is known. A `size` is the integer that a name stands for,
@@ -151,7 +151,7 @@ def _imported(env: Environment, statement: ast.Import | ast.ImportFrom) -> list[
 
 
 def after(env: Environment, statement: ast.stmt) -> Environment:
-    """Γ after a statement that opens no block of its own."""
+    """The environment after a statement that opens no block of its own."""
     symbols: list[Symbol] = []
     if isinstance(statement, ast.Assign):
         symbols = [s for each in statement.targets for s in _assigned(env, each, statement.value)]

@@ -1,4 +1,4 @@
-"""The policies: which names Γ offers in each place, and what may follow each name."""
+"""The policies: which names the environment offers in each place, and what may follow each name."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def _note_operand(env: Environment, text: str) -> Environment:
     return push("operands", whole and whole.get("shape"), env)
 
 
-class References:
+class TileLangPolicies:
     """Builds and keeps the slots' answers. `rules` is filled in once the syntax exists."""
 
     def __init__(self) -> None:
@@ -125,11 +125,13 @@ class References:
         ws = self.rules["ws"]
         named = [gm.sequence(n, ws, "=", ws, each) for n, each in zip(names, operands, strict=True)]
         forms = ([*operands[:count], *named[count:]] for count in range(len(names) + 1))
-        joined = (gm.sequence(first, *("," + ws + each for each in rest)) for first, *rest in forms)
+        joined = (
+            gm.sequence(first, *("," + ws + each for each in others)) for first, *others in forms
+        )
         return "(" + ws + gm.choice(joined)
 
-    def _options(self, keywords: Keywords, *taken: str) -> Grammar:
-        others = keywords and tuple(each for each in keywords if each not in taken)
+    def _options(self, keywords: Keywords, *used: str) -> Grammar:
+        others = keywords and tuple(each for each in keywords if each not in used)
         return gm.repeat("," + self.rules["ws"] + self._keyword(others))
 
     def _copy(self, keywords: Keywords) -> Grammar:
@@ -164,9 +166,9 @@ class References:
                 flags.append(given if flip else optional(given))
             forms += [gm.sequence(options, *order) for order in permutations(flags)]
             if by_position:
-                rest = gm.repeat(comma + self.rules["item"])
+                others = gm.repeat(comma + self.rules["item"])
                 forms.append(gm.sequence(comma, values[0], options, flags[1]))
-                forms.append(gm.sequence(comma, values[0], comma, values[1], rest, options))
+                forms.append(gm.sequence(comma, values[0], comma, values[1], others, options))
         return gm.choice(forms) + self.rules["call-end"]
 
     def _imports(self, modules: Environment) -> tuple[Grammar, Grammar]:

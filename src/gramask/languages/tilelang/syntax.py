@@ -1,4 +1,4 @@
-"""Joins the EBNF to Γ, or to open identifiers. Either way Γ holds the indentation."""
+"""Joins the EBNF to the environment, which holds the indentation even with open names."""
 
 from __future__ import annotations
 
@@ -10,7 +10,13 @@ import gramask as gm
 from gramask.grammar import Grammar
 from gramask.languages.tilelang import bindings
 from gramask.languages.tilelang.library import built_in
-from gramask.languages.tilelang.references import PATH, WORD, References, indexables, variables
+from gramask.languages.tilelang.references import (
+    PATH,
+    WORD,
+    TileLangPolicies,
+    indexables,
+    variables,
+)
 from gramask.scope import Environment, effect, guard, rules, slot
 
 _INDENTS = ("  ", "    ", " " * 8, "\t")
@@ -58,8 +64,8 @@ def open_program() -> Grammar:
 
 @cache
 def scoped_program() -> Grammar:
-    """Expects Γ to be `library.outermost(...)` or to come from it."""
-    references = References()
+    """Expects the environment to be `library.outermost(...)` or to come from it."""
+    references = TileLangPolicies()
     attributes = {name for names in built_in()["attributes"].values() for name in names}
     parts = _layout() | {
         "reference": slot(references.reference, PATH),

@@ -21,7 +21,7 @@ _MAX_LISTED = 8
 
 
 @dataclass(frozen=True)
-class Ghost:
+class UndefinedName:
     text: str
     offset: int
     name: str
@@ -36,9 +36,9 @@ class Ghost:
         return f"line {line}, column {column}: {self.name!r} does not exist here{hint}\n{excerpt}"
 
 
-def find_ghost(
+def find_undefined_name(
     grammar: Grammar, unchecked: Grammar, mismatch: Mismatch, in_shell: bool
-) -> Ghost | None:
+) -> UndefinedName | None:
     """The name in which the text fails, if it would pass there with open names."""
     letters = _SHELL_NAME if in_shell else _IDENTIFIER
     text, start, end = mismatch.text, mismatch.offset, mismatch.offset
@@ -56,7 +56,7 @@ def find_ghost(
         return None
     name = text[start:end]
     names = [] if is_key else _names(byte_matcher(grammar, text[:start]), letters, name)
-    return Ghost(text, start, name, names)
+    return UndefinedName(text, start, name, names)
 
 
 def _can_end(matcher: Matcher, letters: frozenset[int]) -> bool:

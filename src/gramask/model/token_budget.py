@@ -7,12 +7,12 @@ from typing import Any
 
 from gramask.errors import UsageError
 from gramask.grammar import Grammar
-from gramask.model.boundary import Redo
+from gramask.model.healing import HealingStep
 from gramask.runtime.engine import Engine
 from gramask.runtime.matcher import Matcher, allocate_mask
 
 
-class Budget:
+class TokenBudget:
     """Follows an output, and says which tokens leave room to complete it.
 
     The model chooses without it, and chooses again only if its token does not fit. So an output
@@ -23,30 +23,30 @@ class Budget:
         self._engine, self._max_tokens = engine, max_tokens
         self._matcher = engine.matcher(grammar, max_tokens=max_tokens)
 
-    def fitting(self, tokens: Sequence[int], redo: Redo | None = None) -> int:
+    def fitting(self, tokens: Sequence[int], healing: HealingStep | None = None) -> int:
         """How many of the tokens fit in turn."""
-        matcher = self._matcher_for(redo)
+        matcher = self._matcher_for(healing)
         return matcher.validate(list(tokens)) if matcher else 0
 
-    def mask(self, redo: Redo | None) -> Any:
+    def mask(self, healing: HealingStep | None) -> Any:
         mask = allocate_mask(1, self._engine.vocabulary.size)
-        if matcher := self._matcher_for(redo):
+        if matcher := self._matcher_for(healing):
             matcher.fill_mask(mask)
         else:
             mask[:] = 0
         return mask[0]
 
-    def take(self, token: int, redo: Redo | None) -> None:
-        self._matcher = self._matcher_for(redo) or self._matcher
+    def take(self, token: int, healing: HealingStep | None) -> None:
+        self._matcher = self._matcher_for(healing) or self._matcher
         self._matcher.accept(token)
 
-    def _matcher_for(self, redo: Redo | None) -> Matcher | None:
+    def _matcher_for(self, healing: HealingStep | None) -> Matcher | None:
         """A token that replaces one of the prompt's begins with the prompt's last bytes."""
-        if redo is None:
+        if healing is None:
             return self._matcher
-        if redo.grammar is None:
+        if healing.grammar is None:
             return None
         try:
-            return self._engine.matcher(redo.grammar, max_tokens=self._max_tokens)
+            return self._engine.matcher(healing.grammar, max_tokens=self._max_tokens)
         except UsageError:  # those bytes leave no room
             return None
