@@ -50,6 +50,7 @@ def test_a_lazy_terminal_matches_what_python_takes_whole(seed):
 def test_lookarounds_see_the_neighbouring_terminals(seed):
     rng = random.Random(seed)
     looks = ["", "", "", *rng.sample(LOOKS + FAR * (seed % 4 == 0), 3)]
+    looks = [{"^": "(?m:^)", r"\Z": "(?m:$)"}.get(look, look) for look in looks]
     a, b, c = (
         rng.choice(looks) + pattern(rng, 1, ["a", "b", "[ab-]"], ["+"]) + rng.choice(looks)
         for _ in range(3)
@@ -108,6 +109,27 @@ def test_examples(text, good, bad):
     assert not grammar.warnings
 
 
+@pytest.mark.parametrize(
+    ("text", "good", "bad"),
+    [
+        ('start: "n=" N | "none"\nN: /^[0-9]+$/', ["n=12", "none"], ["n="]),
+        ('start: W ("," W)*\nW: /^[a-z]+$/', ["a", "a,b"], ["a,"]),
+        (r"start: /\Aa\Z/ /^b\z/", ["ab"], ["a"]),
+        ('start: "<" /^a$|^b|(^c$)?/ ">"', ["<a>", "<b>", "<c>", "<>"], ["<ab>"]),
+        ('start: X "!"\nX: W "-" W\nW: /^[a-z]+$/', ["a-b!"], ["a!"]),
+        ('start: "<" /^.*?$/ ">"', ["<ab>", "<>"], ["<\n>"]),
+        ('start: /.*?(;|$)/ "!"', ["ab!", "a;!"], ["a;b!"]),
+        (r"start: /^(?=.*\d)(?!a1$)\w+$/ /-\d/", ["b1-1"], ["ab-1", "a1-1"]),
+        ('start: "a"+\n%ignore /#.*(\\n|$)/', ["a#x\na", "a#x"], ["#a"]),
+        ('start: t "!"?\nt[stop=/\\n|$/]: /[a-z]*/', ["ab", "ab\n!"], ["ab!"]),
+        ("start: /a$/m /[b\\n]/", ["a\n"], ["ab"]),
+    ],
+)
+def test_outer_anchors_are_the_terminals_own_edges(text, good, bad):
+    grammar = gm.lark(text)
+    assert [each for each in good + bad if accepts(grammar, each)] == good
+
+
 def test_what_could_only_break_a_lookahead_is_masked():
     assert not is_viable(gm.lark('start: /a(?!b)/ "b" | "c"'), "a")
 
@@ -119,7 +141,7 @@ def test_what_could_only_break_a_lookahead_is_masked():
         ("start: /[a-z]+/ A\nA: /(?<!ab)c/", "more than one character"),
         ("start: A %json {}\nA: /a\\b/\n", "some of its values"),
         ("start: A\nA: /a\\b/ & /./", "looks outside"),
-        ('start: "a" /^b/', "matches no text"),
+        ('start: "a" /^b/m', "matches no text"),
     ],
 )
 def test_refusals(text, message):

@@ -18,6 +18,7 @@ class Pattern(Expression):
     flags: str
     is_literal: bool
     offset: int = field(compare=False)
+    is_stop: bool = False  # the value of stop= or suffix=
 
 
 @dataclass(frozen=True, slots=True)

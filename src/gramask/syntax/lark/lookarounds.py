@@ -136,7 +136,7 @@ def _seen_through(item: Tree, view: Callable[[Node], Node]) -> Tree:
     if not item.traits & tree.AHEAD:
         return item
     if isinstance(item, tree.Ahead):
-        return replace(item, view=view)
+        return replace(item, view=item.view or view)
     if isinstance(item, tree.Repeat):
         return replace(item, item=_seen_through(item.item, view))
     assert isinstance(item, tree.Sequence | tree.Choice)

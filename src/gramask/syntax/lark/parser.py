@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from gramask import _core
@@ -192,6 +193,8 @@ class _Parser(Reader):
         if key.text != "lazy":
             self.expect("=")
             ending = self.value()
+        if isinstance(ending, Pattern):
+            ending = replace(ending, is_stop=True)
         if key.text == "stop" and isinstance(ending, Words):
             definition.stop = ending.texts[0]
         definition.is_lazy |= ending != Words(("",))

@@ -13,6 +13,7 @@ from gramask.errors import GrammarError, GrammarLimitError
 from gramask.syntax import expression
 from gramask.syntax.expression import Expression, Name
 from gramask.syntax.lark import definitions as lark
+from gramask.syntax.lark.anchors import with_own_edges
 from gramask.syntax.lark.lookarounds import Lookarounds, Reading
 from gramask.syntax.lark.symbols import Lexeme
 from gramask.syntax.reader import placed
@@ -88,9 +89,11 @@ class Terminals:
                 return tree.choice([tree.Text(text) for text in texts])
             case lark.Pattern(text, flags, True):
                 return parser.literal(text, flags)
-            case lark.Pattern(text, flags, False, offset):
+            case lark.Pattern(text, flags, False, offset, is_stop):
                 flags = parser.changed_flags(parser.PYTHON, flags + "u")
-                return parser.parse(text, flags, self._source, offset + 1)
+                regex = parser.parse(text, flags, self._source, offset + 1)
+                with placed(self._source, offset):
+                    return with_own_edges(regex, is_stop)
             case lark.Range(first, last):
                 return tree.Chars(((ord(first), ord(last)),))
             case expression.Sequence(items):
