@@ -59,20 +59,24 @@ def test_the_tool_call_idiom(start, lead):
         ('a "1" ANY', ["<a>1<a>2"], []),
         ('"(" start ")" | "[" (a "1" | /[a-z<>]*/) "]"', ["(([<a>1]))"], ["(([<a>]))"]),
         ('x z "!" | x "!"\nx: "(" x* ")"\nz[lazy]: /.*\\)/', ["((()))!", "(())x)!"], ["(()))"]),
+        ('a "1" | c "2"\nc[lazy]: ANY "<a>b"', ["<a>1"], ["<a>b2"]),
+        ('a "1" | c "2"\nc[lazy]: ANY "x<a>y"', ["x<a>1"], ["x<a>y2"]),
+        ('a "1" | c "2"\nc[lazy]: ANY "a>yz"', ["a>yz2", "<a>1"], ["<a>yz2"]),
+        ('c "1" | ANY\nc[lazy]: ANY "aba"', ["aba1"], ["ababa1"]),
         ('A "1" | ANY\nA[lazy]: ANY "!"', ["!1"], ["!2"]),
     ],
 )
-def test_which_readings_a_trigger_ends(start, good, bad):
+def test_which_parses_a_trigger_ends(start, good, bad):
     grammar = gm.lark(f'start: {start}\na[lazy]: ANY "<a>"\nb[lazy]: ANY "<b>"{ANY}')
     assert [each for each in good + bad if accepts(grammar, each)] == good
 
 
-@pytest.mark.parametrize("start", ["call* ANY", "(call | ANY)*"])
+@pytest.mark.parametrize("start", ["call* ANY", "(call | ANY)*", '(call "\\n"?)* ANY'])
 def test_many_triggers(start):
-    calls = " | ".join(f'h{i} "{i}"' for i in range(40))
-    leads = "".join(f'\nh{i}[lazy]: ANY "<f={i}>"' for i in range(40))
+    calls = " | ".join(f'h{i} "{i}"' for i in range(500))
+    leads = "".join(f'\nh{i}[lazy]: ANY "<f={i}>"' for i in range(500))
     grammar = gm.lark(f"start: {start}\ncall: {calls}{leads}{ANY}")
-    assert accepts(grammar, "a<f=7>7b<f=39>39<f=40>")
+    assert accepts(grammar, "a<f=7>7b<f=39>39<f=500>")
     assert not accepts(grammar, "a<f=7>8") and not accepts(grammar, "<f=7>x<f=8>8")
 
 
@@ -96,7 +100,7 @@ def body(rng, depth):
     return rng.choice(["{} {}", "({} | {})", "({})* {}", "({})? {}"]).format(left, right)
 
 
-def has_reading(text, shape):
+def has_parse(text, shape):
     """Tries every split into terminals, and asks of each point which lazy rules could begin."""
     language = regex.compile(shape.replace(" ", "").replace("F", "D?"))
 
@@ -129,7 +133,7 @@ def test_random_grammars_agree_with_a_search(seed):
     lines = [f"{name}: /{each}/" for name, each in TERMINALS.items()]
     lines += [f"{name}[lazy]: /{each.replace('?', '')}/" for name, each in LAZY.items()]
     samples = ["".join(p) for n in range(6) for p in itertools.product("abc", repeat=n)]
-    expected = [each for each in samples if has_reading(each, shape)]
+    expected = [each for each in samples if has_parse(each, shape)]
     grammar = gm.lark("\n".join([f'start: {shape} | "!"', "F: /[abc]*/", *lines]))
     assert [each for each in samples if accepts(grammar, each)] == expected, shape
     sample(grammar, rng, 20)

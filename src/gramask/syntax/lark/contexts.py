@@ -1,7 +1,7 @@
-"""What one terminal hands on to the next, and how each terminal's text changes that.
+"""The finite state that one terminal hands on to the next, and how a terminal's text changes it.
 
 A lookbehind needs the last character, and a lookahead leaves a demand on the next. A lazy rule that
-could have begun, but that this reading passed over, must not reach its trigger.
+could have begun, in a place where this parse read something else, must not reach its trigger.
 """
 
 from __future__ import annotations
@@ -15,12 +15,14 @@ from gramask import _core
 from gramask._core import Node
 from gramask._util import compile_budget
 from gramask.errors import GrammarError
-from gramask.syntax.expression import Expression, extended
+from gramask.syntax.expression import Expression
+from gramask.syntax.lark.conflicts import Conflicts, LazySet
 from gramask.syntax.lark.definitions import Opaque
 from gramask.syntax.lark.ignored import Gaps
-from gramask.syntax.lark.lazy import Expectations, Items, Rivalry
+from gramask.syntax.lark.item_sets import Items, ItemSets
 from gramask.syntax.lark.lookarounds import EDGE, characters, outer_characters
 from gramask.syntax.lark.symbols import Bodies, Call, Lexeme, leaves
+from gramask.syntax.lark.triggers import Triggers
 from gramask.syntax.reader import placed
 from gramask.syntax.regex import charsets, dfa
 from gramask.syntax.regex.charsets import Ranges
@@ -44,16 +46,16 @@ class Context(NamedTuple):
     next: _Blocks  # where the next one must lie
     unsure: int | None = None  # the offset of a terminal for which that is not enough to know
     items: Items = frozenset()
-    expected: frozenset[Lexeme] = frozenset()  # the lazy rules that could begin here
-    passed: dfa.State = dfa.DEAD  # what remains of those that could have begun earlier
-    is_closed: bool = False  # no terminal need follow, as another reading gives it all the text
+    expected: LazySet = 0  # the lazy rules that could begin here
+    running: dfa.State = dfa.DEAD  # what remains of those that could have begun earlier
+    is_closed: bool = False  # no terminal need follow, as another parse gives it all the text
 
 
 class _Ending(NamedTuple):
     """What a text leaves behind."""
 
     last: _Blocks
-    passed: dfa.State
+    running: dfa.State
 
 
 class _Split(NamedTuple):
@@ -83,35 +85,32 @@ class _Alphabet:
 
 
 class Contexts:
-    def __init__(self, source: str, bodies: Bodies, gaps: Gaps, rivalry: Rivalry) -> None:
-        self._source, self._gaps, self._rivalry = source, gaps, rivalry
+    def __init__(self, source: str, bodies: Bodies, gaps: Gaps, conflicts: Conflicts) -> None:
+        self._source, self._gaps, self._conflicts = source, gaps, conflicts
         lexemes = {leaf for body in bodies for leaf in leaves(body) if isinstance(leaf, Lexeme)}
-        readings = [reading for lexeme in lexemes for reading in lexeme.readings]
-        self._behind = _Alphabet({reading.before for reading in readings})
-        self._ahead = _Alphabet({reading.after for reading in readings})
-        self._readings = cache(self._find_readings)
-        self._derivatives = dfa.Derivatives()
-        self._dfa = cache(lambda start: self._derivatives.dfa(start, stop_at_finals=True))
+        variants = [variant for lexeme in lexemes for variant in lexeme.variants]
+        self._behind = _Alphabet({variant.before for variant in variants})
+        self._ahead = _Alphabet({variant.after for variant in variants})
+        self._variants = cache(self._find_variants)
+        self._triggers = Triggers(source, conflicts)
         self._gap_steps = cache(self._find_gap_steps)
         self._text_steps = cache(self._find_text_steps)
         self._endings = cache(self._find_endings)
         self._texts = cache(self._find_texts)
-        self._before_trigger = cache(self._find_before_trigger)
-        self._then = cache(gaps.then)
         self.exits = cache(self._find_exits)
         # Without a lookbehind, the start of the text is like any other place.
-        self._looks_behind = any(reading.before != charsets.ANY for reading in readings)
+        self._looks_behind = any(variant.before != charsets.ANY for variant in variants)
         self._no_character = _AT_EDGE if self._looks_behind else self._behind.all
         self.start = Context(self._no_character, self._ahead.all)
-        self._lazy = Expectations(bodies, rivalry) if rivalry.lazy else None
-        if self._lazy:
-            self.start = self._expecting(self.start, self._lazy.start)
+        self._item_sets = ItemSets(bodies, conflicts) if conflicts.lazy_rules else None
+        if self._item_sets:
+            self.start = self._expecting(self.start, self._item_sets.start)
 
     def returned(self, call: Call, entry: Context, end: Context) -> Context:
         """The context after a rule, given those at its start and its end."""
-        if not self._lazy or not self._lazy.is_kept(call):
+        if not self._item_sets or self._item_sets.is_inlined(call):
             return end
-        after = self._expecting(end, self._lazy.after(entry.items, call))
+        after = self._expecting(end, self._item_sets.after(entry.items, call))
         return after._replace(expected=after.expected | end.expected)
 
     def node(self, leaf: Expression, entry: Context, exits: Iterable[Context]) -> Node:
@@ -124,17 +123,21 @@ class Contexts:
                 middles[_core.choice([self._within(s, wanted) for s in splits])].add(middle)
             elif isinstance(leaf, Opaque) and self._after_opaque(leaf, middle) in wanted:
                 middles[leaf.node].add(middle)
-        is_free = entry.next == self._ahead.all and not entry.passed
+        is_free = entry.next == self._ahead.all and not entry.running
         options = []
         for node, group in middles.items():
+            if node.is_nothing:
+                continue
             gap = None
             if len(middles) > 1 or not is_free or len(group) < len(self._middles(entry)):
                 gap = _core.choice([self._within(steps, group), *[_core.EMPTY] * (entry in group)])
             if isinstance(leaf, Opaque):
                 gap = self._gaps.before_any_of(leaf.first_characters, gap)
                 options.append(_core.sequence([gap, node]))
-            elif isinstance(leaf, Lexeme) and not node.is_nothing:
-                options.append(self._then(node, leaf.is_large, gap))
+            elif isinstance(leaf, Lexeme) and leaf.trigger:
+                options.append(self._gaps.then_lazy(node, gap))
+            elif isinstance(leaf, Lexeme):
+                options.append(self._gaps.then(node, leaf.is_large, gap))
         if isinstance(leaf, Lexeme) and not wanted.isdisjoint(self._without_text(leaf, entry)):
             options.append(_core.EMPTY)
         return _core.choice(options)
@@ -163,48 +166,44 @@ class Contexts:
 
     def _find_gap_steps(self, entry: Context) -> _Split:
         node = self._admitted(SOME_TEXT, entry)
-        if entry.passed:
-            node = compile_budget.intersection(
-                [node, self._before_trigger((), entry.passed, False)]
-            )
+        if entry.running:
+            untriggered = self._triggers.untriggered(0, entry.running, False)
+            node = compile_budget.intersection([node, untriggered])
         gaps = compile_budget.intersection([node, self._gaps.text])
         if not gaps.is_nothing:
             self._require_sure(entry)
         free = entry._replace(next=self._ahead.all)
-        endings = self._endings(gaps, entry.passed)
-        contexts = {end: free._replace(last=end.last, passed=end.passed) for end in endings}
-        return _Split(node if contexts else _core.NOTHING, entry.passed, contexts)
+        endings = self._endings(gaps, entry.running)
+        contexts = {end: free._replace(last=end.last, running=end.running) for end in endings}
+        return _Split(node if contexts else _core.NOTHING, entry.running, contexts)
 
     def _find_text_steps(self, lexeme: Lexeme, entry: Context) -> list[_Split]:
         if entry.is_closed:
             return []
-        is_lazy = lexeme.trigger is not None
-        rivals = tuple(
-            lazy
-            for lazy in self._rivalry.lazy
-            if lazy in entry.expected
-            and ((is_lazy and not lazy.readings) or self._rivalry.competes(lazy, lexeme))
-        )
-        limit = self._before_trigger(rivals, entry.passed, is_lazy)
-        start, is_closed = dfa.DEAD, False  # a lazy rule that ends has won
-        if not is_lazy and lexeme in self._rivalry.followed and (rivals or entry.passed):
-            is_closed = entry.next == self._ahead.all and self._rivalry.is_absorbed(lexeme)
+        conflicts, competing = self._conflicts, self._triggers.competing(lexeme, entry.expected)
+        start, is_closed = dfa.DEAD, False  # a lazy rule that ends has won, and stops the others
+        if not lexeme.trigger and lexeme in conflicts.followed and (competing or entry.running):
+            is_closed = entry.next == self._ahead.all and conflicts.is_absorbed(lexeme)
             if not is_closed:
-                start = entry.passed.union(*(self._derivatives.start(r.trigger) for r in rivals))
+                start = self._triggers.started(competing, entry.running)
         splits = []
         for node, following, unsure in self._matching(lexeme, entry):
             some = compile_budget.intersection([node, SOME_TEXT]) if node.is_nullable else node
-            some = compile_budget.intersection([self._admitted(some, entry), limit])
+            some = self._triggers.left_to(
+                lexeme, self._admitted(some, entry), competing, entry.running
+            )
             if some.is_nothing:
                 continue
             self._require_sure(entry)
-            parts = self._lazy.after_text(entry.items, lexeme, some) if self._lazy else None
-            for part, items in parts or [(some, entry.items)]:
+            parts = [(some, entry.items)]
+            if self._item_sets:
+                parts = self._item_sets.after_text(entry.items, lexeme, some)
+            for part, items in parts:
                 after = self._expecting(Context(entry.last, following, unsure), items)
                 after = after._replace(is_closed=is_closed)
                 with placed(self._source, lexeme.offset, "a lazy rule competes with this, but "):
                     endings = self._endings(part, start)
-                contexts = {e: after._replace(last=e.last, passed=e.passed) for e in endings}
+                contexts = {e: after._replace(last=e.last, running=e.running) for e in endings}
                 splits.append(_Split(part, start, contexts))
         return splits
 
@@ -225,12 +224,12 @@ class Contexts:
         self._require_sure(entry)
         if not first <= entry.next:
             raise GrammarError(_BESIDE_JSON, source=self._source, offset=leaf.offset)
-        items = self._lazy.after(entry.items, leaf) if self._lazy else entry.items
+        items = self._item_sets.after(entry.items, leaf) if self._item_sets else entry.items
         return self._expecting(Context(last, self._ahead.all), items)
 
     def _matching(self, lexeme: Lexeme, entry: Context) -> list[tuple[Node, _Blocks, int | None]]:
         """A terminal's texts in this context, each with its demand on the next character."""
-        first, *others = (self._readings(lexeme, block) for block in entry.last)
+        first, *others = (self._variants(lexeme, block) for block in entry.last)
         if any(other != first for other in others):
             message = "this terminal looks behind it, at a %json value that can end in many ways"
             raise GrammarError(
@@ -238,19 +237,19 @@ class Contexts:
             )
         return first
 
-    def _find_readings(self, lexeme: Lexeme, last: int) -> list[tuple[Node, _Blocks, int | None]]:
-        if not lexeme.readings:
+    def _find_variants(self, lexeme: Lexeme, last: int) -> list[tuple[Node, _Blocks, int | None]]:
+        if not lexeme.variants:
             return [(lexeme.node, self._ahead.all, None)]
         return [
             (each.node, self._ahead.meeting(each.after), None if each.is_sure else lexeme.offset)
-            for each in lexeme.readings
+            for each in lexeme.variants
             if last in self._behind.meeting(each.before)
         ]
 
     def _expecting(self, context: Context, items: Items) -> Context:
-        if not self._lazy:
+        if not self._item_sets:
             return context
-        return context._replace(items=items, expected=self._lazy.expected(items))
+        return context._replace(items=items, expected=self._item_sets.expected(items))
 
     def _require_sure(self, context: Context) -> None:
         if context.unsure is not None:
@@ -262,34 +261,15 @@ class Contexts:
         begun = _core.sequence([self._ahead.chars(context.next), _core.ANY_TEXT])
         return compile_budget.intersection([node, begun])
 
-    def _find_before_trigger(
-        self, rivals: tuple[Lexeme, ...], passed: dfa.State, may_tie: bool
-    ) -> Node:
-        """The texts in which no lazy rule reaches its trigger.
-
-        With `may_tie`, one of `rivals`, which begin with the text, may do so at its very end.
-        """
-        for lazy in rivals:
-            if lazy.readings:
-                message = "a lazy rule that competes with other text cannot look outside itself"
-                raise GrammarError(
-                    f"{message}; drop the lookaround", source=self._source, offset=lazy.offset
-                )
-        reached = _core.choice([lazy.trigger or lazy.node for lazy in rivals])
-        barred = [extended(reached) if may_tie else _core.sequence([reached, _core.ANY_TEXT])]
-        if passed:
-            automaton = self._dfa(passed)
-            reached = _core.automaton(automaton.edges, automaton.finals)
-            barred.append(_core.sequence([reached, _core.ANY_TEXT]))
-        return compile_budget.complement(_core.choice(barred))
-
     def _find_endings(self, node: Node, start: dfa.State) -> list[_Ending]:
         lasts = [self._no_character]
+        if not self._looks_behind and not start:
+            return [] if node.is_nothing else [_Ending(lasts[0], dfa.DEAD)]
         if self._looks_behind:
             lasts = [frozenset([block]) for block in sorted(self._behind.all - _AT_EDGE)]
         states = [dfa.DEAD]
         if start:
-            automaton = self._dfa(start)
+            automaton = self._triggers.dfa(start)
             states += [s for i, s in enumerate(automaton.states) if i not in automaton.finals]
         endings = [_Ending(last, state) for last in lasts for state in states]
         return [
@@ -307,15 +287,15 @@ class Contexts:
     def _find_texts(self, start: dfa.State, endings: tuple[_Ending, ...]) -> Node:
         """The texts with any of these endings."""
         by_last = defaultdict(set)
-        for last, passed in endings:
-            by_last[last].add(passed)
+        for last, running in endings:
+            by_last[last].add(running)
         options = []
         for last, states in by_last.items():
             parts = []
             if self._looks_behind:
                 parts.append(_core.sequence([_core.ANY_TEXT, self._behind.chars(last)]))
             if start:
-                automaton = self._dfa(start)
+                automaton = self._triggers.dfa(start)
                 compile_budget.spend(sum(map(len, automaton.edges)) // 8)
                 # Where all the lazy rules have failed, the automaton has no state.
                 flip = dfa.DEAD in states

@@ -17,6 +17,7 @@ from gramask import _core
 from gramask._core import Node
 from gramask._util import compile_budget
 from gramask.syntax.expression import extended
+from gramask.syntax.lark.symbols import split_suffix
 from gramask.syntax.regex import charsets
 from gramask.syntax.regex.charsets import Ranges
 from gramask.syntax.regex.dfa import Dfa, determinise
@@ -89,6 +90,8 @@ class Gaps:
         self._unfinished = _core.choice([piece.unfinished for piece in ignored])
         self.warnings: tuple[str, ...] = ()
         self._before = cache(self.before_any_of)
+        self.then = cache(self._then)
+        self._may_extend = cache(self._find_may_extend)
         self._kinds = [
             (_starting_with(block), chr(block[0][0]))
             for block in charsets.partition({piece.extenders for piece in ignored})
@@ -113,7 +116,7 @@ class Gaps:
             return _core.call(gap)
         return _core.repeat(_core.call(gap), 0, 1)
 
-    def then(self, terminal: Node, as_call: bool, within: Node | None = None) -> Node:
+    def _then(self, terminal: Node, as_call: bool, within: Node | None = None) -> Node:
         """A gap and then the terminal. Where the terminal matches no text, there is no gap."""
 
         def wrap(part: Node) -> Node:
@@ -122,7 +125,7 @@ class Gaps:
 
         if not self._pieces:
             return wrap(terminal)
-        if not compile_budget.intersection([terminal, _starting_with(self._undecided)]).is_nothing:
+        if self._may_extend(terminal):
             # The lookahead has to see the terminal, so the two share one rule.
             some = compile_budget.intersection([terminal, SOME_TEXT])
             if not compile_budget.intersection([some, self._unfinished]).is_nothing:
@@ -151,6 +154,18 @@ class Gaps:
                 return _core.sequence([parts[0][0], wrap(terminal)])
             options = [_core.sequence([gap, wrap(part)]) for gap, part in parts]
         return _core.choice([*options, _core.EMPTY] if terminal.is_nullable else options)
+
+    def then_lazy(self, terminal: Node, within: Node | None = None) -> Node:
+        """As `then`, with a last literal outside the call, so that lazy rules share that call."""
+        head, literal = split_suffix(terminal)
+        if head.is_nullable or self._may_extend(head):
+            return self.then(terminal, True, within)
+        return _core.sequence([self.then(head, True, within), literal])
+
+    def _find_may_extend(self, terminal: Node) -> bool:
+        """Whether the terminal's first character leaves open if it extends an ignored match."""
+        begun = _starting_with(self._undecided)
+        return not compile_budget.intersection([terminal, begun]).is_nothing
 
     def _ending_in(self, piece: Piece) -> Node:
         return _core.sequence([self._run, piece.node])

@@ -12,9 +12,10 @@ from gramask import _core
 from gramask._core import Node
 from gramask._util import compile_budget
 from gramask.syntax.lark.definitions import JSON_STARTS
+from gramask.syntax.lark.graphs import predecessors, reachable
 from gramask.syntax.regex import charsets, lookbehind, tree
 from gramask.syntax.regex.charsets import Ranges
-from gramask.syntax.regex.dfa import Dfa, determinise
+from gramask.syntax.regex.dfa import determinise
 from gramask.syntax.regex.tree import Tree
 
 # No text holds a surrogate, so one stands for the start or the end of the text.
@@ -26,7 +27,7 @@ _Bounds: TypeAlias = tuple[Node, Node]  # the texts that surely match, and those
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class Variant:
     """Texts that a terminal matches between one of some characters and one of some others."""
 
     before: Ranges
@@ -40,7 +41,7 @@ class Lookarounds:
         self._quotients = cache(_quotients)
         self._partition = cache(lambda sets: characters(set(sets)))
 
-    def readings(self, terminal: Tree, meaning: Callable[[Tree], Tree]) -> tuple[Reading, ...]:
+    def variants(self, terminal: Tree, meaning: Callable[[Tree], Tree]) -> tuple[Variant, ...]:
         """Empty if no neighbour matters. The lookaheads that `meaning` adds see no neighbour."""
         conditions: dict[Node, None] = {}
         known: list[Node] = []
@@ -92,7 +93,7 @@ class Lookarounds:
             if not node.is_nothing:
                 befores[node, charsets.union(spans), is_sure] += before
         return tuple(
-            Reading(charsets.union(before), node, after, is_sure)
+            Variant(charsets.union(before), node, after, is_sure)
             for (node, after, is_sure), before in befores.items()
         )
 
@@ -154,26 +155,14 @@ def _quotients(condition: Node) -> dict[Ranges, _Bounds]:
     states = range(len(dfa.edges))
     covered = (charsets.union([*EDGE, *(edge[:2] for edge in row)]) for row in dfa.edges)
     incomplete = {state for state, ranges in enumerate(covered) if ranges != charsets.ANY}
-    may_fail = _reaching(dfa, incomplete | set(states).difference(dfa.finals))
-    may_pass = _reaching(dfa, set(dfa.finals))
+    back = predecessors(moves)
+    may_fail = reachable(incomplete | set(states).difference(dfa.finals), back)
+    may_pass = reachable(dfa.finals, back)
     blocks: dict[_Bounds, list[tuple[int, int]]] = defaultdict(list)
     for block in characters(set(moves.values())):
         compile_budget.spend(len(moves) + sum(map(len, dfa.edges)) // 8)
-        taken = [pair for pair, ranges in moves.items() if charsets.contains(ranges, block[0][0])]
-        sure = _core.automaton(dfa.edges, [state for state, to in taken if to not in may_fail])
-        possible = _core.automaton(dfa.edges, [state for state, to in taken if to in may_pass])
+        read = [pair for pair, ranges in moves.items() if charsets.contains(ranges, block[0][0])]
+        sure = _core.automaton(dfa.edges, [state for state, to in read if to not in may_fail])
+        possible = _core.automaton(dfa.edges, [state for state, to in read if to in may_pass])
         blocks[sure, possible] += block
     return {charsets.union(block): bounds for bounds, block in blocks.items()}
-
-
-def _reaching(dfa: Dfa, targets: set[int]) -> set[int]:
-    sources = defaultdict(set)
-    for state, row in enumerate(dfa.edges):
-        for _, _, target in row:
-            sources[target].add(state)
-    found, pending = set(targets), list(targets)
-    while pending:
-        fresh = sources[pending.pop()] - found
-        found |= fresh
-        pending += fresh
-    return found

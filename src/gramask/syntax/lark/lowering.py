@@ -14,9 +14,9 @@ from gramask.syntax import expression
 from gramask.syntax.expression import Expression, Name, Words
 from gramask.syntax.lark import definitions as lark
 from gramask.syntax.lark import product
+from gramask.syntax.lark.conflicts import Conflicts
 from gramask.syntax.lark.contexts import Contexts
 from gramask.syntax.lark.ignored import Gaps, Piece, pieces
-from gramask.syntax.lark.lazy import Rivalry
 from gramask.syntax.lark.library import MODULES
 from gramask.syntax.lark.symbols import Bodies, Call, Lexeme
 from gramask.syntax.lark.terminals import Terminals
@@ -85,14 +85,14 @@ class _Lowering:
 
     def in_context(self, start: Name) -> Node | None:
         """The grammar once more, if what a terminal matches depends on the terminals around it."""
-        looks = any(lexeme.readings for lexeme in self.nodes)
+        looks = any(lexeme.variants for lexeme in self.nodes)
         if not looks and not any(lexeme.trigger for lexeme in self.nodes):
             return None
         bodies: Bodies = [self.resolved(*self.written(*key)) for key in self.rules]
-        rivalry = Rivalry(bodies, self.gaps.text)
-        if not looks and not rivalry.lazy:
+        conflicts = Conflicts(bodies, self.gaps.text)
+        if not looks and not conflicts.lazy_rules:
             return None
-        contexts = Contexts(self.source, bodies, self.gaps, rivalry)
+        contexts = Contexts(self.source, bodies, self.gaps, conflicts)
         node = product.lower(self.source, start, bodies, contexts)
         if node.is_nothing:
             raise self.error(
@@ -112,7 +112,7 @@ class _Lowering:
             return self.stopping_once(rule.body) if self.stops else rule.body, bound
         if (name, arguments) not in self.lexemes:
             lexeme = self.terminals.lexeme(rule.body, bound, rule.name.offset, rule.is_lazy)
-            key = lexeme.node, lexeme.trigger, lexeme.readings  # each tool may repeat one trigger
+            key = lexeme.node, lexeme.trigger, lexeme.variants  # each tool may repeat one trigger
             self.lexemes[name, arguments] = self.alike.setdefault(
                 key, replace(lexeme, is_large=True)
             )

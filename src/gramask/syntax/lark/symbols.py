@@ -4,23 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
+from gramask import _core
 from gramask._core import Node
+from gramask._util import compile_budget
 from gramask.syntax import expression
 from gramask.syntax.expression import Expression
-from gramask.syntax.lark.lookarounds import Reading
+from gramask.syntax.lark.lookarounds import Variant
+
+_MAX_SUFFIX = 200
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Lexeme(Expression):
     """A terminal that stands in a rule."""
 
     node: Node  # all that it matches anywhere
     offset: int
     is_large: bool
-    readings: tuple[Reading, ...] = ()  # if its neighbours matter
-    trigger: Node | None = None  # if it is a lazy rule: the texts whose first chance ends it
+    variants: tuple[Variant, ...] = ()  # if its neighbours matter
+    trigger: Node | None = None  # if it is a lazy rule: it ends with the first of these texts
+
+    @cached_property
+    def suffixes(self) -> list[str]:
+        """Texts in which all its matches end, from the longest down to the empty one."""
+        literal = "" if self.variants else split_suffix(self.trigger or self.node)[1]
+        literal = literal[-_MAX_SUFFIX:]
+        compile_budget.spend(len(literal))
+        return [literal[start:] for start in range(len(literal) + 1)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +42,14 @@ class Call(Expression):
 
 
 Bodies: TypeAlias = list[Expression]  # by rule; the first is the start
+
+
+def split_suffix(node: Node) -> tuple[Node, str]:
+    """A node without the literal that it ends in, and that literal, which may be empty."""
+    kind, parts, _ = _core.describe(node)
+    *head, last = parts if kind == "sequence" else [node]
+    kind, _, arguments = _core.describe(last)
+    return (_core.sequence(head), arguments[0]) if kind == "literal" else (node, "")
 
 
 def leaves(item: Expression) -> Iterator[Expression]:

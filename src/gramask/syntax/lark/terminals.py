@@ -14,7 +14,7 @@ from gramask.syntax import expression
 from gramask.syntax.expression import Expression, Name
 from gramask.syntax.lark import definitions as lark
 from gramask.syntax.lark.anchors import with_own_edges
-from gramask.syntax.lark.lookarounds import Lookarounds, Reading
+from gramask.syntax.lark.lookarounds import Lookarounds, Variant
 from gramask.syntax.lark.symbols import Lexeme
 from gramask.syntax.reader import placed
 from gramask.syntax.regex import charsets, parser, priority, tree
@@ -47,17 +47,17 @@ class Terminals:
             terminal = self._tree(item, bound)
             self._in_order = outer
         with placed(self._source, offset):
-            readings: tuple[Reading, ...] = ()
+            variants: tuple[Variant, ...] = ()
             if terminal.traits & tree.LOOKS:
-                readings = self._lookarounds.readings(terminal, _shortest if is_lazy else _meaning)
+                variants = self._lookarounds.variants(terminal, _shortest if is_lazy else _meaning)
             trigger = lower(terminal) if is_lazy else None
-            if readings:
-                node = _core.choice([reading.node for reading in readings])
+            if variants:
+                node = _core.choice([variant.node for variant in variants])
             else:
                 node = expression.shortest(trigger) if trigger else lower(_meaning(terminal))
-            if self._special and not is_lazy and not readings:
+            if self._special and not is_lazy and not variants:
                 self._marked[node] = self._special.regex(_meaning(terminal))
-        return Lexeme(node, offset, is_lazy or _is_large(terminal), readings, trigger)
+        return Lexeme(node, offset, is_lazy or _is_large(terminal), variants, trigger)
 
     def with_markers(self, node: Node) -> Node:
         """A terminal's node, such that special tokens may spell its literals."""
@@ -68,7 +68,7 @@ class Terminals:
     ) -> Node:
         """The texts of a terminal that stands where it cannot see its neighbours."""
         lexeme = self.lexeme(item, bound, offset, is_lazy)
-        if lexeme.readings:
+        if lexeme.variants:
             raise self._error(
                 "an anchor or lookaround here looks outside its terminal, which it cannot do under "
                 "%ignore, & or ~, or in a lazy part of another terminal; drop it",
