@@ -257,10 +257,10 @@ def test_a_region_falls_back_only_where_it_is_told_to():
     [
         ({}, "no text in this environment"),
         ({"environment": {"x": "w"}}, "no text in this environment"),
-        ({"policy": "loose"}, "'loose' is no rung"),
+        ({"policy": "loose"}, "'loose' is no strictness level"),
         ({"policy": {"roots": "open"}}, "the regions are: root"),
         ({"policy": {"pinned": ["y"]}}, "'y' is pinned, but"),
-        ({"policy": []}, "at least one rung"),
+        ({"policy": []}, "at least one strictness level"),
         ({"root": "start"}, "no rule 'start'"),
     ],
 )

@@ -59,7 +59,7 @@ def test_the_version_comes_first(text, message):
         ('%¦quote "a" "b"\nroot ::= @ref()', "may begin with the quote"),
         ('%names /a|b/\n%¦reserved "a" "b"', "only reserved words"),
         ("%policy ¦nowhere open\nroot ::= @ref()", "the regions are: root"),
-        ("%policy ¦* loose", "no rung"),
+        ("%policy ¦* loose", "no strictness level"),
         ("root ::= /a¦(b/", "never closed"),
         ("root ::= ¦/ab", "between slashes"),
         ('root ::= ¦"ab\nnext ::= "c"', "never closed"),

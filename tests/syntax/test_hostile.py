@@ -137,7 +137,7 @@ def test_tenants_share_no_memo(monkeypatch):
 
 def saved_file(path, nodes):
     text = json.dumps({"nodes": nodes, "warnings": [], "value": "text"}).encode()
-    envelope.write(path, bytes(36) + struct.pack("<QI", len(text), 2) + text + bytes(4), 2)
+    envelope.write(path, bytes(36) + struct.pack("<QI", len(text), 2) + text + bytes(4))
     return path
 
 

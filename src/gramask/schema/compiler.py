@@ -28,7 +28,7 @@ from gramask.schema.resolve.references import Target
 _DEFAULTS = Options()
 # Dropping a keyword late starts the compilation again, so those starts share a budget too.
 _RETRY_BUDGET = 1.5  # times that of one start
-_MOST_RETRIES = 64
+_MAX_RETRIES = 64
 
 
 @compile_budget.with_budget
@@ -62,8 +62,8 @@ def schema_node(
             place = error.path, error.keyword
             gone = dropped.setdefault(id(error.schema), set())
             is_choice = error.keyword == "oneOf"
-            budget = int(_RETRY_BUDGET * normalizer.algebra.most_work)
-            work += max(normalizer.algebra.work, budget // _MOST_RETRIES)
+            budget = int(_RETRY_BUDGET * normalizer.algebra.max_work)
+            work += max(normalizer.algebra.work, budget // _MAX_RETRIES)
             is_set = error.keyword == "uniqueItems" and error.schema.get(SET_KEYWORD) is True
             if not (options.lenient or is_set) or error.keyword in gone or work > budget:
                 message = f"cannot enforce {error.keyword}: {error.reason}"

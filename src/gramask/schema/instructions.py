@@ -14,10 +14,10 @@ from urllib.parse import unquote
 
 from gramask._util import json_pointer
 
-_MOST_LINES = 80
-_MOST_VALUES = 30
-_MOST_PARTS = 64  # of one subschema, through references and logic
-_MOST_DEPTH = 5
+_MAX_LINES = 80
+_MAX_VALUES = 30
+_MAX_PARTS = 64  # of one subschema, through references and logic
+_MAX_DEPTH = 5
 _LONGEST_NOTE = 400
 _FORMATS = {
     "date": "date as YYYY-MM-DD",
@@ -91,13 +91,13 @@ class Outline:
 
     def fields(self, schema: Any, indent: str = "") -> list[str]:
         """A line for each property, with those of nested objects under it."""
-        lines = list(islice(self._lines(schema, indent, ()), _MOST_LINES + 1))
-        return lines if len(lines) <= _MOST_LINES else [*lines[:_MOST_LINES], indent + "- ..."]
+        lines = list(islice(self._lines(schema, indent, ()), _MAX_LINES + 1))
+        return lines if len(lines) <= _MAX_LINES else [*lines[:_MAX_LINES], indent + "- ..."]
 
     def _lines(self, schema: Any, indent: str, above: tuple[list[str], ...]) -> Iterator[str]:
         properties = self.properties(schema)
         names = [name for name, _, _ in properties]
-        if names in above or len(above) == _MOST_DEPTH:  # a recursive type is listed once
+        if names in above or len(above) == _MAX_DEPTH:  # a recursive type is listed once
             return
         for name, part, is_needed in properties:
             self.has_nullable_field |= "null" in self._kinds(part, 0)
@@ -112,7 +112,7 @@ class Outline:
 
     def _own_kinds(self, schema: _Schema, depth: int) -> list[str]:
         values = [schema["const"]] if "const" in schema else _keyword(schema, "enum", list)
-        if values and len(values) <= _MOST_VALUES:
+        if values and len(values) <= _MAX_VALUES:
             return [json.dumps(value, ensure_ascii=False, default=float) for value in values]
         names = _keyword(schema, "type", list) or [_keyword(schema, "type", str)]
         if names == [None]:
@@ -139,7 +139,7 @@ class Outline:
         """The schema, and those that it refers to or combines; if `inside`, its items' too."""
         parts: dict[int, _Schema] = {}
         pending = [schema]
-        while pending and len(parts) < _MOST_PARTS:
+        while pending and len(parts) < _MAX_PARTS:
             part = pending.pop()
             if not isinstance(part, Mapping) or id(part) in parts:
                 continue

@@ -35,7 +35,9 @@ def read_policy(policy: Any, regions: Iterable[str]) -> dict[str, Fallbacks]:
 def read_fallbacks(levels: Any) -> Fallbacks:
     fallbacks = tuple(map(_read_level, levels if isinstance(levels, list | tuple) else [levels]))
     if not fallbacks:
-        raise GrammarError("a policy needs at least one rung for each region that it names")
+        raise GrammarError(
+            "a policy needs at least one strictness level for each region that it names"
+        )
     return fallbacks
 
 
@@ -52,4 +54,6 @@ def _read_level(level: Any) -> Strictness:
         pinned = [names] if isinstance(names, str) else names
         if pinned and all(isinstance(name, str) for name in pinned):
             return frozenset(pinned)
-    raise GrammarError(f"{level!r} is no rung; use {', '.join(LEVELS)}, or pin a list of names")
+    raise GrammarError(
+        f"{level!r} is no strictness level; use {', '.join(LEVELS)}, or pin a list of names"
+    )

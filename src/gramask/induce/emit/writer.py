@@ -27,7 +27,7 @@ _WIDTH = 100
 _SHORT = 24  # a named part no longer than this is written in place
 _MARKS = {(0, 1): "?", (0, None): "*", (1, None): "+"}
 _POLICY_HELP = """\
-# Each rule that refers to names is a region, and its rung may be changed below: open (any
+# Each rule that refers to names is a region. Its strictness level may be changed below: open (any
 # identifier), declared (any name in scope), sorted (of the sorts in its @ref), pinned("a", "b")."""
 
 

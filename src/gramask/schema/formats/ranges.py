@@ -69,7 +69,7 @@ def date_times(bounds: Bounds, is_naive: bool) -> str:
         offset = dt.timedelta() if is_naive else moment.utcoffset() or dt.timedelta()
         return _seconds(moment.replace(tzinfo=None) - dt.datetime.min - offset)
 
-    def span(minimum: int, maximum: int) -> str:
+    def interval(minimum: int, maximum: int) -> str:
         if minimum > maximum:
             return _NO_TEXT
         return _between(*((dt.datetime.min + n * _SECOND).isoformat() for n in (minimum, maximum)))
@@ -77,7 +77,9 @@ def date_times(bounds: Bounds, is_naive: bool) -> str:
     last = (dt.datetime.max - dt.datetime.min) // _SECOND
     minimum, maximum = _counts(_converted(_with_now(bounds, now, now + _SOONEST), seconds), 0, last)
     margin = _DAY // _SECOND + 1
-    return _either([span(minimum, maximum) + "Z?", span(minimum + margin, maximum - margin) + ".*"])
+    return _either(
+        [interval(minimum, maximum) + "Z?", interval(minimum + margin, maximum - margin) + ".*"]
+    )
 
 
 def times(bounds: Bounds) -> str:

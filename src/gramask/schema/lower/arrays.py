@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from gramask._core import EMPTY, NOTHING, OPTIONAL, Node, choice, members, repeat, sequence
 from gramask.schema.errors import TooManyError
 from gramask.schema.lower.notation import Notation
-from gramask.schema.normalize.algebra import Algebra, most_shapes
+from gramask.schema.normalize.algebra import Algebra, max_shapes
 from gramask.schema.normalize.forms import (
     TRUE,
     UNBOUNDED,
@@ -27,16 +27,16 @@ _STATES_PER_SHAPE = 4
 _State: TypeAlias = tuple[int, tuple[int, ...]]
 
 
-def uniform_items(item: Node, least: int, most: int, separator: Node | str) -> Node:
+def uniform_items(item: Node, minimum: int, maximum: int, separator: Node | str) -> Node:
     """A list of one or more items of one kind."""
-    if most < max(least, 1):
+    if maximum < max(minimum, 1):
         return NOTHING
-    more = _more(item, max(least, 1) - 1, most - 1 if most < UNBOUNDED else None, separator)
+    more = _more(item, max(minimum, 1) - 1, maximum - 1 if maximum < UNBOUNDED else None, separator)
     return sequence([item, more])
 
 
-def _more(item: Node, least: int, most: int | None, separator: Node | str) -> Node:
-    return repeat(sequence([separator, item]), least, most)
+def _more(item: Node, minimum: int, maximum: int | None, separator: Node | str) -> Node:
+    return repeat(sequence([separator, item]), minimum, maximum)
 
 
 class ArrayLowering:
@@ -53,7 +53,7 @@ class ArrayLowering:
         self._value, self._separator, self._unique = item, separator, unique
 
     def node(self, shape: ArrayShape) -> Node:
-        may_be_empty = not (shape.least or any(count.least for count in shape.counts))
+        may_be_empty = not (shape.minimum or any(count.minimum for count in shape.counts))
         return self._notation.array(self.items(shape), may_be_empty)
 
     def items(self, shape: ArrayShape) -> Node:
@@ -73,7 +73,9 @@ class ArrayLowering:
     def _items(self, shape: ArrayShape) -> Node:
         if shape.prefix or shape.counts:
             return self._by_states(shape)
-        return uniform_items(self._item(shape.additional), shape.least, shape.most, self._separator)
+        return uniform_items(
+            self._item(shape.additional), shape.minimum, shape.maximum, self._separator
+        )
 
     def among(self, shape: ArrayShape, values: list[Any], are_distinct: bool) -> Node:
         """The list of items from `values` that all differ, or else of which two are equal."""
@@ -85,9 +87,9 @@ class ArrayLowering:
             once = (Count(term, 0, 1) for term in terms)
             return self._by_states(shape._replace(counts=(*shape.counts, *once)))
         items = [self._item(both(shape.additional, term)) for term in terms]
-        most = shape.most if shape.most < len(items) else None
+        maximum = shape.maximum if shape.maximum < len(items) else None
         separator = self._separator
-        return members(items, [OPTIONAL] * len(items), separator, 0, max(shape.least, 1), most)
+        return members(items, [OPTIONAL] * len(items), separator, 0, max(shape.minimum, 1), maximum)
 
     def _by_states(self, shape: ArrayShape) -> Node:
         separator = self._separator
@@ -101,14 +103,14 @@ class ArrayLowering:
                 continue
             is_settled = all(map(_is_settled, shape.counts, tallies))
             if is_settled and index >= max(len(shape.prefix), 1):
-                most = shape.most - index if shape.most < UNBOUNDED else None
+                maximum = shape.maximum - index if shape.maximum < UNBOUNDED else None
                 tails[state] = _more(
-                    self._item(shape.additional), max(shape.least - index, 0), most, separator
+                    self._item(shape.additional), max(shape.minimum - index, 0), maximum, separator
                 )
                 continue
             moves[state] = self._moves(shape, state)
             pending += moves[state]
-            if len(moves) > _STATES_PER_SHAPE * most_shapes():
+            if len(moves) > _STATES_PER_SHAPE * max_shapes():
                 suspects = "maxContains", "minContains", "contains", "prefixItems"
                 raise TooManyError("it would have to count too many items; simplify it", suspects)
 
@@ -119,8 +121,8 @@ class ArrayLowering:
         # Every move but a loop raises the state, so targets come first in this order.
         for state in sorted(moves, reverse=True)[:-1]:
             index, tallies = state
-            may_end = index >= shape.least and all(
-                tally >= count.least for count, tally in zip(shape.counts, tallies, strict=True)
+            may_end = index >= shape.minimum and all(
+                tally >= count.minimum for count, tally in zip(shape.counts, tallies, strict=True)
             )
             loop = _more(moves[state].get(state, NOTHING), 0, None, separator)
             ends = [sequence([separator, onward(state)]), EMPTY if may_end else NOTHING]
@@ -130,7 +132,7 @@ class ArrayLowering:
     def _moves(self, shape: ArrayShape, state: _State) -> dict[_State, Node]:
         """The next item, split by the state that it leads to."""
         index, tallies = state
-        if index >= shape.most:
+        if index >= shape.maximum:
             return {}
         cases: list[tuple[Term, tuple[int, ...]]] = [(shape.term(index), ())]
         for count, tally in zip(shape.counts, tallies, strict=True):
@@ -138,16 +140,16 @@ class ArrayLowering:
                 ways = [(TRUE, tally)]
             else:
                 # With no upper bound, missing an item that could count does no harm.
-                misses = violations(count.term) if count.most < UNBOUNDED else [TRUE]
+                misses = violations(count.term) if count.maximum < UNBOUNDED else [TRUE]
                 ways = [(term, tally) for term in misses]
-                ways += [(count.term, tally + 1)] if tally < count.most else []
+                ways += [(count.term, tally + 1)] if tally < count.maximum else []
             self._algebra.spend(5 * len(cases))
             grown = ((both(a, b), (*seen, new)) for a, seen in cases for b, new in ways)
             cases = [case for case in grown if not self._algebra.is_empty(case[0])]
 
-        last = shape.most
+        last = shape.maximum
         if last == UNBOUNDED:
-            last = max(1, len(shape.prefix), shape.least, *(c.start for c in shape.counts))
+            last = max(1, len(shape.prefix), shape.minimum, *(c.start for c in shape.counts))
         items: dict[_State, list[Node]] = {}
         for term, seen in cases:
             items.setdefault((min(index + 1, last), seen), []).append(self._item(term))
@@ -155,4 +157,4 @@ class ArrayLowering:
 
 
 def _is_settled(count: Count, tally: int) -> bool:
-    return tally >= count.least and count.most == UNBOUNDED
+    return tally >= count.minimum and count.maximum == UNBOUNDED

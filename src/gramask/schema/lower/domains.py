@@ -25,13 +25,13 @@ from gramask.schema.normalize.forms import (
     both,
     term_of,
 )
-from gramask.schema.normalize.intervals import Span
+from gramask.schema.normalize.intervals import Interval
 from gramask.schema.normalize.values import term_of_value
 from gramask.schema.unique.other_numbers import canonical
-from gramask.schema.unique.sizes import ENDLESS, MOST_LISTED, texts_of
+from gramask.schema.unique.sizes import ENDLESS, MAX_LISTED, texts_of
 from gramask.schema.unique.written import decode, identity
 
-# Different values; or, if there are more than `MOST_LISTED`, a number that is at most theirs.
+# Different values; or, if there are more than `MAX_LISTED`, a number that is at most theirs.
 Domain: TypeAlias = list[Any] | int
 
 LITERALS = {NULL: None, FALSE_VALUE: False, TRUE_VALUE: True}
@@ -46,7 +46,7 @@ def count(domain: Domain) -> int:
 
 
 def has_counted_items(shape: ArrayShape) -> bool:
-    return bool(shape.counts or (shape.unique and shape.most > 1))
+    return bool(shape.counts or (shape.unique and shape.maximum > 1))
 
 
 class Domains:
@@ -100,7 +100,7 @@ class Domains:
     def can_grow(self, shape: ArrayShape, notation: JsonNotation) -> bool:
         """Whether one more item always fits."""
         inner = notation.inner
-        if shape.most < UNBOUNDED or any(each.most < UNBOUNDED for each in shape.counts):
+        if shape.maximum < UNBOUNDED or any(each.maximum < UNBOUNDED for each in shape.counts):
             return False
         if not all(self.exists(term, inner) for term in (*shape.prefix, shape.additional)):
             return False
@@ -112,12 +112,12 @@ class Domains:
 
     def columns(self, shape: ArrayShape, notation: JsonNotation) -> tuple[list[Domain], int]:
         """The domain of each item, the last for all the rest; and the most items."""
-        columns, most = [], shape.most
-        for index, term in enumerate((*shape.prefix, shape.additional)[:most]):
+        columns, maximum = [], shape.maximum
+        for index, term in enumerate((*shape.prefix, shape.additional)[:maximum]):
             columns.append(self.of(term, notation.inner))
             if not columns[-1]:
                 return columns, index
-        return columns or [[]], most
+        return columns or [[]], maximum
 
     def of_array(self, shape: ArrayShape, notation: JsonNotation) -> Domain:
         if self.can_grow(shape, notation):
@@ -126,13 +126,13 @@ class Domains:
         if has_counted_items(shape):
             plain = self.of_array(shape._replace(counts=(), unique=None), notation)
             return self._among(plain, Form(arrays=(shape,)), notation, COUNTED_ITEMS)
-        columns, most = self.columns(shape, notation)
-        if shape.least > most:
+        columns, maximum = self.columns(shape, notation)
+        if shape.minimum > maximum:
             return []
         found: Domain = []
         # Each length adds a value at least, so this ends early.
-        for length in range(shape.least, most + 1):
-            row = [columns[min(at, len(columns) - 1)] for at in range(min(length, 2 * MOST_LISTED))]
+        for length in range(shape.minimum, maximum + 1):
+            row = [columns[min(at, len(columns) - 1)] for at in range(min(length, 2 * MAX_LISTED))]
             if len(row) < length or (length > _SAFE_DIGITS * 2 and count(columns[-1]) == 1):
                 raise TooComplexError("its items end in too long an array")
             rows = _rows(row)
@@ -146,11 +146,11 @@ class Domains:
         order, classes = self._lowering.objects(notation).plan(shape)
         names, inner = order.names, notation.inner
         extras = [notation.spellable(c.keys) for c in classes if self.exists(c.term, inner)]
-        is_bounded = shape.most < (UNBOUNDED if extras else len(names))
+        is_bounded = shape.maximum < (UNBOUNDED if extras else len(names))
         if not shape.existentials and not is_bounded:
             if any(texts_of(keys) == ENDLESS for keys in extras):
                 return None
-            if not extras and shape.least <= max(len(shape.required), 1):
+            if not extras and shape.minimum <= max(len(shape.required), 1):
                 is_spellable = notation.spellable_text
                 kept = {n for n in names if is_spellable(n) and self.exists(shape.term(n), inner)}
                 return order.only(kept)
@@ -162,7 +162,7 @@ class Domains:
         try:
             closed = self.closed(shape, notation)
         except TooComplexError as error:
-            unbounded = shape._replace(least=0, most=UNBOUNDED, existentials=())
+            unbounded = shape._replace(minimum=0, maximum=UNBOUNDED, existentials=())
             if unbounded == shape:
                 raise
             plain = self.of_object(unbounded, notation)
@@ -181,7 +181,7 @@ class Domains:
             return rows - 1
         named = (zip(reversed(closed.names), row, strict=True) for row in rows)
         objects = [{name: value for name, value in row if value is not _ABSENT} for row in named]
-        return [each for each in objects if each or not shape.least]
+        return [each for each in objects if each or not shape.minimum]
 
     def _among(self, values: Domain, form: Form, notation: JsonNotation, reason: str) -> list[Any]:
         """Those that the form admits. They must be listed, since a count would say nothing."""
@@ -193,7 +193,7 @@ class Domains:
 
 def _rows(columns: list[Domain]) -> list[tuple[Any, ...]] | int:
     total = math.prod(map(count, columns))
-    if total > MOST_LISTED:
+    if total > MAX_LISTED:
         return min(total, ENDLESS)
     return list(product(*(column for column in columns if isinstance(column, list))))
 
@@ -201,39 +201,39 @@ def _rows(columns: list[Domain]) -> list[tuple[Any, ...]] | int:
 def _union(parts: list[Domain]) -> Domain:
     counts = [part for part in parts if isinstance(part, int)]
     found = {identity(value): value for part in parts if isinstance(part, list) for value in part}
-    return max(0, len(found), *counts) if counts or len(found) > MOST_LISTED else [*found.values()]
+    return max(0, len(found), *counts) if counts or len(found) > MAX_LISTED else [*found.values()]
 
 
-def number_text(spans: tuple[Span, ...], max_digits: int) -> Node:
+def number_text(intervals: tuple[Interval, ...], max_digits: int) -> Node:
     """The regular node within the call that `number_node` gives."""
-    node = number_node(spans, max_digits)
+    node = number_node(intervals, max_digits)
     return node if node.is_nothing else describe(node)[1][0]
 
 
 @memoised(256)
-def numbers_of(spans: tuple[Span, ...], max_digits: int) -> Domain:
-    text = number_text(spans, max_digits)
+def numbers_of(intervals: tuple[Interval, ...], max_digits: int) -> Domain:
+    text = number_text(intervals, max_digits)
     if text.is_nothing:
         return []
-    if max_digits >= _SAFE_DIGITS and (least := max(map(_least_numbers, spans))) > MOST_LISTED:
-        return least
-    are_points = all(span.low == span.high for span in spans)
+    if max_digits >= _SAFE_DIGITS and (minimum := max(map(_min_numbers, intervals))) > MAX_LISTED:
+        return minimum
+    are_points = all(interval.low == interval.high for interval in intervals)
     texts = texts_of(intersection([text, canonical(17 if are_points else _SAFE_DIGITS)]))
     if not texts:
         raise TooComplexError("its numbers are too large, small or precise to be counted")
     return texts if isinstance(texts, int) else _union([list(map(decode, texts))])
 
 
-def _least_numbers(span: Span) -> int:
+def _min_numbers(interval: Interval) -> int:
     """A lower bound from arithmetic, on the numbers that are short enough to be spelled."""
     limit = 10 ** (_SAFE_DIGITS - 1)
-    low = -limit if span.low < -limit else span.low
-    high = limit if span.high > limit else span.high
-    if span.avoided or low >= high or (span.step is not None and span.bare is False):
+    low = -limit if interval.low < -limit else interval.low
+    high = limit if interval.high > limit else interval.high
+    if interval.avoided or low >= high or (interval.step is not None and interval.bare is False):
         return 0
-    if span.step is None and not span.bare:
+    if interval.step is None and not interval.bare:
         return ENDLESS if (high - low) * 1000 > max(abs(low), abs(high), 1) else 0
     # The multiples of p/q include those of p. An open end was moved in to a multiple.
-    step = 1 if span.step is None else span.step.numerator
-    ends = sum(is_open for is_open in (span.low_open, span.high_open))
+    step = 1 if interval.step is None else interval.step.numerator
+    ends = sum(is_open for is_open in (interval.low_open, interval.high_open))
     return min(int(high // step + -low // step) + 1 - ends, ENDLESS)

@@ -26,8 +26,8 @@ from gramask.schema.lower.notation import JsonNotation
 from gramask.schema.normalize.forms import UNBOUNDED, ObjectShape
 from gramask.schema.unique.sizes import ENDLESS, size, texts_of
 
-_MOST_SPELLED_OUT = 64  # so few keys become members of their own, which need no output slot
-_MOST_CASES = 16  # lists of the same members, which the parser follows side by side
+_MAX_SPELLED_OUT = 64  # so few keys become members of their own, which need no output slot
+_MAX_CASES = 16  # lists of the same members, which the parser follows side by side
 
 # From the least and the most extra members to the numbers of named ones that leave these bounds.
 _Cases: TypeAlias = dict[tuple[int, int], list[int]]
@@ -65,7 +65,7 @@ def unique_members(
         return None
     items, modes, free, supply = [*named.items], [*named.modes], [], 0
     for extra, keys in zip(extras, texts, strict=True):
-        if isinstance(keys, tuple) and len(keys) <= _MOST_SPELLED_OUT:
+        if isinstance(keys, tuple) and len(keys) <= _MAX_SPELLED_OUT:
             items += [notation.member(literal(key), extra.value) for key in keys]
             modes += [OPTIONAL] * len(keys)
         elif not extra.value.is_nothing:
@@ -73,18 +73,18 @@ def unique_members(
             supply += size(keys)
 
     required, separator = len(shape.required), notation.member_separator
-    missing = shape.least - required
+    missing = shape.minimum - required
     if not free:
         if shape.existentials:
             return NOTHING
-        least, most = max(shape.least, 1), _bound(shape.most)
-        return members(items, modes, separator, named.ordered, least, most)
+        minimum, maximum = max(shape.minimum, 1), _bound(shape.maximum)
+        return members(items, modes, separator, named.ordered, minimum, maximum)
     if supply < missing:
         return None
 
     if len(items) == named.ordered and not shape.existentials:
         cases = _row_lengths(shape, len(items), supply)
-        if len(cases) <= _MOST_CASES:
+        if len(cases) <= _MAX_CASES:
             return _in_order(notation, named, free, cases)
 
     repeated = [notation.new_member(*extra) for extra in free]
@@ -97,8 +97,8 @@ def unique_members(
                 modes + [REQUIRED] * len(existentials) + [COUNTED] * len(repeated),
                 separator,
                 named.ordered,
-                max(shape.least, 1),
-                _bound(min(shape.most, supply + required)),
+                max(shape.minimum, 1),
+                _bound(min(shape.maximum, supply + required)),
             )
         )
     return choice(lists)
@@ -106,9 +106,9 @@ def unique_members(
 
 def _row_lengths(shape: ObjectShape, named: int, supply: int) -> _Cases:
     cases: _Cases = {}
-    for count in range(len(shape.required), min(named, shape.most) + 1):
-        room = supply if shape.most == UNBOUNDED else min(supply, shape.most - count)
-        cases.setdefault((max(shape.least - count, 0), room), []).append(count)
+    for count in range(len(shape.required), min(named, shape.maximum) + 1):
+        room = supply if shape.maximum == UNBOUNDED else min(supply, shape.maximum - count)
+        cases.setdefault((max(shape.minimum - count, 0), room), []).append(count)
     return cases
 
 
@@ -118,15 +118,17 @@ def _in_order(notation: JsonNotation, named: Named, extras: list[Extra], cases: 
     first = choice([notation.member(*extra) for extra in extras])
     later = sequence([separator, choice([notation.new_member(*extra) for extra in extras])])
     lists = []
-    for (least, most), counts in cases.items():
-        more = repeat(later, max(least - 1, 0), None if most >= UNBOUNDED else max(most - 1, 0))
-        row = sequence([first, more]) if most else NOTHING
+    for (minimum, maximum), counts in cases.items():
+        more = repeat(
+            later, max(minimum - 1, 0), None if maximum >= UNBOUNDED else max(maximum - 1, 0)
+        )
+        row = sequence([first, more]) if maximum else NOTHING
         fewest, bound = counts[0], None if counts[-1] == len(named.items) else counts[-1]
         listed = partial(members, [*named.items, row], separator=separator, ordered=named.ordered)
-        if not least and fewest == required and bound is None:
+        if not minimum and fewest == required and bound is None:
             lists.append(listed(modes=[*named.modes, OPTIONAL], at_least=1))
             continue
-        if not least:
+        if not minimum:
             lists.append(
                 members(named.items, named.modes, separator, named.ordered, max(fewest, 1), bound)
             )
@@ -135,5 +137,5 @@ def _in_order(notation: JsonNotation, named: Named, extras: list[Extra], cases: 
     return choice(lists)
 
 
-def _bound(most: int) -> int | None:
-    return most if most < UNBOUNDED else None
+def _bound(maximum: int) -> int | None:
+    return maximum if maximum < UNBOUNDED else None

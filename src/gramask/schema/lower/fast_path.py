@@ -154,10 +154,10 @@ class FastPathLowering(UniqueItemsLowering):
         items, bounds = raw.get("items", True), _bounds(raw, "minItems", "maxItems")
         if not bounds or (type(items) is not dict and items is not True):
             return None
-        least, most = bounds
+        minimum, maximum = bounds
         item = notation.item(self.schema(items, scope, (path, "items"), notation.inner))
-        listed = uniform_items(item, least, most, notation.item_separator)
-        return notation.typed("array", notation.array(listed, not least))
+        listed = uniform_items(item, minimum, maximum, notation.item_separator)
+        return notation.typed("array", notation.array(listed, not minimum))
 
     def _object(
         self, raw: dict[str, Any], scope: Scope, path: Path, notation: Notation
@@ -209,9 +209,9 @@ _NOT_AN_OBJECT = {"type": [name for name in TYPES if name != "object"]}
 
 def _bounds(raw: dict[str, Any], lower: str, upper: str) -> tuple[int, int] | None:
     """The values of a pair of keywords, if they are ordinary counts in order."""
-    least, most = raw.get(lower, 0), raw.get(upper, UNBOUNDED)
-    is_plain = type(least) is type(most) is int and 0 <= least <= most <= UNBOUNDED
-    return (least, most) if is_plain else None
+    minimum, maximum = raw.get(lower, 0), raw.get(upper, UNBOUNDED)
+    is_plain = type(minimum) is type(maximum) is int and 0 <= minimum <= maximum <= UNBOUNDED
+    return (minimum, maximum) if is_plain else None
 
 
 def _texts(values: Any) -> tuple[str, ...] | None:

@@ -2,7 +2,7 @@
 
 A number is bare (`12`), dotted (`12.50`) or scientific (`1.25e+1`). Most readers round the last
 two to a double, so these are offered only where the rounded value is in the set as well,
-unless the span says that it is read as a decimal.
+unless the interval says that it is read as a decimal.
 """
 
 from __future__ import annotations
@@ -35,8 +35,8 @@ from gramask.schema.normalize.intervals import (
     AS_DECIMAL,
     AS_DOUBLE,
     Bound,
-    Span,
-    span_values,
+    Interval,
+    interval_values,
 )
 
 _SAFE_DIGITS = 15  # a decimal this short survives a double
@@ -48,7 +48,7 @@ LARGEST_EXACT = 2**53  # past this, different integers round to one double
 _SMALLEST = Fraction(repr(math.ulp(0.0)))
 _MAX_RESIDUE_STATES = 50_000
 _MAX_LISTED = 2_000
-_ANY_DECIMAL = Span(read_as=AS_DECIMAL)
+_ANY_DECIMAL = Interval(read_as=AS_DECIMAL)
 
 # Whether the point was read, and the width and least value of the digits that complete a multiple.
 _Division = tuple[bool, int, int]
@@ -69,26 +69,32 @@ def _optional(node: Node | str) -> Node:
 
 
 @memoised(2048)
-def number_node(spans: tuple[Span, ...], max_digits: int) -> Node:
-    """Any number of the spans, with at most `max_digits` digits on each side of the point."""
-    spans = tuple(s._replace(bare=True) if s.prefers_bare and s.bare is None else s for s in spans)
-    points = [span for span in spans if span.low == span.high]
-    ranges = [_span_text(span, max_digits) for span in spans if span.low != span.high]
+def number_node(intervals: tuple[Interval, ...], max_digits: int) -> Node:
+    """Any number of the intervals, with at most `max_digits` digits on each side of the point."""
+    intervals = tuple(
+        s._replace(bare=True) if s.prefers_bare and s.bare is None else s for s in intervals
+    )
+    points = [interval for interval in intervals if interval.low == interval.high]
+    ranges = [
+        _interval_text(interval, max_digits)
+        for interval in intervals
+        if interval.low != interval.high
+    ]
     return call(choice([_points(points, max_digits), *ranges]) if points else choice(ranges))
 
 
-def _span_text(span: Span, digits: int) -> Node:
-    if span in (ANY_NUMBER, _ANY_DECIMAL):
+def _interval_text(interval: Interval, digits: int) -> Node:
+    if interval in (ANY_NUMBER, _ANY_DECIMAL):
         return _any_number(digits)
-    ends = (end for end in (span.low, span.high) if not isinstance(end, float))
+    ends = (end for end in (interval.low, interval.high) if not isinstance(end, float))
     compile_budget.spend(120 + 2 * sum(end.numerator.bit_length() for end in ends))
     try:
-        return choice([_bare(span, digits), _rounded(span, digits)])
+        return choice([_bare(interval, digits), _rounded(interval, digits)])
     except TooComplexError:
-        listed = span_values(span, _MAX_LISTED)
+        listed = interval_values(interval, _MAX_LISTED)
         if listed is None:
             raise
-        return _points((Span(value, value, bare=span.bare) for value in listed), digits)
+        return _points((Interval(value, value, bare=interval.bare) for value in listed), digits)
 
 
 def _any_number(digits: int) -> Node:
@@ -99,18 +105,18 @@ def _any_number(digits: int) -> Node:
     return sequence([_optional("-"), choice([usual, _scientific(_SMALLEST, _LARGEST)])])
 
 
-def _points(spans: Iterable[Span], digits: int) -> Node:
+def _points(intervals: Iterable[Interval], digits: int) -> Node:
     bare, dotted, parts = [], [], []
-    for span in spans:
-        value = span.low
+    for interval in intervals:
+        value = interval.low
         assert not isinstance(value, float)
         compile_budget.spend(2 if isinstance(value, int) else 16, "list fewer numbers")
         sign, size = ("-", -value) if value < 0 else ("", value)
         places = _places(size)
         whole, fraction = _split(int(size * 10**places), places)
-        if not places and span.bare is not False:
+        if not places and interval.bare is not False:
             bare.append(sign + whole)
-        if span.bare or (not places and size > LARGEST_EXACT and _as_double(size) != size):
+        if interval.bare or (not places and size > LARGEST_EXACT and _as_double(size) != size):
             continue
         dotted.append(f"{sign}{whole}.{fraction or 0}")
         if size and not (size * 1000 >= 1 and size < 10**7):
@@ -120,32 +126,32 @@ def _points(spans: Iterable[Span], digits: int) -> Node:
     return choice([words(bare), sequence([words(dotted), zeros]), *parts])
 
 
-def _bare(span: Span, digits: int) -> Node:
-    if span.bare is False:
+def _bare(interval: Interval, digits: int) -> Node:
+    if interval.bare is False:
         return NOTHING
-    low, high = span.low, span.high
+    low, high = interval.low, interval.high
     if not isinstance(low, float):
-        low = math.floor(low) + 1 if span.low_open else math.ceil(low)
+        low = math.floor(low) + 1 if interval.low_open else math.ceil(low)
     if not isinstance(high, float):
-        high = math.ceil(high) - 1 if span.high_open else math.floor(high)
+        high = math.ceil(high) - 1 if interval.high_open else math.floor(high)
 
     def magnitudes(minimum: Exact, maximum: Bound) -> Node:
-        top = LARGEST_EXACT if span.read_as == AS_DOUBLE else _ceiling(minimum, digits)
+        top = LARGEST_EXACT if interval.read_as == AS_DOUBLE else _ceiling(minimum, digits)
         return _between(minimum, min(maximum, top), 0)
 
     # Among integers, the multiples of p/q are those of p.
-    step = span.step and span.step.numerator
-    avoided = [other.numerator for other in span.avoided]
+    step = interval.step and interval.step.numerator
+    avoided = [other.numerator for other in interval.avoided]
     return _with_steps(_signed(low, high, magnitudes), None if step == 1 else step, avoided)
 
 
-def _rounded(span: Span, digits: int) -> Node:
+def _rounded(interval: Interval, digits: int) -> Node:
     """The dotted and scientific spellings."""
-    if span.bare:
+    if interval.bare:
         return NOTHING
-    step, is_exact = span.step, span.read_as == AS_DECIMAL
+    step, is_exact = interval.step, interval.read_as == AS_DECIMAL
     above = _decimal_above if is_exact else _double_above
-    low, high = above(span.low, span.low_open), -above(-span.high, span.high_open)
+    low, high = above(interval.low, interval.low_open), -above(-interval.high, interval.high_open)
 
     def dotted(minimum: Exact, maximum: Bound) -> Node:
         if step is None or is_exact:
@@ -157,20 +163,20 @@ def _rounded(span: Span, digits: int) -> Node:
         return _between(minimum, maximum, digits)
 
     def scientific(minimum: Exact, maximum: Bound) -> Node:
-        if step is None and not span.avoided:
+        if step is None and not interval.avoided:
             return _scientific(minimum, maximum)
         if step is None:
-            return _scientific(minimum, min(maximum, Fraction(min(span.avoided), 10**5)))
-        if span.avoided or (step.numerator > 1 and 10**_MANTISSA_PLACES % step):
+            return _scientific(minimum, min(maximum, Fraction(min(interval.avoided), 10**5)))
+        if interval.avoided or (step.numerator > 1 and 10**_MANTISSA_PLACES % step):
             return NOTHING
         if maximum < 10**_LARGE_EXPONENT and step > Fraction(10) ** _SMALL_EXPONENT:
             return NOTHING
         return intersection([_scientific(minimum, maximum), _scientific_multiples(step)])
 
     plain = _signed(low, high, dotted)
-    if span.avoided:
-        plain = intersection([plain, _survives_rounding(max(map(_places, span.avoided)))])
-    plain = _with_steps(plain, None if step == 1 else step, span.avoided)
+    if interval.avoided:
+        plain = intersection([plain, _survives_rounding(max(map(_places, interval.avoided)))])
+    plain = _with_steps(plain, None if step == 1 else step, interval.avoided)
     return choice([plain, _signed(low, high, scientific)])
 
 

@@ -24,7 +24,7 @@ from gramask.schema.errors import TooComplexError, TooManyError
 from gramask.schema.lower.extra_keys import Extra, Named, unique_members
 from gramask.schema.lower.key_order import KeyOrder, key_order
 from gramask.schema.lower.notation import Notation
-from gramask.schema.normalize.algebra import Algebra, most_shapes
+from gramask.schema.normalize.algebra import Algebra, max_shapes
 from gramask.schema.normalize.forms import (
     CLOSED,
     FALSE,
@@ -68,7 +68,7 @@ class ObjectLowering:
         self._json = notation.as_json if options.unique_keys else None
 
     def node(self, shape: ObjectShape) -> Node:
-        may_be_empty = not (shape.required or shape.least or shape.existentials)
+        may_be_empty = not (shape.required or shape.minimum or shape.existentials)
         return self._notation.object(self.listed(shape), may_be_empty)
 
     def listed(self, shape: ObjectShape) -> Node:
@@ -88,10 +88,10 @@ class ObjectLowering:
         if self._options.extra_keys or shape.declared is None:
             return ANY_TEXT
         requested_keys = choice(shape.requested_keys)
-        if shape.least:
+        if shape.minimum:
             # `minProperties` asks for other keys where those on offer are too few.
             named = (name for name in shape.declared if shape.properties[name] != FALSE)
-            missing = shape.least - len(shape.required.union(named))
+            missing = shape.minimum - len(shape.required.union(named))
             others = _within(requested_keys, complement(words(list(shape.properties))))
             if missing > 0 and size(texts_of(others)) < missing:
                 return ANY_TEXT
@@ -126,7 +126,7 @@ class ObjectLowering:
         return [*cases, shape._replace(existentials=(*shape.existentials, existential))]
 
     def _members(self, shape: ObjectShape) -> Node:
-        if shape.most < max(len(shape.required), 1):
+        if shape.maximum < max(len(shape.required), 1):
             return NOTHING
         self._algebra.spend(20 + 3 * len(shape.properties))
         notation = self._notation
@@ -143,11 +143,11 @@ class ObjectLowering:
             self._warn("an extra key may repeat, since these rules could leave no other")
             classes = self._key_classes(shape, self._offered(shape), False)
 
-        missing = shape.least - len(shape.required)
+        missing = shape.minimum - len(shape.required)
         if missing > 1 and classes:
             classes = self._in_buckets(classes, missing, len(names) - len(shape.required))
         extras = [notation.member(keys, self._lower(term)) for keys, term, _ in classes]
-        most = shape.most if shape.most < UNBOUNDED else None
+        maximum = shape.maximum if shape.maximum < UNBOUNDED else None
         lists = []
         for chosen in _covers(classes, len(shape.existentials)):
             # A key that meets an existential rule may be repeated, and must not count as two.
@@ -159,8 +159,8 @@ class ObjectLowering:
                     modes + [REQUIRED] * len(chosen) + [REPEATED] * len(free),
                     notation.member_separator,
                     ordered,
-                    shape.least if must_count else int(not shape.required and not chosen),
-                    most,
+                    shape.minimum if must_count else int(not shape.required and not chosen),
+                    maximum,
                 )
             )
         return choice(lists)
@@ -239,7 +239,7 @@ def _within(a: Node, b: Node) -> Node:
 
 
 def _check_size(size: int, suspects: tuple[str, ...] = ()) -> None:
-    if size > most_shapes() // _SHAPES_PER_CASE:
+    if size > max_shapes() // _SHAPES_PER_CASE:
         raise TooManyError(
             "its rules for extra keys overlap in too many ways; simplify it", suspects
         )

@@ -15,7 +15,7 @@ def all_required(shape: ObjectShape, can_end: Callable[[Term], bool]) -> ObjectS
 
     `can_end` is false of a term that has no value, or none without an object that encloses it.
     """
-    room = max(0, shape.most - len(shape.required) - len(shape.existentials))
+    room = max(0, shape.maximum - len(shape.required) - len(shape.existentials))
     optional = (name for name in shape.declared or () if name not in shape.required)
     possible = [name for name in optional if can_end(shape.properties[name])]
     required = shape.required.union(possible[:room])

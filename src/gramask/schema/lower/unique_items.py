@@ -42,10 +42,10 @@ from gramask.schema.lower.key_order import KeyOrder
 from gramask.schema.lower.lowering import Lowering, not_unique
 from gramask.schema.lower.notation import JsonNotation, Notation, json_notation
 from gramask.schema.normalize.forms import UNBOUNDED, ArrayShape, ObjectShape, Term, both
-from gramask.schema.normalize.intervals import AS_DECIMAL, Span
+from gramask.schema.normalize.intervals import AS_DECIMAL, Interval
 from gramask.schema.unique.items import DISTINCT_ITEM, Level, matching
 from gramask.schema.unique.lead_in import with_lead_in
-from gramask.schema.unique.sizes import ENDLESS, MOST_LISTED, texts_of
+from gramask.schema.unique.sizes import ENDLESS, MAX_LISTED, texts_of
 from gramask.schema.unique.written import identity
 
 _MAX_MATCHED = 64  # required items of a tuple that has few values for some
@@ -69,7 +69,7 @@ class UniqueItemsLowering(Lowering):
     def _unique_items(self, notation: Notation, must_grow: bool, shape: ArrayShape) -> Node:
         assert shape.unique is not None
         (holds, source), arrays = shape.unique, self.arrays(notation)
-        if shape.most <= 1:
+        if shape.maximum <= 1:
             return arrays.items(shape._replace(unique=None)) if holds else NOTHING
         as_json = notation.as_json if holds else None
         outer, self._unique = self._unique, source
@@ -85,14 +85,14 @@ class UniqueItemsLowering(Lowering):
         finally:
             self._unique = outer
         where = "in this style" if holds else "under a negation"
-        reason = f"{where} it needs at most {MOST_LISTED} possible items; list them with enum"
+        reason = f"{where} it needs at most {MAX_LISTED} possible items; list them with enum"
         self.subschemas.give_up(source, "uniqueItems", reason)
         return arrays.items(shape._replace(unique=None))
 
     def _listed_values(
         self, shape: ArrayShape, notation: Notation, is_needed: bool
     ) -> list[Any] | None:
-        terms = [*shape.prefix, shape.additional][: shape.most]
+        terms = [*shape.prefix, shape.additional][: shape.maximum]
         # Looking back costs less than a list of all the texts of a pattern.
         if not is_needed and any(self.algebra.form(t).strings.language != NOTHING for t in terms):
             return None
@@ -104,25 +104,25 @@ class _SeenItems:
 
     def __init__(self, lowering: UniqueItemsLowering, notation: JsonNotation) -> None:
         self._lowering, self._domains, self._notation = lowering, lowering.domains, notation
-        self._most = ENDLESS  # so few items that they use up no domain which was only counted
+        self._max = ENDLESS  # so few items that they use up no domain which was only counted
 
     def node(self, shape: ArrayShape, must_grow: bool) -> Node:
         """The separated list. If `must_grow`, an enclosing array relies on its having no bound."""
         items = self._items(shape)
-        if must_grow and self._most < ENDLESS:
+        if must_grow and self._max < ENDLESS:
             raise TooComplexError("within other unique items, its own must be open-ended")
         return items
 
     def _items(self, shape: ArrayShape) -> Node:
         notation, arrays = self._notation, self._lowering.arrays(self._notation)
-        columns, most = self._domains.columns(shape, notation)
+        columns, maximum = self._domains.columns(shape, notation)
         domains = list(map(self._listed, columns))
-        root: Level = ["[", shape.least, most, domains]
+        root: Level = ["[", shape.minimum, maximum, domains]
         separator = notation.item_separator
         if any(domains):
             if shape.counts:
                 raise TooComplexError("with contains, it needs more values for each item")
-            if not _can_fill(domains, shape.least):
+            if not _can_fill(domains, shape.minimum):
                 return NOTHING
             separator = sequence([_ask("more", "", [root]), separator])
         elif not shape.prefix:
@@ -133,21 +133,21 @@ class _SeenItems:
                 self._require_enough(shape, term)
             return self._value(term, notation.inner, [root])
 
-        shape = shape._replace(most=most)
+        shape = shape._replace(maximum=maximum)
         if shape.prefix or shape.counts:
             arrays.listed(shape, item, separator)  # finds the bound
             return arrays.listed(self._bounded(shape), item, separator)
         later, shape = item(shape.additional), self._bounded(shape)
-        if shape.most < max(shape.least, 1):
+        if shape.maximum < max(shape.minimum, 1):
             return NOTHING
-        more = None if shape.most == UNBOUNDED else shape.most - 1
-        others = repeat(sequence([separator, later]), max(shape.least - 1, 0), more)
+        more = None if shape.maximum == UNBOUNDED else shape.maximum - 1
+        others = repeat(sequence([separator, later]), max(shape.minimum - 1, 0), more)
         return sequence([self._lowering.node(shape.additional, notation.inner), others])
 
     def _bounded(self, shape: ArrayShape) -> ArrayShape:
-        if self._most < shape.least <= shape.most:
-            raise TooComplexError(f"only {self._most} items are known to be able to differ")
-        return shape._replace(most=min(shape.most, self._most))
+        if self._max < shape.minimum <= shape.maximum:
+            raise TooComplexError(f"only {self._max} items are known to be able to differ")
+        return shape._replace(maximum=min(shape.maximum, self._max))
 
     def _require_enough(self, shape: ArrayShape, term: Term) -> None:
         """A term of few values is safe as what one plain `contains` counts."""
@@ -159,14 +159,14 @@ class _SeenItems:
         if not (
             is_plain
             and term == both(shape.additional, counted.term)
-            and len(domain) >= counted.least
+            and len(domain) >= counted.minimum
         ):
             raise TooComplexError("with contains, it needs more values for each item")
 
     def _listed(self, domain: Domain) -> list[Any] | None:
         if isinstance(domain, list):
             return domain
-        self._most = min(self._most, domain)
+        self._max = min(self._max, domain)
         return None
 
     def _value(self, term: Term, notation: JsonNotation, levels: list[Level]) -> Node:
@@ -208,17 +208,17 @@ class _SeenItems:
         elif has_counted_items(shape):
             raise TooComplexError(COUNTED_ITEMS)
         else:
-            columns, most = self._domains.columns(shape, notation)
+            columns, maximum = self._domains.columns(shape, notation)
             domains = list(map(self._listed, columns))
-            inner = [*levels, ["[", shape.least, most, domains]]
+            inner = [*levels, ["[", shape.minimum, maximum, domains]]
             guard = _ask("more", "", inner) if any(domains) else EMPTY
             items = self._lowering.arrays(notation).listed(
-                shape._replace(most=most),
+                shape._replace(maximum=maximum),
                 partial(self._value, notation=notation.inner, levels=inner),
                 sequence([guard, notation.item_separator]),
             )
             start = _ask("more", "[", inner) if any(domains) else EMPTY
-        may_be_empty = not (shape.least or any(each.least for each in shape.counts))
+        may_be_empty = not (shape.minimum or any(each.minimum for each in shape.counts))
         empty = _ask("constant", [], levels, notation.array(NOTHING, may_be_empty))
         filled = notation.guarded("[", items, partial(_ask, "close", None, levels))
         return choice([sequence([start, filled]), empty])
@@ -237,7 +237,7 @@ class _SeenItems:
                 filled = sequence([start, notation.object(listed, False)])
             else:
                 filled = sequence([start, notation.guarded("{", listed, close)])
-        may_be_empty = not (shape.required or shape.least)
+        may_be_empty = not (shape.required or shape.minimum)
         return choice(
             [filled, _ask("constant", {}, levels, notation.object(NOTHING, may_be_empty))]
         )
@@ -275,17 +275,17 @@ class _SeenItems:
         return _ask("more", "{", inner) if all(domains) else EMPTY, listed
 
 
-def _are_decimals(spans: tuple[Span, ...]) -> bool:
+def _are_decimals(intervals: tuple[Interval, ...]) -> bool:
     """Whether they are read as decimals, perhaps beside integers."""
-    return {span.read_as for span in spans if not span.prefers_bare} == {AS_DECIMAL}
+    return {interval.read_as for interval in intervals if not interval.prefers_bare} == {AS_DECIMAL}
 
 
-def _can_fill(domains: list[list[Any] | None], least: int) -> bool:
+def _can_fill(domains: list[list[Any] | None], minimum: int) -> bool:
     """Whether the items that must be there can all differ."""
     if len(domains) == 1:
-        return least <= count(domains[0] or ENDLESS)
-    if least > _MAX_MATCHED:
+        return minimum <= count(domains[0] or ENDLESS)
+    if minimum > _MAX_MATCHED:
         raise TooComplexError("it has too many required items with few values")
-    needed = (domains[min(at, len(domains) - 1)] for at in range(least))
+    needed = (domains[min(at, len(domains) - 1)] for at in range(minimum))
     options = [list(map(identity, domain)) for domain in needed if domain is not None]
     return len(matching(options)) == len(options)

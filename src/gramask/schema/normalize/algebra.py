@@ -26,7 +26,12 @@ from gramask.schema.normalize.forms import (
     Strings,
     Term,
 )
-from gramask.schema.normalize.intervals import ANY_NUMBER, Span, meet_spans, outside_span
+from gramask.schema.normalize.intervals import (
+    ANY_NUMBER,
+    Interval,
+    meet_intervals,
+    outside_interval,
+)
 
 _SHAPES = 1024  # in one union, unless `grammar_size` is raised
 _PARTS_PER_SHAPE = 2048
@@ -40,7 +45,7 @@ _TOO_MANY_CASES = (
 _Shape = TypeVar("_Shape")
 
 
-def most_shapes() -> int:
+def max_shapes() -> int:
     return max(_SHAPES, current().grammar_size // _PARTS_PER_SHAPE)
 
 
@@ -58,11 +63,11 @@ class Algebra:
         self._undecided: set[Term] = set()
         self._probe_depth = 0
         self.work = 0
-        self.most_work = current().grammar_size // _PARTS_PER_UNIT
+        self.max_work = current().grammar_size // _PARTS_PER_UNIT
 
     def spend(self, work: int) -> None:
         self.work += work
-        if self.work > self.most_work:
+        if self.work > self.max_work:
             raise TooManyError(_TOO_MANY_CASES)
         compile_budget.spend(work)
 
@@ -118,7 +123,7 @@ class Algebra:
         self.spend(5 + (len(a.strings.constants) + len(b.strings.constants)) // 8)
         return Form(
             a.literals & b.literals,
-            _product(a.numbers, b.numbers, self._meet_spans, _reduce_spans),
+            _product(a.numbers, b.numbers, self._meet_intervals, _reduce_intervals),
             _meet_strings(a.strings, b.strings),
             _product(a.arrays, b.arrays, self._meet_arrays, self._reduce_arrays),
             _product(a.objects, b.objects, self._meet_objects, self._reduce_objects),
@@ -127,7 +132,9 @@ class Algebra:
     def minus(self, a: Form, b: Form) -> Form:
         self.spend(5 + len(a.strings.constants) // 8 + len(b.strings.constants) // 8)
         outside_array = partial(shapes.outside_array, is_empty=self.is_empty)
-        numbers = _without(a.numbers, b.numbers, self._meet_spans, _outside_span, _reduce_spans)
+        numbers = _without(
+            a.numbers, b.numbers, self._meet_intervals, _outside_interval, _reduce_intervals
+        )
         arrays = _without(a.arrays, b.arrays, self._meet_arrays, outside_array, self._reduce_arrays)
         objects = _without(
             a.objects, b.objects, self._meet_objects, shapes.outside_object, self._reduce_objects
@@ -135,9 +142,9 @@ class Algebra:
         strings = _minus_strings(a.strings, b.strings)
         return Form(a.literals & ~b.literals, numbers, strings, arrays, objects)
 
-    def _meet_spans(self, a: Span, b: Span) -> Span | None:
+    def _meet_intervals(self, a: Interval, b: Interval) -> Interval | None:
         self.spend(3)
-        return a if b is ANY_NUMBER else b if a is ANY_NUMBER else meet_spans(a, b)
+        return a if b is ANY_NUMBER else b if a is ANY_NUMBER else meet_intervals(a, b)
 
     def _meet_arrays(self, a: ArrayShape, b: ArrayShape) -> ArrayShape | None:
         self.spend(10 + len(a.prefix) + len(a.counts))
@@ -166,7 +173,7 @@ class Algebra:
             self.spend(len(kept) // 16 + 3 * len(wider))
             if not any(covers(shape, union[i]) for shape in wider):
                 kept.append((signature, i))
-                if len(kept) > most_shapes():
+                if len(kept) > max_shapes():
                     raise TooManyError(_TOO_MANY_CASES)
         return tuple(union[i] for i in sorted(i for _, i in kept))
 
@@ -178,7 +185,7 @@ def join(forms: Sequence[Form]) -> Form:
     literals = 0
     for form in forms:
         literals |= form.literals
-    numbers = tuple(dict.fromkeys(span for form in forms for span in form.numbers))
+    numbers = tuple(dict.fromkeys(interval for form in forms for interval in form.numbers))
     languages = [form.strings.language for form in forms if form.strings.language != NOTHING]
     strings = ANY_STRING
     if ANY_TEXT not in languages:
@@ -266,9 +273,9 @@ def _without(
     return union
 
 
-def _outside_span(span: Span, _within: Span) -> Iterable[Span]:
-    return outside_span(span)
+def _outside_interval(interval: Interval, _within: Interval) -> Iterable[Interval]:
+    return outside_interval(interval)
 
 
-def _reduce_spans(union: list[Span]) -> tuple[Span, ...]:
+def _reduce_intervals(union: list[Interval]) -> tuple[Interval, ...]:
     return tuple(dict.fromkeys(union))

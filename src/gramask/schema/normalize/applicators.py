@@ -164,7 +164,7 @@ class Normalizer:
 def _as_test(condition: Form) -> Form:
     """A condition only tests a value. It declares no property, and chooses no spelling."""
     return condition._replace(
-        numbers=tuple(span._replace(prefers_bare=False) for span in condition.numbers),
+        numbers=tuple(interval._replace(prefers_bare=False) for interval in condition.numbers),
         objects=tuple(
             shape._replace(declared=None, requested_keys=()) for shape in condition.objects
         ),

@@ -42,7 +42,13 @@ from gramask.schema.normalize.forms import (
     Uniqueness,
     both,
 )
-from gramask.schema.normalize.intervals import ANY_NUMBER, AS_DECIMAL, AS_DOUBLE, Span, meet_spans
+from gramask.schema.normalize.intervals import (
+    ANY_NUMBER,
+    AS_DECIMAL,
+    AS_DOUBLE,
+    Interval,
+    meet_intervals,
+)
 from gramask.schema.normalize.subschemas import Subschemas
 from gramask.schema.normalize.values import form_of_values
 from gramask.schema.options import UNORDERED_KEYWORD
@@ -79,8 +85,8 @@ def _unordered(raw: dict[str, Any]) -> Any:
     return names if is_names(names) else ()
 
 
-def text_of_length(least: int, most: int) -> Node:
-    return repeat(ANY_CHAR, least, most if most < UNBOUNDED else None)
+def text_of_length(minimum: int, maximum: int) -> Node:
+    return repeat(ANY_CHAR, minimum, maximum if maximum < UNBOUNDED else None)
 
 
 def tuple_keywords(found: dict[str, Any]) -> tuple[str, str]:
@@ -120,9 +126,11 @@ class Assertions:
                 except GrammarError as error:
                     raise error_at((source.path, keyword), error.reason, error) from None
                 # Beside 1.5, a model that is barred from `1.0` would be driven on to the other.
-                is_whole = all(isinstance(span.low, int) for span in listed.numbers)
+                is_whole = all(isinstance(interval.low, int) for interval in listed.numbers)
                 if self._bare_integers and is_whole and "number" not in found.get("type", ()):
-                    bare = tuple(span._replace(prefers_bare=True) for span in listed.numbers)
+                    bare = tuple(
+                        interval._replace(prefers_bare=True) for interval in listed.numbers
+                    )
                     listed = listed._replace(numbers=bare)
                 form = self._algebra.meet(form, listed)
         return form
@@ -134,37 +142,37 @@ class Assertions:
             self._subschemas.give_up(source, keyword, error)
             return None
 
-    def _numbers(self, source: Target, found: dict[str, Any], types: Any) -> tuple[Span, ...]:
-        span: Span | None = ANY_NUMBER
+    def _numbers(self, source: Target, found: dict[str, Any], types: Any) -> tuple[Interval, ...]:
+        interval: Interval | None = ANY_NUMBER
         if "number" not in types:
             if "integer" not in types:
                 return ()
             bare = True if source.scope.draft.number == 4 else None
-            span = Span(step=1, bare=bare, prefers_bare=self._bare_integers)
+            interval = Interval(step=1, bare=bare, prefers_bare=self._bare_integers)
         elif found.get("format") in (AS_DECIMAL, AS_DOUBLE):
-            span = Span(read_as=found["format"])
+            interval = Interval(read_as=found["format"])
         for keyword in NUMBER_KEYWORDS:
             value = exact(found[keyword]) if keyword in found else None
-            if value is None or span is None:
+            if value is None or interval is None:
                 continue
             if keyword == "multipleOf":
-                limit = Span(step=value)
+                limit = Interval(step=value)
             elif keyword.endswith("inimum"):
                 is_open = keyword != "minimum" or found.get("exclusiveMinimum") is True
-                limit = Span(value, math.inf, low_open=is_open)
+                limit = Interval(value, math.inf, low_open=is_open)
             else:
                 is_open = keyword != "maximum" or found.get("exclusiveMaximum") is True
-                limit = Span(-math.inf, value, high_open=is_open)
-            span = meet_spans(span, limit)
-        return () if span is None else (span,)
+                limit = Interval(-math.inf, value, high_open=is_open)
+            interval = meet_intervals(interval, limit)
+        return () if interval is None else (interval,)
 
     def _strings(self, source: Target, found: dict[str, Any]) -> Strings:
-        least, most = _count(found, "minLength", 0), _count(found, "maxLength", UNBOUNDED)
+        minimum, maximum = _count(found, "minLength", 0), _count(found, "maxLength", UNBOUNDED)
         parts = [self.pattern(source, "pattern", found["pattern"])] if "pattern" in found else []
-        if least > most:
+        if minimum > maximum:
             return NO_VALUE.strings
-        if least or most < UNBOUNDED:
-            parts.append(text_of_length(least, most))
+        if minimum or maximum < UNBOUNDED:
+            parts.append(text_of_length(minimum, maximum))
         known = [part for part in parts if part is not None]
         if "format" in found and (formatted := self._format(source, found, known)):
             return formatted
@@ -199,9 +207,9 @@ class Assertions:
             raise error_at((source.path, "items"), "beside prefixItems, items must be one schema")
         prefix = tuple(subschemas.children(source, first)) if first in found else ()
         additional = subschemas.child(source, others) if others in found else TRUE
-        least, most = _count(found, "minItems", 0), _count(found, "maxItems", UNBOUNDED)
+        minimum, maximum = _count(found, "minItems", 0), _count(found, "maxItems", UNBOUNDED)
         if additional == FALSE:
-            most = min(most, len(prefix))
+            maximum = min(maximum, len(prefix))
         counts: tuple[Count, ...] = ()
         if "contains" in found:
             bounds = _count(found, "minContains", 1), _count(found, "maxContains", UNBOUNDED)
@@ -211,7 +219,9 @@ class Assertions:
                 counts = (Count(subschemas.child(source, "contains"), *bounds),)
         unique = Uniqueness(True, source) if found.get("uniqueItems") else None
         return (
-            (ArrayShape(prefix, additional, least, most, counts, unique),) if least <= most else ()
+            (ArrayShape(prefix, additional, minimum, maximum, counts, unique),)
+            if minimum <= maximum
+            else ()
         )
 
     def _objects(self, source: Target, found: dict[str, Any]) -> tuple[ObjectShape, ...]:
@@ -254,7 +264,9 @@ class Assertions:
         if "propertyNames" in found:
             shape = self._with_names(shape, source)
         is_empty = any(shape.properties[name] == FALSE for name in required)
-        return () if is_empty or shape.most < max(shape.least, len(shape.required)) else (shape,)
+        return (
+            () if is_empty or shape.maximum < max(shape.minimum, len(shape.required)) else (shape,)
+        )
 
     def key_patterns(self, source: Target, found: dict[str, Any]) -> tuple[list[KeyRule], bool]:
         """The rules of `patternProperties`, and whether none was dropped."""

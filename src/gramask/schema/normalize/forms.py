@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from gramask._core import ANY_TEXT, NOTHING, Node, choice, words
-from gramask.schema.normalize.intervals import ANY_NUMBER, Span
+from gramask.schema.normalize.intervals import ANY_NUMBER, Interval
 from gramask.schema.resolve.references import Target
 
 UNBOUNDED = 2**31 - 1  # no output is this long
@@ -74,11 +74,11 @@ class Strings(NamedTuple):
 
 
 class Count(NamedTuple):
-    """Between `least` and `most` of the items from index `start` on satisfy `term`."""
+    """Between `minimum` and `maximum` of the items from index `start` on satisfy `term`."""
 
     term: Term
-    least: int = 1
-    most: int = UNBOUNDED
+    minimum: int = 1
+    maximum: int = UNBOUNDED
     start: int = 0
 
 
@@ -92,8 +92,8 @@ class Uniqueness(NamedTuple):
 class ArrayShape(NamedTuple):
     prefix: tuple[Term, ...] = ()
     additional: Term = TRUE
-    least: int = 0
-    most: int = UNBOUNDED
+    minimum: int = 0
+    maximum: int = UNBOUNDED
     counts: tuple[Count, ...] = ()
     unique: Uniqueness | None = None
 
@@ -116,8 +116,8 @@ class ObjectShape(NamedTuple):
     rules: tuple[KeyRule, ...] = ()
     # Each is satisfied by at least one member. They come from negated rules.
     existentials: tuple[KeyRule, ...] = ()
-    least: int = 0
-    most: int = UNBOUNDED
+    minimum: int = 0
+    maximum: int = UNBOUNDED
     # The other fields do not change the set of values, only what is offered.
     # The names under `properties`; None if the object declares no key, by name or by pattern.
     declared: tuple[str, ...] | None = None
@@ -142,7 +142,7 @@ BOOLEANS = FALSE_VALUE | TRUE_VALUE
 
 class Form(NamedTuple):
     literals: int = 0  # a set of the three bits above
-    numbers: tuple[Span, ...] = ()
+    numbers: tuple[Interval, ...] = ()
     strings: Strings = Strings()
     arrays: tuple[ArrayShape, ...] = ()
     objects: tuple[ObjectShape, ...] = ()

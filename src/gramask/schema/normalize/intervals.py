@@ -16,7 +16,7 @@ Bound: TypeAlias = Exact | float  # the only floats are the two infinities
 AS_DECIMAL, AS_DOUBLE = "x-decimal", "x-double"
 
 
-class Span(NamedTuple):
+class Interval(NamedTuple):
     """The numbers in an interval that are multiples of `step` and of none of `avoided`."""
 
     low: Bound = -math.inf
@@ -33,7 +33,7 @@ class Span(NamedTuple):
     read_as: str | None = None
 
 
-ANY_NUMBER = Span()
+ANY_NUMBER = Interval()
 
 
 def common_multiple(a: Exact | None, b: Exact | None) -> Exact | None:
@@ -44,7 +44,7 @@ def common_multiple(a: Exact | None, b: Exact | None) -> Exact | None:
     return numerator if denominator == 1 else Fraction(numerator, denominator)
 
 
-def meet_spans(a: Span, b: Span) -> Span | None:
+def meet_intervals(a: Interval, b: Interval) -> Interval | None:
     """The intersection, with its ends moved in to multiples of its step; None if empty."""
     if a.low > b.high or b.low > a.high or {a.bare, b.bare} == {True, False}:
         return None
@@ -63,30 +63,30 @@ def meet_spans(a: Span, b: Span) -> Span | None:
         if not isinstance(high, float):
             high, high_open = (-(-high // step) - 1 if high_open else high // step) * step, False
     if low < high:
-        return Span(low, high, low_open, high_open, step, avoided, bare, prefers_bare, read_as)
+        return Interval(low, high, low_open, high_open, step, avoided, bare, prefers_bare, read_as)
     if low > high or low_open or high_open or any(low % other == 0 for other in avoided):
         return None
-    return Span(low, high, bare=bare, prefers_bare=prefers_bare)
+    return Interval(low, high, bare=bare, prefers_bare=prefers_bare)
 
 
-def outside_span(span: Span) -> Iterator[Span]:
-    """Spans whose union is the complement."""
-    if span.low != -math.inf:
-        yield Span(high=span.low, high_open=not span.low_open)
-    if span.high != math.inf:
-        yield Span(low=span.high, low_open=not span.high_open)
-    inside = Span(*span[:4])
-    if span.step is not None:
-        yield inside._replace(avoided=frozenset([span.step]))
-    for step in sorted(span.avoided):
+def outside_interval(interval: Interval) -> Iterator[Interval]:
+    """Intervals whose union is the complement."""
+    if interval.low != -math.inf:
+        yield Interval(high=interval.low, high_open=not interval.low_open)
+    if interval.high != math.inf:
+        yield Interval(low=interval.high, low_open=not interval.high_open)
+    inside = Interval(*interval[:4])
+    if interval.step is not None:
+        yield inside._replace(avoided=frozenset([interval.step]))
+    for step in sorted(interval.avoided):
         yield inside._replace(step=step)
-    if span.bare is not None:
-        yield span._replace(bare=not span.bare, prefers_bare=False)
+    if interval.bare is not None:
+        yield interval._replace(bare=not interval.bare, prefers_bare=False)
 
 
-def span_values(span: Span, limit: int) -> list[Exact] | None:
-    """The numbers of a span that `meet_spans` made, if there are no more than about `limit`."""
-    low, high, step = span.low, span.high, span.step
+def interval_values(interval: Interval, limit: int) -> list[Exact] | None:
+    """The numbers of an interval from `meet_intervals`, if there are about `limit` at most."""
+    low, high, step = interval.low, interval.high, interval.step
     if isinstance(low, float) or isinstance(high, float):
         return None
     if low == high:
@@ -94,4 +94,4 @@ def span_values(span: Span, limit: int) -> list[Exact] | None:
     if step is None or high - low >= limit * step:
         return None
     multiples = (low + i * step for i in range((high - low) // step + 1))
-    return [value for value in multiples if all(value % other for other in span.avoided)]
+    return [value for value in multiples if all(value % other for other in interval.avoided)]

@@ -50,7 +50,10 @@ def _tags(algebra: Algebra, form: Form, name: str | None) -> list[tuple[Hashable
     """Tags that cover the form's values. An object is tagged by the constant under `name`."""
     tags: list[tuple[Hashable, ...]] = [
         *(("literal", bit) for bit in (NULL, FALSE_VALUE, TRUE_VALUE) if form.literals & bit),
-        *(("number", span.low) if span.low == span.high else ("number",) for span in form.numbers),
+        *(
+            ("number", interval.low) if interval.low == interval.high else ("number",)
+            for interval in form.numbers
+        ),
         *(("string", text) for text in form.strings.constants),
     ]
     if not form.strings.language == form.strings.undecided == NOTHING:

@@ -32,54 +32,55 @@ IsEmpty: TypeAlias = Callable[[Term], bool]
 def meet_arrays(a: ArrayShape, b: ArrayShape, is_empty: IsEmpty) -> ArrayShape | None:
     if a is ANY_ARRAY or b is ANY_ARRAY:
         return b if a is ANY_ARRAY else a
-    least, most = max(a.least, b.least), min(a.most, b.most)
-    if least > most or (a.unique and b.unique and a.unique.holds != b.unique.holds):
+    minimum, maximum = max(a.minimum, b.minimum), min(a.maximum, b.maximum)
+    if minimum > maximum or (a.unique and b.unique and a.unique.holds != b.unique.holds):
         return None
     width = max(len(a.prefix), len(b.prefix))
     terms = [both(a.term(i), b.term(i)) for i in range(width + 1)]
-    if any(map(is_empty, terms[:least])):
+    if any(map(is_empty, terms[:minimum])):
         return None
     counts = tuple(dict.fromkeys(a.counts + b.counts))
     for count in counts:
         places = terms[min(count.start, width) :]
-        if count.least and count.start + count.least > most:
+        if count.minimum and count.start + count.minimum > maximum:
             return None
-        if count.least and all(is_empty(both(term, count.term)) for term in places):
+        if count.minimum and all(is_empty(both(term, count.term)) for term in places):
             return None
-    return ArrayShape(tuple(terms[:-1]), terms[-1], least, most, counts, a.unique or b.unique)
+    return ArrayShape(tuple(terms[:-1]), terms[-1], minimum, maximum, counts, a.unique or b.unique)
 
 
 def outside_array(shape: ArrayShape, within: ArrayShape, is_empty: IsEmpty) -> Iterator[ArrayShape]:
     """Shapes whose union, inside `within`, is the complement of `shape`."""
-    if shape.least:
-        yield ArrayShape(most=shape.least - 1)
-    if shape.most < UNBOUNDED:
-        yield ArrayShape(least=shape.most + 1)
+    if shape.minimum:
+        yield ArrayShape(maximum=shape.minimum - 1)
+    if shape.maximum < UNBOUNDED:
+        yield ArrayShape(minimum=shape.maximum + 1)
     for index, term in enumerate(shape.prefix):
         for broken in violations(term):
-            yield ArrayShape(prefix=((),) * index + (broken,), least=index + 1)
+            yield ArrayShape(prefix=((),) * index + (broken,), minimum=index + 1)
     width = len(shape.prefix)
     if len(within.prefix) <= width and is_empty(both(within.additional, shape.additional)):
-        yield ArrayShape(least=width + 1)
+        yield ArrayShape(minimum=width + 1)
     else:
         for broken in violations(shape.additional):
-            yield ArrayShape(least=width + 1, counts=(Count(broken, start=width),))
+            yield ArrayShape(minimum=width + 1, counts=(Count(broken, start=width),))
     for count in shape.counts:
-        if count.least:
-            yield ArrayShape(counts=(count._replace(least=0, most=count.least - 1),))
-        if count.most < UNBOUNDED:
-            yield ArrayShape(counts=(count._replace(least=count.most + 1, most=UNBOUNDED),))
+        if count.minimum:
+            yield ArrayShape(counts=(count._replace(minimum=0, maximum=count.minimum - 1),))
+        if count.maximum < UNBOUNDED:
+            yield ArrayShape(counts=(count._replace(minimum=count.maximum + 1, maximum=UNBOUNDED),))
     if shape.unique:
         yield ArrayShape(
-            least=2 * shape.unique.holds, unique=shape.unique._replace(holds=not shape.unique.holds)
+            minimum=2 * shape.unique.holds,
+            unique=shape.unique._replace(holds=not shape.unique.holds),
         )
 
 
 def covers_array(a: ArrayShape, b: ArrayShape) -> bool:
     """Whether `b` plainly adds nothing to a union that has `a`."""
     return (
-        a.least <= b.least
-        and a.most >= b.most
+        a.minimum <= b.minimum
+        and a.maximum >= b.maximum
         and (not a.unique or (b.unique is not None and a.unique.holds == b.unique.holds))
         and all(count in b.counts for count in a.counts)
         and all(_implies(b.term(i), a.term(i)) for i in range(len(a.prefix + b.prefix) + 1))
@@ -90,8 +91,8 @@ def meet_objects(a: ObjectShape, b: ObjectShape, is_empty: IsEmpty) -> ObjectSha
     if a is ANY_OBJECT or b is ANY_OBJECT:
         return b if a is ANY_OBJECT else a
     required = a.required | b.required
-    least, most = max(a.least, b.least), min(a.most, b.most)
-    if most < max(least, len(required)) or _clash(a, b, required, is_empty):
+    minimum, maximum = max(a.minimum, b.minimum), min(a.maximum, b.maximum)
+    if maximum < max(minimum, len(required)) or _clash(a, b, required, is_empty):
         return None
 
     properties = dict(a.properties)
@@ -105,7 +106,7 @@ def meet_objects(a: ObjectShape, b: ObjectShape, is_empty: IsEmpty) -> ObjectSha
     existentials = tuple(dict.fromkeys(a.existentials + b.existentials))
     if CLOSED in rules:
         rules = (CLOSED,)
-        if least > sum(term != FALSE for term in properties.values()):
+        if minimum > sum(term != FALSE for term in properties.values()):
             return None
         for keys, wanted in existentials:
             fits = (n for n, term in properties.items() if both(term, wanted) != FALSE)
@@ -118,7 +119,15 @@ def meet_objects(a: ObjectShape, b: ObjectShape, is_empty: IsEmpty) -> ObjectSha
     requested_keys = tuple(dict.fromkeys(a.requested_keys + b.requested_keys))
     in_order = a.in_order | b.in_order
     return ObjectShape(
-        properties, required, rules, existentials, least, most, declared, requested_keys, in_order
+        properties,
+        required,
+        rules,
+        existentials,
+        minimum,
+        maximum,
+        declared,
+        requested_keys,
+        in_order,
     )
 
 
@@ -172,10 +181,10 @@ def outside_object(shape: ObjectShape, within: ObjectShape) -> Iterator[ObjectSh
                     yield ObjectShape(tagged, frozenset(tagged), (), (KeyRule(unnamed, broken),))
     for keys, term in shape.existentials:
         yield ObjectShape(rules=(KeyRule(keys, negated(term)),))
-    if shape.least:
-        yield ObjectShape(most=shape.least - 1)
-    if shape.most < UNBOUNDED:
-        yield ObjectShape(least=shape.most + 1)
+    if shape.minimum:
+        yield ObjectShape(maximum=shape.minimum - 1)
+    if shape.maximum < UNBOUNDED:
+        yield ObjectShape(minimum=shape.maximum + 1)
 
 
 def negated(term: Term) -> Term:
@@ -210,7 +219,7 @@ def signatures(union: Sequence[ObjectShape]) -> list[int]:
 
 def covers_object(a: ObjectShape, b: ObjectShape) -> bool:
     """Whether `b` plainly adds nothing to a union that has `a`."""
-    if not (a.required <= b.required and a.least <= b.least and a.most >= b.most):
+    if not (a.required <= b.required and a.minimum <= b.minimum and a.maximum >= b.maximum):
         return False
     if (
         a.declared != b.declared

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from gramask._core import ANY_TEXT, Node, choice, complement
 from gramask.schema.errors import TooManyError
-from gramask.schema.normalize.algebra import Algebra, CycleError, join, most_shapes
+from gramask.schema.normalize.algebra import Algebra, CycleError, join, max_shapes
 from gramask.schema.normalize.assertions import Assertions, tuple_keywords
 from gramask.schema.normalize.forms import (
     ANY_VALUE,
@@ -148,7 +148,7 @@ class Unevaluated:
     def _product(self, left: list[_Evaluated], right: list[_Evaluated]) -> list[_Evaluated]:
         combined = dict.fromkeys(a.plus(b) for a in left for b in right)
         cases = [case for case in combined if not self._algebra.is_empty(case.condition)]
-        if len(cases) > most_shapes():
+        if len(cases) > max_shapes():
             raise TooManyError(
                 "too many combinations of branches decide what is evaluated; simplify it"
             )

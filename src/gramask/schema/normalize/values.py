@@ -24,7 +24,7 @@ from gramask.schema.normalize.forms import (
     Term,
     term_of,
 )
-from gramask.schema.normalize.intervals import Span
+from gramask.schema.normalize.intervals import Interval
 
 
 def form_of_values(values: Iterable[Any]) -> Form:
@@ -48,7 +48,7 @@ def form_of_values(values: Iterable[Any]) -> Form:
                 number = exact(value)
             if number is None:
                 raise GrammarError(f"{value!r} is not a JSON value")
-            numbers.append(Span(number, number))
+            numbers.append(Interval(number, number))
     constants = Strings(tuple(dict.fromkeys(strings)))
     return Form(literals, tuple(dict.fromkeys(numbers)), constants, tuple(arrays), tuple(objects))
 

@@ -7,7 +7,7 @@ never begun.
 
 A setting is `[question, detail, levels]`, with a level for the array and each container in it:
 
-- `["[", least, most, domains]`, where the last domain stands for all further items;
+- `["[", minimum, maximum, domains]`, where the last domain stands for all further items;
 - `["{", ordered, [[name, is_required, domain], ...]]`, of which the first `ordered` keep order.
 
 A domain lists values, or is None if the array is too short to use them up.
@@ -238,12 +238,12 @@ def _can_differ(level: Level, members: Any, used: _Values, must_grow: bool = Fal
 
 def _array_endings(level: Level, items: list[Any]) -> Iterator[list[Any] | None]:
     """The arrays that begin with these items. None stands for more than can be used."""
-    _, least, most, _ = level
+    _, minimum, maximum, _ = level
     columns: list[list[Any]] = []
-    for length in range(len(items), most + 1):
-        if length >= least:
+    for length in range(len(items), maximum + 1):
+        if length >= minimum:
             yield from ([*items, *tail] for tail in product(*columns))
-        if length < most:
+        if length < maximum:
             domain = _domain_at(level, length)
             if domain is None:
                 yield None

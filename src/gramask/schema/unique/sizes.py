@@ -10,10 +10,10 @@ from gramask.errors import LimitError
 from gramask.schema.errors import TooComplexError
 from gramask.schema.normalize.forms import UNBOUNDED
 
-MOST_LISTED = 1024
+MAX_LISTED = 1024
 ENDLESS = UNBOUNDED  # more than any output can use up
 
-# Every text; or, if there are more than `MOST_LISTED`, a lower bound on their number.
+# Every text; or, if there are more than `MAX_LISTED`, a lower bound on their number.
 Texts: TypeAlias = tuple[str, ...] | int
 
 
@@ -21,14 +21,14 @@ Texts: TypeAlias = tuple[str, ...] | int
 def texts_of(node: Node) -> Texts:
     try:
         count = count_texts(node, ENDLESS)
-        if count > MOST_LISTED:
+        if count > MAX_LISTED:
             return count
         texts = list_texts(node)
     except LimitError:
         raise TooComplexError(
             "its texts are too long to be counted", ("uniqueItems", "pattern")
         ) from None
-    return tuple(texts) if len(texts) <= MOST_LISTED else len(texts)
+    return tuple(texts) if len(texts) <= MAX_LISTED else len(texts)
 
 
 def size(texts: Texts) -> int:
