@@ -82,6 +82,13 @@ uint64_t count_paths(Terms& terms, const Term* start, Work& work, uint64_t max) 
   std::unordered_map<const Term*, uint64_t> counts;
   std::vector<Frame> path;
   uint64_t total = 0, prefixes = 1;
+  const auto lower_bound = [&] {  // one text for each prefix that has not been followed
+    uint64_t bound = total + prefixes;
+    for (const Frame& frame : path)
+      for (const Successor& next : frame.untried)
+        bound += std::min(product(frame.prefixes, next.chars), max - bound);
+    return bound;
+  };
   for (const Term* term = start;;) {
     if (prefixes >= max - total) return max;
     uint64_t found = 0;
@@ -93,9 +100,13 @@ uint64_t count_paths(Terms& terms, const Term* start, Work& work, uint64_t max) 
       if (known->second == kOnPath) return max;
       found = known->second;
     } else {
-      if (counts.size() == kMaxCountedStates) return total + prefixes;
+      if (counts.size() == kMaxCountedStates) return lower_bound();
       counts[term] = kOnPath;
-      path.push_back({term, prefixes, total, successors(terms, term, work)});
+      try {
+        path.push_back({term, prefixes, total, successors(terms, term, work)});
+      } catch (const LimitError&) {
+        return lower_bound();
+      }
       found = term->nullable;
     }
     total += std::min(product(found, prefixes), max - total);

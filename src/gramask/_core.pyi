@@ -66,7 +66,7 @@ def automaton(edges: Sequence[Sequence[tuple[int, int, int]]], finals: Sequence[
     """A DFA that starts in state 0. `edges[s]` holds disjoint (first, last, target) ranges."""
 
 def count_texts(regular: Node, maximum: int, /) -> int:
-    """How many texts it matches, up to `maximum`. A lower bound past 100,000 automaton states."""
+    """How many texts it matches, up to `maximum`. A lower bound if its automaton is huge."""
 
 def list_texts(regular: Node, /) -> list[str]:
     """Every text that it matches, sorted. Raises `LimitError` if they are too many or too long."""

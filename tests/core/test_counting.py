@@ -75,6 +75,8 @@ def test_large_languages_are_counted_without_listing_them(pattern, count):
 
 def test_a_huge_automaton_gets_a_lower_bound():
     assert 100_000 <= _core.count_texts(full_match("a{0,1000000000}"), MANY) <= 10**9 + 1
+    costly = _core.intersection([full_match("[ab]*a[ab]{18}"), full_match(".{0,1000000}")])
+    assert _core.count_texts(costly, MANY) > 1024
 
 
 def test_every_length_of_utf8_is_listed():
