@@ -177,7 +177,7 @@ def list_action(env: P4Environment, text: str) -> P4Environment:
 def use_state(env: P4Environment, name: str) -> P4Environment:
     if name in env.states or name in ("accept", "reject"):
         return env
-    return env._replace(undeclared_states=env.undeclared_states | {name})
+    return env._replace(awaited=env.awaited | {name})
 
 
 def is_new_state(env: P4Environment) -> bool:
@@ -187,9 +187,7 @@ def is_new_state(env: P4Environment) -> bool:
 
 def enter_state(env: P4Environment) -> P4Environment:
     name = {env.heads[-1].name}
-    return P4Environment(
-        enter(env).scopes, env.heads[:-1], env.states | name, env.undeclared_states - name
-    )
+    return P4Environment(enter(env).scopes, env.heads[:-1], env.states | name, env.awaited - name)
 
 
 def leave_parser(env: P4Environment) -> P4Environment:

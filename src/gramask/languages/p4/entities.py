@@ -36,7 +36,7 @@ class P4Environment(NamedTuple):
     scopes: tuple[Scope, ...]
     heads: tuple[Binding, ...] = ()
     states: frozenset[str] = frozenset()
-    undeclared_states: frozenset[str] = frozenset({"start"})
+    awaited: frozenset[str] = frozenset({"start"})  # forward references to states
 
     @property
     def names(self) -> dict[str, str]:

@@ -83,7 +83,7 @@ def _name() -> Grammar:
 
 
 def _parser_end(env: P4Environment) -> str:
-    return "".join(f"state {name}{{}}" for name in sorted(env.undeclared_states)) + "}"
+    return "".join(f"state {name}{{}}" for name in sorted(env.awaited)) + "}"
 
 
 def _generics_end(env: P4Environment) -> Grammar | str:
