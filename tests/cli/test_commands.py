@@ -176,6 +176,17 @@ def test_check_predicts_generation_when_asked(run):
         assert run("check", "--for-generation", "--schema", PAIR, "-", stdin=text)[0] == 1
 
 
+def test_the_options_for_json_reach_a_lark_grammar(run, tmp_path):
+    path = tmp_path / "pair.lark"
+    path.write_text(f"start: %json {PAIR}")
+    for text, option in [
+        ('{"a": 1.0}', "--for-generation"),
+        ('{"b":"","a":1}', "--declared-order"),
+    ]:
+        assert run("check", "--grammar", str(path), "-", stdin=text)[0] == 0
+        assert run("check", option, "--grammar", str(path), "-", stdin=text)[0] == 1
+
+
 def test_check_fails_on_a_misspelt_keyword(run):
     code, _, errors = run("check", "--schema", '{"type": "string", "maxLenght": 2}')
     assert code == 1

@@ -54,6 +54,21 @@ def test_kinds(kind, source, good, bad):
     assert not takes(kind, source, bad)
 
 
+def test_json_inside_lark_follows_the_settings(tmp_path):
+    properties = {"a": {"type": "integer"}, "b": {"type": "string", "pattern": r"(.)\1"}}
+    source = "start: %json " + json.dumps({"properties": properties, "required": ["a", "b"]})
+    (tmp_path / "pair.lark").write_text(source)
+    settings = Settings(languages=(str(tmp_path),), lenient=True, any_order=True)
+    compiler = Compiler(VOCAB, settings)
+    texts = ['{"b": "", "a": 1}', '{"a": 1.0, "b": ""}', '{"a": 1, "b": "", "c": 1}']
+    for request in [
+        ("grammar", source),
+        ("grammar", {"language": "pair"}),
+        ("structural_tag", {"type": "grammar", "syntax": "lark", "grammar": source}),
+    ]:
+        assert [text for text in texts if takes(*request, text, compiler)] == texts[:1]
+
+
 def test_the_operator_may_fix_the_layout():
     compact = Compiler(VOCAB, Settings(), separators=(",", ":"))
     assert takes("json", {"type": "array"}, "[1,2]", compact)
@@ -76,7 +91,7 @@ def test_where_special_tokens_may_stand():
 
 
 def test_a_special_token_spells_a_literal_beside_an_open_object():
-    lark = 'start: "<call>" %json {"type": "object", "properties": {"a": {"type": "integer"}}}'
+    lark = 'start: "<call>" %json {"properties": {"a": {}}, "additionalProperties": true}'
     assert takes("grammar", lark, [CALL, *b'{"a":1,"b":2}'])
     assert not takes("grammar", lark, [CALL, *b'{"b":1,"b":2}'])
     assert not takes("grammar", lark, [CALL, *b'{"b":"', CALL, *b'"}'])

@@ -249,3 +249,17 @@ def test_random_text_compiles_or_is_refused():
 def test_a_lone_carriage_return_ends_lines_in_a_file_and_stays_in_a_literal():
     assert gm.lark('// note\rstart: a\ra: "x"\r') == gm.lark('start: a\na: "x"')
     assert accepts(gm.lark('start: "a\rb"'), "a\rb")
+
+
+def test_json_takes_the_options_of_a_schema():
+    text = 'start: %json {"properties": {"a": {"type": "integer"}, "b": {}}, "required":["a","b"]}'
+    samples = ['{"a":1,"b":2}', '{"a":1.0,"b":2}', '{"a":1,"b":2,"c":3}', '{"b":2,"a":1}']
+    for options, expected in [
+        ({}, [True, True, True, False]),
+        ({"for_generation": True}, [True, False, False, False]),
+        (
+            {"for_generation": True, "any_order": True, "extra_keys": True},
+            [True, False, True, True],
+        ),
+    ]:
+        assert list(map(gm.lark(text, **options).accepts, samples)) == expected

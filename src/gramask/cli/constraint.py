@@ -20,6 +20,7 @@ from gramask.io.files import name_of, read_data
 from gramask.io.languages import BUILT_IN, LanguagePlugin, find_language, language_names
 
 _ALSO_FOR_TOOLS = ("any_order", "lenient", "require_all")
+_ALSO_FOR_LARK = ("any_order", "lenient", "extra_keys")
 _LANGUAGES = f"{', '.join(BUILT_IN)}, or an installed one."
 
 
@@ -140,6 +141,9 @@ class Constraint:
             tool_options |= {key: options.pop(key) for key in _ALSO_FOR_TOOLS if key in options}
         elif tool_options:
             raise typer.BadParameter("the options for tool calls go with --tools only")
+        lark_options = {"for_generation": self.for_generation}
+        if options and self.grammar is not None and self._file.is_lark:
+            lark_options |= {key: options.pop(key) for key in _ALSO_FOR_LARK if key in options}
         if self.schema is None and options:
             raise typer.BadParameter("the options for JSON go with --schema only")
         if self.template is None and (self.arg or self.args):
@@ -159,7 +163,7 @@ class Constraint:
             return "--schema", partial(gm.json_schema, self.schema, **options)
         name = name_of(self.saved_file or self._file.path)
         if self.grammar is not None:
-            return name, self._file.grammar
+            return name, partial(self._file.grammar, **lark_options)
         if self.tools is not None:
             return name, partial(gm.tools, self._file.text, **tool_options)
         return name, partial(gm.json_schema, self._file.text, **options)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import gramask as gm
 from gramask._util.text import as_text
@@ -62,14 +62,21 @@ class ConstraintFile:
             return False
         return self._kind == "lang" or bool(_LANG_START.match(self.text))
 
+    @property
+    def is_lark(self) -> bool:
+        return self.saved_path is None and not self.is_language and self._syntax() == "lark"
+
     def language(self) -> LanguagePlugin:
         return plugin_of(gm.scope.language(self.text))
 
-    def grammar(self) -> Grammar:
-        """A saved grammar, whatever vocabulary it was compiled for, or one in EBNF or Lark."""
+    def grammar(self, **json_options: Any) -> Grammar:
+        """A saved grammar, whatever vocabulary it was compiled for, or one in EBNF or Lark.
+
+        `json_options` are keywords of `gm.lark`, for a grammar with `%json`.
+        """
         if self.saved_path is not None:
             return read_grammar(self.saved_path)
-        return gm.lark(self.text) if self._syntax() == "lark" else gm.ebnf(self.text)
+        return gm.lark(self.text, **json_options) if self.is_lark else gm.ebnf(self.text)
 
     def template(self) -> gm.Template:
         if self.saved_path is None:
@@ -79,7 +86,9 @@ class ConstraintFile:
             raise UsageError(f"{self.saved_path} holds no template; pass it with --grammar")
         return gm.Template(*content)
 
-    def load(self, engine: gm.Engine) -> Grammar | gm.Template | LanguagePlugin:
+    def load(
+        self, engine: gm.Engine, **json_options: Any
+    ) -> Grammar | gm.Template | LanguagePlugin:
         """What the suffix says that it holds. A saved file must fit `engine`, and warms it."""
         loaded: Grammar | gm.Template | LanguagePlugin
         match self._kind:
@@ -90,7 +99,7 @@ class ConstraintFile:
             case "ebnf":
                 loaded = gm.Template(self.text)
             case "lark":
-                loaded = gm.lark(self.text)
+                loaded = gm.lark(self.text, **json_options)
             case "ddl":
                 loaded = gm.languages.sql.from_schema(self.text)
             case "database":

@@ -179,7 +179,17 @@ class _FormatLowering:
         syntax = form.text("syntax", "ebnf")
         if syntax not in ("ebnf", "lark"):
             raise form.error("syntax", unknown("syntax", syntax, ["ebnf", "lark"]))
-        return self._embedded(form, "grammar", ebnf if syntax == "ebnf" else lark)
+        return self._embedded(form, "grammar", ebnf if syntax == "ebnf" else self._lark)
+
+    def _lark(self, source: str) -> Grammar:
+        options = self._options
+        return lark(
+            source,
+            for_generation=True,
+            any_order=options.any_order,
+            extra_keys=options.extra_keys,
+            lenient=options.lenient,
+        )
 
     def regex(self, form: Fields, ends: _Ends) -> Node:
         return self._embedded(form, "pattern", regex)

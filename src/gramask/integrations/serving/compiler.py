@@ -48,11 +48,11 @@ class Compiler:
         specials_in_ebnf: bool = False,
     ) -> None:
         self.engine = Engine(vocabulary, threads=settings.threads, limits=settings.limits)
-        self._registry = Registry(self.engine, settings.languages)
         self._options: dict[str, Any] = {
             "any_order": settings.any_order,
             "lenient": settings.lenient,
         }
+        self._registry = Registry(self.engine, settings.languages, **self._options)
         spaces = MAX_WHITESPACE if max_whitespace is None else max_whitespace
         json_notation(spaces, separators=separators)  # a bad layout fails at start-up
         self._layout: dict[str, Any] = {"max_whitespace": spaces, "separators": separators}
@@ -97,7 +97,9 @@ class Compiler:
         if is_named(source):
             return self._registry.grammar(load_request(source, "a grammar that starts with {"))
         if is_lark(source):
-            return lark(source, special_tokens=self._special_tokens)
+            return lark(
+                source, special_tokens=self._special_tokens, for_generation=True, **self._options
+            )
         return ebnf(source, special_tokens=self._special_tokens if self._specials_in_ebnf else ())
 
     def _read_structural_tag(self, source: str) -> Grammar:

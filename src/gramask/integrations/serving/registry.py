@@ -36,11 +36,12 @@ class _Entry(NamedTuple):
 class Registry:
     """Each of `entries` is a folder, a file, a language's name, or `name=source`.
 
-    A source is a file, a language's name or `python:module:attribute`.
+    A source is a file, a language's name or `python:module:attribute`. `json_options` apply to
+    the `%json` schemas of a Lark file.
     """
 
-    def __init__(self, engine: Engine, entries: Iterable[str]) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, entries: Iterable[str], **json_options: Any) -> None:
+        self._engine, self._json_options = engine, json_options
         registered: dict[str, _Entry] = {}
         for name, source in (pair for entry in entries for pair in _named(entry)):
             if name in registered:
@@ -83,7 +84,7 @@ class Registry:
         path = Path(source).expanduser()
         if path.suffix.lower() not in SUFFIXES and (plugin := find_language(source)):
             return plugin
-        return ConstraintFile(path).load(self._engine)
+        return ConstraintFile(path).load(self._engine, for_generation=True, **self._json_options)
 
 
 def _named(entry: str) -> Iterator[tuple[str, str]]:
