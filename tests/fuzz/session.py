@@ -17,7 +17,7 @@ import atheris
 _SLOW_SECONDS = 2
 _MEGABYTES = 1024
 # The modules whose coverage guides each target. Instrumenting all would take many seconds.
-_SYNTAX = ("syntax.reader", "syntax.expression", "syntax.linker", "syntax.dispatch")
+_SYNTAX = ("syntax.token_stream", "syntax.expression", "syntax.linker", "syntax.dispatch")
 _COVERED = {
     "regex": ("syntax.regex",),
     "ebnf": (*_SYNTAX, "syntax.ebnf"),

@@ -108,7 +108,7 @@ def test_syntax(text, good, bad):
 
 
 @pytest.mark.parametrize(
-    ("rest", "good", "bad"),
+    ("body", "good", "bad"),
     [
         ('"a" "b"\n%ignore /#.*/\n%ignore /\\s+/', [" a#x\nb #", "#\nab"], ["a#b", "a# b", "#ab"]),
         ('"a" "b"\n%ignore /#.*?#/', ["a#x#b"], ["a#x#x#b"]),
@@ -119,8 +119,8 @@ def test_syntax(text, good, bad):
         ('"a" /b.?/\n%ignore /-(bc)?/', ["a-b", "a-bd", "a-bcb"], ["a-bc"]),
     ],
 )
-def test_ignored_terminals_take_the_longest_match(rest, good, bad):
-    grammar = gm.lark(f"start: {rest}")
+def test_ignored_terminals_take_the_longest_match(body, good, bad):
+    grammar = gm.lark(f"start: {body}")
     assert [sample for sample in good + bad if accepts(grammar, sample)] == good
 
 

@@ -24,9 +24,8 @@ from gramask.syntax.ebnf.macros import Closed
 from gramask.syntax.ebnf.parser import HINTS, Parser
 from gramask.syntax.expression import Expression
 from gramask.syntax.linker import undefined
-from gramask.syntax.reader import placed
 from gramask.syntax.regex import full_match
-from gramask.syntax.source import clean, depth_guarded
+from gramask.syntax.source import clean, depth_guarded, placed
 
 VERSION = 1
 

@@ -14,10 +14,10 @@ from gramask._core import Node
 from gramask._util import compile_budget
 from gramask._util.tenancy import memoised
 from gramask.errors import GrammarError
+from gramask.syntax.regex.charsets import MAX_CODE_POINT
 
 Token = int | str  # by id, or by spelling
 
-_LAST_CODE_POINT = 0x10FFFF
 # Up to this many triggers, each is a rule with its text, whose masks no body can change. Past it,
 # triggers share the text before them, so that the parser does not scan it once for each.
 _FEW_TRIGGERS = 4
@@ -102,7 +102,7 @@ def token_dispatch(
     return _core.sequence([_core.repeat(free), _core.repeat(tagged, 0, 1)])
 
 
-class _Scanner:
+class _AhoCorasick:
     """The automaton of some tags and excluded strings. A state is a prefix of one of them."""
 
     def __init__(self, tags: frozenset[str], excludes: frozenset[str]) -> None:
@@ -153,11 +153,11 @@ class _Scanner:
         compile_budget.spend(len(heads) // 8)
         if heads not in self._texts:
             compile_budget.spend(sum(map(len, self._edges)) // 2)
-            spoiled = set(heads)
+            barred = set(heads)
             for state in self._states:
-                if self._fallback[state] in spoiled:
-                    spoiled.add(state)
-            finals = [i for i, state in enumerate(self._states) if state not in spoiled]
+                if self._fallback[state] in barred:
+                    barred.add(state)
+            finals = [i for i, state in enumerate(self._states) if state not in barred]
             self._texts[heads] = _core.automaton(self._edges, finals)
         return self._texts[heads]
 
@@ -179,7 +179,7 @@ class _Scanner:
         return _core.call(_core.sequence([self.text_before(tag), _core.marker(tag)]))
 
 
-_scanner = memoised(64)(_Scanner)
+_scanner = memoised(64)(_AhoCorasick)
 
 
 def _ranges(moves: dict[str, str], number: dict[str, int]) -> list[tuple[int, int, int]]:
@@ -193,6 +193,6 @@ def _ranges(moves: dict[str, str], number: dict[str, int]) -> list[tuple[int, in
         if moves[char] in number:
             edges.append((point, point, number[moves[char]]))
         first = point + 1
-    if first <= _LAST_CODE_POINT:
-        edges.append((first, _LAST_CODE_POINT, 0))
+    if first <= MAX_CODE_POINT:
+        edges.append((first, MAX_CODE_POINT, 0))
     return edges

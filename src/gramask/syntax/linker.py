@@ -12,14 +12,14 @@ from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.syntax.expression import Name
 
-_MOST_COMPARED, _LONGEST_COMPARED = 1000, 48  # a comparison is worse than quadratic
+_MAX_CANDIDATES, _MAX_NAME_LENGTH = 1000, 48  # a comparison is worse than quadratic
 
 
 def closest(name: str, known: Iterable[str]) -> str | None:
     """The known name that was probably meant."""
-    if len(name) > _LONGEST_COMPARED:
+    if len(name) > _MAX_NAME_LENGTH:
         return None
-    return next(iter(get_close_matches(name, list(islice(known, _MOST_COMPARED)), 1)), None)
+    return next(iter(get_close_matches(name, list(islice(known, _MAX_CANDIDATES)), 1)), None)
 
 
 def undefined(source: str, name: Name, known: Iterable[str], advice: str) -> GrammarError:

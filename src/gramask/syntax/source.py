@@ -1,9 +1,10 @@
-"""What the text front ends share: clean source text, and the limits on compiling it."""
+"""What the text front ends share: source text, places in it, and the limits on compiling it."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
@@ -49,7 +50,7 @@ def count_fault(at_least: int, at_most: int | None) -> str | None:
 
 
 def depth_guarded(function: Callable[_P, _T]) -> Callable[_P, _T]:
-    """Meters a front end. Nesting within the limit may still exhaust Python's stack."""
+    """Gives a front end its budget. Nesting within the limit may still exhaust Python's stack."""
 
     @compile_budget.with_budget
     @wraps(function)
@@ -60,3 +61,15 @@ def depth_guarded(function: Callable[_P, _T]) -> Callable[_P, _T]:
             raise limits.out_of_stack("this constraint") from None
 
     return guarded
+
+
+@contextmanager
+def placed(source: str, offset: int, prefix: str = "") -> Iterator[None]:
+    """Gives errors from below this place in the source, unless they have one there already."""
+    try:
+        yield
+    except GrammarError as error:
+        if error.line is not None and not prefix:
+            raise
+        inner = "" if error.pointer is None else f"at #{error.pointer}: "
+        raise error.restated(prefix + inner + error.reason, source=source, offset=offset) from None

@@ -16,7 +16,7 @@ from gramask.syntax.ebnf.macros import Closed, Dispatch
 from gramask.syntax.ebnf.parser import Rule, Rules
 from gramask.syntax.expression import Expression, Name, Words
 from gramask.syntax.linker import Linker, undefined
-from gramask.syntax.reader import placed
+from gramask.syntax.source import placed
 from gramask.syntax.special_tokens import NO_SPECIAL_TOKENS, SpecialTokens
 
 _Updates = Mapping[str, Callable[[Any, str], Any]]
@@ -33,7 +33,7 @@ def lower(
     if root not in rules.by_name:
         message = f"there is no rule {root!r} to start from; add `{root} ::= ...`, or name another"
         raise GrammarError(message, source=rules.source)
-    lowering = _Lowering(rules, arguments, {}, special)
+    lowering = _EbnfLowering(rules, arguments, {}, special)
     lowering.refer(Name(root, 0))
     return Grammar(*lowering.linker.link())
 
@@ -47,7 +47,7 @@ def lower_every_rule(
         raise GrammarError(f"{name!r} is given a function, but no rule has that name")
     for name in arguments.keys() & rules.by_name.keys():
         raise GrammarError(f"{name!r} is given a grammar, but a rule defines it already")
-    lowering = _Lowering(rules, arguments, updates, NO_SPECIAL_TOKENS)
+    lowering = _EbnfLowering(rules, arguments, updates, NO_SPECIAL_TOKENS)
     for name in rules.by_name:
         lowering.refer(Name(name, 0))
     return dict(zip(rules.by_name, lowering.linker.resolve(), strict=True))
@@ -82,7 +82,7 @@ def _require_defined(rules: Rules, arguments: Mapping[str, Node]) -> None:
             raise undefined(rules.source, name, rules.by_name, advice)
 
 
-class _Lowering:
+class _EbnfLowering:
     def __init__(
         self, rules: Rules, arguments: Mapping[str, Node], updates: _Updates, special: SpecialTokens
     ) -> None:

@@ -12,9 +12,9 @@ from gramask.errors import GrammarError, LimitError, locate
 from gramask.syntax import dispatch, expression
 from gramask.syntax.ebnf.macros import MACROS, Arguments, Closed, Value
 from gramask.syntax.expression import Expression, Name, Repeat, Words
-from gramask.syntax.reader import COUNTS, Reader, placed
 from gramask.syntax.regex import charsets
-from gramask.syntax.source import MAX_COUNT, count
+from gramask.syntax.source import MAX_COUNT, count, placed
+from gramask.syntax.token_stream import COUNTS, TokenStream
 
 _NAME = r"[\w-]+ (?: \.[\w-]+ ){0,16}"
 _HEAD = rf"{_NAME} (?: \[ [^\]\n]* \] )? \s* ::="
@@ -81,20 +81,20 @@ def parse(source: str, *, named_counts: bool = False) -> Rules:
     try:
         return parser.rules()
     except GrammarError as error:
-        if parser.spills is None or isinstance(error, LimitError):
+        if parser.first_multiline is None or isinstance(error, LimitError):
             raise
         # llama.cpp lets a literal span lines, but one that precedes an error is its likely cause.
-        raise parser.error(HINTS[source[parser.spills]], parser.spills) from None
+        raise parser.error(HINTS[source[parser.first_multiline]], parser.first_multiline) from None
 
 
-class Parser(Reader):
-    """The `.lang` reader extends this."""
+class Parser(TokenStream):
+    """The `.lang` parser extends this."""
 
     def __init__(self, source: str, named_counts: bool = False) -> None:
         super().__init__(source, _TOKEN)
         self.named_counts = named_counts
         self.uses: list[Name] = []
-        self.spills: int | None = None
+        self.first_multiline: int | None = None  # the offset of a literal or class that spans lines
 
     @cached_property
     def defined(self) -> set[str]:
@@ -125,12 +125,12 @@ class Parser(Reader):
 
     def options(self, text: str, base: int) -> dict[str, int]:
         compile_budget.spend(len(text))
-        options, position = {}, 0
-        while position < len(text):
-            match = _OPTION.match(text, position)
+        options, index = {}, 0
+        while index < len(text):
+            match = _OPTION.match(text, index)
             if not match:
-                raise self.error("expected an option such as lazy or max_chars=9", base + position)
-            key, value, offset, position = match[1], match[2], base + match.start(1), match.end()
+                raise self.error("expected an option such as lazy or max_chars=9", base + index)
+            key, value, offset, index = match[1], match[2], base + match.start(1), match.end()
             if key in ("max_chars", "max_tokens"):
                 if not re.fullmatch("[0-9]+", value or ""):
                     raise self.error(f"{key} needs a whole number, as in {key}=9", offset)
@@ -203,8 +203,8 @@ class Parser(Reader):
 
     def delimited(self) -> tuple[int, str]:
         """Takes a literal or a class; returns what it holds, and where that starts."""
-        if self.spills is None and "\n" in self.token:
-            self.spills = self.offset
+        if self.first_multiline is None and "\n" in self.token:
+            self.first_multiline = self.offset
         return self.offset + 1, self.take()[1:-1]
 
     def text(self) -> str:

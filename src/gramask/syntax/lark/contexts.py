@@ -20,13 +20,13 @@ from gramask.syntax.lark.conflicts import Conflicts, LazySet
 from gramask.syntax.lark.definitions import Opaque
 from gramask.syntax.lark.ignored import Gaps
 from gramask.syntax.lark.item_sets import Items, ItemSets
-from gramask.syntax.lark.lookarounds import EDGE, characters, outer_characters
+from gramask.syntax.lark.lookarounds import EDGE, character_blocks, outer_characters
 from gramask.syntax.lark.symbols import Bodies, Call, Lexeme, leaves
 from gramask.syntax.lark.triggers import Triggers
-from gramask.syntax.reader import placed
 from gramask.syntax.regex import charsets, dfa
 from gramask.syntax.regex.charsets import Ranges
 from gramask.syntax.regex.tree import SOME_TEXT
+from gramask.syntax.source import placed
 
 _Blocks: TypeAlias = frozenset[int]
 
@@ -45,9 +45,9 @@ class Context(NamedTuple):
     last: _Blocks  # where the last character lies; in several blocks only after a `%json` value
     next: _Blocks  # where the next one must lie
     unsure: int | None = None  # the offset of a terminal for which that is not enough to know
-    items: Items = frozenset()
+    items: Items = frozenset()  # the LR state of all parses so far
     expected: LazySet = 0  # the lazy rules that could begin here
-    running: dfa.State = dfa.DEAD  # what remains of those that could have begun earlier
+    running: dfa.State = dfa.DEAD  # the DFA state of those that could have begun earlier
     is_closed: bool = False  # no terminal need follow, as another parse gives it all the text
 
 
@@ -58,7 +58,7 @@ class _Ending(NamedTuple):
     running: dfa.State
 
 
-class _Split(NamedTuple):
+class _Texts(NamedTuple):
     """Some texts, and the context after each of their endings."""
 
     node: Node
@@ -70,7 +70,7 @@ class _Alphabet:
     """The blocks of characters that some lookarounds tell apart. Block 0 is no character."""
 
     def __init__(self, sets: set[Ranges]) -> None:
-        self.blocks = [EDGE, *characters(sets)]
+        self.blocks = [EDGE, *character_blocks(sets)]
         self.all = frozenset(range(len(self.blocks)))
         self.chars = cache(self._chars)
         self.meeting = cache(self._meeting)
@@ -85,6 +85,8 @@ class _Alphabet:
 
 
 class Contexts:
+    """The automaton over contexts that `Product` intersects the rules with."""
+
     def __init__(self, source: str, bodies: Bodies, gaps: Gaps, conflicts: Conflicts) -> None:
         self._source, self._gaps, self._conflicts = source, gaps, conflicts
         lexemes = {leaf for body in bodies for leaf in leaves(body) if isinstance(leaf, Lexeme)}
@@ -96,7 +98,7 @@ class Contexts:
         self._gap_steps = cache(self._find_gap_steps)
         self._text_steps = cache(self._find_text_steps)
         self._endings = cache(self._find_endings)
-        self._texts = cache(self._find_texts)
+        self._with_endings = cache(self._find_with_endings)
         self.exits = cache(self._find_exits)
         # Without a lookbehind, the start of the text is like any other place.
         self._looks_behind = any(variant.before != charsets.ANY for variant in variants)
@@ -115,56 +117,62 @@ class Contexts:
 
     def node(self, leaf: Expression, entry: Context, exits: Iterable[Context]) -> Node:
         """A gap and then the leaf, where they lead from one context to any of some others."""
-        wanted, steps = set(exits), self._gap_steps(entry)
+        wanted = set(exits)
         middles: dict[Node, set[Context]] = defaultdict(set)
         for middle in self._middles(entry):
             if isinstance(leaf, Lexeme):
-                splits = self._text_steps(leaf, middle)
-                middles[_core.choice([self._within(s, wanted) for s in splits])].add(middle)
+                steps = self._text_steps(leaf, middle)
+                middles[_core.choice([self._within(s, wanted) for s in steps])].add(middle)
             elif isinstance(leaf, Opaque) and self._after_opaque(leaf, middle) in wanted:
                 middles[leaf.node].add(middle)
-        is_free = entry.next == self._ahead.all and not entry.running
-        options = []
-        for node, group in middles.items():
-            if node.is_nothing:
-                continue
-            gap = None
-            if len(middles) > 1 or not is_free or len(group) < len(self._middles(entry)):
-                gap = _core.choice([self._within(steps, group), *[_core.EMPTY] * (entry in group)])
-            if isinstance(leaf, Opaque):
-                gap = self._gaps.before_any_of(leaf.first_characters, gap)
-                options.append(_core.sequence([gap, node]))
-            elif isinstance(leaf, Lexeme) and leaf.trigger:
-                options.append(self._gaps.then_lazy(node, gap))
-            elif isinstance(leaf, Lexeme):
-                options.append(self._gaps.then(node, leaf.is_large, gap))
+        options = [
+            self._after_gap(leaf, node, self._gap(entry, group))
+            for node, group in middles.items()
+            if not node.is_nothing
+        ]
         if isinstance(leaf, Lexeme) and not wanted.isdisjoint(self._without_text(leaf, entry)):
             options.append(_core.EMPTY)
         return _core.choice(options)
 
     def ending(self, context: Context) -> Node:
         """The gap that may end the text."""
-        steps = self._gap_steps(context)
-        may_end = 0 in context.next
-        if may_end:
+        gap = self._gap_steps(context).node
+        if context.next >= _AT_EDGE:
             self._require_sure(context)
-        gap = _core.choice([steps.node, *[_core.EMPTY] * may_end])
+            gap = _core.choice([gap, _core.EMPTY])
         return self._gaps.before_any_of("", gap)
 
+    def _gap(self, entry: Context, middles: set[Context]) -> Node | None:
+        """The texts by which a gap leads to these contexts, or None if every gap does."""
+        is_free = entry.next == self._ahead.all and not entry.running
+        if is_free and len(middles) == len(self._middles(entry)):
+            return None
+        gap = self._within(self._gap_steps(entry), middles)
+        return _core.choice([gap, _core.EMPTY]) if entry in middles else gap
+
+    def _after_gap(self, leaf: Expression, node: Node, gap: Node | None) -> Node:
+        if isinstance(leaf, Opaque):
+            return _core.sequence([self._gaps.before_any_of(leaf.first_characters, gap), node])
+        assert isinstance(leaf, Lexeme)
+        if leaf.trigger:
+            return self._gaps.then_lazy(node, gap)
+        return self._gaps.then(node, leaf.is_large, gap)
+
     def _find_exits(self, leaf: Expression, entry: Context) -> list[Context]:
+        """The contexts after a gap and the leaf."""
         if isinstance(leaf, Opaque):
             ends = (self._after_opaque(leaf, middle) for middle in self._middles(entry))
             return [end for end in ends if end]
         assert isinstance(leaf, Lexeme)
-        splits = [s for middle in self._middles(entry) for s in self._text_steps(leaf, middle)]
-        found = [context for split in splits for context in split.contexts.values()]
+        steps = [s for middle in self._middles(entry) for s in self._text_steps(leaf, middle)]
+        found = [context for step in steps for context in step.contexts.values()]
         return list(dict.fromkeys([*self._without_text(leaf, entry), *found]))
 
     def _middles(self, entry: Context) -> list[Context]:
         """The contexts after a gap, which may be empty."""
         return list(dict.fromkeys([entry, *self._gap_steps(entry).contexts.values()]))
 
-    def _find_gap_steps(self, entry: Context) -> _Split:
+    def _find_gap_steps(self, entry: Context) -> _Texts:
         node = self._admitted(SOME_TEXT, entry)
         if entry.running:
             untriggered = self._triggers.untriggered(0, entry.running, False)
@@ -175,9 +183,10 @@ class Contexts:
         free = entry._replace(next=self._ahead.all)
         endings = self._endings(gaps, entry.running)
         contexts = {end: free._replace(last=end.last, running=end.running) for end in endings}
-        return _Split(node if contexts else _core.NOTHING, entry.running, contexts)
+        return _Texts(node if contexts else _core.NOTHING, entry.running, contexts)
 
-    def _find_text_steps(self, lexeme: Lexeme, entry: Context) -> list[_Split]:
+    def _find_text_steps(self, lexeme: Lexeme, entry: Context) -> list[_Texts]:
+        """A terminal's non-empty texts, split by the context that they leave."""
         if entry.is_closed:
             return []
         conflicts, competing = self._conflicts, self._triggers.competing(lexeme, entry.expected)
@@ -186,7 +195,7 @@ class Contexts:
             is_closed = entry.next == self._ahead.all and conflicts.is_absorbed(lexeme)
             if not is_closed:
                 start = self._triggers.started(competing, entry.running)
-        splits = []
+        steps = []
         for node, following, unsure in self._matching(lexeme, entry):
             some = compile_budget.intersection([node, SOME_TEXT]) if node.is_nullable else node
             some = self._triggers.left_to(
@@ -204,10 +213,11 @@ class Contexts:
                 with placed(self._source, lexeme.offset, "a lazy rule competes with this, but "):
                     endings = self._endings(part, start)
                 contexts = {e: after._replace(last=e.last, running=e.running) for e in endings}
-                splits.append(_Split(part, start, contexts))
-        return splits
+                steps.append(_Texts(part, start, contexts))
+        return steps
 
     def _without_text(self, lexeme: Lexeme, entry: Context) -> Iterator[Context]:
+        """The contexts after an empty match."""
         for node, following, unsure in self._matching(lexeme, entry):
             if node.is_nullable and (both := entry.next & following):
                 yield entry._replace(next=both, unsure=entry.unsure if unsure is None else unsure)
@@ -256,12 +266,14 @@ class Contexts:
             raise GrammarError(_TOO_FAR, source=self._source, offset=context.unsure)
 
     def _admitted(self, node: Node, context: Context) -> Node:
+        """The texts of `node` whose first character meets the demand of a lookahead."""
         if context.next | _AT_EDGE == self._ahead.all:
             return node
         begun = _core.sequence([self._ahead.chars(context.next), _core.ANY_TEXT])
         return compile_budget.intersection([node, begun])
 
     def _find_endings(self, node: Node, start: dfa.State) -> list[_Ending]:
+        """The endings that some text of `node` has."""
         lasts = [self._no_character]
         if not self._looks_behind and not start:
             return [] if node.is_nothing else [_Ending(lasts[0], dfa.DEAD)]
@@ -275,16 +287,17 @@ class Contexts:
         return [
             end
             for end in endings
-            if not compile_budget.intersection([node, self._texts(start, (end,))]).is_nothing
+            if not compile_budget.intersection([node, self._with_endings(start, (end,))]).is_nothing
         ]
 
-    def _within(self, split: _Split, wanted: set[Context]) -> Node:
-        endings = tuple(end for end, context in split.contexts.items() if context in wanted)
-        if len(endings) == len(split.contexts):
-            return split.node
-        return compile_budget.intersection([split.node, self._texts(split.start, endings)])
+    def _within(self, step: _Texts, wanted: set[Context]) -> Node:
+        """Those of the texts that leave one of these contexts."""
+        endings = tuple(end for end, context in step.contexts.items() if context in wanted)
+        if len(endings) == len(step.contexts):
+            return step.node
+        return compile_budget.intersection([step.node, self._with_endings(step.start, endings)])
 
-    def _find_texts(self, start: dfa.State, endings: tuple[_Ending, ...]) -> Node:
+    def _find_with_endings(self, start: dfa.State, endings: tuple[_Ending, ...]) -> Node:
         """The texts with any of these endings."""
         by_last = defaultdict(set)
         for last, running in endings:

@@ -30,7 +30,7 @@ _SPANNING = (
 
 
 @dataclass(frozen=True, slots=True)
-class Piece:
+class MatchClass:
     """Those matches of an ignored terminal that the same texts extend."""
 
     node: Node
@@ -40,9 +40,9 @@ class Piece:
     unfinished: Node = _core.NOTHING  # the beginnings of those
 
 
-def pieces(node: Node) -> Iterator[Piece]:
+def match_classes(node: Node) -> Iterator[MatchClass]:
     if compile_budget.intersection([node, extended(node)]).is_nothing:
-        yield Piece(compile_budget.intersection([node, SOME_TEXT]))
+        yield MatchClass(compile_budget.intersection([node, SOME_TEXT]))
     else:
         dfa = determinise(node)
         groups = defaultdict(list)
@@ -53,11 +53,11 @@ def pieces(node: Node) -> Iterator[Piece]:
             matches = _core.automaton(dfa.edges, finals)
             if matches.is_nullable:
                 matches = compile_budget.intersection([matches, SOME_TEXT])
-            yield Piece(matches, *extensions)
+            yield MatchClass(matches, *extensions)
 
 
 def _extensions(dfa: Dfa, start: int) -> tuple[Node, Ranges, Ranges, Node]:
-    """What leads from a final state to the next final one, as the other fields of a piece."""
+    """What leads from a final state to the next final one, as the other fields of a class."""
     order, numbers = [start], dict.fromkeys(dfa.finals, -1)
     for state in order:
         for _, _, target in dfa.edges[state]:
@@ -82,33 +82,33 @@ def _extensions(dfa: Dfa, start: int) -> tuple[Node, Ranges, Ranges, Node]:
 
 
 class Gaps:
-    def __init__(self, ignored: list[Piece], with_markers: Callable[[Node], Node]) -> None:
+    def __init__(self, ignored: list[MatchClass], with_markers: Callable[[Node], Node]) -> None:
         self._with_markers = with_markers
-        self._pieces = ignored
+        self._classes = ignored
         self._run = _core.repeat(_core.choice(list(map(_longest, ignored))))
-        self._undecided = charsets.union(span for piece in ignored for span in piece.undecided)
-        self._unfinished = _core.choice([piece.unfinished for piece in ignored])
+        self._undecided = charsets.union(span for matches in ignored for span in matches.undecided)
+        self._unfinished = _core.choice([matches.unfinished for matches in ignored])
         self.warnings: tuple[str, ...] = ()
         self._before = cache(self.before_any_of)
         self.then = cache(self._then)
         self._may_extend = cache(self._find_may_extend)
         self._kinds = [
             (_starting_with(block), chr(block[0][0]))
-            for block in charsets.partition({piece.extenders for piece in ignored})
+            for block in charsets.partition({matches.extenders for matches in ignored})
         ]
 
     @property
     def text(self) -> Node:
         """A regular node that matches every gap."""
-        return _core.repeat(_core.choice([piece.node for piece in self._pieces]))
+        return _core.repeat(_core.choice([matches.node for matches in self._classes]))
 
     def before_any_of(self, characters: str, within: Node | None = None) -> Node:
         """The gaps that none of these characters extends; with `within`, those that it matches."""
-        compile_budget.spend(len(self._pieces) * (1 + len(characters) // 2))
+        compile_budget.spend(len(self._classes) * (1 + len(characters) // 2))
         last = [
-            piece.node
-            for piece in self._pieces
-            if not any(charsets.contains(piece.extenders, ord(char)) for char in characters)
+            matches.node
+            for matches in self._classes
+            if not any(charsets.contains(matches.extenders, ord(char)) for char in characters)
         ]
         some = _core.sequence([self._run, _core.choice(last)])
         gap = compile_budget.intersection([some] if within is None else [some, within])
@@ -123,27 +123,10 @@ class Gaps:
             part = self._with_markers(part)
             return _core.call(part) if as_call else part
 
-        if not self._pieces:
+        if not self._classes:
             return wrap(terminal)
         if self._may_extend(terminal):
-            # The lookahead has to see the terminal, so the two share one rule.
-            some = compile_budget.intersection([terminal, SOME_TEXT])
-            if not compile_budget.intersection([some, self._unfinished]).is_nothing:
-                self.warnings = (_SPANNING,)
-            if within is None:
-                options = [
-                    _core.call(compile_budget.intersection([_core.sequence([self._run, some])]))
-                ]
-            else:
-                gaps = [
-                    compile_budget.intersection([self._ending_in(p), within]) for p in self._pieces
-                ]
-                ends = [
-                    _core.sequence([g, _unextended(p)])
-                    for g, p in zip(gaps, self._pieces, strict=True)
-                ]
-                gap = _core.choice([*ends, *[_core.EMPTY] * within.is_nullable])
-                options = [_core.call(compile_budget.intersection([_core.sequence([gap, some])]))]
+            options = [self._in_one_rule(terminal, within)]
         else:
             kinds = [
                 (first, compile_budget.intersection([terminal, kind]))
@@ -167,16 +150,27 @@ class Gaps:
         begun = _starting_with(self._undecided)
         return not compile_budget.intersection([terminal, begun]).is_nothing
 
-    def _ending_in(self, piece: Piece) -> Node:
-        return _core.sequence([self._run, piece.node])
+    def _in_one_rule(self, terminal: Node, within: Node | None) -> Node:
+        """A gap and the terminal, where the gap's lookahead has to see into the terminal."""
+        some = compile_budget.intersection([terminal, SOME_TEXT])
+        if not compile_budget.intersection([some, self._unfinished]).is_nothing:
+            self.warnings = (_SPANNING,)
+        gap = self._run
+        if within is not None:
+            options = []
+            for last in self._classes:
+                text = compile_budget.intersection([_core.sequence([self._run, last.node]), within])
+                options.append(_core.sequence([text, _unextended(last)]))
+            gap = _core.choice([*options, _core.EMPTY] if within.is_nullable else options)
+        return _core.call(compile_budget.intersection([_core.sequence([gap, some])]))
 
 
-def _longest(piece: Piece) -> Node:
-    return _core.sequence([piece.node, _unextended(piece)])
+def _longest(matches: MatchClass) -> Node:
+    return _core.sequence([matches.node, _unextended(matches)])
 
 
-def _unextended(piece: Piece) -> Node:
-    return _core.lookahead(compile_budget.complement(piece.extension))
+def _unextended(matches: MatchClass) -> Node:
+    return _core.lookahead(compile_budget.complement(matches.extension))
 
 
 def _starting_with(ranges: Ranges) -> Node:

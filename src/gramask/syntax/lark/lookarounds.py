@@ -39,12 +39,14 @@ class Variant:
 class Lookarounds:
     def __init__(self) -> None:
         self._quotients = cache(_quotients)
-        self._partition = cache(lambda sets: characters(set(sets)))
+        self._partition = cache(lambda sets: character_blocks(set(sets)))
 
     def variants(self, terminal: Tree, meaning: Callable[[Tree], Tree]) -> tuple[Variant, ...]:
         """Empty if no neighbour matters. The lookaheads that `meaning` adds see no neighbour."""
+        # The terminal is lowered once for each class of next character, with each lookahead's
+        # condition replaced by a lower and an upper bound on what that character leaves of it.
         conditions: dict[Node, None] = {}
-        known: list[Node] = []
+        known: list[Node] = []  # one node for each language met
 
         def noted(condition: Node) -> Node:
             conditions[condition] = None
@@ -98,7 +100,7 @@ class Lookarounds:
         )
 
 
-def characters(sets: set[Ranges]) -> list[Ranges]:
+def character_blocks(sets: set[Ranges]) -> list[Ranges]:
     """Blocks of characters that none of the sets tells apart. `EDGE` is in none."""
     blocks = (charsets.intersect(block, _CHARACTERS) for block in charsets.partition(sets))
     return [block for block in blocks if block]
@@ -159,7 +161,7 @@ def _quotients(condition: Node) -> dict[Ranges, _Bounds]:
     may_fail = reachable(incomplete | set(states).difference(dfa.finals), back)
     may_pass = reachable(dfa.finals, back)
     blocks: dict[_Bounds, list[tuple[int, int]]] = defaultdict(list)
-    for block in characters(set(moves.values())):
+    for block in character_blocks(set(moves.values())):
         compile_budget.spend(len(moves) + sum(map(len, dfa.edges)) // 8)
         read = [pair for pair, ranges in moves.items() if charsets.contains(ranges, block[0][0])]
         sure = _core.automaton(dfa.edges, [state for state, to in read if to not in may_fail])

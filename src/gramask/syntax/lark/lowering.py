@@ -13,15 +13,15 @@ from gramask.grammar import Grammar
 from gramask.syntax import expression
 from gramask.syntax.expression import Expression, Name, Words
 from gramask.syntax.lark import definitions as lark
-from gramask.syntax.lark import product
 from gramask.syntax.lark.conflicts import Conflicts
 from gramask.syntax.lark.contexts import Contexts
-from gramask.syntax.lark.ignored import Gaps, Piece, pieces
+from gramask.syntax.lark.ignored import Gaps, MatchClass, match_classes
 from gramask.syntax.lark.library import MODULES
+from gramask.syntax.lark.product import Product
 from gramask.syntax.lark.symbols import Bodies, Call, Lexeme
 from gramask.syntax.lark.terminals import Terminals
 from gramask.syntax.linker import Linker, undefined
-from gramask.syntax.reader import placed
+from gramask.syntax.source import placed
 from gramask.syntax.special_tokens import SpecialTokens
 
 _MAX_TEMPLATE_PARTS = 200  # in the arguments of one instance
@@ -38,7 +38,7 @@ def lower(definitions: lark.Definitions, start: str, special: SpecialTokens) -> 
     if start not in known or lark.is_terminal(start):
         message = f"there is no rule {start!r} to start from; add one, or name another"
         raise GrammarError(message, source=source)
-    lowering = _Lowering(definitions, special)
+    lowering = _LarkLowering(definitions, special)
     lowering.refer(known[start].name, ())
     node, warnings = lowering.linker.link()
     node = lowering.in_context(known[start].name) or _core.sequence(
@@ -47,7 +47,7 @@ def lower(definitions: lark.Definitions, start: str, special: SpecialTokens) -> 
     return Grammar(node, warnings + tuple(definitions.warnings) + lowering.gaps.warnings)
 
 
-class _Lowering:
+class _LarkLowering:
     def __init__(self, definitions: lark.Definitions, special: SpecialTokens) -> None:
         self.source = definitions.source
         self.definitions = definitions.by_name
@@ -59,11 +59,11 @@ class _Lowering:
         self.rules: dict[tuple[str, tuple[Expression, ...]], int] = {}
         self.stops = {rule.name: rule.stop for rule in self.definitions.values() if rule.stop}
         self.instances = 0
-        ignored: list[Piece] = []
+        ignored: list[MatchClass] = []
         for body, offset in definitions.ignored:
             terminal = self.terminals.alone(body, {}, offset)
             with placed(self.source, offset, "the longest match of this cannot be enforced: "):
-                ignored += pieces(terminal)
+                ignored += match_classes(terminal)
         self.gaps = Gaps(ignored, self.terminals.with_markers)
 
     def error(self, message: str, offset: int) -> GrammarError:
@@ -85,15 +85,15 @@ class _Lowering:
 
     def in_context(self, start: Name) -> Node | None:
         """The grammar once more, if what a terminal matches depends on the terminals around it."""
-        looks = any(lexeme.variants for lexeme in self.nodes)
-        if not looks and not any(lexeme.trigger for lexeme in self.nodes):
+        has_lookarounds = any(lexeme.variants for lexeme in self.nodes)
+        if not has_lookarounds and not any(lexeme.trigger for lexeme in self.nodes):
             return None
         bodies: Bodies = [self.resolved(*self.written(*key)) for key in self.rules]
         conflicts = Conflicts(bodies, self.gaps.text)
-        if not looks and not conflicts.lazy_rules:
+        if not has_lookarounds and not conflicts.lazy_rules:
             return None
         contexts = Contexts(self.source, bodies, self.gaps, conflicts)
-        node = product.lower(self.source, start, bodies, contexts)
+        node = Product(self.source, start, bodies, contexts).root()
         if node.is_nothing:
             raise self.error(
                 f"rule {start.text!r} matches no text: an anchor, a lookaround or a lazy rule "

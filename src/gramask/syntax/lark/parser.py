@@ -29,9 +29,9 @@ from gramask.syntax.lark.definitions import (
 )
 from gramask.syntax.lark.library import MODULES
 from gramask.syntax.linker import undefined
-from gramask.syntax.reader import COUNTS, Reader, placed
 from gramask.syntax.regex.charsets import MAX_CODE_POINT
-from gramask.syntax.source import count
+from gramask.syntax.source import count, placed
+from gramask.syntax.token_stream import COUNTS, TokenStream
 
 SchemaLowering: TypeAlias = Callable[[Any], Grammar]
 
@@ -68,7 +68,7 @@ _HINTS = {
 
 
 def parse(source: str, lower_schema: SchemaLowering) -> Definitions:
-    parser = _Parser(source, lower_schema)
+    parser = _LarkParser(source, lower_schema)
     while parser.kind != "end":
         if parser.kind == "directive":
             parser.directive()
@@ -81,7 +81,7 @@ def parse(source: str, lower_schema: SchemaLowering) -> Definitions:
     return parser.result
 
 
-class _Parser(Reader):
+class _LarkParser(TokenStream):
     def __init__(self, source: str, lower_schema: SchemaLowering) -> None:
         super().__init__(source, _TOKEN)
         self.lower_schema = lower_schema

@@ -21,14 +21,10 @@ from gramask.syntax.lark.symbols import Bodies, Call
 from gramask.syntax.linker import Linker
 
 _Ends: TypeAlias = dict[Context, None]  # an ordered set, so that equal texts give equal nodes
-_Entered: TypeAlias = tuple[int, Context]
+_Entered: TypeAlias = tuple[int, Context]  # a rule, and the context at its start
 
 
-def lower(source: str, name: Name, bodies: Bodies, contexts: Contexts) -> Node:
-    return _Product(source, name, bodies, contexts).root()
-
-
-class _Product:
+class Product:
     def __init__(self, source: str, name: Name, bodies: Bodies, contexts: Contexts) -> None:
         self.name, self.bodies, self.contexts = name, bodies, contexts
         self.linker = Linker(source)
@@ -56,6 +52,7 @@ class _Product:
         return self.linker.resolve()[0]
 
     def ends(self, item: Expression, entry: Context) -> _Ends:
+        """The contexts in which `item` can end."""
         compile_budget.spend(1)
         if (id(item), entry) not in self.known_ends:
             self.known_ends[id(item), entry] = self.find_ends(item, entry)
@@ -121,7 +118,7 @@ class _Product:
         if isinstance(item, Choice):
             return _core.choice([self.node(option, entry, wanted) for option in item.items])
         if isinstance(item, Repeat):
-            return self.rounds(item.item, item.at_least, item.at_most, entry, wanted)
+            return self.repetition(item.item, item.at_least, item.at_most, entry, wanted)
         if isinstance(item, Call):
             ends = self.rule_ends[item.rule, entry]
             inner = frozenset(e for e in ends if self.contexts.returned(item, entry, e) in wanted)
@@ -129,31 +126,31 @@ class _Product:
             return self.linker.refer((item.rule, entry, inner), self.name, body)
         return self.contexts.node(item, entry, wanted)
 
-    def rounds(
+    def repetition(
         self,
         item: Expression,
-        least: int,
-        most: int | None,
+        low: int,
+        high: int | None,
         entry: Context,
         wanted: frozenset[Context],
     ) -> Node:
         """A repetition, as a rule for each context and count that a round can leave."""
-        stop = _core.EMPTY if entry in wanted and not least else _core.NOTHING
-        if most == 0:
+        stop = _core.EMPTY if entry in wanted and not low else _core.NOTHING
+        if high == 0:
             return stop
         ends = self.ends(item, entry)
         if ends.keys() <= {entry}:
-            loop = _core.repeat(self.node(item, entry, [entry]), least, most)
+            loop = _core.repeat(self.node(item, entry, [entry]), low, high)
             return loop if entry in wanted else _core.NOTHING
-        if most == 1:
+        if high == 1:
             return _core.choice([self.node(item, entry, wanted), stop])
-        counts = max(least - 1, 0), most and most - 1
-        stays = [entry] * (counts == (least, most))
+        counts = max(low - 1, 0), high and high - 1
+        stays = [entry] if counts == (low, high) else []  # a round that changes nothing is a loop
         after = {
             end: self.linker.refer(
                 (id(item), counts, end, wanted),
                 self.name,
-                partial(self.rounds, item, *counts, end, wanted),
+                partial(self.repetition, item, *counts, end, wanted),
             )
             for end in ends
             if end not in stays

@@ -16,10 +16,10 @@ from gramask.syntax.lark import definitions as lark
 from gramask.syntax.lark.anchors import with_own_edges
 from gramask.syntax.lark.lookarounds import Lookarounds, Variant
 from gramask.syntax.lark.symbols import Lexeme
-from gramask.syntax.reader import placed
 from gramask.syntax.regex import charsets, parser, priority, tree
 from gramask.syntax.regex.lowering import lower
 from gramask.syntax.regex.tree import Tree
+from gramask.syntax.source import placed
 from gramask.syntax.special_tokens import SpecialTokens
 
 _MAX_PARTS = 200_000
@@ -34,7 +34,7 @@ class Terminals:
         # By name and `_in_order`, with its size; None while under way.
         self._named: dict[tuple[str, bool], tuple[Tree, int] | None] = {}
         self._parts = 0
-        self._in_order = False
+        self._in_order = False  # whether alternatives are put in the order that Lark tries them
         self._lookarounds = Lookarounds()
 
     def lexeme(
@@ -124,8 +124,8 @@ class Terminals:
         for option, written in options.items():
             is_list = isinstance(written, expression.Words) and isinstance(option, tree.Choice)
             for each in option.items if is_list and isinstance(option, tree.Choice) else [option]:
-                least, most = priority.width(each)
-                ranked.append(((most, least, least if is_list else self._length(written)), each))
+                low, high = priority.width(each)
+                ranked.append(((high, low, low if is_list else self._length(written)), each))
         return [each for _, each in sorted(ranked, key=lambda pair: pair[0], reverse=True)]
 
     def _length(self, item: Expression) -> int:

@@ -13,7 +13,7 @@ from gramask.syntax.source import depth_guarded
 
 __all__ = ["full_match", "regex", "search"]
 
-_LONGEST_MEMOISED = 4096
+_MAX_MEMOISED_LENGTH = 4096
 
 
 def regex(text: str) -> Grammar:
@@ -40,7 +40,7 @@ def _node(text: str, flags: str, anywhere: bool) -> _core.Node:
     if not isinstance(text, str):
         raise GrammarError(f"a regular expression must be a string, not {type(text).__name__}")
     limits.check_source(text, "a regular expression")
-    build = _memoised if len(text) <= _LONGEST_MEMOISED else _compile
+    build = _memoised if len(text) <= _MAX_MEMOISED_LENGTH else _compile
     return build(text, flags, anywhere, limits.current().nesting)
 
 

@@ -17,7 +17,7 @@ Ranges: TypeAlias = tuple[tuple[int, int], ...]
 
 MAX_CODE_POINT = 0x10FFFF
 _LAST_CASED = 0x1FFFF
-_UNITS_A_SCAN = 20_000  # of every code point
+_UNITS_PER_SCAN = 20_000  # of every code point
 
 
 def union(ranges: Iterable[tuple[int, int]]) -> Ranges:
@@ -108,7 +108,7 @@ def unicode_property(name: str) -> Ranges | None:
 
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_ &=:.-]{0,255}", name):
         return None
-    compile_budget.spend(_UNITS_A_SCAN)
+    compile_budget.spend(_UNITS_PER_SCAN)
     try:
         pattern = regex.compile(rf"\p{{{name}}}+")
     except regex.error:

@@ -35,12 +35,12 @@ class _Not:
 
 
 @dataclass(frozen=True, slots=True)
-class _Within:
+class _InDfa:
     automaton: Node
     state: int
 
 
-_Part: TypeAlias = Node | str | _All | _Not | _Within
+_Part: TypeAlias = Node | str | _All | _Not | _InDfa
 _Term: TypeAlias = tuple[tuple[_Part, ...], frozenset["State"]]
 State: TypeAlias = frozenset[_Term]
 Moves: TypeAlias = list[tuple[Ranges, State]]
@@ -123,11 +123,11 @@ class Derivatives:
         if isinstance(part, _Not):
             blocks = self._split(self._moves(part.state))
             return [(block, _Not(ends[0]) if ends else _core.ANY_TEXT) for block, ends in blocks]
-        if isinstance(part, _Within):
+        if isinstance(part, _InDfa):
             spans = defaultdict(list)
             for first, last, to in self._describe(part.automaton)[2][0][part.state]:
                 spans[to].append((first, last))
-            return [(charsets.union(s), _Within(part.automaton, to)) for to, s in spans.items()]
+            return [(charsets.union(s), _InDfa(part.automaton, to)) for to, s in spans.items()]
         return [(tuple(self._describe(part)[2][0]), "")]
 
     def _closure(self, term: _Term) -> State:
@@ -143,17 +143,17 @@ class Derivatives:
                 if all(_DONE in state for state in lookaheads):
                     found.add(_DONE)
                 continue
-            reads, ways, passed = self._unfold(stack[0])
+            reads, ways, passed = self._expand(stack[0])
             if reads:
                 found.add((stack, lookaheads))
             pending += [((*way, *stack[1:]), lookaheads.union(passed)) for way in ways]
         return frozenset(found)
 
-    def _unfold(self, part: _Part) -> tuple[bool, list[list[_Part]], list[State]]:
+    def _expand(self, part: _Part) -> tuple[bool, list[list[_Part]], list[State]]:
         """Whether a part reads a character, what else it stands for, and under which lookahead."""
         if isinstance(part, str):
             return bool(part), [] if part else [[]], []
-        if isinstance(part, _Within):
+        if isinstance(part, _InDfa):
             return True, [[]] * (part.state in self._describe(part.automaton)[2][1]), []
         if isinstance(part, _Not):
             return not part.state >= _ANY_TEXT, [[]] * (_DONE not in part.state), []
@@ -168,11 +168,11 @@ class Derivatives:
             case "words" | "choice":
                 ways = [[option] for option in parts or arguments[0]]
             case "repeat":
-                least, most = arguments
-                ways = [[parts[0], _core.repeat(parts[0], max(least - 1, 0), most and most - 1)]]
-                ways += [[]] * (least == 0)
+                low, high = arguments
+                ways = [[parts[0], _core.repeat(parts[0], max(low - 1, 0), high and high - 1)]]
+                ways += [[]] * (low == 0)
             case "automaton":
-                ways = [[_Within(part, 0)]]
+                ways = [[_InDfa(part, 0)]]
             case "intersection":
                 ways = [[_All(frozenset(map(self.start, parts)))]]
             case "complement":

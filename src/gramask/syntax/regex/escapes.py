@@ -41,18 +41,18 @@ class Fault(Exception):
 
 def read_escape(escape: str, flags: str) -> int | Ranges:
     """The code point or the set that a match of `ESCAPE` stands for."""
-    letter, rest = escape[1], escape[2:]
+    letter, tail = escape[1], escape[2:]
     if letter in "dDwWsS":
         return charsets.shorthand(letter, "u" in flags, "a" in flags)
     if letter in "01234567":
         return int(escape[1:], 8)
     if letter not in _INCOMPLETE:
         return _CONTROLS.get(letter, ord(letter))
-    if not rest:
+    if not tail:
         raise Fault(f"\\{letter} must be followed by {_INCOMPLETE[letter]}")
     if letter == "c":
-        return ord(rest) % 32
-    argument = rest.strip("{}")
+        return ord(tail) % 32
+    argument = tail.strip("{}")
     if letter in "pP":
         return _property(argument, letter == "P", flags)
     if letter == "N":
@@ -60,8 +60,8 @@ def read_escape(escape: str, flags: str) -> int | Ranges:
             return ord(unicodedata.lookup(argument))
         except (KeyError, TypeError, UnicodeError):
             raise Fault(f"no single character is named {argument!r}") from None
-    if "\\" in rest:
-        return 0x10000 + ((int(rest[:4], 16) & 0x3FF) << 10) + (int(rest[6:], 16) & 0x3FF)
+    if "\\" in tail:
+        return 0x10000 + ((int(tail[:4], 16) & 0x3FF) << 10) + (int(tail[6:], 16) & 0x3FF)
     code = int(argument, 16)
     if code > charsets.MAX_CODE_POINT:
         raise Fault("this is past the last code point, U+10FFFF")

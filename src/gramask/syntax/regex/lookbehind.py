@@ -23,19 +23,19 @@ _MAX_CONTEXTS_IN_LOOP = 12
 _MAX_UNROLLED = 256
 
 Row: TypeAlias = tuple[Ranges, ...]
-Context: TypeAlias = frozenset[Row]  # the beginnings of rows that the text so far ends in
+_Prefixes: TypeAlias = frozenset[Row]  # the beginnings of rows that the text so far ends in
 ByContext: TypeAlias = list[Node]
 
 
 def lower(item: Tree) -> Node:
     """The node of a tree at the start of the text. Its lookaheads are left open."""
-    lowering = _Lowering(set(_rows_in(item)))
+    lowering = _LookbehindLowering(set(_rows_in(item)))
     return lowering.before(item, [EMPTY] * len(lowering.contexts))[0]
 
 
 def lower_after_each(item: Tree) -> tuple[Node, list[tuple[Ranges, list[Node]]]]:
     """That node, and for each block of characters the nodes that the tree may have after one."""
-    lowering = _Lowering(set(_rows_in(item)))
+    lowering = _LookbehindLowering(set(_rows_in(item)))
     nodes = lowering.before(item, [EMPTY] * len(lowering.contexts))
     return nodes[0], [
         (block, list(dict.fromkeys(nodes[moves[index]] for moves in lowering.moves)))
@@ -74,11 +74,11 @@ def _grouped(after: ByContext) -> dict[Node, list[int]]:
     return groups
 
 
-class _Lowering:
+class _LookbehindLowering:
     def __init__(self, rows: set[Row]) -> None:
         beginnings = {row[:size] for row in rows for size in range(1, len(row) + 1)}
         self.blocks = charsets.partition({ranges for row in rows for ranges in row})
-        self.contexts: list[Context] = [frozenset([()])]
+        self.contexts: list[_Prefixes] = [frozenset([()])]
         self.moves: list[list[int]] = []  # by context, then by block
         self.matrices: dict[Tree, list[ByContext]] = {}
         for context in self.contexts:

@@ -62,7 +62,7 @@ _REFUSED_GROUPS = {
 def parse(text: str, flags: str = "", source: str | None = None, base: int = 0) -> Tree:
     """The tree of a pattern. Errors point into `source`, if the pattern stands there at `base`."""
     compile_budget.spend(len(text) // 2)
-    parser = _Parser(text, flags)
+    parser = _RegexParser(text, flags)
     try:
         return parser.run()
     except _TooDeep:
@@ -85,7 +85,7 @@ class _TooDeep(Exception):
     pass
 
 
-class _Parser:
+class _RegexParser:
     def __init__(self, text: str, flags: str) -> None:
         self.text = text
         self.flags = flags

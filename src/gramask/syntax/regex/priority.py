@@ -15,7 +15,7 @@ from gramask.syntax.regex import charsets, tree
 from gramask.syntax.regex.charsets import Ranges
 from gramask.syntax.regex.tree import Tree
 
-_Option: TypeAlias = tuple[Tree, Tree]  # and all that follows it
+_Option: TypeAlias = tuple[Tree, Tree]  # an option and its tail, which is all that follows it
 
 _EMPTY = tree.Text("")
 
@@ -33,18 +33,18 @@ def width(item: Tree) -> tuple[float, float]:
     if isinstance(item, tree.Chars):
         return 1, 1
     if isinstance(item, tree.Sequence | tree.Choice):
-        least, most = zip(*map(width, item.items), strict=True)
-        return (min(least), max(most)) if type(item) is tree.Choice else (sum(least), sum(most))
+        low, high = zip(*map(width, item.items), strict=True)
+        return (min(low), max(high)) if type(item) is tree.Choice else (sum(low), sum(high))
     if isinstance(item, tree.Repeat):
-        low, high = width(item.item)
+        shortest, longest = width(item.item)
         times = inf if item.at_most is None else item.at_most
-        return low * item.at_least, high * times if high and times else 0
+        return shortest * item.at_least, longest * times if longest and times else 0
     return (0, inf) if isinstance(item, tree.Lowered) else (0, 0)
 
 
 def _is_fixed(item: Tree) -> bool:
-    least, most = width(item)
-    return least == most
+    low, high = width(item)
+    return low == high
 
 
 def _then(*items: Tree) -> Tree:
@@ -55,51 +55,51 @@ class _Priorities:
     def __init__(self) -> None:
         self.starts = cache(self._starts)
 
-    def chosen(self, item: Tree, rest: Tree) -> Tree:
-        """`item` along the first of its paths after which `rest` matches."""
+    def chosen(self, item: Tree, tail: Tree) -> Tree:
+        """`item` along the first of its paths after which `tail` matches."""
         if _is_fixed(item):  # all its paths end in one place
             return item
         if isinstance(item, tree.Sequence):
             parts = []
             for part in reversed(item.items):
-                parts.append(self.chosen(part, rest))
-                rest = _then(part, rest)
+                parts.append(self.chosen(part, tail))
+                tail = _then(part, tail)
             return tree.sequence(parts[::-1])
         if isinstance(item, tree.Choice):
-            return tree.choice(self._in_order([(option, rest) for option in item.items]))
-        return self._repeat(item, rest) if isinstance(item, tree.Repeat) else item
+            return tree.choice(self._in_order([(option, tail) for option in item.items]))
+        return self._repeat(item, tail) if isinstance(item, tree.Repeat) else item
 
     def _in_order(self, options: list[_Option]) -> list[Tree]:
         wholes = [_then(*option) for option in options]
         guarded = []
-        for index, (option, rest) in enumerate(options):
+        for index, (option, tail) in enumerate(options):
             earlier = [other for other in wholes[:index] if self._overlap(other, wholes[index])]
             guard = tree.ahead(tree.choice(earlier), True) if earlier else _EMPTY
-            guarded.append(_then(guard, self.chosen(option, rest)))
+            guarded.append(_then(guard, self.chosen(option, tail)))
         return guarded
 
-    def _repeat(self, loop: tree.Repeat, rest: Tree) -> Tree:
-        item, least, lazy = loop.item, loop.at_least, loop.lazy
-        more = None if loop.at_most is None else loop.at_most - least
-        if least:
-            compile_budget.spend(0 if _is_fixed(item) else least)
-            needed = [tree.repeat(item, least, least)] if _is_fixed(item) else [item] * least
-            return self.chosen(tree.sequence([*needed, tree.repeat(item, 0, more, lazy)]), rest)
+    def _repeat(self, loop: tree.Repeat, tail: Tree) -> Tree:
+        item, low, lazy = loop.item, loop.at_least, loop.lazy
+        more = None if loop.at_most is None else loop.at_most - low
+        if low:
+            compile_budget.spend(0 if _is_fixed(item) else low)
+            needed = [tree.repeat(item, low, low)] if _is_fixed(item) else [item] * low
+            return self.chosen(tree.sequence([*needed, tree.repeat(item, 0, more, lazy)]), tail)
         if _is_fixed(item) and width(item)[0]:  # these need no copy for each count
             if lazy:
-                return tree.repeat(self._in_order([(_EMPTY, rest), (item, _EMPTY)])[1], 0, more)
-            if rest is _EMPTY or not self._overlap(item, rest):
+                return tree.repeat(self._in_order([(_EMPTY, tail), (item, _EMPTY)])[1], 0, more)
+            if tail is _EMPTY or not self._overlap(item, tail):
                 return loop
         # A round that matches no text ends the loop.
         ways = _split(item)
         ways.insert(0 if lazy else len(ways), (_EMPTY, False))
-        again = _then(tree.repeat(item, 0, more and more - 1), rest)
-        options = self._in_order([(way, again if reads else rest) for way, reads in ways])
+        again = _then(tree.repeat(item, 0, more and more - 1), tail)
+        options = self._in_order([(way, again if reads else tail) for way, reads in ways])
         rounds = [option for option, (_, reads) in zip(options, ways, strict=True) if reads]
         ends = [option for option, (_, reads) in zip(options, ways, strict=True) if not reads]
         if more is None:
             return _then(tree.repeat(tree.choice(rounds), 0, None), tree.choice(ends))
-        others = self.chosen(tree.repeat(item, 0, more - 1, lazy), rest)
+        others = self.chosen(tree.repeat(item, 0, more - 1, lazy), tail)
         return tree.choice([_then(tree.choice(rounds), others), *ends])
 
     def _overlap(self, left: Tree, right: Tree) -> bool:
@@ -130,9 +130,9 @@ class _Priorities:
 
 def _split(item: Tree) -> list[tuple[Tree, bool]]:
     """The paths of an item in order, as options that either always read some text or never do."""
-    least, most = width(item)
-    if least or not most:
-        return [(item, bool(least))]
+    low, high = width(item)
+    if low or not high:
+        return [(item, bool(low))]
     if isinstance(item, tree.Choice):
         return [way for option in item.items for way in _split(option)]
     if isinstance(item, tree.Sequence):

@@ -24,8 +24,7 @@ from gramask.syntax.ebnf.lowering import apply_options, lower_every_rule, recurs
 from gramask.syntax.ebnf.macros import Closed, Dispatch
 from gramask.syntax.ebnf.parser import Counted, Rules
 from gramask.syntax.expression import Choice, Expression, Name, Repeat, Sequence, Words
-from gramask.syntax.reader import placed
-from gramask.syntax.source import count_fault
+from gramask.syntax.source import count_fault, placed
 from gramask.syntax.templates.dependencies import Dependencies
 
 # Stands for a count when a template is tried out: the repetition is then "once or more".

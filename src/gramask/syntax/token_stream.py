@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import TypeVar
 
 from gramask import limits
@@ -14,12 +13,12 @@ from gramask.syntax.source import SHORT_REPEATS, count, count_fault
 
 COUNTS = r"\{ \s* (?: [0-9]+ (?: \s* , (?: \s* (?: [0-9]+ | -1 ) )? )? | , \s* [0-9]+ ) \s* \}"
 
-_UNITS_A_TOKEN = 5
+_UNITS_PER_TOKEN = 5
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _T = TypeVar("_T")
 
 
-class Reader:
+class TokenStream:
     """One token of lookahead. Its `kind` is the name of the group of `pattern` that matched.
 
     `pattern` skips blanks, and has a group `end` and a last group that matches any character.
@@ -29,12 +28,12 @@ class Reader:
         self.source = source
         self.pattern = pattern
         self.depth = 0
-        self.most_depth = limits.current().nesting
+        self.max_depth = limits.current().nesting
         self.seek(0)
 
-    def seek(self, position: int) -> None:
-        compile_budget.spend(_UNITS_A_TOKEN)
-        match = self.pattern.match(self.source, position)
+    def seek(self, offset: int) -> None:
+        compile_budget.spend(_UNITS_PER_TOKEN)
+        match = self.pattern.match(self.source, offset)
         assert match and match.lastgroup
         self.kind = match.lastgroup
         self.token = match[self.kind]
@@ -65,7 +64,7 @@ class Reader:
 
     def open(self) -> int:
         """Steps over an opening bracket. Returns its offset, for `close`."""
-        if self.depth == self.most_depth:
+        if self.depth == self.max_depth:
             raise limits.exceeded("nesting", "this group", source=self.source, offset=self.offset)
         self.depth += 1
         offset = self.offset
@@ -111,15 +110,3 @@ class Reader:
         except UnicodeDecodeError:
             message = "half a surrogate pair is no character; add the other half"
             raise self.error(message, offset) from None
-
-
-@contextmanager
-def placed(source: str, offset: int, prefix: str = "") -> Iterator[None]:
-    """Gives errors from below this place in the source, unless they have one there already."""
-    try:
-        yield
-    except GrammarError as error:
-        if error.line is not None and not prefix:
-            raise
-        inner = "" if error.pointer is None else f"at #{error.pointer}: "
-        raise error.restated(prefix + inner + error.reason, source=source, offset=offset) from None
