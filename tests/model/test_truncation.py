@@ -46,7 +46,7 @@ def test_only_an_output_that_the_budget_changed_is_marked(reciting, options, exp
         assert (result.steps[-1].allowed == 1) == (result.finish_reason == "budget")
 
 
-@pytest.mark.parametrize("close", [None, False])
+@pytest.mark.parametrize("close", [None, False, True])
 @pytest.mark.parametrize("trace", [False, True])
 def test_an_output_that_can_only_end_needs_no_room_for_its_stop(reciting, close, trace):
     options = {"max_tokens": 3, "close": close, "trace": trace}
@@ -54,12 +54,30 @@ def test_an_output_that_can_only_end_needs_no_room_for_its_stop(reciting, close,
     assert (result.value, result.finish_reason) == ("34 apples", "stop")
 
 
-def test_a_query_that_the_model_ended_is_whole_under_a_tight_budget(reciting):
+@pytest.mark.parametrize("spare", [1, 2, 5, 12])
+def test_a_query_that_the_model_ended_is_whole_under_a_tight_budget(reciting, spare):
     query = "SELECT name FROM crew WHERE age > 30"
     llm, grammar = reciting(query), gm.languages.sql.grammar({"crew": ["name", "age"]})
-    most = len(llm.tokenizer.encode(query)) + 12
-    result = llm.generate("Go", grammar, max_tokens=most, close=True)
-    assert (result.value, result.finish_reason) == (query, "stop")
+    max_tokens, pieces = len(llm.tokenizer.encode(query)) + spare, []
+    result = llm.generate("Go", grammar, max_tokens=max_tokens, close=True, on_text=pieces.append)
+    assert (result.value, "".join(pieces), result.finish_reason) == (query, query, "stop")
+
+
+@pytest.mark.parametrize("kind", ["llama", "mistral", "mamba"])
+def test_steering_takes_back_nothing_that_was_streamed_or_traced(make_tiny, kind):
+    llm, grammar = make_tiny(kind), gm.regex("([0-9]{1,2}, and ){1,5}[0-9] is all")
+    prompts, streamed = ["Go", "See http:", "Count to ten:"] * 2, [""] * 6
+    options = {"temperature": 2, "chat": False, "close": True, "max_tokens": 10, "trace": True}
+
+    def on_text(index, piece):
+        streamed[index] += piece
+
+    results = llm.generate(prompts, grammar, seed=0, on_text=on_text, **options)
+    assert "budget" in {result.finish_reason for result in results}
+    for index, result in enumerate(results):
+        traced = b"".join(step.data for step in result.steps).decode()
+        assert grammar.accepts(result.value) and result.value == streamed[index] == traced
+        assert result == llm.generate(prompts[index], grammar, seed=index, **options)
 
 
 def test_the_same_text_in_fewer_tokens_is_no_change(reciting):

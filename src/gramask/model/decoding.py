@@ -45,6 +45,7 @@ def _advance(
     runner: Runner, rows: Sequence[Row], vocabulary: Vocabulary, sampling: Sampling, trace: bool
 ) -> None:
     for row in rows:
+        row.checkpoint()
         row.queue_forced(max(1, _MAX_LOGITS // (vocabulary.size * len(rows))))
     # Each row takes so many tokens now: forced ones, and a chosen one if those run out.
     counts = [min(1 + len(row.forced), row.room) for row in rows]
@@ -82,7 +83,7 @@ def _advance(
                 choosing.append((row, line))
 
     totals = _log_totals(logits)
-    unmasked = {line: logits[line : line + 1].clone() for row, line in choosing if row.budget}
+    unmasked = {line: logits[line : line + 1].clone() for row, line in choosing if row.is_steered}
     apply_mask(logits, mask)
     log_masses = _log_totals(logits).sub_(totals).tolist()
     for row, line in scored:
@@ -99,7 +100,7 @@ def _advance(
     free = logits if len(choosing) == len(logits) else logits[[line for _, line in choosing]]
     seen, generators = [row.tokens for row, _ in choosing], [row.generator for row, _ in choosing]
     for (row, line), token in zip(choosing, sampling.choose(free, seen, generators), strict=True):
-        if not row.fits(token):
+        if row.is_steered and not row.fits(token):
             row.narrow(mask[line])
             wanted, token = token, _choose_again(row, unmasked[line], mask[line], sampling)
             row.note_change(wanted, token)

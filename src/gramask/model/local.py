@@ -133,17 +133,30 @@ class Model:
                 on_text=partial(on_text, index) if on_text and is_batch else on_text,
             )
 
+        def finished(indexes: list[int]) -> Iterator[tuple[int, Row]]:
+            """A second round, if any, steers the outputs that ran out under `close`."""
+            make: Callable[[int], Row] = start
+            short: dict[int, Row] = {}
+            while indexes:
+                rows = for_each(make, indexes, is_batch)
+                short.clear()
+                for place in decode(runner, rows, self.engine.vocabulary, sampling, trace):
+                    if rows[place].needs_steering:
+                        short[indexes[place]] = rows[place]
+                    else:
+                        yield indexes[place], rows[place]
+                indexes, make = sorted(short), lambda index: short[index].steered()
+
         encoded = for_each(encode, range(len(prompts)), is_batch)  # before any time is spent
         runner = Runner(self.model)
         size = 1 if runner.is_recurrent else batch_size
         results: dict[int, Result] = {}
         with progress_bar(len(prompts), progress, len(prompts) > size) as count_one:
             for indexes in _batches([len(each.ids) for each in encoded], size):
-                rows = for_each(start, indexes, is_batch)
-                for place in decode(runner, rows, self.engine.vocabulary, sampling, trace):
-                    result = results[indexes[place]] = rows[place].result(is_batch)
+                for index, row in finished(indexes):
+                    result = results[index] = row.result(is_batch)
                     if on_result is not None:
-                        on_result(indexes[place], result)
+                        on_result(index, result)
                     count_one()
         return [results[index] for index in range(len(prompts))] if is_batch else results[0]
 

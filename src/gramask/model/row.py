@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import random
 from collections import deque
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from gramask.errors import VocabularyError
+from gramask.errors import UsageError, VocabularyError
 from gramask.grammar import Grammar
 from gramask.model.healing import HealingStep, TokenHealer
 from gramask.model.prompts import Encoded
@@ -22,7 +23,12 @@ from gramask.tools import mark_cut_short
 
 
 class Row:
-    """`tokens` is the prompt and the output so far; `forced` is what must follow them."""
+    """`tokens` is the prompt and the output so far; `forced` is what must follow them.
+
+    A token budget is cautious, so under `close` the model first writes freely. The row keeps a copy
+    of itself from before the first token that the budget would bar, and streams nothing after it.
+    Only if the output then runs out does that copy go on, steered by the budget.
+    """
 
     def __init__(
         self,
@@ -40,7 +46,13 @@ class Row:
         spaced = healer.with_optional_space(prompt.ids, grammar) if healer else None
         self.matcher = engine.matcher(spaced or grammar)
         self.room = min(max_tokens, context_room)
-        self.budget = TokenBudget(engine, spaced or grammar, self.room) if close else None
+        self.is_steered = False
+        self._budget: TokenBudget | None = None  # for as long as the output fits it
+        self._fallback: Row | UsageError | None = None
+        try:
+            self._budget = TokenBudget(engine, spaced or grammar, self.room) if close else None
+        except UsageError as error:  # it sees no room for any output
+            self._fallback = error
         healing_steps = []
         if healer and not prompt.is_chat:  # a model is trained on its template as it stands
             healing_steps = healer.healing_steps(prompt.ids, spaced or grammar)
@@ -56,24 +68,57 @@ class Row:
         self._vocabulary, self._grammar, self._prompt = engine.vocabulary, grammar, prompt.ids
         self._engine, self._close = engine, close
         self._max_tokens, self._context_room = max_tokens, context_room
-        self._was_steered = False
+        self._was_changed = False
         self._may_drop_space = spaced is not None
         self._stream = TextStream(on_text)
+        self._unsent: list[bytes] = []  # since the fallback
 
     @property
     def is_done(self) -> bool:
         return not self.room or self.matcher.is_finished
 
     @property
+    def needs_steering(self) -> bool:
+        """Whether a row that is done ran out of tokens, after one that the budget would bar."""
+        return self._fallback is not None and self._budget is None and not self._is_whole
+
+    @property
+    def _is_whole(self) -> bool:
+        """Where nothing but the end can follow, the output is whole without its stop token."""
+        return self.matcher.is_finished or bool(self._sole_stops())
+
+    @property
     def healing(self) -> HealingStep | None:
         """Set while the next token still belongs to the prompt."""
         return self._healing_steps[0] if self._healing_steps else None
+
+    def checkpoint(self) -> None:
+        """Call it between passes. If all so far fits the budget, steering could begin here."""
+        if self._budget is None or self.is_steered:
+            return
+        self._send()
+        twin = copy.copy(self)
+        twin.is_steered, twin._fallback, twin.fed = True, None, 0
+        twin.matcher, twin._budget = self.matcher.fork(), self._budget.fork()
+        twin.tokens, twin._context, twin.steps = self.tokens[:], self._context[:], self.steps[:]
+        twin._healing_steps, twin.forced, twin._unsent = self._healing_steps.copy(), deque(), []
+        twin.generator = copy.copy(self.generator)
+        self._fallback = twin
+
+    def steered(self) -> Row:
+        """The row that takes the place of one that `needs_steering`."""
+        assert self._fallback is not None
+        if isinstance(self._fallback, UsageError):
+            raise self._fallback
+        return self._fallback
 
     def queue_forced(self, max_count: int) -> None:
         """Queues the tokens that the grammar forces next (jump-forward), unless some wait."""
         if not self.forced and not self._healing_steps:
             forced = self.matcher.forced_tokens(self._context)[: min(max_count, self.room)]
-            self.forced += forced[: self.budget.fitting(forced)] if self.budget else forced
+            if self._budget and self.is_steered:
+                del forced[self._budget.fitting(forced) :]
+            self.forced += forced
 
     def only_stop(self) -> int | None:
         """A stop token, if the output has no way to go on."""
@@ -101,14 +146,14 @@ class Row:
 
     def fits(self, token: int) -> bool:
         """Whether the budget, if there is one, allows a token that the grammar does."""
-        if self.budget is None or (self.healing and token == self.healing.token):
+        if self._budget is None or (self.healing and token == self.healing.token):
             return True
-        return bool(self.budget.fitting([token], self.healing))
+        return bool(self._budget.fitting([token], self.healing))
 
     def narrow(self, mask: Any) -> None:
         """Narrows the row that `fill_mask` wrote to the budget, since the model's choice is out."""
-        assert self.budget is not None
-        fitting = self.budget.mask(self.healing)
+        assert self._budget is not None
+        fitting = self._budget.mask(self.healing)
         if healing := self.healing:
             fitting &= mask
             fitting.view(np.uint32)[healing.token // 32] |= np.uint32(1 << healing.token % 32)
@@ -121,7 +166,7 @@ class Row:
             self.healing and token == self.healing.token
         )
         if not is_plain or self._text_forced_by(wanted) != self._text_forced_by(token):
-            self._was_steered = True
+            self._was_changed = True
 
     def _text_forced_by(self, token: int) -> bytes:
         joined = self.healing.grammar if self.healing else None
@@ -138,6 +183,8 @@ class Row:
 
     def take(self, token: int) -> None:
         data = self.data_of(token)
+        if not self.is_steered and not self.fits(token):
+            self._budget = None
         self.tokens.append(token)
         if healing := self.healing:
             self._healing_steps.popleft()
@@ -149,11 +196,18 @@ class Row:
                 self.matcher = self._engine.matcher(healing.grammar)
         if not self.matcher.accept(token):
             raise self.stuck()
-        if self.budget:
-            self.budget.take(token, healing)
+        if self._budget:
+            self._budget.take(token, healing)
         self.room -= 1
         self._may_drop_space, self._first_mask = False, None
-        self._stream.put(data)
+        self._unsent.append(data)
+        if self._fallback is None:
+            self._send()
+
+    def _send(self) -> None:
+        for data in self._unsent:
+            self._stream.put(data)
+        self._unsent.clear()
 
     def stuck(self) -> VocabularyError:
         tail = self._vocabulary.decode(self.tokens[-10:])
@@ -161,11 +215,11 @@ class Row:
 
     def result(self, keeps_errors: bool) -> Result:
         """If `keeps_errors`, a validator's refusal is a result too, and is not raised."""
+        self._send()
         known = (token for token in self._prompt if token < self._vocabulary.size)
         prompt = self._vocabulary.decode(known).decode(errors="replace")
         text, probability, steps = self._stream.text, self.least_probability, tuple(self.steps)
-        # Where nothing but the end can follow, the output is whole without its stop token.
-        if not self.matcher.is_finished and not self._sole_stops():
+        if not self._is_whole:
             if self._close is False:
                 return Result(None, text, "length", probability, self._shortfall(), prompt, steps)
             return TruncatedResult(text, "length", probability, self._shortfall(), prompt, steps)
@@ -175,7 +229,7 @@ class Row:
             if not keeps_errors:
                 raise
             return Result(None, text, "invalid", probability, str(refusal), prompt, steps)
-        if self._was_steered:
+        if self._was_changed:
             return Result(mark_cut_short(value), text, "budget", probability, None, prompt, steps)
         return Result(value, text, "stop", probability, None, prompt, steps)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,15 +14,16 @@ from gramask.runtime.matcher import Matcher, allocate_mask
 
 
 class TokenBudget:
-    """Follows an output, and says which tokens leave room to complete it.
-
-    The model chooses without it, and chooses again only if its token does not fit. So an output
-    in which that never happened is the one that it would have written with no budget.
-    """
+    """Follows an output, and says which tokens surely leave room to complete it."""
 
     def __init__(self, engine: Engine, grammar: Grammar, max_tokens: int) -> None:
         self._engine, self._max_tokens = engine, max_tokens
         self._matcher = engine.matcher(grammar, max_tokens=max_tokens)
+
+    def fork(self) -> TokenBudget:
+        twin = copy.copy(self)
+        twin._matcher = self._matcher.fork()
+        return twin
 
     def fitting(self, tokens: Sequence[int], healing: HealingStep | None = None) -> int:
         """How many of the tokens fit in turn."""
