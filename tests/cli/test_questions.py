@@ -28,7 +28,12 @@ def read(tmp_path):
         ("in.csv", '\ufeffsep=;\r\nPrompt ;id;;\r\na, b;1;;\r\n;;;\r\n"c\r\n""d""";2;;', TWO),
         ("in.csv", 'prompt\na, b\n"c\n""d"""', TWO),
         ("in.tsv", 'Survey\n\nid\tprompt\n1\ta, b\nid\tprompt\n2\t"c\n""d"""', TWO),
-        ("in.txt", "id\tprompt\n1\ta", ["a"]),
+        ("in.txt", "Define: a, prompt\nDefine: b, c", ["Define: a, prompt", "Define: b, c"]),
+        ("in.txt", "id\tprompt\n1\ta", ["id\tprompt", "1\ta"]),
+        ("in.csv", "Survey,,\nid,kind,prompt\n1,x,a", ["a"]),
+        ("in.tsv", 'id\tprompt\n1\t"Hi" she said\n2\t"b"', ['"Hi" she said', '"b"']),
+        ("in.tsv", 'id\tprompt\n1\t"a\n2\tb', ['"a', "b"]),
+        ("in.tsv", 'prompt\n"Hi" she said', ['"Hi" she said']),
         ("in", "id,prompt\n1,a", ["a"]),
         pytest.param("in.csv", "prompt\n" + "a" * 200_000, ["a" * 200_000], id="long"),
         ("in.json", json.dumps(TWO), TWO),
@@ -48,6 +53,7 @@ def test_a_row_keeps_its_line_and_its_cells(read):
     first, second = read("in.csv", 'id,text\n007,"a\nb"\n8,c\n', "text")
     assert first == (2, "a\nb", {"id": "007", "text": "a\nb"})
     assert second.line == 4
+    assert read("in.txt", "id\tprompt\n1\ta", "prompt") == [(2, "a", {"id": "1", "prompt": "a"})]
     assert read("in.json", '[{"text": "a"}, {"text": "b"}]', "text")[1] == (2, "b", {"text": "b"})
 
 
@@ -60,6 +66,11 @@ def test_a_row_keeps_its_line_and_its_cells(read):
         ("in.csv", "id,prompt\n1,a\n2,", "line 3: its 'prompt' is empty"),
         ("in.csv", "prompt,prompt\na,b", "two columns are named 'prompt'"),
         ("in.csv", "id,prompt\n", "holds no prompt"),
+        ("in.csv", "id,text,kind\n1,hello,prompt\n2,bye,reply", "no column 'prompt'"),
+        ("in.csv", "id,text,\n1,hello,prompt\n2,bye,reply", "no column 'prompt'"),
+        ("in.csv", "What is 2+2?\nprompt\nWhy?", "no column 'prompt'"),
+        ("in.tsv", 'id\tprompt\n1\t"Hi\n2\tthere"', "lines 2 to 3 may be one row"),
+        ("in", "Define: a, prompt\nDefine: b, c", "may be a header or a prompt"),
         ("in.json", "[]", "holds no prompt"),
         ("in.json", '["a", 2]', "item 2: expected"),
         ("in", '[\n  "a",\n  "b"\n  "c"]', "line 4, column 3: not JSON"),

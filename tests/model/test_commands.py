@@ -244,3 +244,16 @@ def test_a_trace_explains_each_token_and_escapes_all_text(run, tiny, tmp_path):
     assert page.tags.count("tr") == 1 + len(result.steps)
     assert markup * 9 in page.text
     assert not {"script", "img"} & set(page.tags)
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "index.html"])
+def test_a_trace_replaces_only_an_earlier_trace(run, tmp_path, name):
+    page, notes = tmp_path / name, "<!doctype html>\n<title>My notes</title>\n"
+    page.write_text(notes)
+    code, _, err = run("--regex", "a", "-p", "first", "--trace", name)
+    assert (code, page.read_text()) == (1, notes)
+    assert "is no trace" in err
+    page.write_text("")
+    for prompt in ("apples", "pears"):
+        assert run("--regex", "a", "-p", prompt, "--trace", name)[0] == 0
+        assert prompt in page.read_text()

@@ -14,7 +14,8 @@ import typer
 from gramask._util.optional import require
 from gramask.cli.console import CUT_SHORT, say
 from gramask.cli.constraint import Constraint, takes_constraint
-from gramask.cli.overwriting import files_of, refuse_overwriting, refuse_standard_output
+from gramask.cli.overwriting import Input, files_of, refuse_overwriting, refuse_standard_output
+from gramask.cli.trace import is_trace, trace_page
 from gramask.errors import UsageError
 from gramask.io.files import read_source
 from gramask.model import Model, Result, load
@@ -84,10 +85,7 @@ def generate(
     if output is not None:  # it is added to only if it holds answers
         refuse_overwriting("--output", output, inputs, is_earlier_output=True)
     if trace is not None:
-        _check_page(trace)
-        is_page = trace.resolve().suffix.lower() in (".html", ".htm")
-        refuse_overwriting("--trace", trace, inputs, is_earlier_output=is_page)
-        refuse_standard_output("--trace", trace)
+        _check_page(trace, inputs)
     grammar = constraint.build()  # before the slow part
     if isinstance(grammar.reader, Unsaved):  # saved from a Python type, so its value is its text
         grammar = replace(grammar, reader=None)
@@ -137,8 +135,6 @@ def generate(
     if not result.text.endswith("\n"):
         _write("\n")
     if trace is not None:
-        from gramask.cli.trace import trace_page
-
         _save_page(trace, trace_page(model, grammar, llm().engine.vocabulary, result))
     if result.finish_reason != "stop":
         if result.finish_reason == "length":
@@ -171,9 +167,21 @@ def _with_system(prompt: Prompt, system: str | None) -> Prompt:
     return [{"role": "system", "content": system}, *messages]
 
 
-def _check_page(path: Path) -> None:
-    if path.expanduser().is_dir() or not path.expanduser().parent.is_dir():
+def _check_page(path: Path, inputs: list[Input]) -> None:
+    file = path.expanduser()
+    if file.is_dir() or not file.parent.is_dir():
         raise UsageError(f"cannot write {path}: give a file in a folder that exists")
+    refuse_overwriting("--trace", path, inputs, is_earlier_output=True)
+    refuse_standard_output("--trace", path)
+    if not file.is_file():
+        return
+    try:
+        with file.open("rb") as stream:
+            head = stream.read(1024)
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from error
+    if head and not is_trace(head):
+        raise UsageError(f"--trace {path} exists and is no trace; remove it, or write to another")
 
 
 def _save_page(path: Path, page: str) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gramask._util.json_text import RepeatedKeyError, decode_json, json_fault
-from gramask.cli.table import begins_with_header, read_table
+from gramask.cli.table import is_header, read_table
 from gramask.errors import UsageError
 from gramask.io.files import misread, name_of, read_source
 from gramask.model.prompts import Prompt, is_prompt
@@ -33,7 +33,7 @@ def read_questions(path: Path, column: str | None = None) -> list[Question]:
         questions = []
     elif suffix in _JSON or (suffix not in (".txt", *_TABLES) and _is_json(text, lines[0][1])):
         questions = _from_json(path, text, lines, column)
-    elif suffix in _TABLES or column or begins_with_header(lines[0][1], suffix == ".txt"):
+    elif suffix in _TABLES or column or (suffix != ".txt" and is_header(path, lines[0][1])):
         questions = [Question(*row) for row in read_table(path, text, column)]
     else:
         questions = [Question(number, line, line) for number, line in lines]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -31,9 +31,15 @@ class _BrokenRow(csv.Error):
     pass
 
 
-def begins_with_header(line: str, needs_two_columns: bool) -> bool:
+def is_header(path: Path, line: str) -> bool:
+    """For the first line of a file whose suffix says nothing. A sentence can look like a header."""
     header = _find_header(line, _COLUMN)
-    return header is not None and len(header.names) > needs_two_columns
+    if header is not None and len(header.names) > 1 and " " in line.strip():
+        raise UsageError(
+            f"{name_of(path)} begins with {line!r:.100}, which may be a header or a prompt; pass "
+            f"--column {_COLUMN} for a table, or give plain prompts in a .txt file"
+        )
+    return header is not None
 
 
 def read_table(path: Path, text: str, column: str | None) -> list[tuple[int, str, dict[str, str]]]:
@@ -54,9 +60,10 @@ def read_table(path: Path, text: str, column: str | None) -> list[tuple[int, str
         raise UsageError(f"{name_of(path)}: line {header.line}: two columns are named {twice!r}")
     if any(line.strip() for line in text.split("\n", header.line)[: header.line - 1]):
         say("note", f"{name_of(path)}: the header is line {header.line}; what is above is skipped")
+    is_tsv = header.delimiter == "\t" or (len(names) == 1 and path.suffix.lower() == ".tsv")
     found = []
     try:
-        for line, cells in _rows(text, header.delimiter, header.line):
+        for line, cells in _body(text, header, is_tsv):
             if _names(cells) == header.names:
                 continue
             if len(cells) < len(names) or any(cell.strip() for cell in cells[len(names) :]):
@@ -75,14 +82,46 @@ def _find_header(text: str, column: str) -> _Header | None:
     """The first row that names the column. Its delimiter is the one that sets the name apart."""
     headers = []
     for delimiter in _DELIMITERS:
+        above: list[list[str]] = []
         with suppress(_BrokenRow):
             for line, cells in islice(_rows(text, delimiter), _MAX_TITLE_ROWS + 1):
                 if column.casefold() in _folded(_names(cells)):
                     # In a single column, any of the delimiters may stand unquoted.
                     own = delimiter if len(cells) > 1 else _NO_DELIMITER
-                    headers.append(_Header(line, _names(cells), own))
+                    if all(_is_title(row, cells) for row in above):
+                        headers.append(_Header(line, _names(cells), own))
                     break
+                above.append(cells)
     return min(headers, key=lambda header: (header.line, -len(header.names)), default=None)
+
+
+def _is_title(row: list[str], header: list[str]) -> bool:
+    """A row as wide as a later one is the real header, or data. Spreadsheets pad a title."""
+    width = len(_names(row))
+    return width < len(_names(header)) and (width == 1 or len(row) < len(header))
+
+
+def _body(text: str, header: _Header, is_tsv: bool) -> Iterable[tuple[int, list[str]]]:
+    """The rows from the header on. Some programs quote the cells of a TSV file, and some never."""
+    if not is_tsv:
+        return _rows(text, header.delimiter, header.line)
+    lines = islice(enumerate(text.split("\n"), 1), header.line - 1, None)
+    unquoted = {number: line.split(header.delimiter) for number, line in lines if line.strip()}
+    whole = {number for number, cells in unquoted.items() if len(cells) >= len(header.names)}
+    try:
+        rows = list(_rows(text, header.delimiter, header.line))
+    except _BrokenRow:
+        if len(whole) < len(unquoted):
+            raise
+        return islice(unquoted.items(), 1, None)
+    for first, cells in rows:
+        last = first + "".join(cells).count("\n")
+        if last > first and all(n in whole or n not in unquoted for n in range(first, last + 1)):
+            raise _BrokenRow(
+                f"lines {first} to {last} may be one row with a quoted line break, or a row each; "
+                "give these prompts as CSV or JSON Lines"
+            )
+    return rows
 
 
 def _rows(text: str, delimiter: str, first: int = 1) -> Iterator[tuple[int, list[str]]]:

@@ -32,6 +32,11 @@ tr { scroll-margin-top: 4rem } tr:target { outline: 2px solid Highlight }
 """
 
 
+def is_trace(head: bytes) -> bool:
+    """Whether a file that begins so is a page that `trace_page` wrote."""
+    return head.startswith(b"<!doctype html>") and b"<title>gramask trace</title>" in head
+
+
 def trace_page(model: str, grammar: Grammar, vocabulary: Vocabulary, result: Result) -> str:
     steps = result.steps
     facts = {
