@@ -2,14 +2,28 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 _EXCERPT_WIDTH = 100
+_MAX_URL_LENGTH = 2048
+# A `Path` keeps one slash of a URL's two. A password may hold any delimiter unescaped, so it runs
+# to the last `@` of its line; a port is no password. A message may also have cut the `@` off.
+_URL_SECRET = re.compile(
+    r"""(?<=\w\w):/+(?:
+        ([\w.%+~$@-]*:(?!\d{1,5}(?![\w@])).{0,2048} | [\w.%+~$=-]+(?::[^\s/"]*)?)(?=@)
+        | [\w.%+~$-]+:([^\W\d][^\s/"']*)
+    ) | [?&;][\w-]{0,32}(?:password|passwd|pwd|secret|token|key|sig|signature)=([^\s"']+)""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 class GramaskError(Exception):
-    """The base of all errors of this package."""
+    """The base of all errors of this package. No message repeats the login in a URL."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*(without_logins(arg) if isinstance(arg, str) else arg for arg in args))
 
 
 class GrammarError(GramaskError, ValueError):
@@ -29,9 +43,9 @@ class GrammarError(GramaskError, ValueError):
         hint: str = "",
         limit: str | None = None,
     ) -> None:
-        self.cause, self.hint = message, hint
+        self.cause, self.hint = message, hint = without_logins(message), without_logins(hint)
         self.reason = message = f"{message}\n{hint}" if hint else message
-        self.pointer = pointer
+        self.pointer, self.offset = pointer, offset
         self.line: int | None = None
         self.column: int | None = None
         if source is not None:
@@ -80,12 +94,28 @@ class TruncatedOutputError(GramaskError, ValueError):
         self.results = list(results)
 
 
+def without_logins(text: str) -> str:
+    """The text with asterisks for the credentials in each URL, and all else in its place."""
+    return _URL_SECRET.sub(starred, text)
+
+
+def starred(match: re.Match[str]) -> str:
+    """The match with asterisks for its last group, which ends it. Line breaks stay."""
+    secret = match[match.lastindex or 0]
+    return match[0].removesuffix(secret) + re.sub(".", "*", secret)
+
+
 def locate(source: str, offset: int) -> tuple[int, int, str]:
     """The line and column of `source[offset]`, and that line with a caret under it."""
     start = source.rfind("\n", 0, offset) + 1
     end = source.find("\n", offset)
     first = max(start, offset - _EXCERPT_WIDTH // 2)
     last = min(len(source) if end < 0 else end, first + _EXCERPT_WIDTH)
-    shown = "".join(c if c.isprintable() else " " for c in source[first:last]).rstrip()
+    # The excerpt may begin or end inside a URL.
+    before = max(start, first - _MAX_URL_LENGTH)
+    excerpt = without_logins(source[before : last + _MAX_URL_LENGTH])[
+        first - before : last - before
+    ]
+    shown = "".join(c if c.isprintable() else " " for c in excerpt).rstrip()
     caret = " " * (offset - first) + "^"
     return source.count("\n", 0, offset) + 1, offset - start + 1, f"    {shown}\n    {caret}"

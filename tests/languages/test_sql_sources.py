@@ -192,6 +192,11 @@ def test_a_view_that_doubles_at_each_level_is_stopped(read):
         "DATABASE_URL=mysql://ada:hunter2@db.invalid/shop\n",
         DDL + "CREATE USER ada WITH PASSWORD 'hunter2';",
         DDL + "CREATE USER ada IDENTIFIED BY hunter2;",
+        "CREATE ROLE bob PASSWORD E'hunter2';",
+        "CREATE ROLE bob PASSWORD $$hunter2$$;",
+        "CREATE ROLE bob PASSWORD 'a''b hunter2';",
+        "CREATE TABLE t(a) 'mysql://bob:hunter2@db.invalid/x';",
+        "CREATE TABLE t(a) PASSWORD 'hunter2';",
         DDL + "PRAGMA key = 'hunter2'; CREATE TABLE (",
     ],
 )
@@ -210,3 +215,7 @@ def test_an_error_keeps_what_is_no_password():
         sql.grammar("/none/ada@home/day=1/shop.db")
     with pytest.raises(gm.GrammarError, match=r"password TEXT PRIMARY KEY,\)"):
         sql.grammar("CREATE TABLE users (password TEXT PRIMARY KEY,)")
+    ddl = """CREATE TABLE t ("password" TEXT, "token" TEXT, PRIMARY KEY "a", b)"""
+    with pytest.raises(gm.GrammarError) as raised:
+        sql.grammar(ddl)
+    assert ddl in str(raised.value)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import sys
 from importlib.metadata import PackageNotFoundError, version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from gramask.cli.check import check
 from gramask.cli.compile import compile
@@ -14,9 +15,23 @@ from gramask.cli.console import FAILED, say
 from gramask.cli.explain import explain
 from gramask.cli.generate import generate
 from gramask.cli.induce import induce
-from gramask.errors import GramaskError
+from gramask.errors import GramaskError, without_logins
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """Typer prints its own errors, which repeat arguments. Their class varies by version."""
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if isinstance(message := getattr(error, "message", None), str):
+                vars(error)["message"] = without_logins(message)
+            raise
+
+
+app = typer.Typer(
+    cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False
+)
 app.command()(generate)
 app.command()(check)
 app.command()(explain)

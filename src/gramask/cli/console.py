@@ -8,6 +8,7 @@ from typing import Literal
 
 import typer
 
+from gramask.errors import without_logins
 from gramask.runtime.prefetch import Progress
 
 # Exit codes. Typer gives 2 for a bad command line.
@@ -19,7 +20,8 @@ _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 
 def say(kind: Literal["error", "warning", "note"], message: str) -> None:
-    typer.echo(f"{typer.style(f'{kind}:', fg=_COLOURS[kind], bold=True)} {message}", err=True)
+    label = typer.style(f"{kind}:", fg=_COLOURS[kind], bold=True)
+    typer.echo(f"{label} {without_logins(message)}", err=True)
 
 
 @contextmanager

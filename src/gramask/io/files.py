@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -31,8 +29,10 @@ def read_text(path: Path) -> str:
         data = _read_stdin() if path == STDIN else path.expanduser().read_bytes()
     except OSError as error:
         raise UsageError(f"cannot read {redacted(name_of(path))}: {error.strerror}") from None
-    with _naming(path):
+    try:
         text = as_text(data, "the file")
+    except GrammarError as error:
+        raise UsageError(f"{name_of(path)}: {error}") from None
     text_digests[path] = sha256(plain_line_ends(text).encode()).hexdigest()
     return text
 
@@ -50,20 +50,16 @@ def read_data(path: Path) -> Any:
     """The value in a JSON or YAML file."""
     text = read_source(path)
     load = load_json if path.suffix.lower() == ".json" else load_json_or_yaml
-    with _naming(path):
-        return load(text, "the file")
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
     try:
-        yield
+        return load(text, "the file")
     except GrammarError as error:
-        raise UsageError(f"{name_of(path)}: {error}") from None
+        if error.line is None:
+            raise UsageError(f"{name_of(path)}: {error}") from None
+        raise misread(path, text, error.offset, error.reason) from None
 
 
 def misread(path: Path, text: str, offset: int, reason: str) -> UsageError:
-    line, column, excerpt = locate(text, offset)
+    line, column, excerpt = locate(redacted(text), offset)
     return UsageError(f"{name_of(path)}: line {line}, column {column}: {reason}\n{excerpt}")
 
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import gramask as gm
-from gramask._util.redaction import redacted
 from gramask.languages.combinators import optional
 from gramask.languages.commands import shell
 from gramask.languages.commands.asking import Installed
@@ -42,8 +41,7 @@ class Repository:
             done = git.ask([*start, *arguments], environment() | {"GIT_NO_LAZY_FETCH": "1"})
             if done.returncode:
                 reason = done.stderr.strip().removeprefix("fatal: ")
-                message = f"cannot read the repository {os.fspath(folder)}: {reason}"
-                raise gm.UsageError(redacted(message))
+                raise gm.UsageError(f"cannot read the repository {os.fspath(folder)}: {reason}")
             # A name that is not UTF-8 cannot be written.
             return tuple(n for n in done.stdout.split(separator) if n and "\ufffd" not in n)
 

@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import gramask as gm
-from gramask._util.redaction import redacted
+from gramask._util.redaction import redacted, redacted_quotes
 from gramask._util.text import as_text
 from gramask.languages.sql.catalog import Catalog
 from gramask.languages.sql.inspection import inspect
@@ -85,7 +85,8 @@ def from_text(text: str, seconds: float) -> Loaded:
                 raise gm.GrammarError(message, source=redacted(text), offset=offset)
             fault = sandbox.define(statement)
             if fault is not None and not fault.startswith(_OWN_TABLE):
-                raise gm.GrammarError(fault, source=redacted(text), offset=offset)
+                message = redacted_quotes(fault, statement)
+                raise gm.GrammarError(message, source=redacted(text), offset=offset)
         return _catalog(sandbox)
 
 
