@@ -217,3 +217,29 @@ def test_json_like_data():
 def test_a_bad_description(program, message):
     with pytest.raises(gm.GrammarError, match=message):
         commands.grammar(program)
+
+
+def test_a_word_begins_with_a_dash_only_where_argparse_takes_it():
+    parser = argparse.ArgumentParser(prog="tool")
+    parser.add_argument("--out")
+    parser.add_argument("--rate", type=float)
+    parser.add_argument("--sort", choices=["date", "-date"])
+    parser.add_argument("--way", choices=["-up"])
+    parser.add_argument("size", type=float, nargs="?")
+    grammar = commands.grammar(parser)
+    for words in (
+        *("--out -1", "--out '-1.5'", '--out "-.5"', "--out '- a'", "--out=-1x", "--rate=-1e3"),
+        *("--rate -1.5", "-1.5", "-- -1e3", "--sort=-date", "--sort date", "--way=-up"),
+    ):
+        assert grammar.accepts(f"tool {words}"), words
+        parser.parse_args(shlex.split(words))
+    for words in (
+        *("--out -1x", "--out -1\\-''", '--out -1"-"]]', "--out -1.", "--rate -1e3", "--rate -1."),
+        *("-1e3", "--sort -date", "--way -up"),
+    ):
+        assert not grammar.accepts(f"tool {words}"), words
+
+
+def test_a_program_with_no_joined_values_takes_a_negative_time():
+    command = Command([Option("-sseof", [Argument()])], joined=False, name="tool")
+    assert commands.grammar(command).accepts("tool -sseof -00:10")

@@ -5,6 +5,7 @@ Every part begins with the space before it, so a line ends with its last word.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -20,10 +21,14 @@ from gramask.scope import slot
 _MAX_BUNDLE = 7  # flags before the last letter of a word, so that a model cannot loop
 _NO_TEXT = gm.sequence()
 _ANY_TAIL = gm.regex(r"(?s)([ \\].*)?")
+_FLOAT = r"(\d{1,20}(\.\d{0,20})?|\.\d{1,20})([eE][-+]?\d{1,3})?"
 _NUMBERS = {
     int: shell.quotable(gm.regex(r"[-+]?\d{1,20}")),
-    float: shell.quotable(gm.regex(r"[-+]?(\d{1,20}(\.\d{0,20})?|\.\d{1,20})([eE][-+]?\d{1,3})?")),
+    float: shell.quotable(gm.regex(rf"[-+]?{_FLOAT}")),
 }
+# As words of their own, argparse takes `-1.` and `-1e3` for options.
+_LONE_FLOAT = shell.quotable(gm.regex(rf"\+?{_FLOAT}|-(\d{{1,20}}|\d{{0,20}}\.\d{{1,20}})"))
+_LONE_CHOICE = re.compile(rf"(?s)(?!-).*|-( .*)?|{shell.NEGATIVE_NUMBER}")
 
 OPEN_TAIL = gm.repeat(SPACE + shell.ANY_WORDS)
 
@@ -62,7 +67,8 @@ class _Usage:
             step = steps[index]
             # An expansion could hold the name of a subcommand.
             any_number = step.at_most is None and not command.subcommands
-            word = SPACE + _word(step.value, shell.OPERANDS if any_number else shell.OPERAND)
+            value = _LONE_FLOAT if step.value is float and command.joined else step.value
+            word = SPACE + _word(value, shell.OPERANDS if any_number else shell.OPERAND)
             spaced = self.before_word + word if command.interleaved else word
             ways = [gm.repeat(spaced, 1, step.at_most) + line]
             ways += self._stops(steps[index:], command.interleaved or index == 0)
@@ -144,7 +150,7 @@ def _values(option: Option, joint: str | None) -> gm.Grammar:
     if not option.takes:
         return _NO_TEXT
     first, *others = option.takes
-    ways = [] if option.attached else [_in_turn(option.takes, shell.VALUE, shell.VALUES)]
+    ways = [] if option.attached else _separate_values(option.takes, joint is not None)
     if joint is not None and not others and first.at_least <= 1:
         # Each word that `--name=...` expands to is that option again.
         word = _word(first.value, shell.ANY_WORDS if joint else shell.AFTER_LETTER)
@@ -152,6 +158,22 @@ def _values(option: Option, joint: str | None) -> gm.Grammar:
     if option.attached and not first.at_least:
         ways.append(_NO_TEXT)
     return gm.choice(ways)
+
+
+def _separate_values(takes: Sequence[Argument], joined: bool) -> list[gm.Grammar]:
+    """Values as words of their own; none, if the program would take each for an option."""
+    if not joined:
+        return [_in_turn(takes, shell.UNJOINED_VALUE, shell.UNJOINED_VALUE | shell.OPERANDS)]
+    words = []
+    for argument in takes:
+        value = _LONE_FLOAT if argument.value is float else argument.value
+        if not isinstance(value, type | gm.Grammar):
+            choices = list(filter(_LONE_CHOICE.fullmatch, value))
+            if not choices and len(takes) == 1 and argument.at_least <= 1:
+                return [] if argument.at_least else [_NO_TEXT]
+            value = choices or value  # several values cannot be joined to their option
+        words.append(replace(argument, value=value))
+    return [_in_turn(words, shell.VALUE, shell.VALUE | shell.OPERANDS)]
 
 
 def _is_greedy(option: Option) -> bool:

@@ -79,8 +79,11 @@ ANY_WORDS = gm.regex(rf"(?!#){_WORDS}")
 # These cannot be taken for an option. Only a value may be a negative number.
 OPERAND = gm.regex(rf"-|(?!#|{_OPENING}-){_WORD}")
 OPERANDS = gm.regex(rf"-|(?!#|{_OPENING}-|{_WILD_START}){_WORDS}")
-VALUE = gm.regex(rf"""-|(?!#|{_OPENING}-(?![\d ]|\.\d)){_WORD}""")
-VALUES = VALUE | OPERANDS
+NEGATIVE_NUMBER = r"-(?:[0-9]+|[0-9]*\.[0-9]+)"  # as argparse knows one
+_NEGATIVE = "|".join(quote + NEGATIVE_NUMBER + quote for quote in QUOTES)
+VALUE = gm.regex(rf"-|{_NEGATIVE}|(?!#|{_OPENING}-(?! )){_WORD}")
+# For a program with no `--name=value`, which has no other way to take a value such as `-00:10`.
+UNJOINED_VALUE = gm.regex(rf"-|(?!#|{_OPENING}-(?![\d ]|\.\d)){_WORD}")
 # Were it empty, the option before it would take the next word.
 AFTER_LETTER = gm.regex(rf"(?!#|{_NO_TEXT}$){_WORD}")
 REST_OF_QUOTE = {
