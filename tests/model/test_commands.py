@@ -257,3 +257,16 @@ def test_a_trace_replaces_only_an_earlier_trace(run, tmp_path, name):
     for prompt in ("apples", "pears"):
         assert run("--regex", "a", "-p", prompt, "--trace", name)[0] == 0
         assert prompt in page.read_text()
+
+
+def test_a_record_keeps_the_digits_of_its_input_and_its_calls(run, tmp_path):
+    number = "99999999999999.99"
+    given = f'{{"prompt": "a", "sum": {number}, "far": 1E+999}}'
+    schema = f'{{"properties": {{"x": {{"const": {number}}}}}, "required": ["x"]}}'
+    (tmp_path / "in.jsonl").write_text(given)
+    (tmp_path / "tools.json").write_text(f'[{{"name": "pay", "parameters": {schema}}}]')
+    command = ["--tools", "tools.json", "--tool-choice", "pay", "--one-call", "--no-reasoning"]
+    for _ in range(2):
+        assert run(*command, "--prompts", "in.jsonl", "-o", "out.jsonl", "--resume")[0] == 0
+        (line,) = (tmp_path / "out.jsonl").read_text().splitlines()
+        assert f'"input": {given}' in line and f'"arguments": {{"x": {number}}}' in line

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from gramask._util.json_numbers import dump_unrounded, rounded
 from gramask.cli.questions import Question, json_or_none
 from gramask.errors import UsageError
 from gramask.saved.files import replace_content
@@ -91,7 +91,7 @@ class AnswerFile:
         for number, data in enumerate(lines, 1):
             match record := json_or_none(data):
                 case {"line": int(line), "input": given, "finish_reason": str()} if (
-                    line in self._questions and self._questions[line].given == given
+                    line in self._questions and rounded(self._questions[line].given) == given
                 ):
                     self._lines[line], self.records[line] = data.strip() + b"\n", record
                 case None if number == len(lines) and b'{"line": '.startswith(data[:9]):
@@ -112,4 +112,4 @@ class AnswerFile:
 
 
 def _json(value: Any) -> str:
-    return value if isinstance(value, JsonText) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, JsonText) else dump_unrounded(value, ensure_ascii=False)

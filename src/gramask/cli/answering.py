@@ -17,9 +17,9 @@ from gramask.cli.answer_file import AnswerFile, JsonText
 from gramask.cli.console import CUT_SHORT, FAILED, INTERRUPTED, say
 from gramask.cli.questions import Question
 from gramask.cli.resuming import BatchRun
+from gramask.cli.values import as_json
 from gramask.model import Result
 from gramask.model.prompts import PromptError
-from gramask.tools import Reasoned, Reply
 
 # Answers these questions, and hands each one's index and result to the function.
 Ask = Callable[[list[Question], Callable[[int, Result], None]], object]
@@ -69,7 +69,7 @@ def _record(result: Result, run: BatchRun) -> dict[str, Any]:
         # Through a float, a number would lose digits. No JSON string holds a raw line break.
         value = JsonText(re.sub(r"[\r\n][ \t\r\n]*", " ", result.text).strip())
     else:
-        value = _as_json(result.value)
+        value = as_json(result.value)
     record = {
         "value": value,
         "text": result.text,
@@ -77,16 +77,6 @@ def _record(result: Result, run: BatchRun) -> dict[str, Any]:
         "least_probability": float(f"{result.least_probability:.4g}"),
     }
     return record if result.error is None else {**record, "error": result.error}
-
-
-def _as_json(value: Any) -> Any:
-    if isinstance(value, Reasoned):
-        return {"reasoning": value.reasoning, "value": _as_json(value.value)}
-    if isinstance(value, Reply):
-        fields = ("name", "arguments", "id", "problem")
-        calls = [{name: getattr(call, name) for name in fields} for call in value.calls]
-        return {"reasoning": value.reasoning, "content": value.content, "calls": calls}
-    return value
 
 
 @contextmanager

@@ -108,11 +108,12 @@ def generate(
         from gramask.cli.questions import Question, read_questions
         from gramask.cli.resuming import BatchRun
         from gramask.cli.settings import settings_of
+        from gramask.cli.values import keeping_digits
 
         def ask(questions: list[Question], on_result: Callable[[int, Result], None]) -> None:
             llm().generate(
                 [_with_system(each.prompt, system) for each in questions],
-                grammar,
+                keeping_digits(grammar),
                 seed=None if seed is None else [seed + each.line - 1 for each in questions],
                 on_result=on_result,
                 batch_size=batch_size,

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gramask._util.json_numbers import rounded
 from gramask._util.json_text import RepeatedKeyError, decode_json, json_fault
 from gramask.cli.table import is_header, read_table
 from gramask.errors import UsageError
@@ -79,7 +80,7 @@ def _is_conversation(items: list[Any], column: str | None) -> bool:
 def _load(path: Path, text: str, number: int, part: str) -> Any:
     """The value of `part`, which begins at that line of `text`."""
     try:
-        return decode_json(part)
+        return decode_json(part, exact=True)
     except json.JSONDecodeError as error:
         start = sum(len(line) + 1 for line in text.split("\n")[: number - 1])
         reason = (
@@ -91,9 +92,10 @@ def _load(path: Path, text: str, number: int, part: str) -> Any:
             )
         )
         raise misread(path, text, start + error.pos, reason) from None
-    except (ValueError, RecursionError) as error:
+    except (ValueError, ArithmeticError, RecursionError) as error:
         place = "" if part is text else f"line {number}: "
-        raise UsageError(f"{name_of(path)}: {place}{error}") from None
+        reason = "a number is too large" if isinstance(error, ArithmeticError) else str(error)
+        raise UsageError(f"{name_of(path)}: {place}{reason}") from None
 
 
 def _question(path: Path, unit: str, number: int, given: Any, column: str | None) -> Question:
@@ -108,4 +110,4 @@ def _question(path: Path, unit: str, number: int, given: Any, column: str | None
             f"{name_of(path)}: {unit} {number}: expected a string, a list of messages, or an "
             f"object with one of those under {keys}"
         )
-    return Question(number, prompt, given)
+    return Question(number, rounded(prompt), given)  # a chat template cannot write a Decimal

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from gramask._util.json_numbers import rounded
 from gramask._util.labels import LabelList
 from gramask._util.text import has_surrogate
 from gramask.errors import UsageError
@@ -176,6 +178,8 @@ class Prompter:
     ) -> tuple[list[Any], dict[str, Any]]:
         """The template's own place for tools, else the system message, else the user's."""
         definitions = tools.definitions()
+        with suppress(TypeError, ValueError):  # a template's `tojson` takes no Decimal
+            definitions = rounded(definitions)
         text = self.render(messages, tools=definitions) or ""
         if text != self.render(messages) and all(tool.name in text for tool in tools.tools):
             return messages, {"tools": definitions}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -17,6 +16,7 @@ from sglang.srt.constrained.base_grammar_backend import (
 from sglang.srt.constrained.torch_ops.token_filter_torch_ops import set_token_filter_torch
 from sglang.srt.utils.device import is_pin_memory_available
 
+from gramask._util.json_numbers import dump_unrounded
 from gramask.errors import GramaskError, LimitError
 from gramask.integrations.serving import Compiler, Cursor, Kind, Settings, fill_batch, message_for
 from gramask.integrations.sglang.formats import as_format, with_empty_schemas
@@ -135,7 +135,7 @@ class SglangBackend(_Masks, BaseGrammarBackend):  # type: ignore[misc]
     def compile_framed_grammar(self, grammar: Any, frame: Callable[[Any], Any]) -> Any:
         kind, source = grammar.constraint
         content = as_format(kind, source, self._max_whitespace)
-        return content and self._compile("structural_tag", json.dumps(frame(content)))
+        return content and self._compile("structural_tag", dump_unrounded(frame(content)))
 
     def set_token_filter(
         self,

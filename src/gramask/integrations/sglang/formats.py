@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import json
 from typing import Any
 
+from gramask._util.json_numbers import dump_unrounded, load_unrounded
 from gramask._util.json_text import decode_json
 from gramask.integrations.serving import Kind
 from gramask.integrations.serving.compiler import is_lark, is_named
@@ -17,8 +17,8 @@ _SCHEMA_FORMATS = ("json_schema", "qwen_xml_parameter")
 def with_empty_schemas(tag: str) -> str:
     """SGLang leaves out the schema of a tool that is not strict, and means any value by that."""
     try:
-        document = decode_json(tag)
-    except (ValueError, RecursionError):
+        document = decode_json(tag, exact=True)
+    except (ValueError, ArithmeticError, RecursionError):
         return tag  # the compiler says what is wrong
     pending = [document]
     for item in pending:
@@ -28,7 +28,7 @@ def with_empty_schemas(tag: str) -> str:
             pending += [value for key, value in item.items() if key != "structures"]
         elif isinstance(item, dict) and item.get("json_schema") is None:
             item["json_schema"] = {}
-    return json.dumps(document)
+    return dump_unrounded(document)
 
 
 def as_format(kind: Kind, source: str, max_whitespace: int | None) -> dict[str, Any] | None:
@@ -38,7 +38,7 @@ def as_format(kind: Kind, source: str, max_whitespace: int | None) -> dict[str, 
     if kind == "grammar":
         syntax = "lark" if is_lark(source) else "ebnf"
         return None if is_named(source) else {"type": kind, "grammar": source, "syntax": syntax}
-    document = json.loads(source)
+    document = load_unrounded(source)
     if kind == "json":
         layout = {"max_whitespace_cnt": max_whitespace}
         return {"type": "json_schema", "json_schema": document, **layout}

@@ -1,0 +1,40 @@
+"""JSON whose numbers keep their digits: a `Decimal` stands where a float would be another."""
+
+from __future__ import annotations
+
+import json
+import re
+from decimal import Decimal
+from typing import Any
+from uuid import uuid4
+
+# A float keeps 15 digits, and an exponent of two.
+may_round = re.compile(r"[0-9](?:[0-9.]{15}|[eE][-+]?[0-9]{3})").search
+
+
+def load_unrounded(text: str) -> Any:
+    """For text that is known to be JSON. An exponent beyond `Decimal` is an ArithmeticError."""
+    return json.loads(text, parse_float=_number)
+
+
+def dump_unrounded(data: Any, ensure_ascii: bool = True) -> str:
+    """As `json.dumps`, which cannot be given the text of a number, so a marked string stands in."""
+    mark = uuid4().hex
+
+    def marked(number: object) -> str:
+        if not isinstance(number, Decimal):
+            raise TypeError(f"a {type(number).__name__} is no JSON value")
+        return f"{mark}{number}"
+
+    text = json.dumps(data, ensure_ascii=ensure_ascii, default=marked)
+    return re.sub(f'"{mark}([^"]*)"', r"\1", text) if mark in text else text
+
+
+def rounded(data: Any) -> Any:
+    """With a float for each `Decimal`, for what takes only the types of `json`."""
+    return json.loads(json.dumps(data, default=float))
+
+
+def _number(text: str) -> float | Decimal:
+    near, written = float(text), Decimal(text)
+    return near if Decimal(repr(near)) == written else written
