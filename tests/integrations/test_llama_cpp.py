@@ -1,5 +1,9 @@
 """The llama-cpp-python processor, under a model of that library's loop and its traps."""
 
+import weakref
+from contextlib import suppress
+from itertools import islice
+
 import numpy as np
 import pytest
 
@@ -20,16 +24,21 @@ class Llama:
     def complete(self, logits_processor, logit_bias=None, prompt=(3, 3), max_tokens=8):
         if logit_bias is not None:
             logits_processor = logits_processor.extend([lambda _, scores: scores + logit_bias])
-        ids = list(prompt)
-        for _ in range(max_tokens):
-            scores = np.zeros((len(PIECES), 3), np.float32)[:, 1]
-            scores[:] = range(len(PIECES))
+        tokens = islice(self.generate(list(prompt), logits_processor), max_tokens)
+        return b"".join(PIECES[token] for token in tokens).decode()
+
+    def generate(self, ids, logits_processor):
+        while (token := self.sample(ids, logits_processor)) >= 2:
+            ids.append(token)
+            yield token
+
+    def sample(self, ids, logits_processor):
+        scores = np.zeros((len(PIECES), 3), np.float32)[:, 1]
+        scores[:] = range(len(PIECES))
+        with suppress(Exception):  # as in a callback from C
             for processor in logits_processor or ():
                 scores[:] = processor(np.array(ids, np.intc), scores)
-            if scores.argmax() < 2:
-                break
-            ids.append(scores.argmax())
-        return b"".join(PIECES[token] for token in ids[len(prompt) :]).decode()
+        return scores.argmax()
 
 
 def to_piece(_vocab, token, buffer, size, _lstrip, _special):
@@ -65,6 +74,21 @@ def test_one_generation_after_another(llama):
         assert llama.complete(processor, max_tokens=2) == "ab"
         for prompt in [(3, 3), (3, 3, 3, 4, 4, 1), (4,)]:
             assert llama.complete(processor, prompt=prompt) == "abb"
+
+
+def test_a_prompt_that_ends_in_the_last_output_begins_a_new_one(llama):
+    processor = GrammarLogitsProcessor(llama, gm.regex("a[ab]{2}"))
+    assert llama.complete(processor, max_tokens=2) == "ab"
+    assert llama.complete(processor, prompt=(3, 3, 3, 4)) == "abb"
+    assert llama.complete(processor, prompt=(3, 3, 3, 4, 3, 4, 4, 3)) == "abb"
+
+
+def test_a_processor_does_not_keep_its_model_alive(llama):
+    other = Llama()
+    processor, alive = GrammarLogitsProcessor(other, gm.regex("a")), weakref.ref(other)
+    assert other.complete(processor) == "a"
+    del other
+    assert alive() is None
 
 
 def test_a_budget(llama):
@@ -105,10 +129,12 @@ def test_logit_bias_is_applied_and_the_grammar_kept(llama):
         (gm.regex("ab"), np.array([0, 0, 0, 0, -np.inf, 0]), "bans all"),
     ],
 )
-def test_an_error_stops_generation_and_is_raised_afterwards(llama, grammar, bias, message):
-    with pytest.raises(Exception, match=message), GrammarLogitsProcessor(llama, grammar) as it:
-        text = llama.complete(it, bias)
-    assert text == "a"
+def test_an_error_is_raised_by_the_call_that_generates(llama, grammar, bias, message):
+    processor = GrammarLogitsProcessor(llama, grammar)
+    with pytest.raises(Exception, match=message) as raised:
+        llama.complete(processor, bias)
+    assert processor.error is raised.value
+    assert llama.complete(processor, max_tokens=1) == "a"
 
 
 def test_a_later_processor_cannot_lift_the_mask_unnoticed(llama):

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import ctypes
-import logging
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
@@ -24,7 +23,6 @@ __all__ = ["GrammarLogitsProcessor", "read_vocabulary"]
 
 _Processor = Callable[[Any, Any], Any]
 
-logger = logging.getLogger("gramask")
 _engines: WeakKeyDictionary[Any, Engine] = WeakKeyDictionary()
 
 
@@ -49,11 +47,38 @@ def read_vocabulary(llama: Any) -> Vocabulary:
     )
 
 
+class _Hooks:
+    """Wraps two methods of one `Llama`, which otherwise tells a processor too little.
+
+    It does not say where a generation begins. And it calls a processor from C, where an exception
+    is lost and sampling goes on, so the error is raised once `sample` is back in Python.
+    """
+
+    def __init__(self, llama: Any) -> None:
+        self._llama = ref(llama)  # a cycle would keep the model in memory
+        self.generations = 0
+        self.error: BaseException | None = None
+        llama.generate, llama.sample, llama._gramask_hooks = self._generate, self._sample, self
+
+    def _generate(self, *args: Any, **kwargs: Any) -> Any:
+        llama: Any = self._llama()
+        self.generations += 1
+        return type(llama).generate(llama, *args, **kwargs)
+
+    def _sample(self, *args: Any, **kwargs: Any) -> Any:
+        llama: Any = self._llama()
+        token = type(llama).sample(llama, *args, **kwargs)
+        error, self.error = self.error, None
+        if error is not None:
+            raise error
+        return token
+
+
 class GrammarLogitsProcessor:
     """Keeps what a `Llama` generates inside a grammar. Pass it as `logits_processor` itself.
 
-    llama.cpp calls it from C, where an exception is lost and sampling goes on unconstrained. So
-    an error forces a stop token and is kept in `error`, and the end of a `with` block raises it.
+    An error is raised by the call that generates, and kept in `error`. The end of a `with` block
+    raises one if the processor was never called.
     """
 
     def __init__(
@@ -86,6 +111,8 @@ class GrammarLogitsProcessor:
         self._matcher = self._start.fork()
         self._mask = allocate_mask(1, vocabulary.size)
         self._seen: Any = None
+        self._hooks: _Hooks = getattr(llama, "_gramask_hooks", None) or _Hooks(llama)
+        self._generation = self._hooks.generations
 
     @property
     def matcher(self) -> Matcher:
@@ -97,9 +124,7 @@ class GrammarLogitsProcessor:
         return self
 
     def __exit__(self, _kind: object, raised: BaseException | None, _traceback: object) -> None:
-        if self.error is not None:
-            raise self.error
-        if raised is None and self._seen is None:
+        if raised is None and self.error is None and self._seen is None:
             raise UsageError(
                 "the processor was never called, so nothing was constrained; pass it as "
                 "logits_processor= itself (logit_bias discards a list), and read a stream inside "
@@ -122,6 +147,8 @@ class GrammarLogitsProcessor:
 
     def _run(self, others: Iterable[_Processor], input_ids: Any, scores: Any) -> Any:
         size = len(scores)
+        if self._generation != self._hooks.generations:
+            self._generation, self.error, self._seen = self._hooks.generations, None, None
         if self.error is None:
             try:
                 for other in others:
@@ -129,7 +156,7 @@ class GrammarLogitsProcessor:
                 return self._masked(input_ids, scores)
             except BaseException as error:  # an interrupt too
                 self.error = error
-                logger.error("gramask stopped this generation: %r", error)
+        self._hooks.error = self.error
         stop = np.full(size, -np.inf, np.float32)
         stop[self._stop_ids[0]] = 0
         return stop
