@@ -143,7 +143,7 @@ void bind_engine(nb::module_& module) {
   nb::class_<VocabularyHandle>(module, "Vocabulary")
       .def("__init__", make_vocabulary)
       .def("token_classes", packed_classes)
-      .def("survey", list_hot_states);
+      .def("hot_state_prefixes", list_hot_states);
 
   // In the order of the Optimisation enum.
   module.attr("OPTIMISATIONS") =

@@ -71,7 +71,7 @@ uint32_t upper_count(handle count) {
 uint32_t lower_count(handle count) {
   const uint32_t value = upper_count(count);
   if (value == kUnbounded)
-    throw GrammarError("a least count must be at most " + std::to_string(kLargestCount));
+    throw GrammarError("a minimum count must be at most " + std::to_string(kLargestCount));
   return value;
 }
 
@@ -134,7 +134,7 @@ void bind_other_constructors(nb::module_& module) {
   module.def("rules", [](handle bodies) { return rules(nodes_of(bodies)); });
   module.def("marker", [](handle text) { return marker(text_of(text)); });
   module.def(
-      "metered",
+      "token_limited",
       [](handle part, handle count) { return token_limited(node_of(part), upper_count(count)); },
       "part"_a, "max_tokens"_a);
   module.def(
@@ -158,12 +158,13 @@ void bind_other_constructors(nb::module_& module) {
         return members(nodes_of(items), {codes.data(), codes.size()}, node_of(separator), ordered,
                        lower_count(at_least), upper_count(at_most));
       },
-      "items"_a, "modes"_a, "separator"_a, "ordered"_a, "at_least"_a = 0, "at_most"_a = nb::none());
+      "elements"_a, "modes"_a, "separator"_a, "ordered"_a, "at_least"_a = 0,
+      "at_most"_a = nb::none());
 }
 
 void bind_actions(nb::module_& module) {
   for (const auto& [name, kind] :
-       {std::pair("slot", Action::kSlot), {"recall", Action::kOutputSlot}}) {
+       {std::pair("slot", Action::kSlot), {"output_slot", Action::kOutputSlot}}) {
     module.def(name, [kind = kind](const nb::callable& policy, const NodeRef& like) {
       return slot(kind, policy.ptr(), like);
     });

@@ -212,7 +212,8 @@ NodeRef tokens(std::vector<uint32_t> ids, const std::vector<std::string_view>& s
 NodeRef members(Nodes elements, std::string_view modes, NodeRef separator, uint32_t ordered,
                 uint32_t at_least, uint32_t at_most) {
   if (modes.size() != elements.size() || ordered > elements.size())
-    throw GrammarError("members needs one mode for each item, and no more ordered ones than items");
+    throw GrammarError(
+        "members needs one mode for each element, and cannot order more than it has");
   if (separator->open || separator->kind == kNothing)
     throw GrammarError("the separator of members must be closed and match some text");
   NodeContent content{.kind = kMembers, .at_most = at_most};

@@ -23,7 +23,7 @@ class Node:
         """Holds a `ref` that `rules` has yet to resolve; the two flags above may then change."""
     @property
     def is_scoped(self) -> bool:
-        """Holds a `slot`, a `recall` or an `update`."""
+        """Holds a `slot`, an `output_slot` or an `update`."""
     def matches(self, text: str) -> bool:
         """Whether a regular node matches the whole text."""
 
@@ -114,23 +114,23 @@ def rules(bodies: Sequence[Part]) -> list[Node]:
 OPTIONAL: Final[int]  # at most once
 REQUIRED: Final[int]  # exactly once
 REPEATED: Final[int]  # any number of times
-COUNTED: Final[int]  # any number of times, each as a different item
-ANYWHERE: Final[int]  # added to a mode: also before or between the ordered items
-EARLY: Final[int]  # added to `REQUIRED`: the same, but before the plain unordered items
+COUNTED: Final[int]  # any number of times, each as a different element
+ANYWHERE: Final[int]  # added to a mode: also before or between the ordered elements
+EARLY: Final[int]  # added to `REQUIRED`: the same, but before the plain unordered elements
 
 def members(
-    items: Sequence[Part],
+    elements: Sequence[Part],
     modes: Sequence[int],
     separator: Part,
     ordered: int,
     at_least: int = 0,
     at_most: int | None = None,
 ) -> Node:
-    """A separated list of items, none nullable, each as often as its mode says.
+    """A separated list of elements, none nullable, each as often as its mode says.
 
-    The first `ordered` items keep their order, and are `OPTIONAL` or `REQUIRED`. An item marked
+    The first `ordered` elements keep their order, and are `OPTIONAL` or `REQUIRED`. One marked
     `ANYWHERE` or `EARLY` may stand in any place. The others come in any order, after the ordered
-    and the early items. `at_least` counts different items; `at_most` counts every occurrence.
+    and the early ones. `at_least` counts different elements; `at_most` counts every occurrence.
     """
 
 def marker(text: str) -> Node:
@@ -143,7 +143,7 @@ def tokens(ids: Sequence[int], spellings: Sequence[str] = (), negate: bool = Fal
     that a set without `negate` names.
     """
 
-def metered(part: Part, max_tokens: int) -> Node:
+def token_limited(part: Part, max_tokens: int) -> Node:
     """A regular node that must end at its first chance once `max_tokens` tokens ended in it."""
 
 # Scoped. These call pure Python functions while decoding; `gramask.scope.nodes` has their contract.
@@ -153,7 +153,7 @@ def metered(part: Part, max_tokens: int) -> Node:
 def slot(policy: Callable[[Any], Node], like: Node, /) -> Node:
     """The texts of `policy(environment)`, a closed node that may itself be scoped."""
 
-def recall(policy: Callable[[Node, str], Node], like: Node, /) -> Node:
+def output_slot(policy: Callable[[Node, str], Node], like: Node, /) -> Node:
     """The texts of `policy(like, all the output so far)`. It leaves the environment alone."""
 
 def update(action: Callable[[Any, str], Any], part: Part, /) -> Node:
@@ -165,7 +165,7 @@ def describe(node: Node) -> tuple[str, list[Node], tuple[Any, ...]]:
     "empty" and "nothing" are the constants. The last part of "members" is the separator, and
     "quoted" has the keywords of its `Quoting` as a dict. A "rule" has one part, a "group", and an
     index: it is `rules(parts of the group)[index]`, and the refs in those parts name each other.
-    An "action" has `like` as its part if it has one, and its kind ("slot", "recall", "effect",
+    An "action" has `like` as its part if it has one, and its kind ("slot", "output_slot", "effect",
     "open" or "close") and function as arguments.
     """
 
@@ -191,7 +191,7 @@ class Vocabulary:
     ) -> None: ...
     def token_classes(self, grammar: Node, /) -> bytes:
         """Each token's class as an int32, numbered by first member. Releases the GIL."""
-    def survey(self, grammar: Node, maximum: int, /) -> list[bytes]:
+    def hot_state_prefixes(self, grammar: Node, maximum: int, /) -> list[bytes]:
         """Outputs that lead to up to `maximum` hot states, costliest first. Releases the GIL."""
 
 @final

@@ -1,7 +1,7 @@
 """The meaning of slots and updates, as a search over explicit stacks, and random grammars of them.
 
 An expression is a tuple: ("text", str), ("class", str), ("seq", [x]), ("alt", [x]), ("rep", x,
-low, high), ("call", x), ("self",), ("slot", function), ("recall", function) or ("update", x,
+low, high), ("call", x), ("self",), ("slot", function), ("output_slot", function) or ("update", x,
 function). Here a slot's function gives an expression.
 """
 
@@ -42,7 +42,7 @@ def _expanded(kind, parts, root, env, output):
         "call": lambda: [(parts[0],)],
         "self": lambda: [(root,)],
         "slot": lambda: [(parts[0](env),)],
-        "recall": lambda: [(parts[0](output),)],
+        "output_slot": lambda: [(parts[0](output),)],
         "update": lambda: [(parts[0], ("close", parts[1], len(output)))],
     }[kind]()
 
@@ -84,7 +84,9 @@ def _lower(expression):
         "call": lambda: _core.call(_lower(parts[0])),
         "self": lambda: _core.ref(0),
         "slot": lambda: _core.slot(lambda env: _lower(parts[0](env)), _like(parts[0])),
-        "recall": lambda: _core.recall(lambda _, text: _lower(parts[0](text)), _like(parts[0])),
+        "output_slot": lambda: _core.output_slot(
+            lambda _, text: _lower(parts[0](text)), _like(parts[0])
+        ),
         "update": lambda: _core.update(parts[1], _lower(parts[0])),
     }[kind]()
 
@@ -130,7 +132,7 @@ def random_expression(rng, depth=4):
         return kind, "".join(rng.sample(LETTERS, rng.randint(1, 3)))
     if kind == "slot":
         policy = rng.choice([_names, _names, _is_even, _redeclared, _not_first])
-        return "recall" if policy is _not_first else kind, policy
+        return "output_slot" if policy is _not_first else kind, policy
     if kind == "rep":
         low = rng.randint(0, 1)
         body = ("seq", (part(), ("class", rng.choice(["a", "ab", ";"]))))

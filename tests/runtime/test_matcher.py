@@ -87,7 +87,7 @@ def test_a_token_that_the_vocabulary_lacks_is_refused():
 
 
 def test_metered_text_ends_after_its_tokens_but_not_inside_a_character():
-    grammar = gm.Grammar(_core.sequence([_core.metered(_core.ANY_TEXT, 2), "!"]))
+    grammar = gm.Grammar(_core.sequence([_core.token_limited(_core.ANY_TEXT, 2), "!"]))
     assert len(allowed(after(grammar, b"a"))) > 100
     assert allowed(after(grammar, b"ab")) == [ord("!")]
     assert allowed(after(grammar, "aé".encode())) == [ord("!")]

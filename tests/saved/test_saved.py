@@ -57,7 +57,7 @@ def every_kind():
         "m": c.call(c.members(["x", "y"], [c.REQUIRED, c.REPEATED], ",", 1, 0, 3)),
         "k": c.marker("<k>"),
         "t": c.tokens([65], ["B"]),
-        "n": c.metered(c.repeat("z"), 2),
+        "n": c.token_limited(c.repeat("z"), 2),
     }
     return gm.Grammar(c.choice([c.sequence(part) for part in parts.items()]), ("a warning",))
 

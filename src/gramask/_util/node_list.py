@@ -14,7 +14,7 @@ from gramask import _core
 from gramask._util import compile_budget
 from gramask.errors import LimitError, UsageError
 
-OUTPUT_SLOT = "recall"  # the kind of a slot that reads the output so far; it holds its function
+OUTPUT_SLOT = "recall"  # its name in files, as "metered" is that of a token-limited text
 
 # The native constructors check their arguments, so no list can give a node that they would not.
 BUILDERS: dict[str, Callable[..., Any]] = {
@@ -40,8 +40,8 @@ BUILDERS: dict[str, Callable[..., Any]] = {
     ),
     "marker": lambda parts, text: _core.marker(text),
     "tokens": lambda parts, ids, spellings, negate: _core.tokens(ids, spellings, negate),
-    "metered": lambda parts, max_tokens: _core.metered(only(parts), max_tokens),
-    OUTPUT_SLOT: lambda parts, function: _core.recall(function, only(parts)),
+    "metered": lambda parts, max_tokens: _core.token_limited(only(parts), max_tokens),
+    OUTPUT_SLOT: lambda parts, function: _core.output_slot(function, only(parts)),
 }
 
 
@@ -92,7 +92,7 @@ def rebuild(entries: Any, builders: Mapping[str, Callable[..., Any]] = BUILDERS)
 
 def _output_function(action: str, function: object) -> object:
     """Only this package makes output slots. Any other action holds the caller's code."""
-    if action != OUTPUT_SLOT:
+    if action != "output_slot":
         raise UsageError(
             "a scoped grammar calls Python functions, so it cannot be saved or pickled; build it "
             "when the program starts, and warm it with Engine.prefetch"

@@ -21,7 +21,12 @@ _MODES = {
     _core.COUNTED: "repeated",
 }
 _ANY_PLACE = _core.ANYWHERE | _core.EARLY
-_FUNCTIONS = {"intersection": "both", "complement": "not", "lookahead": "before"}
+_FUNCTIONS = {
+    "intersection": "both",
+    "complement": "not",
+    "lookahead": "before",
+    "metered": "limited",
+}
 
 
 def listing(root: Node) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Constrained decoding in llama-cpp-python. See docs/llama-cpp.md."""
+"""Constrained decoding in llama-cpp-python. See docs/generate.md."""
 
 from __future__ import annotations
 

@@ -116,7 +116,8 @@ class Engine:
         """A matcher at the start of `grammar`.
 
         `stop_ids` replace the vocabulary's `eos_ids`. With `max_tokens`, the masks narrow as the
-        budget runs out, so that the output and its stop token fit in that many tokens.
+        budget runs out, so that the output and its stop token fit in that many tokens. Scoped
+        grammars, unique keys and unique items can still run past it.
         """
         stops = self._vocabulary.eos_ids if stop_ids is None else stop_ids
         if max_tokens is not None:

@@ -43,7 +43,7 @@ class Prefetcher:
 
     def costliest_outputs(self, node: _core.Node, max_states: int = MAX_STATES) -> list[bytes]:
         """An output that leads to each state, first those whose masks cost most to build."""
-        return self._index.survey(node, max_states)
+        return self._index.hot_state_prefixes(node, max_states)
 
     def build(
         self, node: _core.Node, classes: TokenClasses | None, outputs: Sequence[bytes]

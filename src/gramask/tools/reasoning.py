@@ -41,7 +41,9 @@ class Thinking:
                 raise GrammarError(
                     f"a budget for reasoning is a number of tokens, not {shown(max_tokens)}"
                 )
-            text = _core.metered(text, min(max_tokens, 2**31 - 1)) if max_tokens else _core.EMPTY
+            text = (
+                _core.token_limited(text, min(max_tokens, 2**31 - 1)) if max_tokens else _core.EMPTY
+            )
         opener = _core.marker(self.begin)
         if self.may_be_open:
             opener = _core.sequence([LINE_BREAKS, opener])

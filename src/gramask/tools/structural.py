@@ -138,7 +138,7 @@ class _FormatLowering:
         if (max_chars := form.count("max_chars")) is not None:
             text = _core.intersection([text, _core.repeat(_core.ANY_CHAR, 0, max_chars)])
         if (max_tokens := form.count("max_tokens")) is not None:
-            text = _core.metered(text, max_tokens) if max_tokens else _core.EMPTY
+            text = _core.token_limited(text, max_tokens) if max_tokens else _core.EMPTY
         return _core.call(text)
 
     def json_schema(self, form: Fields, ends: _Ends, style: str = "json") -> Node:

@@ -1,4 +1,4 @@
-"""The SGLang plugin. See docs/sglang.md."""
+"""The SGLang plugin. See docs/serving.md."""
 
 __all__ = ["register"]
 

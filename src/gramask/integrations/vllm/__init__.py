@@ -1,4 +1,4 @@
-"""The vLLM plugin. See docs/vllm.md."""
+"""The vLLM plugin. See docs/serving.md."""
 
 import os
 

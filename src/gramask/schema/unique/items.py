@@ -123,11 +123,15 @@ def _ask(question: str, detail: Any, levels: list[Level], *, like: Node, output:
         used = _used_inside(level, members, used)
 
     if question == "string":
-        pile = earlier.strings if used is earlier.values else PersistentSet(_strings(used.values()))
-        return _other_strings(like, pile.recent, pile.blocks, detail)
+        barred = (
+            earlier.strings if used is earlier.values else PersistentSet(_strings(used.values()))
+        )
+        return _other_strings(like, barred.recent, barred.blocks, detail)
     if question == "number":
-        pile = earlier.numbers if used is earlier.values else PersistentSet(_numbers(used.values()))
-        return _other_numbers(like, pile.recent, pile.blocks, False)
+        barred = (
+            earlier.numbers if used is earlier.values else PersistentSet(_numbers(used.values()))
+        )
+        return _other_numbers(like, barred.recent, barred.blocks, False)
     if question in ("constant", "close"):
         fits = identity(detail if question == "constant" else own) not in used
     elif own is None:

@@ -39,7 +39,7 @@ class NamedPolicy:
     def slot(self, like: Node, setting: str | None = None) -> Node:
         """An output slot that asks this policy, under another setting if one is given."""
         setting = self.setting if setting is None else setting
-        return _core.recall(_intern(self.name, self.function, setting), like)
+        return _core.output_slot(_intern(self.name, self.function, setting), like)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _intern, (self.name, self.function, self.setting)

@@ -67,7 +67,7 @@ def apply_options(source: str, rule: Rule, node: Node) -> Node:
         if "max_chars" in options:
             bound = _core.repeat(_core.ANY_CHAR, 0, options["max_chars"])
             node = compile_budget.intersection([node, bound])
-        return _core.metered(node, options["max_tokens"]) if "max_tokens" in options else node
+        return _core.token_limited(node, options["max_tokens"]) if "max_tokens" in options else node
 
 
 def recursive_under_options(source: str, name: Name) -> GrammarError:

@@ -1,4 +1,4 @@
-"""Templates: EBNF with parameters, read once and bound for each request. See docs/templates.md."""
+"""Templates: EBNF with parameters, read once and bound for each request. See docs/grammars.md."""
 
 from gramask.syntax.templates.template import Template
 
