@@ -8,7 +8,7 @@ namespace gramask {
 
 // None of these changes a mask. Tests and ablations switch them off one at a time.
 enum class Optimisation {
-  kShare,      // keep cached entries from one grammar for the next
+  kShare,      // keep cached entries from one matcher for the next
   kClamp,      // counts that no token can reach look unbounded to the cache
   kSplit,      // cache each scan and call of an item's closure by itself
   kLoops,      // accept a subtree on which a state loops

@@ -10,6 +10,7 @@
 namespace gramask {
 namespace {
 
+// An unused key or item is assumed to be at most this many bytes longer than the shortest one.
 constexpr Length kSlackOfASlot = 8;
 
 Length capped(Length length) { return std::min(length, kEndless); }

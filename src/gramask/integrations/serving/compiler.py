@@ -35,7 +35,8 @@ class Compiler:
     """One model's engine, the operator's languages, and the grammars of recent requests.
 
     `separators` and `max_whitespace` lay out JSON. A special token may always spell a literal of
-    a Lark grammar, and with `specials_in_ebnf` one of an EBNF grammar too. Thread-safe.
+    a Lark grammar, and with `specials_in_ebnf` one of an EBNF grammar too. Thread-safe. A mask
+    depends only on the grammar and the tokens so far, so parallel ranks agree.
     """
 
     def __init__(
