@@ -65,3 +65,8 @@ def test_a_command_repeats_no_password(tmp_path, monkeypatch, capsys, command, n
         main(command.split())
     said = capsys.readouterr().err
     assert "*******" in said and "hunter2" not in said
+
+
+def test_a_warning_repeats_no_login():
+    (warning,) = gm.json_schema({"$ref": URL}, lenient=True).warnings
+    assert "https://***********@db.invalid/m" in warning

@@ -7,6 +7,7 @@ import pytest
 
 import gramask as gm
 from gramask.integrations.sglang.formats import as_format, with_empty_schemas
+from gramask.tools.cache_keys import key_of
 from gramask.tools.fields import load_request
 
 NUMBER = "99999999999999.99"
@@ -39,4 +40,9 @@ def test_a_float_stays_wherever_it_is_the_same_number():
 
 
 def test_such_tools_can_be_described():
-    assert "pay(x: 99999999999999.9" in gm.tools(TOOLS, "hermes").instructions()
+    assert f"pay(x: {NUMBER})" in gm.tools(TOOLS, "hermes").instructions()
+
+
+def test_such_tools_have_a_cache_key():
+    keys = {key_of(load_request(text, "tools")) for text in (TOOLS, TOOLS.replace(".99", ".93"))}
+    assert len(keys) == 2 and all(keys)

@@ -49,7 +49,7 @@ def write(path: Path, body: bytes) -> None:
             raise UsageError(f"cannot write {path}: it is a folder or a device, not a file")
         replace_content(path, content + sha256(content).digest())
     except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror or error}") from error
+        raise UsageError(f"cannot write {path}: {error.strerror or error}") from None
 
 
 def read(path: Path) -> bytes:
@@ -72,7 +72,7 @@ def read(path: Path) -> bytes:
                 )
             data += file.read()
     except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror or error}") from error
+        raise UsageError(f"cannot read {path}: {error.strerror or error}") from None
     if len(data) < _HEADER.size:
         raise damaged(path, f"it ends after {len(data)} bytes")
     _, version, length = _HEADER.unpack_from(data)

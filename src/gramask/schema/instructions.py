@@ -6,13 +6,13 @@ lines are a hint, and leave out what takes long to say; the grammar enforces all
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
 from gramask._util import json_pointer
+from gramask._util.json_numbers import dump_unrounded
 
 _MAX_LINES = 80
 _MAX_VALUES = 30
@@ -113,7 +113,7 @@ class Outline:
     def _own_kinds(self, schema: _Schema, depth: int) -> list[str]:
         values = [schema["const"]] if "const" in schema else _keyword(schema, "enum", list)
         if values and len(values) <= _MAX_VALUES:
-            return [json.dumps(value, ensure_ascii=False, default=float) for value in values]
+            return [dump_unrounded(value, ensure_ascii=False) for value in values]
         names = _keyword(schema, "type", list) or [_keyword(schema, "type", str)]
         if names == [None]:
             names = ["object"] * ("properties" in schema) + ["array"] * ("items" in schema)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import marshal
+from decimal import Decimal
 from typing import Any
 
 _ANNOTATIONS = frozenset({"description", "title", "$comment"})
@@ -15,7 +16,20 @@ def key_of(data: Any) -> bytes:
     try:
         return marshal.dumps(data, 2)  # later versions depend on which objects are shared
     except ValueError:
+        pass
+    try:
+        return marshal.dumps(_without_decimals(data), 2)
+    except (ValueError, RecursionError):
         return b""
+
+
+def _without_decimals(data: Any) -> Any:
+    """Ellipsis is no JSON value, so nothing in a schema can pass for such a number."""
+    if type(data) is dict:
+        return {key: _without_decimals(value) for key, value in data.items()}
+    if type(data) in (list, tuple):
+        return type(data)(map(_without_decimals, data))
+    return (..., str(data)) if type(data) is Decimal else data
 
 
 def schema_key(schema: Any) -> bytes:

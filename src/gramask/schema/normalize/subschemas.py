@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from gramask._util import compile_budget
+from gramask.errors import without_logins
 from gramask.schema.errors import Path, UnenforceableError, describe, error_at
 from gramask.schema.normalize.forms import FALSE, TRUE, Atom, Form, Term
 from gramask.schema.options import GUIDANCE_KEYWORD
@@ -59,7 +60,7 @@ class Subschemas:
         if not self._lenient:
             raise UnenforceableError(source.raw, source.path, keyword, reason)
         compile_budget.spend(0)  # a spent budget is no fault of this keyword
-        self.warn((source.path, keyword), f"not enforced: {reason}")
+        self.warn((source.path, keyword), without_logins(f"not enforced: {reason}"))
 
     def term(self, raw: Any, scope: Scope, path: Path) -> Term:
         if not isinstance(raw, dict):

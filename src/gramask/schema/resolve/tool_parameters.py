@@ -96,7 +96,7 @@ def _unwrapped(schema: Any) -> Any:
         schema = schema["json"]
         if isinstance(schema, str):
             check_source(schema, "the schema")
-            schema = load_json(schema, "the schema")
+            schema = load_json(schema, "the schema", exact=True)
             check_data(schema, "the schema")
         return schema
     if gemini.is_gemini(schema):
