@@ -67,3 +67,16 @@ def test_a_grammar_matches_text_with_no_vocabulary(text, viable, is_accepted):
 def test_only_a_string_can_be_matched():
     with pytest.raises(gm.UsageError, match="not bytes"):
         gm.regex("a").accepts(b"a")
+
+
+def test_text_has_no_tokens():
+    reasoned = gm.with_reasoning(gm.regex("42"), max_tokens=5)
+    assert reasoned.accepts("<think>Six times seven.</think>\n\n42")
+    with pytest.raises(gm.UsageError, match="names tokens"):
+        gm.ebnf("root ::= <[65]>").accepts("A")
+
+
+def test_a_scoped_grammars_function_may_match_text():
+    word = gm.regex("[ab]")
+    grammar = gm.scope.slot(lambda _: gm.choice(filter(word.accepts, "bc")), like=gm.regex("."))
+    assert grammar.accepts("b") and not grammar.accepts("c")

@@ -27,8 +27,9 @@ struct Options {
   uint64_t max_work = 0;
   uint32_t disabled = 0;  // a bit for each Optimisation
   uint64_t max_states = UINT64_MAX;
-  void* runner = nullptr;  // of the host; calls the functions of actions, if there is one
-  uint32_t threads = 1;    // that a batch may use
+  void* runner = nullptr;     // of the host; calls the functions of actions, if there is one
+  uint32_t threads = 1;       // that a batch may use
+  bool counts_tokens = true;  // if not, a limit on tokens never binds, as when text is matched
 
   bool uses(Optimisation which) const { return !(disabled >> static_cast<int>(which) & 1); }
 };

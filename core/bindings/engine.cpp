@@ -155,17 +155,18 @@ void bind_engine(nb::module_& module) {
           "__init__",
           [](EngineHandle* self, const VocabularyHandle& handle, size_t cache_bytes,
              uint64_t max_work, uint32_t disabled, uint64_t max_states, uint32_t threads,
-             nb::handle runner) {
+             nb::handle runner, bool counts_tokens) {
             const Options options{cache_bytes,
                                   max_work,
                                   disabled,
                                   max_states,
                                   runner.is_none() ? nullptr : runner.ptr(),
-                                  threads};
+                                  threads,
+                                  counts_tokens};
             new (self) EngineHandle{std::make_shared<Engine>(handle.vocabulary, options)};
           },
           "vocabulary"_a, "cache_bytes"_a, "max_work"_a, "disabled"_a, "max_states"_a = UINT64_MAX,
-          "threads"_a = 1, "runner"_a = nb::none())
+          "threads"_a = 1, "runner"_a = nb::none(), "counts_tokens"_a = true)
       .def("use_classes", use_classes)
       .def("warm",
            [](EngineHandle& self, const NodeRef& grammar, const nb::bytes& output) {

@@ -81,6 +81,7 @@ void bind_node_class(nb::module_& module) {
       .def_prop_ro("is_nothing", [](const NodeRef& node) { return node == nothing(); })
       .def_prop_ro("is_nullable", [](const NodeRef& node) { return node->nullable; })
       .def_prop_ro("is_open", [](const NodeRef& node) { return node->open; })
+      .def_prop_ro("names_tokens", [](const NodeRef& node) { return node->names_tokens; })
       .def_prop_ro("is_scoped", [](const NodeRef& node) { return node->scoped; })
       .def("matches",
            [](const NodeRef& node, nb::str text) {

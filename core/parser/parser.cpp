@@ -285,7 +285,7 @@ const State* Parser::up_to_action(const State* state, std::string_view& bytes) {
 
 const State* Parser::end_of_token(const State* state) {
   const auto is_token_limited = [](const Edge& e) { return e.item->is_text() && e.item->quota; };
-  if (std::ranges::none_of(state->edges, is_token_limited)) return state;
+  if (std::ranges::none_of(state->edges, is_token_limited) || !options_.counts_tokens) return state;
   Builder next(*this);
   for (const Edge& edge : state->edges) {
     ItemKey key = *edge.item;

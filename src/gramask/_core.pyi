@@ -22,6 +22,9 @@ class Node:
     def is_open(self) -> bool:
         """Holds a `ref` that `rules` has yet to resolve; the two flags above may then change."""
     @property
+    def names_tokens(self) -> bool:
+        """Holds a `tokens` node."""
+    @property
     def is_scoped(self) -> bool:
         """Holds a `slot`, an `output_slot` or an `update`."""
     def matches(self, text: str) -> bool:
@@ -205,8 +208,12 @@ class Engine:
         max_states: int = ...,
         threads: int = 1,
         runner: Callable[..., Any] | None = None,
+        counts_tokens: bool = True,
     ) -> None:
-        """A scoped node's function is called as `runner(function, *arguments)`, if there is one."""
+        """A scoped node's function is called as `runner(function, *arguments)`, if there is one.
+
+        Without `counts_tokens`, the limit of a `token_limited` node never binds.
+        """
     def stats(self) -> tuple[int, int, int, int]: ...
     def use_classes(self, grammar: Node, classes: bytes, /) -> None:
         """From now until an eviction, this grammar's masks walk one token for each class."""

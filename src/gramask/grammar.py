@@ -34,7 +34,10 @@ class Grammar:
         check_grammar(self.node)
 
     def accepts(self, text: str) -> bool:
-        """Whether this whole text is one of the grammar's. It needs no model or vocabulary."""
+        """Whether this whole text is one of the grammar's. It needs no model or vocabulary.
+
+        A text has no tokens, so limits on their number are not checked.
+        """
         return follow(self.node, text)[1]
 
     def viable_prefix(self, text: str) -> str:

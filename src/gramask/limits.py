@@ -57,9 +57,9 @@ class Limits:
         _in_force.set(_in_force.get()[1])
 
 
-def whole_number(name: str, value: object, least: int = 0) -> int:
-    if not isinstance(value, Integral) or not least <= int(value) < 1 << 63:
-        raise UsageError(f"{name} must be a whole number from {least} up, not {value!r}")
+def whole_number(name: str, value: object, minimum: int = 0) -> int:
+    if not isinstance(value, Integral) or not minimum <= int(value) < 1 << 63:
+        raise UsageError(f"{name} must be a whole number from {minimum} up, not {value!r}")
     return int(value)
 
 

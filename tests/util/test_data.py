@@ -29,3 +29,18 @@ def test_yaml_is_read_as_version_1_2():
 def test_yaml_that_is_no_json_value_is_refused(text):
     with pytest.raises(gm.GrammarError, match="line"):
         load_json_or_yaml(text, "it")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("%YAML 1.1\n---\n[no, 010]", ["no", 10]),
+        ("%YAML 1.3\n---\n[a]", ["a"]),
+        ("[.inf, .5e3, '.5e3']", [float("inf"), 500, ".5e3"]),
+        ("[&k 1, {*k : 2}, &k 3, *k]", [1, {"1": 2}, 3, 3]),
+    ],
+)
+@pytest.mark.parametrize("exact", [False, True])
+def test_yaml_at_its_edges(text, value, exact):
+    assert load_json_or_yaml(text, "it", exact) == value

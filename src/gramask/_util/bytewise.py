@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextvars import ContextVar
 from functools import cache
 
 from gramask import _core, limits
@@ -11,6 +12,8 @@ from gramask.errors import UsageError
 END = 256
 TOKENS = (*(bytes([byte]) for byte in range(END)), b"")
 _SHARE_OF_CACHE = 4
+# A scoped grammar's function may match text too, but cannot use the engine that is calling it.
+_depth: ContextVar[int] = ContextVar("matches in progress", default=0)
 
 
 @cache
@@ -18,22 +21,33 @@ def _vocabulary() -> _core.Vocabulary:
     return _core.Vocabulary(TOKENS, [END], [END])
 
 
-@tenancy.memoised(4)
-def _engine(bounds: limits.Limits) -> _core.Engine:
+@tenancy.memoised(8)
+def _engine(bounds: limits.Limits, counts_tokens: bool, _depth: int) -> _core.Engine:
     cache_bytes, runner = bounds.cache_bytes // _SHARE_OF_CACHE, tenancy.current().runner
-    return _core.Engine(_vocabulary(), cache_bytes, bounds.work, 0, bounds.states, 1, runner)
+    return _core.Engine(
+        _vocabulary(), cache_bytes, bounds.work, 0, bounds.states, 1, runner, counts_tokens
+    )
 
 
-def byte_engine() -> _core.Engine:
+def byte_engine(counts_tokens: bool = False) -> _core.Engine:
     """The engine for the limits and the tenant in force."""
-    return _engine(limits.current())
+    return _engine(limits.current(), counts_tokens, _depth.get())
 
 
 def follow(node: _core.Node, text: str) -> tuple[str, bool]:
     """The longest viable prefix of a text, and whether the whole text matches."""
     if not isinstance(text, str):
         raise UsageError(f"expected a string to match, not {type(text).__name__}")
+    if node.names_tokens:
+        raise UsageError(
+            "this grammar names tokens, so text cannot be matched without a vocabulary; "
+            "use Engine.matcher"
+        )
     data = text.encode(errors="surrogatepass")
-    legal = _core.Matcher(byte_engine(), node, [END], None).validate([*data, END])
+    outer = _depth.set(_depth.get() + 1)
+    try:
+        legal = _core.Matcher(byte_engine(), node, [END], None).validate([*data, END])
+    finally:
+        _depth.reset(outer)
     # The first byte that is refused may stand inside a character.
     return data[:legal].decode(errors="ignore"), legal > len(data)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 from uuid import uuid4
@@ -17,14 +18,18 @@ def load_unrounded(text: str) -> Any:
     return json.loads(text, parse_float=_number)
 
 
-def dump_unrounded(data: Any, ensure_ascii: bool = True) -> str:
+def dump_unrounded(
+    data: Any, ensure_ascii: bool = True, fallback: Callable[[object], object] | None = None
+) -> str:
     """As `json.dumps`, which cannot be given the text of a number, so a marked string stands in."""
     mark = uuid4().hex
 
-    def marked(number: object) -> str:
-        if not isinstance(number, Decimal):
-            raise TypeError(f"a {type(number).__name__} is no JSON value")
-        return f"{mark}{number}"
+    def marked(value: object) -> object:
+        if isinstance(value, Decimal) and value.is_finite():
+            return f"{mark}{value}"
+        if fallback is None:
+            raise TypeError(f"a {type(value).__name__} is no JSON value")
+        return fallback(value)
 
     text = json.dumps(data, ensure_ascii=ensure_ascii, default=marked)
     return re.sub(f'"{mark}([^"]*)"', r"\1", text) if mark in text else text

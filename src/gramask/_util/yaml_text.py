@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from decimal import Decimal
 from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import ScalarNode
 
 from gramask._util.json_text import repeated
 from gramask.errors import GrammarError, GrammarLimitError
@@ -16,20 +18,28 @@ from gramask.limits import current
 _CHARACTERS_PER_VALUE = 20  # of `source_size`, for each value that aliases add
 _TAG = "tag:yaml.org,2002:"
 _JSON_TAGS = {_TAG + name for name in ("null", "bool", "int", "float", "str", "seq", "map")}
+_VERSION = re.compile(r"^%YAML[ \t]+\d+\.\d+", re.MULTILINE)  # the library would obey it
+_FLOAT_FROM_POINT = re.compile(r"[-+]?\.[0-9]+[eE][0-9]+")  # the library takes it for a string
 
 
 class _ExactConstructor(SafeConstructor):
     pass
 
 
-_ExactConstructor.add_constructor(_TAG + "float", lambda _, node: Decimal(node.value))
+def _exact_float(constructor: Any, node: Any) -> Any:
+    is_finite = node.value[-1] in "0123456789."
+    return Decimal(node.value) if is_finite else constructor.construct_yaml_float(node)
+
+
+_ExactConstructor.add_constructor(_TAG + "float", _exact_float)
 
 
 def load_yaml(text: str, what: str, exact: bool) -> Any:
     loader = YAML(typ="safe", pure=True)
     loader.Constructor = _ExactConstructor if exact else SafeConstructor
+    loader.composer.warn_double_anchors = False
     try:
-        root = loader.compose(text)
+        root = loader.compose(_VERSION.sub("%YAML 1.2", text))
         if root is None:
             return None
         _prepare(root, text)
@@ -60,6 +70,8 @@ def _prepare(root: Any, text: str) -> None:
 def _checked_children(node: Any, text: str) -> list[Any]:
     if node.id == "scalar" and _is_yaml_1_1(node):
         node.tag = _TAG + "str"
+    elif node.id == "scalar" and node.style is None and _FLOAT_FROM_POINT.fullmatch(node.value):
+        node.tag = _TAG + "float"
     if node.tag not in _JSON_TAGS:
         raise _error_at(node, text, f"the tag {node.tag} stands for no JSON value; remove it")
     if node.id != "mapping":
@@ -78,14 +90,15 @@ def _is_yaml_1_1(scalar: Any) -> bool:
 def _keep_keys_as_text(mapping: Any, text: str) -> None:
     """Runs before `<<` is merged, since a key may override one that it brings."""
     seen = set()
-    for key, _ in mapping.value:
+    for at, (key, value) in enumerate(mapping.value):
         if key.id != "scalar":
             raise _error_at(key, text, "a key must be text")
         if key.value in seen:
             raise _error_at(key, text, repeated(key.value))
         seen.add(key.value)
         if key.tag != _TAG + "merge":
-            key.tag = _TAG + "str"
+            # A new node, since an alias may use the same one as a value.
+            mapping.value[at] = ScalarNode(_TAG + "str", key.value, key.start_mark), value
 
 
 def _error_at(node: Any, text: str, reason: str) -> GrammarError:

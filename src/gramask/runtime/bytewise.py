@@ -23,8 +23,11 @@ def _vocabulary() -> Vocabulary:
 
 
 def byte_matcher(grammar: Grammar, prefix: str = "", max_tokens: int | None = None) -> Matcher:
-    """A matcher whose tokens are bytes, after a prefix that the grammar allows."""
-    matcher = Matcher(byte_engine(), grammar.node, [END], max_tokens)
+    """A matcher whose tokens are bytes, after a prefix that the grammar allows.
+
+    A limit on tokens inside the grammar binds only along with `max_tokens`.
+    """
+    matcher = Matcher(byte_engine(max_tokens is not None), grammar.node, [END], max_tokens)
     matcher._vocabulary = _vocabulary()
     for byte in prefix.encode():
         matcher.accept(byte)

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
-import json
 from collections.abc import Mapping
-from decimal import Decimal
 from typing import Any
 
+from gramask._util.json_numbers import dump_unrounded, load_unrounded
 from gramask.errors import UsageError
 from gramask.limits import check_data
 from gramask.saved.values import Unsaved, checked, texts
@@ -39,7 +38,7 @@ def _dump_tool(tool: Tool) -> dict[str, Any]:
     return {
         "name": tool.name,
         "description": tool.description,
-        "schema": _json_text(tool.schema),
+        "schema": dump_unrounded(tool.schema, fallback=_plain),
         "has_types": tool.reader is not None,
         "has_function": tool.function is not None,
         "warnings": tool.warnings,
@@ -50,7 +49,7 @@ def _load_tool(data: dict[str, Any]) -> Tool:
     name, warnings = checked(data["name"], str), tuple(texts(data["warnings"]))
     if not name:
         raise ValueError("a tool has no name")
-    schema = json.loads(data["schema"], parse_float=_number)
+    schema = load_unrounded(data["schema"])
     check_data(schema, "the schema")
     return Tool(
         name,
@@ -62,20 +61,9 @@ def _load_tool(data: dict[str, Any]) -> Tool:
     )
 
 
-def _json_text(value: Any) -> str:
-    """Unlike `json.dumps`, it writes a `Decimal` as a number with all its digits."""
-    if isinstance(value, Mapping):
-        members = [f"{json.dumps(str(key))}:{_json_text(item)}" for key, item in value.items()]
-        return "{" + ",".join(members) + "}"
-    if isinstance(value, list | tuple):
-        return "[" + ",".join(map(_json_text, value)) + "]"
-    if isinstance(value, Decimal) and value.is_finite():
-        return str(value)
-    return json.dumps(value, default=str)  # an annotation, such as a default, may hold anything
-
-
-def _number(text: str) -> float | Decimal:
-    return float(text) if repr(float(text)) == text else Decimal(text)
+def _plain(value: object) -> object:
+    """An annotation, such as a default, may hold anything."""
+    return dict(value) if isinstance(value, Mapping) else str(value)
 
 
 def _dump_form(form: ToolFormat) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gramask._core import Node
+from gramask._util.bytewise import follow
 from gramask.grammar import Grammar
 from gramask.runtime.bytewise import byte_matcher
 from gramask.runtime.matcher import Matcher
@@ -24,8 +25,7 @@ def advance(matcher: Matcher, text: str) -> bool:
 
 
 def matches(node: Node, text: str) -> bool:
-    matcher = start(node)
-    return advance(matcher, text) and matcher.is_complete
+    return follow(node, text)[1]
 
 
 def match_ends(node: Node, text: str, at: int) -> Iterator[int]:

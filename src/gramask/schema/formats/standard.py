@@ -21,9 +21,9 @@ _DAY = (
 )
 _DATE = rf"(?:{_YEAR}-{_DAY}|(?:\d\d{_FOURTH}|{_FOURTH}00)-02-29)"
 _CLOCK = r"(?:[01]\d|2[0-3]):[0-5]\d"
-_LOCAL_TIME = rf"{_CLOCK}:[0-5]\d(?:\.\d{{1,32}})?"
-_OFFSET = f"(?:[Zz]|[+-]{_CLOCK})"
-LOCAL_DATE_TIME = f"{_DATE}[Tt]{_LOCAL_TIME}"
+LOCAL_TIME = rf"{_CLOCK}:[0-5]\d(?:\.\d{{1,32}})?"
+OFFSET = f"(?:[Zz]|[+-]{_CLOCK})"
+LOCAL_DATE_TIME = f"{_DATE}[Tt]{LOCAL_TIME}"
 _AMOUNT = r"\d{1,32}"
 _MINUTES = f"{_AMOUNT}M(?:{_AMOUNT}S)?"
 _HOURS = f"T(?:{_AMOUNT}H(?:{_MINUTES})?|{_MINUTES}|{_AMOUNT}S)"
@@ -96,8 +96,8 @@ def _uri_template() -> str:
 
 _FORMATS: dict[str, Callable[[], str | Node]] = {
     "date": lambda: _DATE,
-    "time": lambda: _LOCAL_TIME + _OFFSET,
-    "date-time": lambda: LOCAL_DATE_TIME + _OFFSET,
+    "time": lambda: LOCAL_TIME + OFFSET,
+    "date-time": lambda: LOCAL_DATE_TIME + OFFSET,
     "duration": lambda: _DURATION,
     "email": _email,
     "idn-email": lambda: _email(_NON_ASCII),
@@ -118,7 +118,7 @@ _FORMATS: dict[str, Callable[[], str | Node]] = {
 
 
 _ANY = r"[\s\S]*"
-_ODD_TIME = rf"{_CLOCK}:(?:60(?:\.\d+)?|[0-5]\d\.\d{{33,}}){_OFFSET}"
+_ODD_TIME = rf"{_CLOCK}:(?:60(?:\.\d+)?|[0-5]\d\.\d{{33,}}){OFFSET}"
 _HAS_NON_ASCII = rf"{_ANY}[^\x00-\x7f]{_ANY}"
 # For each format above that is narrower than its RFC, at least the texts that it leaves out.
 _LEFT_OUT = {

@@ -7,17 +7,15 @@ import string
 from collections.abc import Callable, Sequence
 
 from gramask.schema.formats.ranges import integers
-from gramask.schema.formats.standard import IPV4, LOCAL_DATE_TIME, OCTET, ipv6
+from gramask.schema.formats.standard import IPV4, LOCAL_DATE_TIME, LOCAL_TIME, OCTET, ipv6
 
 _NAME = "[a-z0-9]+(?:-[a-z0-9]+)*"
 # Hosts that no URL parser rejects: no Punycode, and no last label that reads as a number.
 _HOST = rf"(?:(?:{_NAME}\.)*[a-z][a-z0-9]*(?:-[a-z0-9]+)*|{IPV4})"
 _GROUP = "[0-9a-f]{1,4}"
 _DECIMAL = r"(?:0|[1-9]\d{0,14})(?:\.\d{1,15})?"
-_CLOCK = r"(?:[01]\d|2[0-3]):[0-5]\d"
-OFFSET = f"(?:[Zz]|[+-]{_CLOCK})"
 # The formats of these names demand an offset.
-LOCAL = {"datetime": LOCAL_DATE_TIME, "time": rf"{_CLOCK}:[0-5]\d(?:\.\d{{1,32}})?"}
+LOCAL = {"datetime": LOCAL_DATE_TIME, "time": LOCAL_TIME}
 COMPLEX = f"-?{_DECIMAL}(?:j|[+-]{_DECIMAL}j)?"
 FRACTION = r"-?(?:0|[1-9]\d{0,14})(?:/[1-9]\d{0,14})?"
 BYTE_SIZE = r"\d{1,12}(?:\.\d{1,3})? ?(?:[KMGTP]i?B|kB|B)?"
