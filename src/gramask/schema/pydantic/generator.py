@@ -19,6 +19,7 @@ from pydantic_core import SchemaValidator, ValidationError, to_json
 
 from gramask.errors import GrammarError
 from gramask.schema.formats import ranges
+from gramask.schema.formats.standard import OFFSET
 from gramask.schema.normalize.intervals import AS_DECIMAL
 from gramask.schema.options import UNORDERED_KEYWORD
 from gramask.schema.pydantic import formats as patterns
@@ -284,7 +285,7 @@ class Generator(GenerateJsonSchema):
         if constraint in (None, "naive"):
             result.pop("format", None)
             result.setdefault("description", _LAYOUTS[kind])
-            add_pattern(result, patterns.LOCAL[kind] + f"{patterns.OFFSET}?" * (not constraint))
+            add_pattern(result, patterns.LOCAL[kind] + f"{OFFSET}?" * (not constraint))
         return self._is_bounded(schema)
 
     def _narrow_timedelta(self, schema: Any, result: Schema) -> None:
@@ -353,7 +354,7 @@ def _add_digits(result: Schema, digits: Any, places: Any) -> None:
 
 def _add_range(result: Schema, local: str, aware: str) -> None:
     """Pydantic compares a time that has no offset by its clock alone."""
-    offset = {"pattern": f"{patterns.OFFSET}$"}
+    offset = {"pattern": f"{OFFSET}$"}
     forms = [
         {"pattern": f"^(?:{local})$", "allOf": [{"pattern": r"^[\d-]*T?[\d:.]+$"}]},
         {"pattern": f"^(?:{aware})$", "allOf": [offset]},
