@@ -34,6 +34,26 @@ std::pair<size_t, size_t> measure(nb::handle data, size_t max_size, size_t max_d
   return {size, deepest};
 }
 
+size_t count_colons(nb::handle data) {
+  size_t count = 0;
+  for (std::vector<PyObject*> pending{data.ptr()}; !pending.empty();) {
+    PyObject* next = pending.back();
+    pending.pop_back();
+    if (PyUnicode_Check(next)) {
+      const Py_ssize_t end = PyUnicode_GetLength(next);
+      for (Py_ssize_t at = 0; (at = PyUnicode_FindChar(next, ':', at, end, 1)) >= 0; ++at) ++count;
+    } else if (PyDict_Check(next)) {
+      PyObject *key, *value;
+      for (Py_ssize_t at = 0; PyDict_Next(next, &at, &key, &value); ++count)
+        pending.push_back(key), pending.push_back(value);
+    } else if (PyList_Check(next)) {
+      for (Py_ssize_t i = 0; i < PyList_GET_SIZE(next); ++i)
+        pending.push_back(PyList_GET_ITEM(next, i));
+    }
+  }
+  return count;
+}
+
 bool is_larger(const NodeRef& grammar, uint64_t max) {
   if (grammar->weight <= max && grammar->weight != kUnbounded) return false;
   uint64_t weight = 0;
@@ -52,6 +72,7 @@ bool is_larger(const NodeRef& grammar, uint64_t max) {
 
 void bind_measures(nb::module_& module) {
   module.def("measure", measure, nb::arg().none(), nb::arg(), nb::arg());
+  module.def("count_colons", count_colons, nb::arg().none());
   module.def("is_larger", is_larger);
 }
 

@@ -181,6 +181,9 @@ def is_larger(node: Node, maximum: int, /) -> bool:
 def measure(data: Any, max_size: int, max_depth: int, /) -> tuple[int, int]:
     """The size and depth of JSON-like data as if written out. Stops once past either bound."""
 
+def count_colons(data: Any, /) -> int:
+    """Of a tree of dicts and lists as if written out: one for each key, and those in strings."""
+
 def live_node_count() -> int: ...
 
 # The engine. `gramask.runtime.engine` and `gramask.runtime.matcher` wrap these.

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 import gramask as gm
-from gramask._util.data import load_json_or_yaml
+from gramask._util.data import load_json, load_json_or_yaml
 from gramask._util.text import as_text
 
 
@@ -22,7 +22,7 @@ def test_yaml_is_read_as_version_1_2():
     text = "007: [007, True, 1e3, 0x1F, no, 2024-01-02, 1_000, 0b1, 1:30, =, <<, '007', ~]"
     strings = ["no", "2024-01-02", "1_000", "0b1", "1:30", "=", "<<", "007"]
     assert load_json_or_yaml(text, "it") == {"007": [7, True, 1000.0, 31, *strings, None]}
-    assert load_json_or_yaml("a: 0.1", "it", exact=True) == {"a": Decimal("0.1")}
+    assert load_json_or_yaml("a: 0.1", "it", Decimal) == {"a": Decimal("0.1")}
 
 
 @pytest.mark.parametrize("text", ["a: !!set {b}", "[a]: b", "a: b\n---\nc: d", "a: [", "a: *b"])
@@ -41,6 +41,16 @@ def test_yaml_that_is_no_json_value_is_refused(text):
         ("[&k 1, {*k : 2}, &k 3, *k]", [1, {"1": 2}, 3, 3]),
     ],
 )
-@pytest.mark.parametrize("exact", [False, True])
-def test_yaml_at_its_edges(text, value, exact):
-    assert load_json_or_yaml(text, "it", exact) == value
+@pytest.mark.parametrize("parse_float", [float, Decimal])
+def test_yaml_at_its_edges(text, value, parse_float):
+    assert load_json_or_yaml(text, "it", parse_float) == value
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['{"a": 1, "a": 2}', r'[{"b:": {"a": 1, "a": "\u003a"}}]', '{"a": ":", "b": 1, "a": ":"}'],
+)
+def test_a_repeated_key_is_found_whatever_colons_the_strings_hold(text):
+    with pytest.raises(gm.GrammarError, match="'a' comes twice"):
+        load_json(text, "it")
+    assert load_json(text.replace('"a"', '"c"', 1), "it")

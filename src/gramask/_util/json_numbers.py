@@ -9,13 +9,10 @@ from decimal import Decimal
 from typing import Any
 from uuid import uuid4
 
-# A float keeps 15 digits, and an exponent of two.
-may_round = re.compile(r"[0-9](?:[0-9.]{15}|[eE][-+]?[0-9]{3})").search
-
 
 def load_unrounded(text: str) -> Any:
     """For text that is known to be JSON. An exponent beyond `Decimal` is an ArithmeticError."""
-    return json.loads(text, parse_float=_number)
+    return json.loads(text, parse_float=unrounded)
 
 
 def dump_unrounded(
@@ -40,6 +37,6 @@ def rounded(data: Any) -> Any:
     return json.loads(json.dumps(data, default=float))
 
 
-def _number(text: str) -> float | Decimal:
+def unrounded(text: str) -> float | Decimal:
     near, written = float(text), Decimal(text)
     return near if Decimal(repr(near)) == written else written

@@ -4,9 +4,16 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable
 from decimal import Decimal
-from typing import Any
+from functools import cache
+from typing import Any, TypeAlias
 
+from gramask._core import count_colons
+
+ParseFloat: TypeAlias = Callable[[str], Any]
+
+_ESCAPED_COLON = re.compile(r"\\u003[aA]").search
 _STRING_OR_BRACE = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]')
 
 
@@ -18,37 +25,31 @@ def repeated(key: str) -> str:
     return f"the key {key!r:.60} comes twice in one object; merge the two, or remove one"
 
 
-def _object(members: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(members)
-    if len(found) < len(members):
-        raise KeyError
-    return found
+@cache
+def _decoder(parse_float: ParseFloat) -> json.JSONDecoder:
+    return json.JSONDecoder(parse_float=parse_float)
 
 
-_EXACT = json.JSONDecoder(object_pairs_hook=_object, parse_float=Decimal)
-_ROUNDING = json.JSONDecoder(object_pairs_hook=_object)
-
-
-def decode_json(text: str, exact: bool = False) -> Any:
-    """If `exact`, a number with a point or an exponent is a `Decimal`."""
-    try:
-        return (_EXACT if exact else _ROUNDING).decode(text)
-    except KeyError:
-        raise _first_repeat(text, 0) from None
+def decode_json(text: str, parse_float: ParseFloat = float) -> Any:
+    value = _decoder(parse_float).decode(text)
+    _refuse_repeats(value, text, 0, len(text))
+    return value
 
 
 def decode_json_at(text: str, start: int) -> tuple[Any, int]:
     """The value that begins at `start`, with exact numbers, and where it ends."""
-    try:
-        return _EXACT.raw_decode(text, start)
-    except KeyError:
-        raise _first_repeat(text, start) from None
+    value, end = _decoder(Decimal).raw_decode(text, start)
+    _refuse_repeats(value, text, start, end)
+    return value, end
 
 
-def _first_repeat(text: str, start: int) -> RepeatedKeyError:
-    """The decoder's hook is told no place, so the text is scanned again."""
+def _refuse_repeats(value: Any, text: str, start: int, end: int) -> None:
+    # A dropped key takes its colon with it, and counting is much faster than scanning. Only an
+    # escaped colon could make up for the loss.
+    if text.count(":", start, end) == count_colons(value) and not _ESCAPED_COLON(text, start, end):
+        return
     open_objects: list[set[str]] = []
-    for token in _STRING_OR_BRACE.finditer(text, start):
+    for token in _STRING_OR_BRACE.finditer(text, start, end):
         if token[0] == "{":
             open_objects.append(set())
         elif token[0] == "}":
@@ -56,9 +57,8 @@ def _first_repeat(text: str, start: int) -> RepeatedKeyError:
         elif token[2]:
             key = json.loads(token[1])
             if key in open_objects[-1]:
-                return RepeatedKeyError(repeated(key), text, token.start())
+                raise RepeatedKeyError(repeated(key), text, token.start())
             open_objects[-1].add(key)
-    raise AssertionError("no key repeats")
 
 
 def json_fault(error: json.JSONDecodeError) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -80,7 +81,7 @@ def _is_conversation(items: list[Any], column: str | None) -> bool:
 def _load(path: Path, text: str, number: int, part: str) -> Any:
     """The value of `part`, which begins at that line of `text`."""
     try:
-        return decode_json(part, exact=True)
+        return decode_json(part, parse_float=Decimal)
     except json.JSONDecodeError as error:
         start = sum(len(line) + 1 for line in text.split("\n")[: number - 1])
         reason = (

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from gramask._util.data import load_json
-from gramask._util.json_numbers import load_unrounded, may_round
-from gramask._util.text import as_text, has_surrogate
+from gramask._util.json_numbers import unrounded
+from gramask._util.text import has_surrogate
 from gramask.errors import GrammarError
 from gramask.limits import check_source
 from gramask.syntax.dispatch import Token
@@ -41,11 +41,7 @@ def load_request(text: str | bytes, what: str, pointer: str | None = None) -> An
     """JSON within the limit on size. `pointer` is the place of a text that stands inside data."""
     check_source(text, what)
     try:
-        text = as_text(text, what)
-        if not may_round(text):
-            return load_json(text, what)
-        load_json(text, what, exact=True)  # names any fault
-        return load_unrounded(text)
+        return load_json(text, what, unrounded)
     except GrammarError as error:
         if pointer is None:
             raise

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from decimal import Decimal
 from typing import Any
 
 from gramask._util.json_numbers import dump_unrounded, load_unrounded
@@ -17,7 +18,7 @@ _SCHEMA_FORMATS = ("json_schema", "qwen_xml_parameter")
 def with_empty_schemas(tag: str) -> str:
     """SGLang leaves out the schema of a tool that is not strict, and means any value by that."""
     try:
-        document = decode_json(tag, exact=True)
+        document = decode_json(tag, parse_float=Decimal)
     except (ValueError, ArithmeticError, RecursionError):
         return tag  # the compiler says what is wrong
     pending = [document]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -47,8 +48,8 @@ def _parse(text: str) -> Any:
     check_source(text, "the schema")
     # Broken JSON is often valid YAML with another meaning, so it gets no second chance.
     if _LOOKS_LIKE_JSON.match(text):
-        return load_json(text, "the schema", exact=True)
-    data = load_json_or_yaml(text, "the schema", exact=True)
+        return load_json(text, "the schema", parse_float=Decimal)
+    data = load_json_or_yaml(text, "the schema", parse_float=Decimal)
     if not is_schema(data):
         raise GrammarError(
             f"{text[:60]!r} is not a schema in JSON or YAML; for a file, pass a pathlib.Path"

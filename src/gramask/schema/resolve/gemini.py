@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 from gramask._util.data import load_json
@@ -65,4 +66,4 @@ def _admit_null(schema: dict[str, Any]) -> None:
 def _number(value: Any) -> Any:
     """Gemini writes 64-bit integers, and all members of an enum, as strings."""
     is_number = isinstance(value, str) and _NUMBER.fullmatch(value)
-    return load_json(value, "the schema", exact=True) if is_number else value
+    return load_json(value, "the schema", parse_float=Decimal) if is_number else value

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 from gramask._util.data import load_json
@@ -96,7 +97,7 @@ def _unwrapped(schema: Any) -> Any:
         schema = schema["json"]
         if isinstance(schema, str):
             check_source(schema, "the schema")
-            schema = load_json(schema, "the schema", exact=True)
+            schema = load_json(schema, "the schema", parse_float=Decimal)
             check_data(schema, "the schema")
         return schema
     if gemini.is_gemini(schema):
