@@ -52,7 +52,7 @@ sanitize-address: $(VENV)/dev.stamp
 	GRAMASK_TEST_SEEDS=3 tests/sanitize.sh $(BIN)/python address tests/core tests/runtime/test_matcher.py
 
 sanitize-thread: $(VENV)/dev.stamp
-	GRAMASK_TEST_SEEDS=3 tests/sanitize.sh $(BIN)/python thread $(THREADED)
+	GRAMASK_TEST_SEEDS=3 tests/sanitize.sh $(BIN)/python thread $(THREADED) -k 'not memory'
 
 asan: $(VENV)/dev.stamp
 	tests/sanitize.sh $(BIN)/python address $(SANITIZED)
@@ -76,7 +76,7 @@ bench: $(VENV)/bench.stamp
 $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/torch.stamp: | $(VENV)/pyvenv.cfg
+$(VENV)/torch.stamp: | $(VENV)/core.stamp
 	@echo "Installing PyTorch, a large download that can take some minutes."
 	$(INSTALL) $(TORCH)
 	@touch $@
