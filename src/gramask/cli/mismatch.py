@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
+from gramask._util.bytewise import follow
 from gramask.errors import locate
 from gramask.grammar import Grammar
 from gramask.runtime.bytewise import byte_matcher, next_bytes
@@ -34,9 +35,9 @@ class Mismatch:
 
 def find_mismatch(grammar: Grammar, text: str) -> Mismatch | None:
     """None if the grammar matches the whole text."""
-    if grammar.accepts(text):
+    before, is_accepted = follow(grammar.node, text)
+    if is_accepted:
         return None
-    before = grammar.viable_prefix(text)
     return Mismatch(text, len(before), _expected(byte_matcher(grammar, before)))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from gramask._util.bytewise import END
+from gramask._util.bytewise import END, follow
 from gramask.errors import GrammarError, LimitError, locate
 from gramask.grammar import Grammar
 from gramask.induce.corpus import Corpus
@@ -38,11 +38,11 @@ class Trial:
     def fault(self, example: Example) -> str | None:
         """Where the example leaves the language; None if it is accepted."""
         try:
-            if self.grammar(example).accepts(example.text):
-                return None
-            viable = self.grammar(example).viable_prefix(example.text)
+            viable, is_accepted = follow(self.grammar(example).node, example.text)
         except (GrammarError, LimitError) as error:
             return str(error)
+        if is_accepted:
+            return None
         line, column, excerpt = locate(example.text, len(viable))
         return f"line {line}, column {column} fits no fragment\n{excerpt}"
 
