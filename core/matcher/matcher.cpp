@@ -103,7 +103,7 @@ bool Matcher::extend(History& history, TokenId token, Epoch& epoch) const {
 
 void Matcher::retract(History& history, TokenId token) const {
   if (grammar_->scoped && !is_stop(token))
-    history.output.resize(history.output.size() - vocabulary().bytes(token).size());
+    history.output.erase(history.output.size() - vocabulary().bytes(token).size());
   history.configs.resize(history.starts.back());
   history.starts.pop_back();
 }
