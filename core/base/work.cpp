@@ -8,7 +8,7 @@
 namespace gramask {
 namespace {
 
-constexpr uint64_t kLongCall = 5000;
+constexpr uint64_t kLongCall = 5000, kBetweenPolls = 1'000'000;
 constexpr size_t kMaxBytesPerStep = 256 << 20;
 constexpr uintptr_t kStackReserve = 48 << 10, kMaxStack = 64 << 20, kUnknownStack = 128 << 10;
 
@@ -41,7 +41,7 @@ uintptr_t find_stack_floor() {
 }  // namespace
 
 void Work::begin(uint64_t limit, Caller* caller) {
-  spent_ = 0;
+  spent_ = polled_at_ = 0;
   limit_ = limit;
   checkpoint_ = std::min(limit, kLongCall);
   caller_ = caller;
@@ -59,6 +59,10 @@ void Work::pass_checkpoint(Caller* to_tell) {
   if (watched_ && watched_->bytes() - bytes_before_ > kMaxBytesPerStep)
     throw LimitError("one step needed more than 256 MiB, a fixed bound; make the grammar simpler");
   if (to_tell) to_tell->will_wait();
+  if (caller_ && spent_ - polled_at_ >= kBetweenPolls) {
+    polled_at_ = spent_;
+    caller_->poll();
+  }
   checkpoint_ = spent_ + std::min(limit_ - (spent_ - step_began_), kLongCall);
 }
 

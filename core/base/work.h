@@ -14,6 +14,9 @@ class Caller {
  public:
   virtual void will_wait() {}
 
+  // Called about every million units of work. It may throw, which ends the call.
+  virtual void poll() {}
+
  protected:
   ~Caller() = default;
 };
@@ -26,6 +29,8 @@ class Work {
   explicit Work(const Arena* watched = nullptr) : watched_(watched) {}
 
   void begin(uint64_t limit, Caller* caller = nullptr);
+
+  uint64_t spent() const { return spent_; }  // since `begin`
 
   // Starts the count again, between the tokens of a call that handles many.
   void next_step() {
@@ -59,6 +64,7 @@ class Work {
 
   const Arena* watched_;
   uint64_t spent_ = 0, step_began_ = 0, limit_ = UINT64_MAX, checkpoint_ = UINT64_MAX;
+  uint64_t polled_at_ = 0;
   size_t bytes_before_ = 0;
   uintptr_t stack_floor_ = 0;
   Caller* caller_ = nullptr;

@@ -2,7 +2,11 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <pthread.h>
 #include <unistd.h>
+
+#include <optional>
+#include <utility>
 
 #include "base/work.h"
 
@@ -27,15 +31,36 @@ class PythonCaller final : public Caller {
  public:
   PythonCaller() = default;
   PythonCaller(const PythonCaller&) = delete;
-  ~PythonCaller() {
-    if (saved_) or_sleep([&] { PyEval_RestoreThread(saved_); });
-  }
+  ~PythonCaller() { take_gil(); }
 
   void will_wait() override {
     if (!saved_) saved_ = PyEval_SaveThread();
   }
 
+  // Runs the handlers of pending signals, and throws what they raise. Only the main thread has
+  // any. Like a call to the host, this may take the GIL under the core's locks.
+  void poll() override {
+    if (PyThread_get_thread_ident() != main_thread) return;
+    const bool was_released = saved_;
+    take_gil();
+    std::optional<nb::python_error> raised;
+    if (PyErr_CheckSignals() != 0) raised.emplace();
+    if (was_released) will_wait();
+    if (raised) throw std::move(*raised);
+  }
+
+  static void find_main_thread() {
+    main_thread = nb::cast<unsigned long>(
+        nb::module_::import_("threading").attr("main_thread")().attr("ident"));
+    pthread_atfork(nullptr, nullptr, [] { main_thread = PyThread_get_thread_ident(); });
+  }
+
  private:
+  void take_gil() {
+    if (saved_) or_sleep([&] { PyEval_RestoreThread(std::exchange(saved_, nullptr)); });
+  }
+
+  static inline unsigned long main_thread = 0;
   PyThreadState* saved_ = nullptr;
 };
 

@@ -38,6 +38,7 @@ NB_MODULE(_core, module) {
   nanobind::set_leak_warnings(false);  // front ends keep nodes in module-level caches
   nanobind::register_exception_translator(gramask::translate);
   gramask::install_python_host();
+  gramask::PythonCaller::find_main_thread();
   gramask::bind_nodes(module);
   gramask::bind_describe(module);
   gramask::bind_measures(module);
