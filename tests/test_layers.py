@@ -19,7 +19,7 @@ LAYERS = [
 ]
 CORE_LAYERS = [
     *("bindings", "batch", "matcher", "budget", "analysis", "scopes", "masks", "parser"),
-    *("vocabulary", "automata", "nodes", "base"),
+    *("values", "vocabulary", "automata", "nodes", "base"),
 ]
 # These stand above all layers. The layers above `scope` may use the public API, as users do.
 FACADE = ("__init__", "__main__")

@@ -30,7 +30,8 @@ class HotStateSearch {
       for (size_t i = 0; i < found_.size() && found_.size() < max; ++i) {
         const HotState from = found_[i];
         for (int byte = 0x7E; byte >= '\n'; --byte)
-          visit(tables_.parser.after_byte(from.state, byte), from.output, std::string(1, byte));
+          visit(tables_.parser.relaxed(tables_.parser.after_byte(from.state, byte)), from.output,
+                std::string(1, byte));
       }
     } catch (const LimitError&) {
     }

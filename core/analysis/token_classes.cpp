@@ -165,9 +165,9 @@ std::vector<uint32_t> token_classes(const NodeRef& grammar, const Vocabulary& vo
   constexpr uint64_t kAlone = uint64_t{1} << 32, kNoBytes = UINT64_MAX;
   std::vector<uint64_t> labels(vocabulary.size(), kNoBytes);
   try {
-    // The host's functions may tell any two texts apart.
-    grammar->scoped ? label_by_bytes(vocabulary.ordinary(), labels)
-                    : Signatures(grammar, vocabulary).label_tokens(labels);
+    // The host's functions may tell any two texts apart, and so may a distinct part.
+    grammar->scoped || grammar->has_distinct ? label_by_bytes(vocabulary.ordinary(), labels)
+                                             : Signatures(grammar, vocabulary).label_tokens(labels);
   } catch (const LimitError&) {
     label_by_bytes(vocabulary.ordinary(), labels);
   }

@@ -48,6 +48,7 @@ class ByteSet {
     for (int w = 0; w < 4; ++w) words_[w] &= other.words_[w];
   }
 
+  bool operator==(const ByteSet&) const = default;
   bool meets(const ByteSet& other) const {
     uint64_t common = 0;
     for (int w = 0; w < 4; ++w) common |= words_[w] & other.words_[w];

@@ -44,6 +44,16 @@ void without_surrogates(uint32_t first, uint32_t last, Each each) {
   if (last > kLastSurrogate) each(std::max(first, kLastSurrogate + 1), last);
 }
 
+// -1 if the byte is no hex digit.
+constexpr int hex_value(int byte) {
+  if (byte >= '0' && byte <= '9') return byte - '0';
+  return (byte | 32) >= 'a' && (byte | 32) <= 'f' ? (byte | 32) - 'a' + 10 : -1;
+}
+
+constexpr uint32_t paired(uint32_t high, uint32_t low) {
+  return kFirstAstral + ((high - kHighSurrogate) << 10) + (low - kLowSurrogate);
+}
+
 // Decodes one character of well-formed text.
 inline uint32_t decode_char(const char* text) {
   const auto lead = static_cast<uint8_t>(*text);

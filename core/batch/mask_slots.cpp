@@ -13,7 +13,9 @@ std::string name_of(const Matcher::DeferredMask& deferred, const Matcher& matche
   };
   add(matcher.stop_ids());
   add(deferred.more.tokens);
+  add(deferred.barred);
   for (const TokenSet* set : deferred.sets) {
+    if (set->role) continue;
     name.push_back(set->dense != nullptr);
     const uint32_t identity[] = {deferred.epoch->number, set->serial};
     add(set->dense ? identity : set->ids);

@@ -64,6 +64,11 @@ class PythonCaller final : public Caller {
   PyThreadState* saved_ = nullptr;
 };
 
+// The keywords of a ValueSyntax, in the order of its enums.
+inline constexpr const char* kRoleNames[] = {"blanks",       "skipped",     "separators",
+                                             "list_openers", "map_openers", "closers"};
+inline constexpr const char* kNumberNames[] = {"text", "double", "decimal"};
+
 void bind_nodes(nb::module_& module);
 void bind_describe(nb::module_& module);
 void bind_measures(nb::module_& module);

@@ -5,8 +5,8 @@
 
 #include "bindings/python_host.h"
 #include "nodes/automaton.h"
-#include "nodes/quoting.h"
 #include "nodes/rules.h"
+#include "nodes/value_syntax.h"
 
 namespace gramask {
 namespace {
@@ -14,11 +14,11 @@ namespace {
 using enum NodeKind;
 
 // In the order of NodeKind.
-constexpr const char* kNames[] = {"nothing",   "empty",     "literal", "words",        "chars",
-                                  "sequence",  "choice",    "repeat",  "intersection", "complement",
-                                  "lookahead", "automaton", "quoted",  "metered",      "marker",
-                                  "tokens",    "members",   "call",    "ref",          "group",
-                                  "rule",      "action"};
+constexpr const char* kNames[] = {
+    "nothing",        "empty",   "literal",      "words",      "chars",     "sequence",
+    "choice",         "repeat",  "intersection", "complement", "lookahead", "automaton",
+    "quoted",         "metered", "marker",       "tokens",     "members",   "distinct",
+    "distinct_scope", "call",    "ref",          "group",      "rule",      "action"};
 static_assert(std::size(kNames) == size_t(kAction) + 1);
 constexpr const char* kActionNames[] = {"slot", "output_slot", "effect", "open", "close"};
 
@@ -63,6 +63,22 @@ nb::dict quoting_keywords(const Quoting& quoting) {
   return keywords;
 }
 
+nb::dict syntax_keywords(const ValueSyntax& syntax) {
+  nb::dict keywords;
+  keywords["quoting"] =
+      syntax.quoting.is_quoted() ? nb::object(quoting_keywords(syntax.quoting)) : nb::none();
+  for (size_t role = 1; role <= std::size(kRoleNames); ++role) {
+    std::string chars;
+    for (int byte = 0; byte < 0x80; ++byte)
+      if (syntax.roles[byte] == role) chars += char(byte);
+    keywords[kRoleNames[role - 1]] = chars;
+  }
+  keywords["numbers"] = kNumberNames[syntax.numbers];
+  keywords["starts_quoted"] = bool(syntax.starts_quoted);
+  keywords["verbatim"] = bool(syntax.verbatim);
+  return keywords;
+}
+
 nb::tuple arguments_of(const Node* node) {
   const auto& data = node->data;
   switch (node->kind) {
@@ -70,7 +86,7 @@ nb::tuple arguments_of(const Node* node) {
     case kMarker:
       return nb::make_tuple(node->text);
     case kWords:
-      return nb::make_tuple(list_of(node->word_count(), [&](size_t i) { return node->word(i); }));
+      return nb::make_tuple(node->words());
     case kChars:
       return nb::make_tuple(list_of(
           data.size() / 2, [&](size_t i) { return nb::make_tuple(data[2 * i], data[2 * i + 1]); }));
@@ -90,6 +106,10 @@ nb::tuple arguments_of(const Node* node) {
       return nb::make_tuple(
           list_of(node->element_count(), [&](size_t i) { return int(node->text[i]); }), node->index,
           node->at_least, upper_count(node->at_most));
+    case kDistinct:
+      return nb::make_tuple(syntax_keywords(ValueSyntax::of(node)));
+    case kScope:
+      return nb::make_tuple(node->at_least, node->words());
     case kRef:
     case kRule:
       return nb::make_tuple(node->index);

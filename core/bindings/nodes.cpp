@@ -82,6 +82,7 @@ void bind_node_class(nb::module_& module) {
       .def_prop_ro("is_nullable", [](const NodeRef& node) { return node->nullable; })
       .def_prop_ro("is_open", [](const NodeRef& node) { return node->open; })
       .def_prop_ro("names_tokens", [](const NodeRef& node) { return node->names_tokens; })
+      .def_prop_ro("has_distinct", [](const NodeRef& node) { return node->has_distinct; })
       .def_prop_ro("is_scoped", [](const NodeRef& node) { return node->scoped; })
       .def("matches",
            [](const NodeRef& node, nb::str text) {
@@ -163,6 +164,38 @@ void bind_other_constructors(nb::module_& module) {
       "at_most"_a = nb::none());
 }
 
+void make_syntax(ValueSyntax* self, const Quoting* quoting, std::string_view blanks,
+                 std::string_view skipped, std::string_view separators,
+                 std::string_view list_openers, std::string_view map_openers,
+                 std::string_view closers, std::string_view numbers, bool starts_quoted,
+                 bool verbatim) {
+  const size_t kind = std::ranges::find(kNumberNames, numbers) - kNumberNames;
+  if (kind == std::size(kNumberNames) || (starts_quoted && !quoting))
+    throw GrammarError("a value syntax names no kind of numbers, or starts in no quoting");
+  ValueSyntax syntax{
+      quoting ? *quoting : Quoting(), {}, ValueSyntax::Numbers(kind), starts_quoted, verbatim};
+  uint8_t role = ValueSyntax::kBlank;
+  for (std::string_view chars : {blanks, skipped, separators, list_openers, map_openers, closers})
+    syntax.assign(chars, ValueSyntax::Role(role++));
+  new (self) ValueSyntax(syntax);
+}
+
+void bind_distinct(nb::module_& module) {
+  nb::class_<ValueSyntax>(module, "ValueSyntax", nb::is_final())
+      .def("__init__", make_syntax, nb::kw_only(), "quoting"_a.none() = nb::none(), "blanks"_a = "",
+           "skipped"_a = "", "separators"_a = "", "list_openers"_a = "", "map_openers"_a = "",
+           "closers"_a = "", "numbers"_a = "text", "starts_quoted"_a = false, "verbatim"_a = false);
+  module.def("distinct", [](handle part, const ValueSyntax& syntax) {
+    return distinct(node_of(part), syntax);
+  });
+  module.def(
+      "distinct_scope",
+      [](handle body, handle at_least, handle scarce) {
+        return distinct_scope(node_of(body), lower_count(at_least), texts_of(scarce));
+      },
+      "body"_a, "at_least"_a = 0, "scarce"_a = nb::tuple());
+}
+
 void bind_actions(nb::module_& module) {
   for (const auto& [name, kind] :
        {std::pair("slot", Action::kSlot), {"output_slot", Action::kOutputSlot}}) {
@@ -181,6 +214,7 @@ void bind_nodes(nb::module_& module) {
   bind_node_class(module);
   bind_regular_constructors(module);
   bind_other_constructors(module);
+  bind_distinct(module);
   bind_actions(module);
 }
 

@@ -48,14 +48,14 @@ BudgetFilter::FirstStep BudgetFilter::first_step(const State* state) {
     work_.spend(20);
     for (int i = 0; i < 256; ++i) {
       const uint8_t byte = i + ' ';
-      const State* next = parser_.after_byte(state, byte);
+      const State* next = parser_.relaxed(parser_.after_byte(state, byte));
       if (next != parser_.dead() && lengths_.of(next) < length) return {byte, next};
     }
     std::pair<TokenId, const State*> minimum{UINT32_MAX, nullptr};
     for (const Node* set : parser_.token_sets(state)) {
       for (TokenId token = 0; token < std::min(minimum.first, vocabulary_.size()); ++token) {
         if (!vocabulary_.is_in(set, token)) continue;
-        const State* next = parser_.after_token(state, token);
+        const State* next = parser_.relaxed(parser_.after_token(state, token));
         if (lengths_.of(next) < length) minimum = {token, next};
       }
     }
@@ -76,7 +76,7 @@ std::vector<const State*> BudgetFilter::after_first_tokens(const State* state) {
     if (next.byte < 0 || (index = trie.child(trie[index], next.byte)) == Trie::kRoot) break;
     along = next.after;
     for (TokenId token : trie.tokens_at(trie[index]))
-      found.push_back(state->whole_tokens ? parser_.after_token(state, token)
+      found.push_back(state->whole_tokens ? parser_.relaxed(parser_.after_token(state, token))
                                           : parser_.end_of_token(along));
   }
   if (found.empty() && first_step(state).after) found.push_back(first_step(state).after);
@@ -158,7 +158,7 @@ Length BudgetFilter::longest_after_whole_token(const State* state) {
     };
     const Trie& special = vocabulary_.special();
     for (TokenId token : special.tokens_below(special[Trie::kRoot]))
-      reach(parser_.after_special_bytes(state, vocabulary_.bytes(token)));
+      reach(parser_.relaxed(parser_.after_special_bytes(state, vocabulary_.bytes(token))));
     std::set<TokenId> named;
     for (const Node* set : parser_.token_sets(state))
       for (TokenId token : vocabulary_.named_by(set)) named.insert(token);
@@ -195,7 +195,7 @@ void BudgetFilter::judge_below(const TrieNode& node, const State* state, Verdict
   work_.descend(1 + node.child_count / 2);
   if (state->expects_action) state = relaxed(state);
   for (TrieIndex index = node.first_child; index < node.first_child + node.child_count; ++index) {
-    const State* next = parser_.after_byte(state, trie.byte(index));
+    const State* next = parser_.relaxed(parser_.after_byte(state, trie.byte(index)));
     if (next == parser_.dead()) continue;
     const TrieNode& child = trie[index];
     const bool loops = !(child.groups & ~state->loops);
@@ -211,7 +211,7 @@ const TokenSet* BudgetFilter::narrow(const State* state, Length tokens) {
   if (!has_token_sets) judge_below(vocabulary_.ordinary()[Trie::kRoot], state, verdict);
   for (TokenId token = 0; state->whole_tokens && token < vocabulary_.size(); ++token)
     if (has_token_sets || vocabulary_.is_special(token))
-      judge(parser_.after_token(state, token), {&token, 1}, verdict);
+      judge(parser_.relaxed(parser_.after_token(state, token)), {&token, 1}, verdict);
   walked_.get(state, 0, [&] { return verdict.longest; });
   if (verdict.unfit.empty()) return nullptr;
   MaskWord* mask = sets_.draft(masks_.allowed(state));

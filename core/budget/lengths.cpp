@@ -83,6 +83,10 @@ Length Lengths::of_head(const Item* item) {
       return item->low * of_node(item->node());
     case ItemKind::kMembers:
       return of_members(*item, [&](const Node* child) { return of_node(child); });
+    case ItemKind::kDistinct:
+      return of(OpenPart::of(item).state);
+    case ItemKind::kScopeEnd:
+      return 0;
     case ItemKind::kClimb:
       return of_climb(item);
     default:

@@ -25,18 +25,43 @@ MaskCache::MaskCache(ParserTables& tables, TokenSets& sets, const Trie& trie, Co
       suffix_sets_(arena_, trie),
       slices_(arena_, terms_, sets, vocabulary_),
       walker_(work_, parser_, sets, suffix_sets_, slices_, trie, options_),
+      repeats_(tables, sets),
       steps_(arena_),
       partial_masks_(arena_),
       named_sets_(arena_) {}
 
 const MaskUnion* MaskCache::build_mask(const State* state) {
   ++counters_.misses;
+  const State* relaxed = parser_.relaxed(state);
+  const MaskUnion* all = relaxed == state ? build_relaxed_mask(state) : mask(relaxed);
+  state->reaches_action = relaxed->reaches_action;
+  suspects_.clear();
+  repeats_.add_suspects(state, all->sets, suspects_);
+  std::erase_if(suspects_,
+                [&](TokenId token) { return parser_.after_token(state, token) != parser_.dead(); });
+  return sets_.without(all, suspects_);
+}
+
+void MaskCache::add_suspects(const State* state, TokenSetList more_sets,
+                             std::vector<TokenId>& found) {
+  repeats_.add_suspects(state, mask(parser_.relaxed(state))->sets, found);
+  for (const TokenSet* set : more_sets)
+    if (set->role == TokenSet::kSuspect)
+      found.insert(found.end(), set->ids.begin(), set->ids.end());
+}
+
+const MaskUnion* MaskCache::build_relaxed_mask(const State* state) {
   Sets found(set_stack_);
   state->reaches_action = gather(suffix_sets_.all(), state, found);
   if (state->whole_tokens) {
     std::vector<TokenId> special;
-    gather_special_tokens(state, vocabulary_.special()[Trie::kRoot], special);
-    if (!special.empty()) found.push(sets_.of_ids(special));
+    const bool is_suspect =
+        gather_special_tokens(state, vocabulary_.special()[Trie::kRoot], special);
+    if (!special.empty()) {
+      found.push(sets_.of_ids(special));
+      found.push(sets_.of_suspects(
+          special, is_suspect ? TokenSet::kSuspect : TokenSet::kSuspectAfterValues));
+    }
     for (const Node* node : parser_.token_sets(state))
       if (const TokenSet* set = resolve(node)) found.push(set);
   }
@@ -73,16 +98,19 @@ bool MaskCache::gather(const SuffixSet* suffixes, const State* state, Sets& foun
   return reaches_action;
 }
 
-void MaskCache::gather_special_tokens(const State* state, const TrieNode& node,
+// Says whether some token runs into a distinct part.
+bool MaskCache::gather_special_tokens(const State* state, const TrieNode& node,
                                       std::vector<TokenId>& found) {
   const Trie& trie = vocabulary_.special();
   work_.descend(1 + node.child_count);
+  bool meets_distinct = state->expects_distinct && node.child_count;
   for (TrieIndex child = node.first_child; child < node.first_child + node.child_count; ++child) {
-    const State* next = parser_.after_special_byte(state, trie.byte(child));
+    const State* next = parser_.relaxed(parser_.after_special_byte(state, trie.byte(child)));
     if (next == parser_.dead()) continue;
     for (TokenId token : trie.tokens_at(trie[child])) found.push_back(token);
-    gather_special_tokens(next, trie[child], found);
+    meets_distinct |= gather_special_tokens(next, trie[child], found);
   }
+  return meets_distinct;
 }
 
 const TokenSet* MaskCache::resolve(const Node* token_set) {
@@ -110,10 +138,10 @@ MaskCache::Step MaskCache::step(const SuffixSet* suffixes, const Item* item, int
     if (is_lone_scan) return stored(walk_scan(suffixes, item));
     const bool splits = options_.uses(Optimisation::kSplit) && depth < kDeepestSplit &&
                         suffixes->tokens >= kMinTokensToSplit;
-    if (splits) return split(suffixes, item, depth);
+    if (splits || items_.closure(item).expects_distinct) return split(suffixes, item, depth);
     const Walk walk = walker_.walk(suffixes, item);
-    return walk.reaches_action ? split(suffixes, item, depth)
-                               : stored(walk);  // only a split tells where
+    return walk.needs_split ? split(suffixes, item, depth)
+                            : stored(walk);  // only a split tells where
   });
 }
 
@@ -132,11 +160,14 @@ MaskCache::Step MaskCache::split(const SuffixSet* suffixes, const Item* item, in
     if (next.nullable) context_dependent.push(left);
     if (next.expects_action || tail.action_paths) action_paths.push({left, then, nullptr});
   };
+  // Gives the place in `found` from which the sets are those of `then`.
   const auto follow = [&](const Item* first, const Item* then) {
     const Step head = step(suffixes, first, depth);
     found.append(head.sets);
     if (head.action_paths) action_paths.push({suffixes, first, then});
+    const size_t past_head = found.size();
     for (const SuffixSet* left : head.context_dependent) go_on(left, then);
+    return past_head;
   };
   Scratch prefixes(token_stack_);
   const Closure& closure = items_.closure(item);
@@ -153,7 +184,14 @@ MaskCache::Step MaskCache::split(const SuffixSet* suffixes, const Item* item, in
     }
   }
   if (!prefixes.empty()) found.push(sets_.of_ids(prefixes.values()));
-  for (const Call& call : closure.calls) follow(call.start, call.then);
+  for (const Call& call : closure.calls) {
+    const size_t past_call = follow(call.start, call.then);
+    if (!call.distinct || !suffixes->first.meets(call.start->closure->first)) continue;
+    for (size_t i = past_call; i < found.size(); ++i) found[i] = repeats_.after_a_part(found[i]);
+    if (const TokenSet* suspects =
+            repeats_.entering(suffixes, call, suffixes == suffix_sets_.all()))
+      found.push(suspects);
+  }
 
   sets_.tidy(found);
   context_dependent.sort_unique(by_serial);

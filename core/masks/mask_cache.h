@@ -10,6 +10,7 @@
 // No step passes an action; see scopes/spanning_tokens.h.
 #pragma once
 
+#include "masks/repeats.h"
 #include "masks/walker.h"
 #include "parser/tables.h"
 
@@ -44,13 +45,18 @@ class MaskCache {
   };
 
   // The tokens that may follow in this state, stop tokens apart.
-  TokenSetList allowed(const State* state) {
+  const MaskUnion* mask(const State* state) {
     ++counters_.lookups;
-    return sets_.use(state->mask ? state->mask : state->mask = build_mask(state));
+    return state->mask ? state->mask : state->mask = build_mask(state);
   }
+  // The same, with those that would repeat a distinct value.
+  TokenSetList allowed(const State* state) { return sets_.use(mask(parser_.relaxed(state))); }
+  // Adds the tokens of `allowed` that may repeat a value, and some that are not allowed anyway.
+  void add_suspects(const State* state, TokenSetList more_sets, std::vector<TokenId>& found);
 
   const SuffixSet* all_tokens() const { return suffix_sets_.all(); }
   const SuffixSet* suffixes_below(TrieIndex index) { return suffix_sets_.below(index); }
+  // Both take what has no values.
   Step step(const SuffixSet* suffixes, const Item* item, int depth = 0);
   PartialMask partial_mask(const SuffixSet* suffixes, const State* state);
 
@@ -58,8 +64,9 @@ class MaskCache {
   using Sets = Scratch<const TokenSet*>;
 
   const MaskUnion* build_mask(const State* state);
+  const MaskUnion* build_relaxed_mask(const State* state);
   bool gather(const SuffixSet* suffixes, const State* state, Sets& found);
-  void gather_special_tokens(const State* state, const TrieNode& node, std::vector<TokenId>& found);
+  bool gather_special_tokens(const State* state, const TrieNode& node, std::vector<TokenId>& found);
   const TokenSet* resolve(const Node* token_set);
 
   Step split(const SuffixSet* suffixes, const Item* item, int depth);
@@ -80,12 +87,13 @@ class MaskCache {
   SuffixSets suffix_sets_;
   Slices slices_;
   Walker walker_;
+  Repeats repeats_;
   InlineMemo<Step> steps_;
   InlineMemo<PartialMask> partial_masks_;
   Memo<const TokenSet*> named_sets_;
   std::vector<const TokenSet*> set_stack_;
   std::vector<const SuffixSet*> suffix_stack_;
-  std::vector<TokenId> token_stack_;
+  std::vector<TokenId> token_stack_, suspects_;
   std::vector<ActionPath> action_path_stack_;
 };
 

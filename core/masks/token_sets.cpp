@@ -29,6 +29,11 @@ const TokenSet* TokenSets::of_ids(List<TokenId> ids) {
   return merge({&only, 1});
 }
 
+const TokenSet* TokenSets::of_suspects(List<TokenId> ids, TokenSet::Role role) {
+  if (ids.empty()) return nullptr;
+  return arena_.make(TokenSet{nullptr, arena_.copy(ids), arena_.next_serial(), role});
+}
+
 const TokenSet* TokenSets::of_mask(const MaskWord* mask) {
   work_.spend(words_ / 16);
   const uint64_t hash = hash_values(List<MaskWord>(mask, words_));
@@ -47,6 +52,7 @@ const TokenSet* TokenSets::merge_sparse(TokenSetList sets) {
   ids_.clear();
   uint64_t hash = 0;
   for (const TokenSet* set : sets) {
+    if (set->role) continue;
     for (TokenId token : set->ids) {
       if (has_bit(marks_.data(), token)) continue;
       set_bit(marks_.data(), token);
@@ -83,7 +89,8 @@ void TokenSets::write(TokenSetList sets, MaskWord* mask) const {
     std::fill_n(mask, words_, 0);
   }
   for (const TokenSet* set : sets)
-    for (TokenId token : set->ids) set_bit(mask, token);
+    if (!set->role)
+      for (TokenId token : set->ids) set_bit(mask, token);
 }
 
 const TokenSet* TokenSets::merge(TokenSetList sets) {
@@ -98,9 +105,13 @@ void TokenSets::tidy(Scratch<const TokenSet*>& sets) {
   sets.sort_unique(by_serial);
   if (sets.size() <= kLongestList || !options_.uses(Optimisation::kMerge)) return;
   // Dense sets are shared widely, so they stay apart unless there are many.
-  const auto is_dense = [](const TokenSet* set) { return set->dense != nullptr; };
-  size_t kept = sets.size() - std::ranges::partition(sets.values(), is_dense).size();
-  if (kept > kMaxDenseApart) kept = 0;
+  const auto keep = [&](size_t kept, auto test) {
+    return sets.size() - std::ranges::partition(sets.values().subspan(kept), test).size();
+  };
+  const size_t suspects = keep(0, [](const TokenSet* set) { return set->role; });
+  size_t kept = keep(suspects, [](const TokenSet* set) { return set->dense; });
+  if (kept - suspects > kMaxDenseApart) kept = suspects;
+  if (sets.size() - kept < 2) return sets.sort_unique(by_serial);
   const TokenSet* merged = merge(sets.values().subspan(kept));
   sets.truncate(kept);
   sets.push(merged);
@@ -117,7 +128,11 @@ const MaskUnion* TokenSets::union_of(Scratch<const TokenSet*>& sets) {
   const uint64_t hash = hash_values(list);
   const MaskUnion* known =
       unions_.find(hash, [&](const MaskUnion& p) { return std::ranges::equal(p.sets, list); });
-  return known ? known : unions_.insert(hash, {arena_.copy(list), true});
+  return known ? known : unions_.insert(hash, {arena_.copy(list), {}, true});
+}
+
+const MaskUnion* TokenSets::without(const MaskUnion* mask_union, List<TokenId> barred) {
+  return barred.empty() ? mask_union : arena_.make(MaskUnion{use(mask_union), arena_.copy(barred)});
 }
 
 TokenSetList TokenSets::use(const MaskUnion* mask_union) {

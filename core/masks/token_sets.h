@@ -14,13 +14,16 @@ struct TokenSet {
   const MaskWord* dense;
   List<TokenId> ids;
   uint32_t serial;
+  // Suspects travel with a mask's sets but are no part of it; see repeats.h.
+  enum Role : uint8_t { kAllowed, kSuspectAfterValues, kSuspect } role;
 };
 
 using TokenSetList = List<const TokenSet*>;
 
 struct MaskUnion {
   TokenSetList sets;
-  bool is_costly;  // to write, compared with one dense mask; then interned, to count its uses
+  List<TokenId> barred;  // taken out of the union again
+  bool is_costly;        // to write, compared with one dense mask; then interned, to count its uses
   mutable uint8_t uses;
   mutable const TokenSet* merged;
 };
@@ -34,6 +37,7 @@ class TokenSets {
 
   const TokenSet* of_mask(const MaskWord* mask);
 
+  const TokenSet* of_suspects(List<TokenId> ids, TokenSet::Role role);
   // A mask for the caller to fill and pass to `of_mask`, starting as the union of `sets`. It is
   // valid until the next call here.
   MaskWord* draft(TokenSetList sets);
@@ -43,6 +47,7 @@ class TokenSets {
 
   const MaskUnion* union_of(Scratch<const TokenSet*>& sets);
 
+  const MaskUnion* without(const MaskUnion* mask_union, List<TokenId> barred);
   // The sets to write for a union; a costly union that recurs is merged into one set.
   TokenSetList use(const MaskUnion* mask_union);
 

@@ -15,12 +15,12 @@ Walker::Walker(Work& work, Parser& parser, TokenSets& sets, SuffixSets& suffix_s
 void Walker::begin() {
   accepted_.clear();
   context_dependent_.clear();
-  reaches_action_ = false;
+  needs_split_ = false;
 }
 
 Walk Walker::finish() {
   work_.spend(context_dependent_.size());
-  return {sets_.of_ids(accepted_), suffix_sets_.of(context_dependent_), reaches_action_};
+  return {sets_.of_ids(accepted_), suffix_sets_.of(context_dependent_), needs_split_};
 }
 
 void Walker::accept(List<TokenId> tokens) {
@@ -34,7 +34,8 @@ Walker::Whole Walker::visit_children(const TrieNode& node, const State* state, V
   work_.descend(1 + node.child_count / 4);
   accept(trie_.tokens_at(node));
   Whole whole = true;
-  if (state->expects_action && node.child_count) reaches_action_ = true;
+  if ((state->expects_action || state->expects_distinct) && node.child_count)
+    return needs_split_ = true;
   for (TrieIndex child = node.first_child; child < node.first_child + node.child_count; ++child) {
     if (state->first.has(trie_.byte(child)) && visit(child)) continue;
     whole = false;

@@ -18,8 +18,8 @@ struct Walk {
   // What is left of the tokens that run past the end of the rule, after one byte at least. Tokens
   // that are in `tokens` anyway may be missing.
   const SuffixSet* context_dependent = nullptr;
-  // Some token runs into an action, after one byte at least.
-  bool reaches_action = false;
+  // Some token runs into an action or a distinct part. Then the rest is incomplete.
+  bool needs_split = false;
 };
 
 class Walker {
@@ -68,7 +68,7 @@ class Walker {
   Slices& slices_;
   const Trie& trie_;
   const Groups loop_filter_;
-  bool reaches_action_ = false;
+  bool needs_split_ = false;
   std::vector<TokenId> accepted_;
   std::vector<SuffixEntry> context_dependent_;
   std::vector<TrieIndex> lost_;

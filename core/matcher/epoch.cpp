@@ -32,7 +32,7 @@ Epoch::GrammarEntry& Epoch::admit(const NodeRef& grammar) {
 }
 
 void Epoch::use_classes(Trie representatives) {
-  if (served_->classes || served_->grammar->scoped) return;
+  if (served_->classes || served_->grammar->scoped || served_->grammar->has_distinct) return;
   arena.charge(sizeof(GrammarEntry::Classes) + representatives.memory());
   served_->classes = std::make_unique<GrammarEntry::Classes>(*this, std::move(representatives));
 }

@@ -39,9 +39,10 @@ class Epoch : public ParserTables {
 
   // For the grammar that is being served.
   void use_classes(Trie representatives);
-  TokenSetList allowed(const State* state) {
-    return (served_->classes ? served_->classes->masks : masks).allowed(state);
+  const MaskUnion* mask(const State* state) {
+    return (served_->classes ? served_->classes->masks : masks).mask(state);
   }
+  TokenSetList allowed(const State* state) { return sets.use(mask(state)); }
 
   // Memory that live matchers need is no reason to evict, or they would replay at every step.
   bool is_full() const { return arena.bytes() > std::max(options.cache_bytes, 2 * carried_bytes); }

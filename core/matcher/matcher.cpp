@@ -67,7 +67,7 @@ void Matcher::replay(Epoch& epoch) {
     if (history.starts.size() % kReplayStage) continue;
     for (const Configuration& config : history.last()) {
       epoch.allowed(config.state);
-      if (max_tokens_) epoch.budget_filter.narrowed(config.state, kEndless);
+      if (max_tokens_) epoch.budget_filter.narrowed(epoch.parser.relaxed(config.state), kEndless);
     }
   }
   epoch.work.next_step();
@@ -143,7 +143,7 @@ const TokenSet* Matcher::narrowed(Epoch& epoch) {
   if (!max_tokens_ || history_.last().empty()) return nullptr;
   const ScopedBudget::Place here = place();
   if (grammar_->scoped) return scoped_budget_.narrowed(here, tools_of(epoch));
-  const State* state = here.configs[0].state;
+  const State* state = epoch.parser.relaxed(here.configs[0].state);
   if (here.room > 0) return epoch.budget_filter.narrowed(state, here.room - 1);
   return epoch.allowed(state).empty() ? nullptr : &none;
 }
@@ -152,16 +152,19 @@ Matcher::DeferredMask Matcher::deferred_mask(Caller& caller) {
   Engine::Session session(*engine_, caller);
   const List<Configuration> now = current(*session);
   DeferredMask made;
-  if (const TokenSet* within_budget = narrowed(*session)) {
-    made.sets = made.more.sets = {within_budget};
-  } else if (!now.empty()) {
+  if (!now.empty()) {
     const State* first = now[0].state;
-    made.sets = session->allowed(first);
+    const MaskUnion* mask = session->mask(first);
+    made.sets = session->sets.use(mask), made.barred = mask->barred;
     if (now.size() > 1 || first->expects_action || first->reaches_action) {
       made.more = session->spanning_tokens.allowed(closed(*session), history_.output);
-      made.sets = made.more.sets;
+      made.sets = made.more.sets, made.barred = made.more.barred;
       std::erase_if(made.more.tokens, [&](TokenId token) { return is_stop(token); });
     }
+  }
+  if (const TokenSet* within_budget = narrowed(*session)) {
+    made.sets = made.more.sets = {within_budget};
+    made.more.tokens.clear();
   }
   for (TokenId stop : stop_ids_)
     if (may_stop_with(stop, *session)) made.more.tokens.push_back(stop);
@@ -175,6 +178,7 @@ void Matcher::write(const DeferredMask& deferred, MaskWord* mask) const {
   } else {
     deferred.epoch->sets.write(deferred.sets, mask);
   }
+  for (TokenId token : deferred.barred) clear_bit(mask, token);
   for (TokenId stop : stop_ids_) clear_bit(mask, stop);
   for (TokenId token : deferred.more.tokens) set_bit(mask, token);
 }

@@ -17,10 +17,12 @@ class Matcher {
     std::shared_ptr<const Epoch> owner;
   };
 
-  // A mask that has yet to be written: some sets less the stop tokens, and then `more.tokens`.
+  // A mask that has yet to be written: some sets less `barred` and the stop tokens, and then
+  // `more.tokens`.
   struct DeferredMask {
     TokenSetList sets;
-    Allowed more;  // owns `sets`, unless the tables do
+    List<TokenId> barred;
+    Allowed more;  // owns both lists, unless the tables do
     std::shared_ptr<const Epoch> epoch;
   };
 

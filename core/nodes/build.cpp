@@ -54,6 +54,18 @@ void sort_texts(std::vector<std::string_view>& texts) {
   }
 }
 
+void store_words(const std::vector<std::string_view>& texts, NodeContent& content) {
+  content.data.reserve(texts.size() + 1);
+  size_t bytes = 0;
+  for (std::string_view text : texts) bytes += text.size();
+  content.text.reserve(bytes);
+  for (std::string_view text : texts) {
+    content.data.push_back(content.text.size());
+    content.text += text;
+  }
+  content.data.push_back(content.text.size());
+}
+
 bool is_nullable(const NodeRef& node) { return node->nullable; }
 
 }  // namespace
@@ -95,15 +107,7 @@ NodeRef words(std::vector<std::string_view> texts) {
   texts.erase(std::ranges::unique(texts).begin(), texts.end());
   if (texts.size() < 2) return texts.empty() ? nothing() : literal(texts[0]);
   NodeContent content{.kind = kWords, .nullable = texts[0].empty()};
-  content.data.reserve(texts.size() + 1);
-  size_t bytes = 0;
-  for (std::string_view text : texts) bytes += text.size();
-  content.text.reserve(bytes);
-  for (std::string_view text : texts) {
-    content.data.push_back(content.text.size());
-    content.text += text;
-  }
-  content.data.push_back(content.text.size());
+  store_words(texts, content);
   return intern(std::move(content));
 }
 
@@ -192,6 +196,25 @@ NodeRef token_limited(NodeRef part, uint32_t max_tokens) {
                  .children = {part}});
 }
 
+NodeRef distinct(NodeRef part, const ValueSyntax& syntax) {
+  if (part->nullable || part->scoped || part->names_tokens || part->limits_tokens)
+    throw GrammarError(
+        "a distinct part cannot be empty, or hold an action, a token set or a token limit");
+  if (part->kind == kNothing) return part;
+  std::string text(reinterpret_cast<const char*>(&syntax), sizeof syntax);
+  return intern({.kind = kDistinct, .children = {part}, .text = std::move(text)});
+}
+
+NodeRef distinct_scope(NodeRef body, uint32_t at_least, std::vector<std::string_view> scarce) {
+  if (body->scoped) throw GrammarError("a scope of distinct values cannot hold an action");
+  if (!body->has_distinct) return body;
+  NodeContent content{.kind = kScope, .nullable = body->nullable, .at_least = at_least};
+  content.children = {body};
+  sort_texts(scarce);
+  store_words(scarce, content);
+  return intern(std::move(content));
+}
+
 NodeRef call(NodeRef part) {
   const NodeKind kind = part->kind;
   if (kind == kNothing || kind == kEmpty || kind == kCall || kind == kRule) return part;
@@ -257,6 +280,10 @@ NodeRef with_children(const Node* node, Nodes children) {
       return repeat(children[0], node->at_least, node->at_most);
     case kCall:
       return call(children[0]);
+    case kDistinct:
+      return distinct(children[0], ValueSyntax::of(node));
+    case kScope:
+      return distinct_scope(children[0], node->at_least, node->words());
     case kMembers: {
       NodeRef separator = std::move(children.back());
       children.pop_back();

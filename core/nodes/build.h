@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "nodes/node.h"
-#include "nodes/quoting.h"
+#include "nodes/value_syntax.h"
 
 namespace gramask {
 
@@ -30,6 +30,8 @@ NodeRef repeat(NodeRef part, uint32_t at_least, uint32_t at_most);
 NodeRef lookahead(NodeRef part);
 NodeRef quoted(NodeRef part, const Quoting& quoting);
 NodeRef token_limited(NodeRef part, uint32_t max_tokens);
+NodeRef distinct(NodeRef part, const ValueSyntax& syntax);
+NodeRef distinct_scope(NodeRef body, uint32_t at_least, std::vector<std::string_view> scarce);
 NodeRef call(NodeRef part);
 NodeRef ref(uint32_t index);
 NodeRef tokens(std::vector<uint32_t> ids, const std::vector<std::string_view>& spellings,

@@ -33,6 +33,9 @@ void derive_flags(Node& node) {
   node.open = kind == kRef;
   node.names_tokens = kind == kTokens;
   node.reads_specials = kind == kTokens || kind == kMarker;
+  node.limits_tokens = kind == kTokenLimited;
+  node.has_distinct = kind == kDistinct;
+  node.min_values = kind == kScope ? node.at_least : 0;
   node.scoped = kind == kAction;
   node.has_environment = kind == kAction && action_of(&node) != Action::kOutputSlot;
   uint64_t size = 1, weight = node.own_weight();
@@ -43,6 +46,9 @@ void derive_flags(Node& node) {
     node.open |= child->open && kind != kGroup;
     node.names_tokens |= child->names_tokens;
     node.reads_specials |= child->reads_specials;
+    node.limits_tokens |= child->limits_tokens;
+    node.has_distinct |= child->has_distinct;
+    node.min_values = std::max(node.min_values, child->min_values);
     node.scoped |= child->scoped;
     node.has_environment |= child->has_environment;
     size += child->size;

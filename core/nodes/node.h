@@ -31,6 +31,8 @@ enum class NodeKind : uint8_t {
   kMarker,        // text
   kTokens,        // data: ids; children: a literal for each spelling; index: 1 if negated
   kMembers,       // children: elements, then the separator; text: modes; index: how many ordered
+  kDistinct,      // one child; text: a ValueSyntax
+  kScope,         // one child, at_least; text and data: its scarce values, as for kWords
   kCall,          // one child
   kRef,           // index
   kGroup,         // children: bodies whose refs name each other; see rules.h
@@ -89,8 +91,11 @@ struct Node : NodeContent {
   bool open;             // has an unresolved ref
   bool names_tokens;     // has a token set
   bool reads_specials;   // has a token set or a marker
+  bool limits_tokens;    // has a token-limited text
+  bool has_distinct;     // has a distinct part
   bool scoped;           // has an action
   bool has_environment;  // has an action other than an output slot
+  uint32_t min_values;   // the greatest `at_least` of its scopes
   uint32_t size;         // as a tree, saturating
   uint32_t weight;       // the same, of `own_weight`
   uint64_t hash;         // of the content alone; the same in every process, but for actions
@@ -102,6 +107,11 @@ struct Node : NodeContent {
   const Node* child() const { return children[0]; }
   size_t word_count() const { return data.size() - 1; }
   std::string_view word(size_t i) const { return {text.data() + data[i], data[i + 1] - data[i]}; }
+  std::vector<std::string_view> words() const {
+    std::vector<std::string_view> all;
+    for (size_t i = 0; i < word_count(); ++i) all.push_back(word(i));
+    return all;
+  }
   size_t element_count() const { return text.size(); }
   Mode mode(size_t element) const { return static_cast<Mode>(text[element] & ~kPlacement); }
   bool stands_anywhere(size_t element) const { return text[element] & kPlacement; }

@@ -1,6 +1,6 @@
 // Computes an item's closure, which is Earley's predict step. A `predict_` function adds the ways
 // to begin a non-empty match of its subject; its caller handles the empty match.
-#include "parser/items.h"
+#include "parser/state.h"
 
 namespace gramask {
 
@@ -34,6 +34,10 @@ void Items::predict_node(const Node* node, const Item* tail) {
     case NodeKind::kMembers:
       predict_members(*members_start(node, tail));
       break;
+    case NodeKind::kScope:
+      predict_node(node->child(), scope_end(node, tail));
+      break;
+    case NodeKind::kDistinct:
     case NodeKind::kCall:
     case NodeKind::kRule:
       calls_.push_back({node, tail});
@@ -64,6 +68,8 @@ Items::Nullable Items::predict_head(const Item* item) {
       return item->low == 0;
     case kMembers:
       return predict_members(*item);
+    case kScopeEnd:
+      return true;
     case kStart:
       predict_left_corners(item->node());
       return false;  // only calls lead here, and they never match the empty text
@@ -104,11 +110,21 @@ const Closure* Items::compute_closure(const Item* item) {
     add_first(scan, result.first);
     result.whole_tokens |= scan->kind == kMarker || scan->kind == kTokens;
     result.expects_action |= scan->kind == kAction;
+    if (scan->kind != kDistinct) continue;
+    const auto* part = static_cast<const State*>(scan->subject);
+    result.first |= part->first;
+    result.whole_tokens |= part->whole_tokens;
+    result.expects_distinct = true;
   }
 
   const std::span<Call> started(arena_.allocate<Call>(calls.size()), calls.size());
-  for (size_t i = 0; i < calls.size(); ++i) started[i] = {start_of(calls[i].callee), calls[i].then};
-  const auto order = [](const Call& c) { return uint64_t{c.start->serial} << 32 | c.then->serial; };
+  for (size_t i = 0; i < calls.size(); ++i) {
+    const auto [callee, then] = calls[i];
+    started[i] = {start_of(callee), then, callee->kind == NodeKind::kDistinct ? callee : nullptr};
+  }
+  const auto order = [](const Call& call) {
+    return std::pair(uint64_t{call.start->serial} << 32 | call.then->serial, call.distinct);
+  };
   std::ranges::sort(started, {}, order);
   result.calls = started.first(started.size() - std::ranges::unique(started, {}, order).size());
   for (const Call& call : result.calls) {
@@ -116,6 +132,7 @@ const Closure* Items::compute_closure(const Item* item) {
     result.first |= callee.first;
     result.whole_tokens |= callee.whole_tokens;
     result.expects_action |= callee.expects_action;
+    result.expects_distinct |= callee.expects_distinct || call.distinct;
     result.rank = std::max(result.rank, callee.rank + 1);
   }
   return item->closure = arena_.make(result);

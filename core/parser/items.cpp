@@ -31,6 +31,8 @@ const Item* Items::intern(const ItemKey& key) {
     item.counted |= (key.high == kUnbounded ? key.low : key.high) > max_token_length_;
     item.is_star = key.low == 0 && key.high == kUnbounded && key.tail == done_;
   }
+  item.has_values = key.kind == kDistinct || (key.kind == kScopeEnd && key.detail) ||
+                    (key.tail && key.tail->has_values);
   if (key.kind == kClimb) item.is_star = key.low == 0;
   return table_.insert(bucket, hash, item);
 }
@@ -63,6 +65,8 @@ const Item* Items::at(const Node* node, const Item* tail) {
       return intern({.kind = kAction, .subject = node, .tail = tail});
     case NodeKind::kMembers:
       return members_start(node, tail);
+    case NodeKind::kScope:
+      return at(node->child(), scope_end(node, tail));
     default:
       break;
   }
@@ -92,6 +96,10 @@ const Item* Items::text(const Term* term, const Quoting& quoting, uint32_t quota
 const Item* Items::repeat(const Node* body, uint32_t at_least, uint32_t at_most, const Item* tail) {
   if (at_most == 0) return tail;
   return intern({.kind = kRepeat, .low = at_least, .high = at_most, .subject = body, .tail = tail});
+}
+
+const Item* Items::scope_end(const Node* scope, const Item* tail) {
+  return intern({.kind = kScopeEnd, .subject = scope, .tail = tail});
 }
 
 const Item* Items::child_onward(const Node* sequence, uint32_t index, const Item* tail) {

@@ -27,18 +27,20 @@ struct LeftCorners {
 enum class ItemKind : uint8_t {
   kDone,  // the end of the rule
   // Scans:
-  kLiteral,  // `low` bytes at `subject`
-  kMarker,   // a literal that special tokens may spell too
-  kText,     // a regular term, as UTF-8 or with the escapes of a quoting
-  kPartial,  // a kText in the middle of one character; see spelling.cpp
-  kTokens,   // a token-set node
-  kAction,   // an action node
+  kLiteral,   // `low` bytes at `subject`
+  kMarker,    // a literal that special tokens may spell too
+  kText,      // a regular term, as UTF-8 or with the escapes of a quoting
+  kPartial,   // a kText in the middle of one character; see spelling.cpp
+  kTokens,    // a token-set node
+  kAction,    // an action node
+  kDistinct,  // a distinct part in progress; see distinct.h
   // Expanded by the closure:
-  kNode,     // a node; of a sequence, the children from `low` on
-  kRepeat,   // a node, `low` to `high` times
-  kMembers,  // see members.h
-  kStart,    // the start of a left-recursive rule; see left_recursion.cpp
-  kClimb,    // what follows one of its left corners
+  kNode,      // a node; of a sequence, the children from `low` on
+  kRepeat,    // a node, `low` to `high` times
+  kMembers,   // see members.h
+  kScopeEnd,  // of the scope `subject`, whose last value is `detail`
+  kStart,     // the start of a left-recursive rule; see left_recursion.cpp
+  kClimb,     // what follows one of its left corners
 };
 
 // Compared and hashed as bytes, so it has no padding.
@@ -62,22 +64,25 @@ static_assert(std::has_unique_object_representations_v<ItemKey>);
 
 struct Call {
   const Item *start, *then;
+  const Node* distinct;  // the node, if this is no rule but a distinct part
 };
 
 struct Closure {
   ByteSet first;  // the FIRST set: every byte that can come next, and maybe more
   List<const Item*> scans;
   List<Call> calls;
-  uint32_t rank = 0;            // above that of every rule that it calls
-  bool nullable = false;        // the rule can end here
-  bool whole_tokens = false;    // a marker or a token set can come next
-  bool expects_action = false;  // an action can come next
+  uint32_t rank = 0;              // above that of every rule that it calls
+  bool nullable = false;          // the rule can end here
+  bool whole_tokens = false;      // a marker or a token set can come next
+  bool expects_action = false;    // an action can come next
+  bool expects_distinct = false;  // a distinct part can begin or go on
 };
 
 struct Item : ItemKey {
   uint32_t serial;
-  bool counted : 1;  // `clamp` may change it
-  bool is_star : 1;  // like `x*`: twice in a row matches no more than once does
+  bool counted : 1;     // `clamp` may change it
+  bool is_star : 1;     // like `x*`: twice in a row matches no more than once does
+  bool has_values : 1;  // of distinct parts
   mutable uint32_t visit;
   mutable const Closure* closure;
   mutable const Item* clamped;
@@ -120,6 +125,7 @@ class Items {
   const Quoting& shared(const Quoting& quoting);
   const Item* literal(ItemKind kind, std::string_view bytes, const Item* tail);
   const Item* repeat(const Node* body, uint32_t at_least, uint32_t at_most, const Item* tail);
+  const Item* scope_end(const Node* scope, const Item* tail);
   const Item* child_onward(const Node* sequence, uint32_t index, const Item* tail);
 
   // closure.cpp

@@ -21,7 +21,7 @@ const Node* Items::body(const Node* rule) {
 }
 
 const Item* Items::start_of(const Node* callee) {
-  if (callee->kind == NodeKind::kCall) return at(callee->child(), done_);
+  if (callee->kind != NodeKind::kRule) return at(callee->child(), done_);
   if (!is_left_recursive(callee)) return at(body(callee), done_);
   return intern({.kind = ItemKind::kStart, .subject = callee, .tail = done_});
 }

@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "parser/builder.h"
 #include "vocabulary/byte_groups.h"
 
 namespace gramask {
@@ -11,63 +12,6 @@ constexpr int kMaxListedTransitions = 8;
 
 }  // namespace
 
-// Gathers edges in any order and makes the state that they stand for.
-class Parser::Builder {
- public:
-  explicit Builder(Parser& parser) : parser_(parser), edges_(parser.edge_stack_) {}
-
-  void add(const State* state) {
-    edges_.append(state->edges);
-    has_empty_stack_ |= state->has_empty_stack;
-  }
-
-  void add(const Item* item, const State* parent) {
-    if (item->is_done()) return add(parent);
-    if (item->is_star && parser_.options_.uses(Optimisation::kAbsorb)) {
-      const auto same = std::ranges::find(parent->edges, item, &Edge::item);
-      if (same != parent->edges.end()) {  // s (s a | b) is s a | s b
-        edges_.push(*same);
-        parent = without(parent, *same);
-        if (parent == parser_.dead_) return;
-      }
-    }
-    edges_.push({item, parent});
-  }
-
-  const State* finish() {
-    if (edges_.size() > 1) merge_equal_items();
-    return parser_.intern(edges_.values(), has_empty_stack_);
-  }
-
- private:
-  const State* without(const State* state, Edge dropped) {
-    Scratch others(parser_.edge_stack_);
-    for (const Edge& edge : state->edges)
-      if (edge != dropped) others.push(edge);
-    return parser_.intern(others.values(), state->has_empty_stack);
-  }
-
-  void merge_equal_items() {
-    parser_.work_.spend(edges_.size());
-    edges_.sort_unique(
-        [](const Edge& e) { return uint64_t{e.item->serial} << 32 | e.parent->serial; });
-    size_t last = 0;
-    for (size_t i = 1; i < edges_.size(); ++i) {
-      if (edges_[i].item == edges_[last].item) {
-        const State* parent = parser_.unite(edges_[last].parent, edges_[i].parent);
-        edges_[last].parent = parent;
-      } else {
-        edges_[++last] = edges_[i];
-      }
-    }
-    edges_.truncate(last + 1);
-  }
-
-  Parser& parser_;
-  Scratch<Edge> edges_;
-  bool has_empty_stack_ = false;
-};
-
 Parser::Parser(Arena& arena, Work& work, Terms& terms, Items& items, const Vocabulary& vocabulary,
                const Options& options)
     : arena_(arena),
@@ -76,6 +20,7 @@ Parser::Parser(Arena& arena, Work& work, Terms& terms, Items& items, const Vocab
       items_(items),
       vocabulary_(vocabulary),
       options_(options),
+      distinct_(arena, work, items, *this),
       table_(arena),
       unions_(arena),
       rare_transitions_(arena),
@@ -101,7 +46,10 @@ const State* Parser::intern(List<Edge> edges, bool has_empty_stack) {
     state.first |= closure.first;
     state.whole_tokens |= closure.whole_tokens;
     state.expects_action |= closure.expects_action;
+    state.expects_distinct |= closure.expects_distinct;
+    state.has_values |= edge.item->has_values || edge.parent->has_values;
     if (!closure.nullable) continue;
+    state.expects_distinct |= edge.parent->expects_distinct;
     state.expects_action |= edge.parent->expects_action;
     state.first |= edge.parent->first;
     state.whole_tokens |= edge.parent->whole_tokens;
@@ -147,6 +95,15 @@ const Item* Parser::scan(const Item* item, Symbol symbol, ByteRange& alike) {
   return items_.read(item, symbol.value, alike);
 }
 
+DistinctValues::Outcome Parser::scan(const OpenPart& part, Symbol symbol, ByteRange& alike) {
+  if (symbol.kind > Symbol::kSpecialByte) return {};
+  const State* state = after_symbol(part.state, symbol, alike);
+  if (state == dead_) return {};
+  const char byte = symbol.value;
+  alike.narrow(symbol.value, symbol.value);
+  return distinct_.read(part, {&byte, 1}, state);
+}
+
 const State* Parser::advance(const State* state, Symbol symbol, ByteRange& alike) {
   work_.descend(8);
   const auto may_read = [&](const Closure& closure) {
@@ -163,10 +120,24 @@ const State* Parser::advance(const State* state, Symbol symbol, ByteRange& alike
   Scratch predicted(prediction_stack_);
   const auto open = [&](const Closure& closure, const State* parent) {
     work_.spend(1 + closure.scans.size() + closure.calls.size());
-    for (const Item* item : closure.scans)
-      if (const Item* after = scan(item, symbol, alike)) next.add(after, parent);
+    const auto read_part = [&](const OpenPart& part) {
+      const auto [goes_on, ends] = scan(part, symbol, alike);
+      if (goes_on) next.add(goes_on, parent);
+      if (ends) next.add(ends, parent);
+    };
+    for (const Item* item : closure.scans) {
+      if (item->kind == ItemKind::kDistinct) {
+        read_part(OpenPart::of(item));
+      } else if (const Item* after = scan(item, symbol, alike)) {
+        next.add(after, parent);
+      }
+    }
     for (const Call& call : closure.calls) {
       if (!may_read(*call.start->closure)) continue;
+      if (call.distinct) {
+        read_part(distinct_.begin(call));
+        continue;
+      }
       predicted.push(
           {uint64_t{call.start->closure->rank} << 32 | call.start->serial, call, parent});
       std::ranges::push_heap(predicted.values(), comes_later);
@@ -258,6 +229,15 @@ const State* Parser::shortcut(const State* state, std::string_view& bytes) {
     const Term* term = terms_.after(item->term(), bytes.substr(0, read));
     if (term == terms_.nothing()) return dead_;
     after = term == item->term() ? item : items_.text(term, item->quoting(), 0, item->tail);
+  } else if (item->kind == ItemKind::kDistinct && OpenPart::of(item).prefix->cursor.is_new()) {
+    const OpenPart part = OpenPart::of(item);
+    const State* inside = part.state;
+    for (const State* next; read < bytes.size(); inside = next, ++read) {
+      if ((next = after_byte(inside, bytes[read])) == dead_) return dead_;
+      if (next->nullable) break;
+    }
+    if (read && !(after = distinct_.read(part, bytes.substr(0, read), inside).goes_on))
+      return dead_;
   }
   if (read == 0) return nullptr;
   bytes.remove_prefix(read);

@@ -11,46 +11,10 @@
 #include <string_view>
 
 #include "base/options.h"
-#include "parser/items.h"
+#include "parser/distinct.h"
 #include "vocabulary/vocabulary.h"
 
 namespace gramask {
-
-struct State;
-struct MaskUnion;
-
-struct Edge {
-  const Item* item;  // never the end of a rule
-  const State* parent;
-
-  bool operator==(const Edge&) const = default;
-};
-
-struct Transition {
-  const State* target;
-  const Transition* next;
-  uint8_t first, last;
-};
-
-struct State {
-  ByteSet first;  // the FIRST set: every byte that can come next, and maybe more
-  List<Edge> edges;
-  uint32_t serial;
-  bool has_empty_stack;
-  bool nullable;        // the text so far is complete
-  bool whole_tokens;    // a marker or a token set can come next
-  bool expects_action;  // an action can come next
-
-  // Known transitions are a list of ranges, and once that is long, a row with an entry for each
-  // byte.
-  mutable uint8_t transition_count;
-  mutable bool reaches_action;  // set with `mask`: some token runs into an action
-  mutable const Transition* transitions;
-  mutable const State** row;
-  mutable uint64_t loops;  // byte groups known to lead back here
-  mutable const MaskUnion* mask;
-  mutable InlineBucket states, unions, partial_masks;
-};
 
 // Not thread-safe.
 class Parser {
@@ -58,6 +22,10 @@ class Parser {
   Parser(Arena& arena, Work& work, Terms& terms, Items& items, const Vocabulary& vocabulary,
          const Options& options);
 
+  class Builder;
+
+  DistinctValues& distinct() { return distinct_; }
+  const State* relaxed(const State* state) { return distinct_.relaxed(state); }
   const State* dead() const { return dead_; }
 
   // The state in which exactly what remains of this item's rule is to be read.
@@ -133,13 +101,12 @@ class Parser {
     const State* parent;
   };
 
-  class Builder;
-
   const State* intern(List<Edge> edges, bool has_empty_stack);
   const State* after_symbol(const State* state, Symbol symbol, ByteRange& alike);
   const State* learn_byte(const State* state, uint8_t byte, ByteRange& alike);
   const State* advance(const State* state, Symbol symbol, ByteRange& alike);
   const Item* scan(const Item* item, Symbol symbol, ByteRange& alike);
+  DistinctValues::Outcome scan(const OpenPart& part, Symbol symbol, ByteRange& alike);
   const State* shortcut(const State* state, std::string_view& bytes);
   const State* after_some(const State* state, std::string_view& bytes);
   std::vector<const Node*> upcoming(const State* state, ItemKind kind);
@@ -150,6 +117,7 @@ class Parser {
   Items& items_;
   const Vocabulary& vocabulary_;
   const Options& options_;
+  DistinctValues distinct_;
   InlineTable<State> table_;
   InlineBucket edgeless_;
   InlineMemo<const State*> unions_;

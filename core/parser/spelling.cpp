@@ -23,15 +23,6 @@ enum Phase : uint8_t {
 
 bool is_utf8(uint8_t phase) { return phase >= kUtf8Of2 && phase <= kUtf8Of4; }
 
-int hex_value(int byte) {
-  if (byte >= '0' && byte <= '9') return byte - '0';
-  return (byte | 32) >= 'a' && (byte | 32) <= 'f' ? (byte | 32) - 'a' + 10 : -1;
-}
-
-uint32_t paired(uint32_t high, uint32_t low) {
-  return kFirstAstral + ((high - kHighSurrogate) << 10) + (low - kLowSurrogate);
-}
-
 // The values that the digits of a partial can still come to.
 std::pair<uint32_t, uint32_t> span_of(const ItemKey& key) {
   const int missing_bits = key.digits * (is_utf8(key.phase) ? 6 : 4);

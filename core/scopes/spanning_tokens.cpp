@@ -137,20 +137,35 @@ Allowed SpanningTokens::allowed(const Configurations& configs, std::string& outp
   Allowed found;
   for (const Configuration& config : configs) {
     found.add(masks_.allowed(config.state));
-    if (config.state->reaches_action) add_spanning(config, masks_.all_tokens(), 0, output, found);
+    if (tables_.parser.relaxed(config.state)->reaches_action)
+      add_spanning(config, masks_.all_tokens(), 0, output, found);
   }
   std::ranges::sort(found.sets, {}, by_serial);
   found.sets.erase(std::ranges::unique(found.sets).begin(), found.sets.end());
+  bar_repeats(configs, output, found);
   return found;
+}
+
+void SpanningTokens::bar_repeats(const Configurations& configs, std::string& output,
+                                 Allowed& found) {
+  for (const Configuration& config : configs)
+    masks_.add_suspects(config.state, found.sets, found.barred);
+  std::erase_if(found.barred, [&](TokenId token) {
+    const Extension extension(output, tables_.vocabulary.bytes(token));
+    Configurations after = configs;
+    interpreter_.read_token(after, output, token);
+    return !after.empty();
+  });
 }
 
 // The output ends with the `depth` bytes that come before `suffixes` in their tokens.
 void SpanningTokens::add_spanning(const Configuration& config, const SuffixSet* suffixes,
                                   size_t depth, std::string& output, Allowed& found) {
-  const List<Boundary> first_boundaries = boundaries(suffixes, config.state);
+  const State* state = tables_.parser.relaxed(config.state);
+  const List<Boundary> first_boundaries = boundaries(suffixes, state);
   if (first_boundaries.empty()) return;
   const Outcome& outcome = outcomes_.get(first_boundaries.data(), config.environment, [&] {
-    return Search(*this).run({suffixes, config.state}, first_boundaries, config.environment);
+    return Search(*this).run({suffixes, state}, first_boundaries, config.environment);
   });
   found.add(outcome.sets);
   Configurations after;
@@ -166,7 +181,7 @@ void SpanningTokens::add_spanning(const Configuration& config, const SuffixSet* 
     interpreter_.close(after, output, {.first = group->first});
     for (const Configuration& next : after) {
       if (group->first.meets(next.state->first))
-        found.add(masks_.partial_mask(group, next.state).sets);
+        found.add(masks_.partial_mask(group, tables_.parser.relaxed(next.state)).sets);
       add_spanning(next, group, bytes.size(), output, found);
     }
   }

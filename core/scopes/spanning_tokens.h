@@ -13,10 +13,10 @@
 
 namespace gramask {
 
-// The union of some sets and some more tokens.
+// The union of some sets and some more tokens, less some others.
 struct Allowed {
   std::vector<const TokenSet*> sets;
-  std::vector<TokenId> tokens;
+  std::vector<TokenId> tokens, barred;
 
   void add(TokenSetList more) { sets.insert(sets.end(), more.begin(), more.end()); }
 };
@@ -57,6 +57,7 @@ class SpanningTokens {
   void add_action_paths(const MaskCache::Step& step, const State* parent,
                         std::vector<Boundary>& found);
   void add_boundary(const SuffixSet* suffixes, const State* state, std::vector<Boundary>& found);
+  void bar_repeats(const Configurations& configs, std::string& output, Allowed& found);
   void add_spanning(const Configuration& config, const SuffixSet* suffixes, size_t depth,
                     std::string& output, Allowed& found);
 

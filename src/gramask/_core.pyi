@@ -25,6 +25,9 @@ class Node:
     def names_tokens(self) -> bool:
         """Holds a `tokens` node."""
     @property
+    def has_distinct(self) -> bool:
+        """Holds a `distinct` node."""
+    @property
     def is_scoped(self) -> bool:
         """Holds a `slot`, an `output_slot` or an `update`."""
     def matches(self, text: str) -> bool:
@@ -136,6 +139,53 @@ def members(
     and the early ones. `at_least` counts different elements; `at_most` counts every occurrence.
     """
 
+@final
+class ValueSyntax:
+    """How a text denotes a value. Each argument of type `str` but `numbers` lists ASCII characters.
+
+    A string stands between two of the `quoting`'s closer, and is compared without its escapes; if
+    `starts_quoted`, the text begins inside one. Outside strings, `blanks` and `skipped` characters
+    only end a word, and so do `separators` outside all brackets. The members of a list keep their
+    order, and those of a map do not. A word that begins with a digit or a minus sign is compared
+    as `numbers` says: "text", "double" (but exactly if it is a bare integer) or "decimal". If
+    `verbatim`, the first word runs to the end of the text, whatever it holds.
+
+    A blank that may be left out must not make any other value possible.
+    """
+
+    def __init__(
+        self,
+        *,
+        quoting: Quoting | None = None,
+        blanks: str = "",
+        skipped: str = "",
+        separators: str = "",
+        list_openers: str = "",
+        map_openers: str = "",
+        closers: str = "",
+        numbers: str = "text",
+        starts_quoted: bool = False,
+        verbatim: bool = False,
+    ) -> None: ...
+
+def distinct(part: Part, syntax: ValueSyntax, /) -> Node:
+    """The texts of `part` whose value no earlier distinct part of the same scope had.
+
+    Its scope is the nearest `distinct_scope` around it, with no `call` or `ref` in between. `part`
+    is not nullable, and holds no action, token set or token limit.
+    """
+
+def distinct_scope(body: Part, at_least: int = 0, scarce: Sequence[str] = ()) -> Node:
+    """`body`, whose distinct parts all differ. It holds no action.
+
+    A part is begun or continued only while it can end as a new value. That alone must leave no
+    dead end: so what commits to a part whose values can run out, such as a separator, belongs
+    inside it, and `body` must have some text whose parts differ. Where one part could take a value
+    without which a later one cannot be written, `scarce` spells every value of those later parts,
+    and the rest of the scope is then searched too. `at_least` is the most parts that `body` can
+    ever require, which a token budget counts on.
+    """
+
 def marker(text: str) -> Node:
     """A literal that special tokens may spell too, in whole or in part, also across markers."""
 
@@ -166,7 +216,8 @@ def describe(node: Node) -> tuple[str, list[Node], tuple[Any, ...]]:
     """The constructor that gives this node, its parts, and its other arguments in order.
 
     "empty" and "nothing" are the constants. The last part of "members" is the separator, and
-    "quoted" has the keywords of its `Quoting` as a dict. A "rule" has one part, a "group", and an
+    "quoted" and "distinct" have the keywords of their
+    `Quoting` or `ValueSyntax` as a dict. A "rule" has one part, a "group", and an
     index: it is `rules(parts of the group)[index]`, and the refs in those parts name each other.
     An "action" has `like` as its part if it has one, and its kind ("slot", "output_slot", "effect",
     "open" or "close") and function as arguments.

@@ -1,0 +1,200 @@
+#include "parser/distinct.h"
+
+#include "parser/builder.h"
+
+namespace gramask {
+namespace {
+
+constexpr ValueSet kNoValues;
+
+const ValuePrefix* last_value_in(const Item* scope) {
+  return scope ? static_cast<const ValuePrefix*>(scope->detail) : nullptr;
+}
+
+}  // namespace
+
+std::string normal_form_of(const ValuePrefix* prefix) {
+  size_t size = 0;
+  for (const ValuePrefix* at = prefix; at; at = at->before) size += at->piece.size();
+  std::string normal(size, 0);
+  for (const ValuePrefix* at = prefix; at; at = at->before)
+    at->piece.copy(&normal[size -= at->piece.size()], at->piece.size());
+  return normal;
+}
+
+std::string finished_value(std::string normal, const Lexer& lexer, const ValueSyntax& syntax) {
+  if (lexer.has_open_word()) normal += char(mark::kEnd);
+  return canonical(normal, syntax);
+}
+
+DistinctValues::DistinctValues(Arena& arena, Work& work, Items& items, Parser& parser)
+    : arena_(arena),
+      work_(work),
+      items_(items),
+      parser_(parser),
+      prefixes_(arena),
+      scarce_sets_(arena),
+      supplies_(arena),
+      finishable_(arena),
+      verdicts_(arena),
+      stacked_(arena) {}
+
+const Item* DistinctValues::scope_of(const Item* item) {
+  while (item && item->kind != ItemKind::kScopeEnd) item = item->tail;
+  return item;
+}
+
+const ValuePrefix* DistinctValues::intern(const ValuePrefix& prefix) {
+  const ValuePrefix* newest = prefix.before ? prefix.before : prefix.earlier;
+  InlineBucket& bucket = newest ? newest->pieces : first_prefixes_;
+  const uint64_t hash = mix(mix(mix(hash_values(std::span(prefix.piece)), newest), prefix.part),
+                            hash_bytes(&prefix.cursor.lexer, sizeof(Lexer)));
+  const ValuePrefix* known = prefixes_.find(bucket, hash, [&](const ValuePrefix& other) {
+    return other.before == prefix.before && other.earlier == prefix.earlier &&
+           other.part == prefix.part && other.set == prefix.set && other.piece == prefix.piece &&
+           other.cursor.lexer == prefix.cursor.lexer;
+  });
+  if (known) return known;
+  ValuePrefix stored = prefix;
+  stored.piece = {arena_.copy<char>(prefix.piece).data(), prefix.piece.size()};
+  return prefixes_.insert(bucket, hash, stored);
+}
+
+// A number could end at each of its digits, so a value joins the set only once that is read.
+const ValueSet* DistinctValues::values_in(const Item* scope, const ValueSyntax& syntax) {
+  if (const ValuePrefix* last = last_value_in(scope)) {
+    if (last->set_after) return last->set_after;
+    const std::string value =
+        finished_value(normal_form_of(last), last->cursor.lexer, ValueSyntax::of(last->part));
+    work_.spend(40 + value.size());
+    return last->set_after = arena_.make(last->set->with(value, true, arena_));
+  }
+  if (!has_scarce_values(scope)) return &kNoValues;
+  return &scarce_sets_.get(scope->node(), &syntax, [&] {
+    ValueSet set;
+    for (size_t i = 0; i < scope->node()->word_count(); ++i) {
+      std::string normal;
+      Lexer lexer = Lexer::start(syntax, normal);
+      for (const uint8_t byte : scope->node()->word(i)) lexer.read(byte, syntax, normal);
+      work_.spend(40 + normal.size());
+      set = set.with(finished_value(normal, lexer, syntax), false, arena_);
+    }
+    return set;
+  });
+}
+
+OpenPart DistinctValues::begin(const Call& call) {
+  const ValueSyntax& syntax = ValueSyntax::of(call.distinct);
+  const Item* scope = scope_of(call.then);
+  const ValueSet* set = values_in(scope, syntax);
+  piece_.clear();
+  const Cursor cursor = Cursor::start(*set, syntax, piece_);
+  return {parser_.start(call.start),
+          intern({nullptr, last_value_in(scope), call.distinct, set, piece_, cursor}), call.then};
+}
+
+const ValuePrefix* DistinctValues::extended(const ValuePrefix* prefix, std::string_view bytes) {
+  Cursor cursor = prefix->cursor;
+  piece_.clear();
+  for (const uint8_t byte : bytes)
+    cursor.read(byte, *prefix->set, ValueSyntax::of(prefix->part), piece_);
+  if (piece_.empty() && cursor == prefix->cursor) return prefix;
+  return intern({prefix, prefix->earlier, prefix->part, prefix->set, piece_, cursor});
+}
+
+const Item* DistinctValues::with_value(const Item* tail, const ValuePrefix* value) {
+  if (tail->is_done()) return tail;
+  work_.descend(4);
+  ItemKey key = *tail;
+  if (key.kind == ItemKind::kScopeEnd) {
+    key.detail = value;
+  } else {
+    key.tail = with_value(key.tail, value);
+  }
+  return items_.intern(key);
+}
+
+DistinctValues::Outcome DistinctValues::read(const OpenPart& part, std::string_view bytes,
+                                             const State* state) {
+  if (state == parser_.dead()) return {};
+  const OpenPart next{state, extended(part.prefix, bytes), part.tail};
+  bool goes_on = !state->edges.empty(), ends = state->nullable;
+  if (!next.prefix->cursor.is_new() || has_scarce_values(scope_of(part.tail))) {
+    Search search(*this, next);
+    goes_on = goes_on && search.can_go_on(search.start());
+    ends = ends && search.can_end(search.start());
+  }
+  const ItemKey open{
+      .kind = ItemKind::kDistinct, .subject = state, .detail = next.prefix, .tail = part.tail};
+  return {goes_on ? items_.intern(open) : nullptr,
+          ends ? with_value(part.tail, next.prefix) : nullptr};
+}
+
+// Follows the scope's items to its end. Whatever is not a distinct part can always be read.
+bool DistinctValues::can_finish_scope(const Item* start) {
+  return finishable_.get(start, 0, [&] {
+    const auto depth_of = [](const Item* item) {
+      size_t depth = 0;
+      for (; item; item = item->tail) depth += item->kind == ItemKind::kScopeEnd;
+      return depth;
+    };
+    std::vector<Call> parts;
+    std::set<const Item*> seen;
+    for (std::vector<const Item*> pending{start}; !pending.empty();) {
+      const Item* item = pending.back();
+      pending.pop_back();
+      if (!seen.insert(item).second) continue;
+      work_.descend(10);
+      const Closure& closure = items_.closure(item);
+      if (closure.nullable || depth_of(item) < depth_of(start)) return true;
+      for (const Item* scan : closure.scans) pending.push_back(scan->tail);
+      for (const Call& call : closure.calls)
+        call.distinct&& depth_of(call.then) >= depth_of(start) ? parts.push_back(call)
+                                                               : pending.push_back(call.then);
+    }
+    return std::ranges::any_of(parts, [&](const Call& call) {
+      Search search(*this, begin(call));
+      return search.can_go_on(search.start());
+    });
+  });
+}
+
+const Item* DistinctValues::forget(const Item* item) {
+  if (!item->has_values) return item;
+  work_.descend(4);
+  ItemKey key = *item;
+  if (key.kind == ItemKind::kScopeEnd) key.detail = nullptr;
+  key.tail = forget(key.tail);
+  return items_.intern(key);
+}
+
+const State* DistinctValues::on_top_of(const State* state, const State* below) {
+  if (state->edges.empty()) return state->has_empty_stack ? below : state;
+  InlineBucket& bucket = (state->serial > below->serial ? state : below)->stacked;
+  return stacked_.get(bucket, state, below, [&] {
+    work_.descend(8);
+    Parser::Builder stacked(parser_);
+    for (const auto [item, parent] : state->edges) stacked.add(item, on_top_of(parent, below));
+    if (state->has_empty_stack) stacked.add(below);
+    return stacked.finish();
+  });
+}
+
+const State* DistinctValues::forget(const State* state) {
+  if (state->relaxed) return state->relaxed;
+  work_.descend(8);
+  Parser::Builder forgotten(parser_);
+  for (const auto [item, parent] : state->edges) {
+    if (item->kind != ItemKind::kDistinct) {
+      forgotten.add(forget(item), relaxed(parent));
+      continue;
+    }
+    const State* below = parser_.push(forget(item->tail), relaxed(parent));
+    for (const Edge& edge : relaxed(OpenPart::of(item).state)->edges)
+      forgotten.add(edge.item, on_top_of(edge.parent, below));
+  }
+  if (state->has_empty_stack) forgotten.add(parser_.start(items_.done()));
+  return state->relaxed = forgotten.finish();
+}
+
+}  // namespace gramask

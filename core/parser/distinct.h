@@ -1,0 +1,146 @@
+// Distinct values: within one scope, no two parts may denote the same value.
+//
+// A scope ends in an item that holds the values so far, so those belong to one parse and are shared
+// by forks like the rest of a state. A part that is being read is one item. It holds a parser state
+// of its own and the part's text, and exists only while the part can still end as a new value.
+//
+// Such states seldom recur. Masks are therefore made for the relaxed state, which has forgotten all
+// values, and masks/repeats.h finds the few tokens to take out.
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "parser/state.h"
+#include "values/value_set.h"
+
+namespace gramask {
+
+class Parser;
+
+// The normal form of a part's text so far, as a list of pieces. Once the part has ended, its prefix
+// also stands for the scope's values: its own and the earlier ones.
+struct ValuePrefix {
+  const ValuePrefix* before;   // the previous piece
+  const ValuePrefix* earlier;  // the scope's previous value
+  const Node* part;
+  const ValueSet* set;  // what this value must differ from
+  std::string_view piece;
+  Cursor cursor;
+  mutable const ValueSet* set_after;
+  mutable InlineBucket pieces;
+};
+
+std::string normal_form_of(const ValuePrefix* prefix);
+// The canonical text of a value that ends here.
+std::string finished_value(std::string normal, const Lexer& lexer, const ValueSyntax& syntax);
+
+// A part in progress, and what follows it in its rule.
+struct OpenPart {
+  const State* state;
+  const ValuePrefix* prefix;
+  const Item* tail;
+
+  static OpenPart of(const Item* item) {
+    return {static_cast<const State*>(item->subject), static_cast<const ValuePrefix*>(item->detail),
+            item->tail};
+  }
+};
+
+// Not thread-safe.
+class DistinctValues {
+ public:
+  // Looks ahead from an open part, without making parser states for the text that it tries.
+  class Search;
+
+  // After some bytes: the part if it can go on, and the rest of its rule if it can end.
+  struct Outcome {
+    const Item *goes_on = nullptr, *ends = nullptr;
+  };
+
+  // No output holds this many values.
+  static constexpr uint32_t kPlenty = 1 << 24;
+
+  DistinctValues(Arena& arena, Work& work, Items& items, Parser& parser);
+
+  OpenPart begin(const Call& call);
+  // `state` is the part's own after these bytes. It could not end before the last of them.
+  Outcome read(const OpenPart& part, std::string_view bytes, const State* state);
+  // A lower bound on the values that a part can still become, up to `kPlenty`.
+  uint32_t supply(const State* state, Lexer lexer, const ValueSyntax& syntax);
+  // The state in which no value has been written, and an open part is an ordinary call.
+  const State* relaxed(const State* state) { return state->has_values ? forget(state) : state; }
+
+  // The end of the scope that an item lies in; null if its rule has none.
+  static const Item* scope_of(const Item* item);
+  // Whether a value that is new may yet be barred, since a later part needs it.
+  static bool has_scarce_values(const Item* scope) { return scope && scope->node()->word_count(); }
+
+ private:
+  struct Verdict {
+    const State* state;
+    Cursor cursor;
+    const ValueSyntax* syntax;
+    bool can_go_on;
+  };
+
+  const ValuePrefix* intern(const ValuePrefix& prefix);
+  const ValuePrefix* extended(const ValuePrefix* prefix, std::string_view bytes);
+  const ValueSet* values_in(const Item* scope, const ValueSyntax& syntax);
+  const Item* with_value(const Item* tail, const ValuePrefix* value);
+  bool can_finish_scope(const Item* item);
+  const Item* forget(const Item* item);
+  const State* forget(const State* state);
+  const State* on_top_of(const State* state, const State* below);
+
+  Arena& arena_;
+  Work& work_;
+  Items& items_;
+  Parser& parser_;
+  InlineTable<ValuePrefix> prefixes_;
+  InlineBucket first_prefixes_;
+  Memo<ValueSet> scarce_sets_;
+  Memo<uint32_t> supplies_;
+  Memo<bool> finishable_;
+  Table<Verdict> verdicts_;
+  InlineMemo<const State*> stacked_;
+  std::string piece_;
+};
+
+class DistinctValues::Search {
+ public:
+  Search(DistinctValues& owner, const OpenPart& part);
+
+  // Where the part stands after the text that is being tried.
+  struct Place {
+    const State* state;
+    Cursor cursor;
+    size_t length;  // of the normal form
+  };
+
+  const Place& start() const { return start_; }
+  // Tries one more byte. Places further on than `from` become invalid.
+  Place after(const Place& from, uint8_t byte, const State* state);
+  // Whether the byte is a blank that gives the part no value that it lacked before.
+  bool is_idle(const Place& from, uint8_t byte, const State* state) const;
+
+  // Each asks for a new value, after which the scope can still be finished.
+  bool can_end(const Place& place);
+  bool can_go_on(const Place& place);
+
+ private:
+  bool try_bytes(const Place& place);
+  std::string normal_form(const Place& place);
+
+  DistinctValues& owner_;
+  const OpenPart part_;
+  const ValueSyntax& syntax_;
+  const ValueSet& set_;
+  const bool is_scarce_;
+  std::optional<std::string> written_;
+  std::string normal_;
+  const Place start_;
+  std::set<std::pair<const State*, std::string>> failed_;
+};
+
+}  // namespace gramask

@@ -1,0 +1,47 @@
+// A set of parser stacks; parser.h explains it.
+#pragma once
+
+#include "parser/items.h"
+
+namespace gramask {
+
+struct State;
+struct MaskUnion;
+
+struct Edge {
+  const Item* item;  // never the end of a rule
+  const State* parent;
+
+  bool operator==(const Edge&) const = default;
+};
+
+struct Transition {
+  const State* target;
+  const Transition* next;
+  uint8_t first, last;
+};
+
+struct State {
+  ByteSet first;  // the FIRST set: every byte that can come next, and maybe more
+  List<Edge> edges;
+  uint32_t serial;
+  bool has_empty_stack;
+  bool nullable;          // the text so far is complete
+  bool whole_tokens;      // a marker or a token set can come next
+  bool expects_action;    // an action can come next
+  bool expects_distinct;  // a distinct part can begin or go on
+  bool has_values;        // of distinct parts, anywhere in its stacks
+
+  // Known transitions are a list of ranges, and once that is long, a row with an entry for each
+  // byte.
+  mutable uint8_t transition_count;
+  mutable bool reaches_action;  // set with `mask`: some token runs into an action
+  mutable const Transition* transitions;
+  mutable const State** row;
+  mutable uint64_t loops;  // byte groups known to lead back here
+  mutable const MaskUnion* mask;
+  mutable const State* relaxed;  // if it has values
+  mutable InlineBucket states, unions, stacked, partial_masks;
+};
+
+}  // namespace gramask
