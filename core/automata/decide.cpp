@@ -12,41 +12,38 @@ namespace gramask {
 namespace {
 
 constexpr uint64_t kMaxWork = 30'000'000;
-constexpr size_t kMaxKeptBytes = 4 << 20;
+constexpr uint64_t kMaxKeptWork = 1'000'000;
 constexpr size_t kMaxCountedStates = 100'000;
 
-// Kept between questions, since a front end asks about the same formats and patterns again.
-struct ScratchContext {
+struct Automata {
+  template <class Question>
+  auto ask(const NodeRef& node, Allowance& allowance, uint64_t bound, Question question) {
+    try {
+      return work.run(allowance, bound, [&] { return question(terms, terms.of(node), work); });
+    } catch (const LimitError&) {
+      throw LimitError(
+          "these regular expressions are too complex to combine within a fixed bound; simplify "
+          "them");
+    }
+  }
+
   Arena arena;
   Work work{&arena};
   Terms terms{arena, work};
-  std::unordered_map<const Node*, NodeRef> imported;
 };
 
-// A question takes it while it runs. There is no lock, which `fork()` could leave held.
-std::atomic<ScratchContext*> kept{nullptr};
-
 template <class Question>
-auto ask(const NodeRef& node, Question question) {
-  std::unique_ptr<ScratchContext> context(kept.exchange(nullptr));
-  if (!context) context = std::make_unique<ScratchContext>();
-  context->work.begin(kMaxWork);
-  if (context->imported.try_emplace(node, node).second) context->arena.charge(node->bytes());
-  std::invoke_result_t<Question, Terms&, const Term*, Work&> answer;
-  try {
-    answer = question(context->terms, context->terms.of(node), context->work);
-  } catch (const LimitError&) {
-    throw LimitError(
-        "these regular expressions are too complex to combine within a fixed bound; simplify them");
-  }
-  if (context->arena.bytes() < kMaxKeptBytes) delete kept.exchange(context.release());
-  return answer;
+auto ask(const NodeRef& node, Allowance& allowance, Question question) {
+  return Automata().ask(node, allowance, kMaxWork, question);
 }
 
-NodeRef unless_dead(const NodeRef& node) {
+NodeRef unless_dead(const NodeRef& node, Allowance& allowance) {
   const auto is_live = [](Terms& terms, const Term* term, Work&) { return terms.is_live(term); };
-  return node->nullable || ask(node, is_live) ? node : nothing();
+  return node->nullable || ask(node, allowance, is_live) ? node : nothing();
 }
+
+// A question takes it while it runs. There is no lock, which `fork()` could leave held.
+std::atomic<TextMatcher*> shared_matcher{nullptr};
 
 struct Successor {
   const Term* term;
@@ -167,7 +164,7 @@ std::vector<std::string> list_paths(Terms& terms, const Term* start, Work& work)
 
 }  // namespace
 
-NodeRef intersection(Nodes parts) {
+NodeRef intersection(Nodes parts, Allowance& allowance) {
   for (const Node* part : parts) require_regular(part, "an intersection");
   if (std::ranges::count(parts, nothing())) return nothing();
   std::erase(parts, any_text());
@@ -176,42 +173,75 @@ NodeRef intersection(Nodes parts) {
   if (parts.empty()) return any_text();
   if (parts.size() == 1 && !parts[0]->looks) return parts[0];
   const bool nullable = std::ranges::all_of(parts, &Node::nullable);
-  return unless_dead(intern(
-      {.kind = NodeKind::kIntersection, .nullable = nullable, .children = std::move(parts)}));
+  return unless_dead(
+      intern({.kind = NodeKind::kIntersection, .nullable = nullable, .children = std::move(parts)}),
+      allowance);
 }
 
-NodeRef complement(NodeRef part) {
+NodeRef complement(NodeRef part, Allowance& allowance) {
   require_regular(part, "a complement");
   if (part == nothing()) return any_text();
-  if (part->kind == NodeKind::kComplement) return intersection({part->child()});
+  if (part->kind == NodeKind::kComplement) return intersection({part->child()}, allowance);
   const NodeRef node =
       intern({.kind = NodeKind::kComplement, .nullable = !part->nullable, .children = {part}});
-  return part->kind == NodeKind::kWords ? node : unless_dead(node);
+  return part->kind == NodeKind::kWords ? node : unless_dead(node, allowance);
 }
 
-bool matches(const NodeRef& regular, std::string_view text) {
+uint64_t count_texts(const NodeRef& regular, uint64_t max, Allowance& allowance) {
+  require_regular(regular, "counting texts");
+  return ask(regular, allowance, [&](Terms& terms, const Term* term, Work& work) {
+    return terms.is_live(term) ? count_paths(terms, term, work, max) : 0;
+  });
+}
+
+std::vector<std::string> list_texts(const NodeRef& regular, Allowance& allowance) {
+  require_regular(regular, "listing texts");
+  return ask(regular, allowance, list_paths);
+}
+
+struct TextMatcher::Tables : Automata {
+  std::unordered_map<const Node*, NodeRef> imported;
+  uint64_t spent = 0;
+};
+
+TextMatcher::TextMatcher() = default;
+TextMatcher::~TextMatcher() = default;
+
+bool TextMatcher::matches(const NodeRef& regular, std::string_view text, Allowance& allowance) {
   require_regular(regular, "matching without an engine");
-  return ask(regular, [&](Terms& terms, const Term* term, Work&) {
+  std::unique_ptr<Tables> tables = tables_ ? std::move(tables_) : std::make_unique<Tables>();
+  if (tables->imported.try_emplace(regular, regular).second) tables->spent += regular->bytes() / 8;
+  const auto walk = [&](Terms& terms, const Term* term, Work& work) {
     for (size_t i = 0; i < text.size(); i += sequence_length(uint8_t(text[i]))) {
+      work.spend(1);
       const uint32_t code = decode_char(&text[i]);
       const auto move = terms.move_from(term, code);
       if (move == term->moves.end() || move->first > code) return false;
       term = move->target;
     }
     return term->nullable;
-  });
+  };
+  const bool answer = tables->ask(regular, allowance, kMaxWork + text.size(), walk);
+  // Work stands in for bytes, whose padding depends on addresses.
+  tables->spent += tables->work.spent();
+  if (tables->spent < kMaxKeptWork) tables_ = std::move(tables);
+  return answer;
 }
 
-uint64_t count_texts(const NodeRef& regular, uint64_t max) {
-  require_regular(regular, "counting texts");
-  return ask(regular, [&](Terms& terms, const Term* term, Work& work) {
-    return terms.is_live(term) ? count_paths(terms, term, work, max) : 0;
-  });
-}
-
-std::vector<std::string> list_texts(const NodeRef& regular) {
-  require_regular(regular, "listing texts");
-  return ask(regular, list_paths);
+// A new matcher needs no state that the shared one lacks after answering. So what the shared one
+// answers, having done little work in all, is far within the bound of a new one.
+bool matches(const NodeRef& regular, std::string_view text, Caller& caller) {
+  std::unique_ptr<TextMatcher> shared(shared_matcher.exchange(nullptr));
+  if (!shared) shared = std::make_unique<TextMatcher>();
+  try {
+    Allowance little{&caller, kMaxKeptWork};
+    const bool answer = shared->matches(regular, text, little);
+    delete shared_matcher.exchange(shared.release());
+    return answer;
+  } catch (const LimitError&) {
+    Allowance whole{&caller};
+    return TextMatcher().matches(regular, text, whole);
+  }
 }
 
 }  // namespace gramask

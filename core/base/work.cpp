@@ -9,6 +9,8 @@ namespace gramask {
 namespace {
 
 constexpr uint64_t kLongCall = 5000, kBetweenPolls = 1'000'000;
+// A compilation makes thousands of searches, and getting the GIL back can take milliseconds.
+constexpr uint64_t kLongSearch = 50'000;
 constexpr size_t kMaxBytesPerStep = 256 << 20;
 constexpr uintptr_t kStackReserve = 48 << 10, kMaxStack = 64 << 20, kUnknownStack = 128 << 10;
 
@@ -47,6 +49,11 @@ void Work::begin(uint64_t limit, Caller* caller) {
   caller_ = caller;
   stack_floor_ = find_stack_floor();
   next_step();
+}
+
+void Work::begin_search(uint64_t limit, Caller* caller) {
+  begin(limit, caller);
+  checkpoint_ = std::min(limit, kLongSearch);
 }
 
 void Work::pass_checkpoint(Caller* to_tell) {

@@ -1,6 +1,7 @@
 // Bounds the time, the memory and the native stack that one call into the core may use.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "base/arena.h"
@@ -21,6 +22,12 @@ class Caller {
   ~Caller() = default;
 };
 
+// What a search at compile time may spend, and what it has spent, even if it then threw.
+struct Allowance {
+  Caller* caller = nullptr;
+  uint64_t limit = UINT64_MAX, spent = 0;
+};
+
 // A unit is roughly ten nanoseconds. Tables publish only finished entries, so the LimitError that
 // ends a call leaves them sound.
 class Work {
@@ -29,6 +36,16 @@ class Work {
   explicit Work(const Arena* watched = nullptr) : watched_(watched) {}
 
   void begin(uint64_t limit, Caller* caller = nullptr);
+
+  // Runs a search that has a fixed bound of its own, and adds its work to the allowance's.
+  auto run(Allowance& allowance, uint64_t bound, auto search) {
+    begin_search(std::min(bound, allowance.limit), allowance.caller);
+    struct Report {
+      uint64_t &total, &spent;
+      ~Report() { total += spent; }
+    } report{allowance.spent, spent_};
+    return search();
+  }
 
   uint64_t spent() const { return spent_; }  // since `begin`
 
@@ -60,6 +77,7 @@ class Work {
   }
 
  private:
+  void begin_search(uint64_t limit, Caller* caller);
   void pass_checkpoint(Caller* to_tell);
 
   const Arena* watched_;

@@ -69,6 +69,7 @@ inline constexpr const char* kRoleNames[] = {"blanks",       "skipped",     "sep
                                              "list_openers", "map_openers", "closers"};
 inline constexpr const char* kNumberNames[] = {"text", "double", "decimal"};
 
+void bind_compile_budget(nb::module_& module);
 void bind_nodes(nb::module_& module);
 void bind_describe(nb::module_& module);
 void bind_measures(nb::module_& module);

@@ -39,6 +39,7 @@ NB_MODULE(_core, module) {
   nanobind::register_exception_translator(gramask::translate);
   gramask::install_python_host();
   gramask::PythonCaller::find_main_thread();
+  gramask::bind_compile_budget(module);
   gramask::bind_nodes(module);
   gramask::bind_describe(module);
   gramask::bind_measures(module);

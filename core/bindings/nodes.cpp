@@ -6,6 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "automata/decide.h"
+#include "bindings/compile_budget.h"
 #include "bindings/python_host.h"
 #include "nodes/automaton.h"
 #include "nodes/build.h"
@@ -18,6 +19,7 @@ using namespace nb::literals;
 using nb::handle;
 
 constexpr int64_t kLargestCount = INT32_MAX;
+constexpr size_t kManyWords = 10'000, kManyBytes = 2048;
 
 std::string_view text_of(handle text) {
   if (!PyUnicode_Check(text.ptr()))
@@ -56,6 +58,33 @@ auto convert_each(handle sequence, Convert convert) {
 Nodes nodes_of(handle parts) { return convert_each(parts, node_of); }
 std::vector<std::string_view> texts_of(handle texts) { return convert_each(texts, text_of); }
 
+// Calls a function whose last parameter is the allowance.
+template <auto function, class... Arguments>
+auto search(Arguments... arguments) {
+  return CompileBudget().run(
+      [&](Allowance& allowance) { return function(std::move(arguments)..., allowance); });
+}
+
+// Sorting many words takes long. The tuple keeps them alive while other threads run.
+NodeRef words_of(handle texts) {
+  if (items_of(texts).size() < kManyWords) return words(texts_of(texts));
+  const nb::tuple kept(texts);
+  std::vector<std::string_view> views = texts_of(kept);
+  PythonCaller caller;
+  caller.will_wait();
+  return words(std::move(views));
+}
+
+// Adjacent literals are joined, so a short list of parts can ask for much text to be copied.
+NodeRef sequence_of(handle parts) {
+  Nodes nodes = nodes_of(parts);
+  size_t bytes = 0;
+  for (const Node* node : nodes)
+    if (node->kind == NodeKind::kLiteral) bytes += std::min(node->text.size(), kManyBytes);
+  if (bytes >= kManyBytes) CompileBudget().spend(bytes / 8);
+  return sequence(std::move(nodes));
+}
+
 // None, or more than any output can reach, is no bound.
 uint32_t upper_count(handle count) {
   if (count.is_none()) return kUnbounded;
@@ -89,7 +118,7 @@ void bind_node_class(nb::module_& module) {
              Py_ssize_t size;
              const char* data = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
              if (!data) PyErr_Clear();  // no node matches a lone surrogate
-             return data && matches(node, {data, size_t(size)});
+             return data && CompileBudget().matches(node, {data, size_t(size)});
            })
       .def(
           "__eq__", [](const NodeRef& a, const NodeRef& b) { return a == b; }, nb::is_operator())
@@ -106,9 +135,9 @@ void bind_node_class(nb::module_& module) {
 
 void bind_regular_constructors(nb::module_& module) {
   module.def("literal", [](handle text) { return literal(text_of(text)); }, "text"_a);
-  module.def("words", [](handle texts) { return words(texts_of(texts)); }, "texts"_a);
+  module.def("words", words_of, "texts"_a);
   module.def("chars", chars, "ranges"_a);
-  module.def("sequence", [](handle parts) { return sequence(nodes_of(parts)); });
+  module.def("sequence", sequence_of);
   module.def("choice", [](handle parts) { return choice(nodes_of(parts)); });
   module.def(
       "repeat",
@@ -116,12 +145,16 @@ void bind_regular_constructors(nb::module_& module) {
         return repeat(node_of(part), lower_count(at_least), upper_count(at_most));
       },
       "part"_a, "at_least"_a = 0, "at_most"_a = nb::none());
-  module.def("intersection", [](handle parts) { return intersection(nodes_of(parts)); });
-  module.def("complement", [](handle part) { return complement(node_of(part)); });
+  module.def("intersection", [](handle parts) {
+    return CompileBudget().run([nodes = nodes_of(parts)](Allowance& allowance) mutable {
+      return intersection(std::move(nodes), allowance);
+    });
+  });
+  module.def("complement", [](handle part) { return search<complement>(node_of(part)); });
   module.def("lookahead", [](handle part) { return lookahead(node_of(part)); });
   module.def("automaton", automaton, "edges"_a, "finals"_a);
-  module.def("count_texts", count_texts);
-  module.def("list_texts", list_texts);
+  module.def("count_texts", search<count_texts, NodeRef, uint64_t>);
+  module.def("list_texts", search<list_texts, NodeRef>);
 }
 
 void bind_other_constructors(nb::module_& module) {
@@ -133,7 +166,7 @@ void bind_other_constructors(nb::module_& module) {
   module.def("quoted", [](handle part, const Quoting& q) { return quoted(node_of(part), q); });
   module.def("call", [](handle part) { return call(node_of(part)); });
   module.def("ref", ref, "index"_a);
-  module.def("rules", [](handle bodies) { return rules(nodes_of(bodies)); });
+  module.def("rules", [](handle bodies) { return search<rules>(nodes_of(bodies)); });
   module.def("marker", [](handle text) { return marker(text_of(text)); });
   module.def(
       "token_limited",

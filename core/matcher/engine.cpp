@@ -128,7 +128,8 @@ void Engine::use_classes(const NodeRef& grammar, const std::vector<uint32_t>& cl
   if (options_.uses(Optimisation::kClasses)) session->use_classes(std::move(trie));
 }
 
-bool Engine::warm(const NodeRef& grammar, std::string_view output, Caller& caller) {
+std::pair<bool, uint64_t> Engine::warm(const NodeRef& grammar, std::string_view output,
+                                       Caller& caller) {
   caller.will_wait();
   vocabulary_->check_grammar(grammar);
   while (waiting_) std::this_thread::yield();
@@ -137,7 +138,7 @@ bool Engine::warm(const NodeRef& grammar, std::string_view output, Caller& calle
   const State* state = session->parser.after_bytes(session->start(grammar), output);
   session->allowed(state);
   if (session->arena.is_large()) prepare_spare_chunk();
-  return state != session->parser.dead();
+  return {state != session->parser.dead(), session->work.spent()};
 }
 
 void Engine::clear(Caller& caller) {

@@ -51,8 +51,9 @@ class Engine {
   // From now until an eviction, this grammar's masks walk one token for each class.
   void use_classes(const NodeRef& grammar, const std::vector<uint32_t>& classes, Caller& caller);
 
-  // Builds the mask that follows `output`, once no matcher is waiting. False if nothing can.
-  bool warm(const NodeRef& grammar, std::string_view output, Caller& caller);
+  // Builds the mask that follows `output`, once no matcher is waiting. Says whether anything
+  // can follow, and how much work that took.
+  std::pair<bool, uint64_t> warm(const NodeRef& grammar, std::string_view output, Caller& caller);
 
  private:
   class Registry;

@@ -13,7 +13,7 @@ namespace {
 
 using enum NodeKind;
 
-constexpr uint64_t kMaxWork = 100'000'000;
+constexpr uint64_t kMaxWork = 100'000'000, kWorkPerRule = 60;
 
 constexpr uint32_t kLargestInlined = 2000;  // an inlined rule is copied at each use
 
@@ -27,7 +27,7 @@ class Rewriter {
   NodeRef operator()(const Node* node) {
     if (!node->open) return node;
     if (const auto known = done_.find(node); known != done_.end()) return known->second;
-    work_.descend(10);
+    work_.descend(20 + 2 * node->children.size());
     NodeRef result = replace_(node);
     if (!result) {
       Nodes children;
@@ -56,10 +56,11 @@ enum Level : uint8_t { kNoText, kSomeText, kEmptyText };
 
 class Resolver {
  public:
-  explicit Resolver(Nodes bodies) : bodies_(std::move(bodies)) { work_.begin(kMaxWork); }
+  Resolver(Nodes bodies, Work& work) : work_(work), bodies_(std::move(bodies)) {}
 
   Nodes resolve() {
     const size_t given = bodies_.size();
+    work_.spend(kWorkPerRule * given);
     promote_calls();
     find_levels();
     for (uint32_t i = 0; i < bodies_.size(); ++i) bodies_[i] = without_endless_rules(i);
@@ -102,7 +103,7 @@ class Resolver {
   void collect_refs(const Node* node, bool leading, std::unordered_set<const Node*>& seen,
                     std::vector<uint32_t>& found) {
     if (!node->open || !seen.insert(node).second) return;
-    work_.descend();
+    work_.descend(6 + node->children.size());
     if (node->kind == kRef) found.push_back(node->index);
     for (const Node* child : node->children) {
       collect_refs(child, leading, seen, found);
@@ -129,7 +130,7 @@ class Resolver {
     if (node->kind == kRef) return levels_[node->index];
     if (const auto known = node_levels_.find(node); known != node_levels_.end())
       return known->second;
-    work_.descend(node->children.size());
+    work_.descend(6 + node->children.size());
     Level level = node->kind == kChoice ? kNoText : kEmptyText;
     if (node->kind == kMembers) {
       uint64_t possible = 0;
@@ -222,7 +223,7 @@ class Resolver {
     for (uint32_t i = 0; i < order.size(); ++i) resolved_[order[i]] = rule_of(node, i);
   }
 
-  Work work_;
+  Work& work_;
   Nodes bodies_, resolved_;
   Graph graph_;
   std::vector<Level> levels_;
@@ -232,9 +233,11 @@ class Resolver {
 
 }  // namespace
 
-Nodes rules(Nodes bodies) {
+Nodes rules(Nodes bodies, Allowance& allowance) {
   try {
-    return Resolver(std::move(bodies)).resolve();
+    Work work;
+    return work.run(allowance, kMaxWork,
+                    [&] { return Resolver(std::move(bodies), work).resolve(); });
   } catch (const LimitError&) {
     throw LimitError(
         "these rules are too many or nested too deeply to link within a fixed bound; simplify "

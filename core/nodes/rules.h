@@ -8,7 +8,7 @@
 namespace gramask {
 
 // Resolves every ref(i) to bodies[i]; returns a closed node for each body.
-Nodes rules(Nodes bodies);
+Nodes rules(Nodes bodies, Allowance& allowance);
 
 NodeRef rule_of(const Node* group, uint32_t index);
 

@@ -7,6 +7,7 @@ constructor simplifies, and one whose result matches no text returns `NOTHING`. 
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from typing import Any, Final, TypeAlias, final, overload
 
 @final
@@ -34,6 +35,11 @@ class Node:
         """Whether a regular node matches the whole text."""
 
 Part: TypeAlias = Node | str
+
+# Holds a `_util.compile_budget.Budget`, or None. `intersection`, `complement`, `rules`,
+# `count_texts`, `list_texts` and `Node.matches` charge it their work. When that is long, they
+# release the GIL and see Ctrl-C.
+compile_budget: ContextVar[Any]
 
 EMPTY: Final[Node]  # the empty text
 NOTHING: Final[Node]  # no text
@@ -271,8 +277,11 @@ class Engine:
     def stats(self) -> tuple[int, int, int, int]: ...
     def use_classes(self, grammar: Node, classes: bytes, /) -> None:
         """From now until an eviction, this grammar's masks walk one token for each class."""
-    def warm(self, grammar: Node, output: bytes, /) -> bool:
-        """Builds the mask after `output`, giving way to matchers; False if that is no prefix."""
+    def warm(self, grammar: Node, output: bytes, /) -> tuple[bool, int]:
+        """Builds the mask after `output`, giving way to matchers.
+
+        Returns whether that is a viable prefix, and the work that it took.
+        """
 
 class Matcher:
     @overload

@@ -52,7 +52,7 @@ def wait(
         limits.append(allow.node)
     ways = []
     for marker, text in zip(markers, texts_before(markers, _texts("deny", deny)), strict=True):
-        free = compile_budget.intersection([text, *limits]) if limits else text
+        free = _core.intersection([text, *limits]) if limits else text
         if free.is_nothing:
             raise GrammarError(
                 f"no text can lead up to {marker!r}: it holds another marker, or `deny`, `allow` "

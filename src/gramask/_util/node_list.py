@@ -11,7 +11,6 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from gramask import _core
-from gramask._util import compile_budget
 from gramask.errors import LimitError, UsageError
 
 OUTPUT_SLOT = "recall"  # its name in files, as "metered" is that of a token-limited text
@@ -23,17 +22,17 @@ BUILDERS: dict[str, Callable[..., Any]] = {
     "literal": lambda parts, text: _core.literal(text),
     "words": lambda parts, texts: _core.words(texts),
     "chars": lambda parts, ranges: _core.chars(ranges),
-    "sequence": compile_budget.timed(_core.sequence),
+    "sequence": _core.sequence,
     "choice": _core.choice,
     "repeat": lambda parts, at_least, at_most: _core.repeat(only(parts), at_least, at_most),
-    "intersection": compile_budget.intersection,
-    "complement": lambda parts: compile_budget.complement(only(parts)),
+    "intersection": _core.intersection,
+    "complement": lambda parts: _core.complement(only(parts)),
     "lookahead": lambda parts: _core.lookahead(only(parts)),
     "automaton": lambda parts, edges, finals: _core.automaton(edges, finals),
     "quoted": lambda parts, quoting: _core.quoted(only(parts), _core.Quoting(**quoting)),
     "call": lambda parts: _core.call(only(parts)),
     "ref": lambda parts, index: _core.ref(index),
-    "group": compile_budget.rules,  # a list of nodes, which only "rule" takes
+    "group": _core.rules,  # a list of nodes, which only "rule" takes
     "rule": lambda parts, index: _item(only(parts), index),
     "members": lambda parts, modes, ordered, at_least, at_most: _core.members(
         parts[:-1], modes, _item(parts, len(parts) - 1), ordered, at_least, at_most

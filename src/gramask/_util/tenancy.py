@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from functools import lru_cache, partial, wraps
+from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
 from gramask._util.cache import Cache
+from gramask._util.compile_budget import charge, recording_cache
 from gramask.limits import Limits
 
 _P = ParamSpec("_P")
@@ -67,15 +68,21 @@ def caches(share: float) -> Callable[[], Cache[Any]]:
 
 
 def memoised(most: int, typed: bool = False) -> Callable[[Callable[_P, _T]], Callable[_P, _T]]:
-    """`lru_cache(most)` for each tenant, for module-level functions of users' content."""
+    """`lru_cache(most)` for each tenant, for module-level functions of users' content.
+
+    A hit costs a compilation as much of its budget as a miss does.
+    """
 
     def decorate(function: Callable[_P, _T]) -> Callable[_P, _T]:
         def make() -> Any:
-            return lru_cache(most, typed)(function)
+            return recording_cache(function, most, typed)
 
         @wraps(function)
         def look_up(*args: _P.args, **kwargs: _P.kwargs) -> _T:
-            return selected.get()[0][make](*args, **kwargs)  # type: ignore[no-any-return]
+            value, cost = selected.get()[0][make](*args, **kwargs)
+            if cost is not None:
+                charge(cost)
+            return value  # type: ignore[no-any-return]
 
         return look_up
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from functools import cache
 from importlib import resources
 
+from gramask._util.compile_budget import built_once
 from gramask.errors import UsageError
 from gramask.grammar import Grammar
 from gramask.syntax.ebnf import ebnf
@@ -13,7 +13,7 @@ __all__ = ["NAMES", "load", "source"]
 
 NAMES = ("bython", "cpp", "json", "xml")
 
-_compiled = cache(ebnf)
+_compiled = built_once(ebnf)
 
 
 def load(name: str) -> Grammar:

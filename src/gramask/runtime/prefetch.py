@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from functools import lru_cache, partial
 from itertools import takewhile
+from math import inf
 
 import numpy as np
 
 from gramask import _core
-from gramask._util import compile_budget
 from gramask.runtime.background import Background, is_exiting
 from gramask.runtime.shards import Shards
 from gramask.runtime.token_classes import TokenClasses
@@ -46,16 +46,22 @@ class Prefetcher:
         return self._index.hot_state_prefixes(node, max_states)
 
     def build(
-        self, node: _core.Node, classes: TokenClasses | None, outputs: Sequence[bytes]
+        self,
+        node: _core.Node,
+        classes: TokenClasses | None,
+        outputs: Sequence[bytes],
+        max_work: float = inf,
     ) -> Iterator[bytes]:
         """Yields each output once its mask is built. Going on past an eviction would thrash."""
         shard, evictions = self._shards.of(node), self._evictions()
         if classes is not None:
             shard.use_classes(node, classes.class_of.tobytes())
         for output in outputs:
-            if compile_budget.timed(shard.warm)(node, output):
+            is_viable, work = shard.warm(node, output)
+            if is_viable:
                 yield output
-            if self._evictions() != evictions:
+            max_work -= work + len(output)  # reading cached states is not counted
+            if max_work < 0 or self._evictions() != evictions:
                 return
 
     def _evictions(self) -> int:

@@ -6,6 +6,7 @@ import os
 from contextlib import suppress
 from typing import TypeAlias
 
+from gramask import limits
 from gramask._core import Node
 from gramask._util import compile_budget
 from gramask.errors import LimitError, UsageError
@@ -18,6 +19,9 @@ from gramask.saved.sections import MaskTables, TemplateText
 from gramask.syntax.templates import Template
 
 Savable: TypeAlias = Grammar | Template
+
+# Warming changes no verdict, so its bound is apart from the budget, and in the same proportion.
+_WORK_PER_PART = 48
 
 
 def save(
@@ -70,14 +74,15 @@ def _make_tables(
 def _build_masks(
     prefetcher: Prefetcher, node: Node, tables: MaskTables | None, with_classes: bool
 ) -> None:
-    """Builds the masks that `tables` name, or finds them again, while the budget lasts."""
+    """Builds the masks that `tables` name, or finds them again, within a bound on work."""
     if node.is_nothing:
         return
     with suppress(LimitError):
-        if tables is None:  # and so no classes, whose search alone could outlast the budget
-            tables = MaskTables(None, compile_budget.timed(prefetcher.costliest_outputs)(node))
+        if tables is None:  # and so no classes, whose search alone could outlast the bound
+            tables = MaskTables(None, prefetcher.costliest_outputs(node))
         classes = tables.classes if with_classes and not node.is_scoped else None
-        list(prefetcher.build(node, classes, tables.outputs))
+        max_work = _WORK_PER_PART * limits.current().grammar_size
+        list(prefetcher.build(node, classes, tables.outputs, max_work))
 
 
 def _quiet(stage: str, done: int, total: int | None) -> None:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cache
 
 from gramask._core import Node, Quoting, chars, choice, describe, repeat, sequence, words
+from gramask._util.compile_budget import built_once
 from gramask._util.tenancy import memoised
 from gramask.syntax.regex import full_match
 
@@ -73,7 +73,7 @@ def _ascii(characters: str) -> Node:
     return choice([_one_of(char for char in characters if char not in _FORBIDDEN), escape])
 
 
-@cache
+@built_once
 def _non_ascii() -> Node:
     single = "00[89a-fA-F]H|0[1-9a-fA-F]HH|[1-9a-cefA-CEF]HHH|[dD][0-7]HH"
     pair = r"[dD][89abAB]HH\\u[dD][c-fC-F]HH"

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 from gramask import _core
+from gramask._util.compile_budget import built_once
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.scope.environment import Environment, Sorts, Symbol, frozen, sort_names
@@ -84,4 +84,4 @@ def reference(
     return slot(answer, like)
 
 
-_nothing = cache(Environment)
+_nothing = built_once(Environment)

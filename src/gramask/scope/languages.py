@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
+from gramask._util.compile_budget import paid_for, recording_cache
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
+from gramask.limits import cache_key
 from gramask.scope import tree
 from gramask.scope.compiler.lowering import lower
 from gramask.scope.compiler.normal_form import normal_form
@@ -65,8 +67,8 @@ class Language:
         self.regions: tuple[str, ...] = tuple(sorted(filter(None, regions)))
         self.seed = Environment(seed)
         self._policy = read_policy(policy, self.regions)
-        self._normal_form = lru_cache(_GRAMMARS_KEPT)(partial(normal_form, self._rules))
-        self._compiled = lru_cache(_GRAMMARS_KEPT)(self._compile)
+        self._normal_form = recording_cache(partial(normal_form, self._rules), _GRAMMARS_KEPT)
+        self._compiled = recording_cache(self._compile, _GRAMMARS_KEPT)
 
     @property
     def rules(self) -> tuple[str, ...]:
@@ -87,13 +89,19 @@ class Language:
             raise GrammarError(message, source=self._source)
         given = read_policy(policy, self.regions)
         chosen = given if "*" in given else self._policy | given
-        return self._compiled(Environment.of(environment), frozenset(chosen.items()), root)
+        seed, levels = Environment.of(environment), frozenset(chosen.items())
+        return paid_for(self._compiled(seed, levels, root, cache_key()))
 
     def _compile(
-        self, given: Environment, policy: frozenset[tuple[str, Fallbacks]], root: str
+        self,
+        given: Environment,
+        policy: frozenset[tuple[str, Fallbacks]],
+        root: str,
+        _limits: bytes,
     ) -> Grammar:
+        """The limits are an argument only to be a part of the cache's key."""
         seed = Environment([*self.seed.symbols(), *given.symbols()])
-        rules, start = self._normal_form(root, self._source)
+        rules, start = paid_for(self._normal_form(root, self._source))
         parts = list(tree.walk(start, *rules.values()))
         view = View(parts, seed, dict(policy), self._spelling, self._source)
         grammar = Grammar(lower(rules, start, view, self._indent))

@@ -17,7 +17,6 @@ IDENTIFIER = "[A-Za-z_][A-Za-z0-9_]*"
 # No output is long enough to use up this many names.
 _INEXHAUSTIBLE = 2**32
 _CONTROLS = _core.chars([(0, 0x1F), (0x7F, 0x7F)])
-_count_texts = compile_budget.timed(_core.count_texts)
 
 
 def pattern(names: Grammar | str) -> Node:
@@ -31,15 +30,11 @@ def pattern(names: Grammar | str) -> Node:
 
 
 def without(node: Node, other: Node) -> Node:
-    return (
-        node
-        if other.is_nothing
-        else compile_budget.intersection([node, compile_budget.complement(other)])
-    )
+    return node if other.is_nothing else _core.intersection([node, _core.complement(other)])
 
 
 def overlap(first: Node, second: Node) -> bool:
-    return first == second or not compile_budget.intersection([first, second]).is_nothing
+    return first == second or not _core.intersection([first, second]).is_nothing
 
 
 class Quote:
@@ -96,7 +91,7 @@ class NameSpelling:
 
     def is_inexhaustible(self, names: Node) -> bool:
         """Whether a name that no output has used is always left."""
-        return self._quote is not None or _count_texts(names, _INEXHAUSTIBLE) >= _INEXHAUSTIBLE
+        return self._quote is not None or _core.count_texts(names, _INEXHAUSTIBLE) >= _INEXHAUSTIBLE
 
     def texts(self, name: str) -> list[str]:
         if self._quote is None:
@@ -106,6 +101,7 @@ class NameSpelling:
 
     def words(self, names: Collection[str]) -> Node:
         """Every text of these names."""
+        compile_budget.spend(len(names) // 4 if self._quote is None else 2 * len(names))
         if self._quote is None:
             return _core.words(list(names))
         return _core.words([text for name in names for text in self.texts(name)])

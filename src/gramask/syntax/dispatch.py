@@ -106,7 +106,7 @@ class _AhoCorasick:
     """The automaton of some tags and excluded strings. A state is a prefix of one of them."""
 
     def __init__(self, tags: frozenset[str], excludes: frozenset[str]) -> None:
-        self._tags = tags
+        self._tags, self._excludes = tags, excludes
         patterns = tags | excludes
         if "" in patterns:
             raise GrammarError("a trigger, stop string or excluded string cannot be empty")
@@ -140,7 +140,6 @@ class _AhoCorasick:
         for pattern in patterns:
             for cut in range(1, len(pattern)):
                 self._heads.setdefault(pattern[cut:], []).append(pattern[:cut])
-        self._texts = {frozenset[str](): self.text}
 
     def text_before(self, tag: str) -> Node:
         """The texts after which the scan of `tag` finds nothing sooner or longer than `tag`."""
@@ -151,15 +150,16 @@ class _AhoCorasick:
         # A text must not end in the head of a pattern that the start of the tag would complete.
         heads = frozenset(h for n in range(len(tag)) for h in self._heads.get(tag[: n + 1], ()))
         compile_budget.spend(len(heads) // 8)
-        if heads not in self._texts:
-            compile_budget.spend(sum(map(len, self._edges)) // 2)
-            barred = set(heads)
-            for state in self._states:
-                if self._fallback[state] in barred:
-                    barred.add(state)
-            finals = [i for i, state in enumerate(self._states) if state not in barred]
-            self._texts[heads] = _core.automaton(self._edges, finals)
-        return self._texts[heads]
+        return _not_ending_in(self._tags, self._excludes, heads) if heads else self.text
+
+    def not_ending_in(self, heads: frozenset[str]) -> Node:
+        compile_budget.spend(sum(map(len, self._edges)) // 2)
+        barred = set(heads)
+        for state in self._states:
+            if self._fallback[state] in barred:
+                barred.add(state)
+        finals = [i for i, state in enumerate(self._states) if state not in barred]
+        return _core.automaton(self._edges, finals)
 
     def then(self, bodies: dict[str, Node]) -> Node:
         """Free text, one of these tags, and its body."""
@@ -180,6 +180,11 @@ class _AhoCorasick:
 
 
 _scanner = memoised(64)(_AhoCorasick)
+
+
+@memoised(1024)
+def _not_ending_in(tags: frozenset[str], excludes: frozenset[str], heads: frozenset[str]) -> Node:
+    return _scanner(tags, excludes).not_ending_in(heads)
 
 
 def _ranges(moves: dict[str, str], number: dict[str, int]) -> list[tuple[int, int, int]]:

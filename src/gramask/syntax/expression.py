@@ -90,7 +90,7 @@ def counted(items: tuple[Expression, ...]) -> Iterator[Expression]:
 
 def shortest(node: Node) -> Node:
     """The texts of a regular node that have no shorter match as a prefix."""
-    return compile_budget.intersection([node, compile_budget.complement(extended(node))])
+    return _core.intersection([node, _core.complement(extended(node))])
 
 
 def extended(node: Node) -> Node:

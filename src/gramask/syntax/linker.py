@@ -54,7 +54,7 @@ class Linker:
             compile_budget.spend(8)
             self._uses.append([])
             bodies.append(body())
-        return compile_budget.rules(bodies)
+        return _core.rules(bodies)
 
     def link(self) -> tuple[Node, tuple[str, ...]]:
         """The root's node, and a warning for each rule that it can do without but never ends."""

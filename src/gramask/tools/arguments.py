@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from gramask import _core, limits
 from gramask._core import Node
+from gramask._util import compile_budget
 from gramask._util.cache import Cache
 from gramask._util.tenancy import caches
 from gramask.errors import GrammarError
@@ -30,10 +31,11 @@ class ArgumentOptions(NamedTuple):
     require_all: bool = False
 
 
-_known: Callable[[], Cache[tuple[Node, tuple[str, ...]]]] = caches(2 / 32)
+_Lowered: TypeAlias = tuple[Node, tuple[str, ...]]
+_known: Callable[[], Cache[compile_budget.Recorded[_Lowered]]] = caches(2 / 32)
 
 
-def arguments_node(schema: Any, options: ArgumentOptions) -> tuple[Node, tuple[str, ...]]:
+def arguments_node(schema: Any, options: ArgumentOptions) -> _Lowered:
     """The values of a schema as a rule of their own, and what was loosened."""
     if not isinstance(schema, Mapping | bool):
         raise GrammarError(f"a schema is an object or a boolean, not {shown(schema)}")
@@ -52,25 +54,27 @@ def arguments_node(schema: Any, options: ArgumentOptions) -> tuple[Node, tuple[s
     except RecursionError:
         raise limits.out_of_stack("the schema") from None
     key = content and limits.cache_key() + key_of(tuple(options)) + content
-    lowered = _known().get(key)
-    if lowered is None:
-        schema_options = FOR_GENERATION._replace(
-            any_order=options.any_order,
-            extra_keys=options.extra_keys,
-            lenient=options.lenient,
-            require_all=options.require_all,
-        )
-        spaces = MAX_WHITESPACE if options.max_whitespace is None else options.max_whitespace
-        node, warnings = schema_node(
-            schema,
-            schema_options,
-            notation_of("bare" if is_bare else options.style, spaces, options.excludes),
-        )
-        lowered = _core.call(node), tuple(warnings)
-        # A warning may point into a definition, by a name that the key ignores.
-        if not (warnings and isinstance(schema, Mapping) and "$defs" in schema):
-            _known().put(key, lowered)
-    return lowered
+    # A warning may point into a definition, by a name that the key ignores.
+    is_reusable = _has_no_warning if isinstance(schema, Mapping) and "$defs" in schema else None
+    return compile_budget.cached(_known(), key, _lower, schema, options, is_reusable=is_reusable)
+
+
+def _lower(schema: Any, options: ArgumentOptions) -> _Lowered:
+    schema_options = FOR_GENERATION._replace(
+        any_order=options.any_order,
+        extra_keys=options.extra_keys,
+        lenient=options.lenient,
+        require_all=options.require_all,
+    )
+    style = "bare" if is_bare_string(schema, options.style) else options.style
+    spaces = MAX_WHITESPACE if options.max_whitespace is None else options.max_whitespace
+    notation = notation_of(style, spaces, options.excludes)
+    node, warnings = schema_node(schema, schema_options, notation)
+    return _core.call(node), tuple(warnings)
+
+
+def _has_no_warning(lowered: _Lowered) -> bool:
+    return not lowered[1]
 
 
 def is_bare_string(schema: Any, style: str) -> bool:

@@ -35,7 +35,7 @@ class _LoweredTool:
     is_unchecked: bool
 
 
-_known: Callable[[], Cache[_LoweredTool]] = caches(3 / 32)
+_known: Callable[[], Cache[compile_budget.Recorded[_LoweredTool]]] = caches(3 / 32)
 
 
 @compile_budget.with_budget
@@ -87,10 +87,7 @@ def tools(
     tails: dict[str, list[Node]] = {}
     for name, options in tool_options.items():
         key = key_of((context, options.lenient, name, offered[name].schema))
-        lowered = known.get(key)
-        if lowered is None:
-            lowered = _lower(offered[name], form, options)
-            known.put(key, lowered)
+        lowered = compile_budget.cached(known, key, _lower, offered[name], form, options)
         warnings += lowered.warnings + offered[name].warnings
         if lowered.is_unchecked:
             offered[name] = offered[name]._replace(schema=_ANY_ARGUMENTS)

@@ -51,7 +51,7 @@ class _Tag:
         return self.after[consumed]
 
 
-_known_tags: Callable[[], Cache[_Tag]] = caches(3 / 32)
+_known_tags: Callable[[], Cache[compile_budget.Recorded[_Tag]]] = caches(3 / 32)
 
 
 @compile_budget.with_budget
@@ -254,16 +254,17 @@ class _FormatLowering:
         """A tag means the same wherever it stands, so one seen before costs a look-up."""
         key = key_of(data)
         key = key and key + self._key_suffix
-        tag = self._known.get(key)
-        if tag is None:
-            form = Fields(data, f"{list_pointer}/{index}")
-            if form.text("type", "tag") != "tag":
-                raise form.error("type", "only formats of the type 'tag' can stand here")
-            tag = self._read_tag(form)
-            form.refuse_others()
-            self._known.put(key, tag)
-        elif tag.warnings:
-            self.warnings += tag.warnings
+        tag = compile_budget.cached(self._known, key, self._new_tag, data, list_pointer, index)
+        self.warnings += tag.warnings
+        return tag
+
+    def _new_tag(self, data: Any, list_pointer: str, index: int) -> _Tag:
+        form, before = Fields(data, f"{list_pointer}/{index}"), len(self.warnings)
+        if form.text("type", "tag") != "tag":
+            raise form.error("type", "only formats of the type 'tag' can stand here")
+        tag = self._read_tag(form)
+        form.refuse_others()
+        del self.warnings[before:]  # the tag holds them
         return tag
 
     def _read_tag(self, form: Fields) -> _Tag:

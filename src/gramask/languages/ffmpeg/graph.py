@@ -9,6 +9,7 @@ from __future__ import annotations
 from functools import cache
 
 import gramask as gm
+from gramask._util.compile_budget import built_once
 from gramask.languages.commands.shell import BARE, DOUBLE, SINGLE, none_of, one_of
 from gramask.languages.ffmpeg import links
 from gramask.languages.ffmpeg.help import Help, Setting
@@ -85,7 +86,7 @@ def _keys(settings: list[Setting]) -> tuple[gm.Grammar | None, gm.Grammar | None
     return gm.choice(free) if free else None, gm.choice(closed) if closed else None
 
 
-@cache
+@built_once
 def _rules() -> str:
     bodies = dict(_BETWEEN)
     for inner, other in (("in", "out"), ("out", "in")):
@@ -111,7 +112,7 @@ def _rules() -> str:
     return "\n".join(lines)
 
 
-@cache
+@built_once
 def _terminals() -> dict[str, gm.Grammar]:
     patterns: dict[str, str] = {}
     for quoting, quote in _QUOTINGS.items():

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from importlib.resources import files
 
 import gramask as gm
+from gramask._util.compile_budget import built_once
 from gramask.grammar import Grammar
 from gramask.languages.p4 import declarations
 from gramask.languages.p4.entities import P4Environment, visible
@@ -93,13 +94,13 @@ def _generics_end(env: P4Environment) -> Grammar | str:
     return "," + update(name, declarations.type_variable) + _DECLARE + ">"
 
 
-@cache
+@built_once
 def open_program() -> Grammar:
     skipped = dict.fromkeys([*_EFFECTS, *_GUARDS], gm.sequence())
     return rules(_source() + _OPEN_NAMES, name=_name(), **skipped)["program"]
 
 
-@cache
+@built_once
 def scoped_program() -> Grammar:
     """Expects a `P4Environment` as the environment."""
     references = P4Policies()

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 import string
 from collections.abc import Iterable
-from functools import cache
 
 import gramask as gm
+from gramask._util.compile_budget import built_once
 from gramask.scope import memoised
 
 # SQLite reads its other keywords as names wherever the keyword would make no sense.
@@ -92,7 +92,7 @@ def split_qualified(text: str) -> tuple[str | None, str]:
     return parts
 
 
-@cache
+@built_once
 def _either_case(letter: str) -> gm.Grammar:
     return gm.choice([letter, letter.upper()])
 
@@ -125,7 +125,7 @@ def none_of(names: Iterable[str]) -> str:
     return f"(?ia)(?!(?:{'|'.join(sorted(escaped))})$)"
 
 
-@cache
+@built_once
 def new_bare(
     max_length: int, *, window: bool = False, checked: bool = False, unmarked: bool = False
 ) -> gm.Grammar:
@@ -143,7 +143,7 @@ def new_bare(
     )
 
 
-@cache
+@built_once
 def new_unclosed(opener: str, max_length: int) -> gm.Grammar:
     """Any quoted name that the output may declare, up to its closing quote.
 
@@ -155,7 +155,7 @@ def new_unclosed(opener: str, max_length: int) -> gm.Grammar:
     return gm.regex(rf"\{opener}(?=[^]*[0-9{_LETTERS}\u0800-\u0fff]){character}{{1,{max_length}}}")
 
 
-@cache
+@built_once
 def new_name(max_length: int, *, unmarked: bool = False) -> gm.Grammar:
     quoted = (new_unclosed(opener, max_length) + closer for opener, closer in CLOSERS.items())
     return gm.choice([new_bare(max_length, unmarked=unmarked), *quoted])

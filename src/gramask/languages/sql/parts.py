@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cache
-
 import gramask as gm
+from gramask._util.compile_budget import built_once
 
 RULES: dict[str, gm.Grammar] = {}  # filled by `wiring`, before any policy can run
 
@@ -13,7 +12,7 @@ def rule(name: str) -> gm.Grammar:
     return RULES[name]
 
 
-@cache
+@built_once
 def either(*names: str) -> gm.Grammar:
     """A choice of rules, in which "" is the empty text."""
     return gm.choice(RULES[name] if name else "" for name in names)

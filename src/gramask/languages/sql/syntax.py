@@ -10,10 +10,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from functools import cache
 
 import gramask as gm
 from gramask import scope
+from gramask._util.compile_budget import built_once
 from gramask.languages.sql import names
 from gramask.languages.sql.state import LEVELS
 from gramask.scope import Action
@@ -200,7 +200,7 @@ call# ::= name w "(" w (("*" | (expression# | (DISTINCT | ALL) spaced#) (comma e
 """
 
 
-@cache
+@built_once
 def terminals() -> dict[str, gm.Grammar]:
     digits = "[0-9]{1,20}"
     return {
@@ -244,7 +244,7 @@ def build(
     return {**terminals(), **built}
 
 
-@cache
+@built_once
 def open_grammar() -> gm.Grammar:
     """The same syntax, in which any identifier is a name."""
     parts = {"known-name": names.any_name(), "any-quoted-string": gm.regex(names.QUOTED_STRING)}

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cache, partial
+from functools import partial
 
 import gramask as gm
 from gramask import scope
+from gramask._util.compile_budget import built_once
 from gramask.languages.sql import actions, clauses, closing, joins, references, resolve, syntax
 from gramask.languages.sql.parts import RULES
 from gramask.languages.sql.state import LEVELS, WINDOWED
@@ -88,7 +89,7 @@ _EFFECTS: dict[str, actions.Effect] = {
 }
 
 
-@cache
+@built_once
 def statement() -> gm.Grammar:
     """One query, given a `Select` as the environment."""
     slots = {name: scope.slot(policy, gm.regex(like)) for name, (policy, like) in _SLOTS.items()}

@@ -12,13 +12,13 @@ import json
 import math
 import os
 from collections.abc import Iterable, Mapping
-from functools import cache
 from importlib.resources import files
 from keyword import iskeyword
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeAlias
 
+from gramask._util.compile_budget import built_once
 from gramask.errors import GrammarError
 from gramask.languages.tilelang.source_tree import read_tree
 from gramask.scope import Environment, Symbol
@@ -43,7 +43,7 @@ _BUILTINS: Listing = {
 }
 
 
-@cache
+@built_once
 def built_in() -> dict[str, Any]:
     """Written by benchmarks/scoped/tilelang_names.py, from the version that it states."""
     data: dict[str, Any] = json.loads(files(__package__).joinpath("names.json").read_bytes())
@@ -77,7 +77,7 @@ def outermost(library: Library) -> Environment:
     return _default() if library is None else _outermost(_language(library))
 
 
-@cache
+@built_once
 def _default() -> Environment:
     return _outermost(built_in()["language"])
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from functools import cache, partial
+from functools import partial
 from importlib.resources import files
 from keyword import kwlist
 
 import gramask as gm
+from gramask._util.compile_budget import built_once
 from gramask.grammar import Grammar
 from gramask.languages.tilelang import bindings
 from gramask.languages.tilelang.library import built_in
@@ -55,14 +56,14 @@ def _layout() -> dict[str, Grammar]:
     }
 
 
-@cache
+@built_once
 def open_program() -> Grammar:
     skipped = ("in-loop", "is-new", "enter-block", "leave-block", "leave-function", "leave-lambda")
     parts = _layout() | dict.fromkeys(skipped, gm.sequence())
     return rules(_source() + _OPEN_NAMES, **parts)["program"]
 
 
-@cache
+@built_once
 def scoped_program() -> Grammar:
     """Expects the environment to be `library.outermost(...)` or to come from it."""
     references = TileLangPolicies()

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import cache
 from string import ascii_letters
 from typing import NamedTuple
 
@@ -25,6 +24,7 @@ from gramask._core import (
     rules,
     sequence,
 )
+from gramask._util.compile_budget import built_once
 from gramask.syntax.regex import full_match
 
 _MAX_GROUP_DEPTH = 12
@@ -81,7 +81,7 @@ def _quantifier() -> str:
     return rf"(?:(?:[*+?]|\{{(?:{count})\}})\??)?"
 
 
-@cache
+@built_once
 def _pieces() -> _Pieces:
     return _Pieces(
         atom=full_match(rf"[^\\^$*+?()\[\]{{}}|]|{_ESCAPE}|{_character_class()}"),
@@ -93,7 +93,7 @@ def _pieces() -> _Pieces:
     )
 
 
-@cache
+@built_once
 def shallow_patterns() -> Node:
     """The regular subset."""
     pattern = NOTHING
@@ -102,7 +102,7 @@ def shallow_patterns() -> Node:
     return pattern
 
 
-@cache
+@built_once
 def nested_patterns(spell: Callable[[Node], Node]) -> Node:
     """Patterns of any depth, with each regular piece passed through `spell`."""
     pieces = _Pieces(*map(spell, _pieces()))

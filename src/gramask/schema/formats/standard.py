@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
 
 from gramask._core import ANY_CHAR, NOTHING, Node, intersection, repeat
+from gramask._util.compile_budget import built_once
 from gramask.schema.formats.regex import shallow_patterns
 from gramask.syntax.regex import full_match
 
@@ -140,7 +140,7 @@ def left_out_of(name: str) -> Node:
     return _matching(_LEFT_OUT[name]) if name in _LEFT_OUT else NOTHING
 
 
-_matching = cache(full_match)
+_matching = built_once(full_match)
 
 
 def format_node(name: str) -> Node | None:
@@ -148,7 +148,7 @@ def format_node(name: str) -> Node | None:
     return _build(name) if name in _FORMATS else None
 
 
-@cache
+@built_once
 def _build(name: str) -> Node:
     texts = _FORMATS[name]()
     return full_match(texts) if isinstance(texts, str) else texts

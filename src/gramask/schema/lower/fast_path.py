@@ -5,6 +5,7 @@ Whatever is unusual or malformed is left to the algebra, which also words the er
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, TypeAlias
 
 from gramask._core import (
@@ -19,6 +20,7 @@ from gramask._core import (
     members,
     words,
 )
+from gramask._util.compile_budget import Recorded, free, paid_for, recorded
 from gramask._util.tenancy import memoised
 from gramask._util.text import has_surrogate
 from gramask.limits import cache_key
@@ -54,7 +56,9 @@ _Leaf: TypeAlias = tuple[Node, list[tuple[tuple[str, ...], str]]]
 
 
 @memoised(16)
-def _leaf_cache(options: Options, limits: bytes) -> dict[tuple[str, Draft, Notation], _Leaf]:
+def _leaf_cache(
+    options: Options, limits: bytes
+) -> dict[tuple[str, Draft, Notation], Recorded[_Leaf]]:
     return {}
 
 
@@ -96,7 +100,7 @@ class FastPathLowering(UniqueItemsLowering):
             if len(present) == 1 and type(kind) is str:
                 known = self._leaves.get((kind, scope.draft, notation))
                 if known is not None:
-                    return known[0]
+                    return known[0][0]
                 return self._leaf(kind, raw, scope, path, notation) if kind in TYPES else None
             if present <= _ENUM and ("type" not in present or kind == "string"):
                 texts = _texts(raw.get("enum"))
@@ -131,22 +135,35 @@ class FastPathLowering(UniqueItemsLowering):
     ) -> Node:
         """A subschema with none inside it, remembered across schemas by its text."""
         key = text, scope.draft, notation
-        warnings = self.subschemas.warnings
         known = self._leaves.get(key)
-        if known is not None:
-            for steps, message in known[1]:
-                warnings.append(((path, *steps), message))
-            return known[0]
-        before = len(warnings)
-        node = super()._define(self.subschemas.new_term(Target(raw, scope, path)), notation)
-        if len(text) <= _MAX_LEAF_TEXT and not node.is_open:
-            if len(self._leaves) >= _MAX_LEAVES:
-                self._leaves.clear()
-            self._leaves[key] = (
-                node,
-                [(tuple(at[1:]), message) for at, message in warnings[before:]],
-            )
+        if known is None:
+            lower = partial(self._lower_leaf, Target(raw, scope, path), notation)
+            if len(text) > _MAX_LEAF_TEXT:
+                known = lower(), None
+            else:
+                known = recorded(
+                    (self.options, key), free(lower) if text in TYPES else lower, _is_closed
+                )
+                if _is_closed(known[0]):
+                    if len(self._leaves) >= _MAX_LEAVES:
+                        self._leaves.clear()
+                    self._leaves[key] = known
+        node, warnings = paid_for(known)
+        for steps, message in warnings:
+            self.subschemas.warnings.append(((path, *steps), message))
         return node
+
+    def _lower_leaf(self, source: Target, notation: Notation) -> _Leaf:
+        """The algebra counts its work apart, since a hit would not add it to the schema's."""
+        warnings, work = self.subschemas.warnings, self.algebra.work
+        before, self.algebra.work = len(warnings), 0
+        try:
+            node = super()._define(self.subschemas.new_term(source), notation)
+        finally:
+            self.algebra.work = work
+        own = [(tuple(at[1:]), message) for at, message in warnings[before:]]
+        del warnings[before:]
+        return node, own
 
     def _array(
         self, raw: dict[str, Any], scope: Scope, path: Path, notation: Notation
@@ -207,6 +224,10 @@ class FastPathLowering(UniqueItemsLowering):
 _NOT_AN_OBJECT = {"type": [name for name in TYPES if name != "object"]}
 
 
+def _is_closed(leaf: _Leaf) -> bool:
+    return not leaf[0].is_open
+
+
 def _bounds(raw: dict[str, Any], lower: str, upper: str) -> tuple[int, int] | None:
     """The values of a pair of keywords, if they are ordinary counts in order."""
     minimum, maximum = raw.get(lower, 0), raw.get(upper, UNBOUNDED)
@@ -226,6 +247,7 @@ def _texts(values: Any) -> tuple[str, ...] | None:
 
 
 @memoised(256)
+@free
 def any_value(notation: Notation, max_digits: int, unique_keys: bool) -> Node:
     options = Options(max_digits=max_digits, unique_keys=unique_keys)
     lowering = UniqueItemsLowering(Normalizer(True, None, options, {}), options)

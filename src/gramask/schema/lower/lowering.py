@@ -5,8 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from functools import partial
 
-from gramask._core import NOTHING, Node, choice, ref, words
-from gramask._util.compile_budget import rules
+from gramask._core import NOTHING, Node, choice, ref, rules, words
 from gramask.errors import LimitError
 from gramask.schema.errors import Path, TooComplexError, UnenforceableError
 from gramask.schema.formats.regex import nested_patterns

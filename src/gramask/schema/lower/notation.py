@@ -24,6 +24,7 @@ from gramask._core import (
     sequence,
     words,
 )
+from gramask._util.compile_budget import free
 from gramask._util.tenancy import memoised
 from gramask.errors import GrammarError
 from gramask.schema.escapes import ESCAPE_LETTERS, escaped, quoting, unspellable
@@ -154,6 +155,7 @@ class JsonNotation(Notation):
         self._empty_array = call(sequence(["[", hollow, "]"]))
 
     @cached_property
+    @free
     def inner(self) -> JsonNotation:
         max_whitespace, indent, _, excludes = self._layout
         if indent is None:

@@ -20,12 +20,13 @@ from gramask._core import (
     call,
     chars,
     choice,
+    complement,
+    intersection,
     repeat,
     sequence,
     words,
 )
 from gramask._util import compile_budget
-from gramask._util.compile_budget import complement, intersection
 from gramask._util.tenancy import memoised
 from gramask.schema.errors import TooComplexError
 from gramask.schema.exact import Exact

@@ -14,11 +14,12 @@ from gramask._core import (
     Node,
     chars,
     choice,
+    complement,
+    intersection,
     members,
     sequence,
     words,
 )
-from gramask._util.compile_budget import complement, intersection
 from gramask._util.tenancy import memoised
 from gramask.schema.errors import TooComplexError, TooManyError
 from gramask.schema.lower.extra_keys import Extra, Named, unique_members

@@ -7,9 +7,8 @@ from functools import partial
 from itertools import count
 from typing import TypeVar
 
-from gramask._core import ANY_TEXT, NOTHING, Node, choice, words
+from gramask._core import ANY_TEXT, NOTHING, Node, choice, complement, intersection, words
 from gramask._util import compile_budget
-from gramask._util.compile_budget import complement, intersection
 from gramask.errors import LimitError
 from gramask.limits import current
 from gramask.schema.errors import TooComplexError, TooManyError, UnenforceableError

@@ -9,8 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TypeAlias
 
-from gramask._core import ANY_TEXT, words
-from gramask._util.compile_budget import complement, intersection
+from gramask._core import ANY_TEXT, complement, intersection, words
 from gramask.schema.normalize.forms import (
     ANY_ARRAY,
     ANY_OBJECT,

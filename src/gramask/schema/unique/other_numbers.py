@@ -9,9 +9,9 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from decimal import Decimal
-from functools import cache
 
 from gramask._core import Node, choice, complement, intersection, repeat, sequence, words
+from gramask._util.compile_budget import built_once
 from gramask._util.tenancy import memoised
 from gramask.syntax.regex import full_match
 
@@ -46,7 +46,7 @@ def spellings(values: Iterable[float] | Iterable[Decimal]) -> Node:
     return choice([words(bare), sequence([words(dotted), _ZEROS]), *scientific])
 
 
-@cache
+@built_once
 def canonical(digits: int) -> Node:
     """Spellings with at most this many significant digits. Up to 15, no two are one number."""
     plain = full_match(r"0|-?(?:[1-9][0-9]*|[0-9]+\.[0-9]*[1-9])")
@@ -57,7 +57,7 @@ def _significant(digits: int) -> Node:
     return full_match(rf"-?(?:[0-9]+|[0.]*(?:[0-9]\.?){{0,{digits}}}[0.]*(?:[eE].*)?)")
 
 
-@cache
+@built_once
 def _usual() -> Node:
     return intersection([full_match(_FORMS), _significant(_DIGITS)])
 

@@ -10,7 +10,6 @@ from functools import partial
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget
 from gramask._util.tenancy import memoised
 from gramask.errors import GrammarError
 from gramask.scope import tree
@@ -40,7 +39,7 @@ def lower(rules: Rules, start: Expression, view: View, indentation: str) -> Node
     bodies = [lowering.node(start, view.all_resolved, False)]
     for name, after, deferred in lowering.variants:  # which grows
         bodies.append(lowering.node(rules[name], after, deferred))
-    return compile_budget.rules(bodies)[0]
+    return _core.rules(bodies)[0]
 
 
 class _GuardedLowering:

@@ -104,7 +104,7 @@ class _Rewriter:
                     "a Grammar in a Language must be regular or not match the empty text; "
                     "make the rest of it optional instead"
                 )
-            return Static(compile_budget.intersection([part.node, _SOME_TEXT]))
+            return Static(_core.intersection([part.node, _SOME_TEXT]))
         if isinstance(part, Name):
             return Name(part.text + _NOT_EMPTY, part.offset)
         if isinstance(part, Choice):
@@ -204,5 +204,5 @@ def _close(names: list[str], rules: Rules) -> dict[str, Expression]:
         join = _core.sequence if isinstance(part, Sequence) else _core.choice
         return join(list(map(node, tree.children(part))))
 
-    nodes = compile_budget.rules([node(rules[name]) for name in names])
+    nodes = _core.rules([node(rules[name]) for name in names])
     return {name: Static(closed) for name, closed in zip(names, nodes, strict=True)}

@@ -80,10 +80,10 @@ class Slots:
         compile_budget.spend(len(self._kinds.made) + len(known) // 4)
         if is_member:
             names = [name for kind, own in known if kind & kinds for name in own]
-            return compile_budget.timed(self._spelling.words)(names)
+            return self._spelling.words(names)
         makers = (part for part, made in self._kinds.made.items() if union(made) & kinds)
         declared = [self._spelling.any_use(names) for names in set(map(names_of, makers))]
-        seeded = compile_budget.timed(self._inspector.members)(self._view.seed, kinds)
+        seeded = self._inspector.members(self._view.seed, kinds)
         return _core.choice([seeded, *declared])
 
     def _guard(self, condition: Condition, env: Environment) -> Node:

@@ -8,7 +8,6 @@ from typing import Any
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.syntax import expression
@@ -66,7 +65,7 @@ def apply_options(source: str, rule: Rule, node: Node) -> Node:
             node = expression.shortest(node)
         if "max_chars" in options:
             bound = _core.repeat(_core.ANY_CHAR, 0, options["max_chars"])
-            node = compile_budget.intersection([node, bound])
+            node = _core.intersection([node, bound])
         return _core.token_limited(node, options["max_tokens"]) if "max_tokens" in options else node
 
 

@@ -130,7 +130,7 @@ def _regex(arguments: Arguments) -> Expression:
     node = lower(parsed)
     if arguments.option("json_string", False):
         unescaped = _core.repeat(_core.chars(_UNESCAPED_IN_JSON))
-        return Closed(compile_budget.intersection([node, unescaped]))
+        return Closed(_core.intersection([node, unescaped]))
     return Closed(node, lambda special: special.regex(parsed))
 
 
@@ -167,7 +167,7 @@ def _substring(arguments: Arguments) -> Expression:
             steps = ([special.literal(chunk), _core.ref(to)] for chunk, to in edges.items())
             return _core.choice(["", *map(_core.sequence, steps)])
 
-        return compile_budget.rules(list(map(body, moves)))[0]
+        return _core.rules(list(map(body, moves)))[0]
 
     return Closed(build(NO_SPECIAL_TOKENS), build)
 

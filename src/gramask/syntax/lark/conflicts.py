@@ -103,7 +103,7 @@ class Conflicts:
                 return False
             node = other.trigger or other.node
             both = _core.sequence([lexeme.node, self._gap, node])
-            if not compile_budget.intersection([both, compile_budget.complement(node)]).is_nothing:
+            if not _core.intersection([both, _core.complement(node)]).is_nothing:
                 return False
         return True
 
@@ -121,13 +121,13 @@ def _required(item: Expression) -> Iterator[Expression]:
 
 def _overlap(left: Lexeme, right: Lexeme) -> bool:
     """Whether the two match one text."""
-    return not compile_budget.intersection([left.node, right.node]).is_nothing
+    return not _core.intersection([left.node, right.node]).is_nothing
 
 
 def _competes(lazy: Lexeme, other: Lexeme) -> bool:
     """Whether the two can begin one text."""
     if lazy.node == other.node:
         return other.trigger is None
-    some = compile_budget.intersection([other.node, SOME_TEXT])
+    some = _core.intersection([other.node, SOME_TEXT])
     texts = [_core.sequence([node, _core.ANY_TEXT]) for node in (lazy.node, some)]
-    return not compile_budget.intersection(texts).is_nothing
+    return not _core.intersection(texts).is_nothing

@@ -176,8 +176,8 @@ class Contexts:
         node = self._admitted(SOME_TEXT, entry)
         if entry.running:
             untriggered = self._triggers.untriggered(0, entry.running, False)
-            node = compile_budget.intersection([node, untriggered])
-        gaps = compile_budget.intersection([node, self._gaps.text])
+            node = _core.intersection([node, untriggered])
+        gaps = _core.intersection([node, self._gaps.text])
         if not gaps.is_nothing:
             self._require_sure(entry)
         free = entry._replace(next=self._ahead.all)
@@ -197,7 +197,7 @@ class Contexts:
                 start = self._triggers.started(competing, entry.running)
         steps = []
         for node, following, unsure in self._matching(lexeme, entry):
-            some = compile_budget.intersection([node, SOME_TEXT]) if node.is_nullable else node
+            some = _core.intersection([node, SOME_TEXT]) if node.is_nullable else node
             some = self._triggers.left_to(
                 lexeme, self._admitted(some, entry), competing, entry.running
             )
@@ -270,7 +270,7 @@ class Contexts:
         if context.next | _AT_EDGE == self._ahead.all:
             return node
         begun = _core.sequence([self._ahead.chars(context.next), _core.ANY_TEXT])
-        return compile_budget.intersection([node, begun])
+        return _core.intersection([node, begun])
 
     def _find_endings(self, node: Node, start: dfa.State) -> list[_Ending]:
         """The endings that some text of `node` has."""
@@ -287,7 +287,7 @@ class Contexts:
         return [
             end
             for end in endings
-            if not compile_budget.intersection([node, self._with_endings(start, (end,))]).is_nothing
+            if not _core.intersection([node, self._with_endings(start, (end,))]).is_nothing
         ]
 
     def _within(self, step: _Texts, wanted: set[Context]) -> Node:
@@ -295,7 +295,7 @@ class Contexts:
         endings = tuple(end for end, context in step.contexts.items() if context in wanted)
         if len(endings) == len(step.contexts):
             return step.node
-        return compile_budget.intersection([step.node, self._with_endings(step.start, endings)])
+        return _core.intersection([step.node, self._with_endings(step.start, endings)])
 
     def _find_with_endings(self, start: dfa.State, endings: tuple[_Ending, ...]) -> Node:
         """The texts with any of these endings."""
@@ -314,6 +314,6 @@ class Contexts:
                 flip = dfa.DEAD in states
                 finals = [i for i, s in enumerate(automaton.states) if (s in states) != flip]
                 node = _core.automaton(automaton.edges, finals)
-                parts.append(compile_budget.complement(node) if flip else node)
-            options.append(compile_budget.intersection(parts))
+                parts.append(_core.complement(node) if flip else node)
+            options.append(_core.intersection(parts))
         return _core.choice(options)

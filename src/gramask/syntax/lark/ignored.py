@@ -41,8 +41,8 @@ class MatchClass:
 
 
 def match_classes(node: Node) -> Iterator[MatchClass]:
-    if compile_budget.intersection([node, extended(node)]).is_nothing:
-        yield MatchClass(compile_budget.intersection([node, SOME_TEXT]))
+    if _core.intersection([node, extended(node)]).is_nothing:
+        yield MatchClass(_core.intersection([node, SOME_TEXT]))
     else:
         dfa = determinise(node)
         groups = defaultdict(list)
@@ -52,7 +52,7 @@ def match_classes(node: Node) -> Iterator[MatchClass]:
             compile_budget.spend(sum(map(len, dfa.edges)) // 4)
             matches = _core.automaton(dfa.edges, finals)
             if matches.is_nullable:
-                matches = compile_budget.intersection([matches, SOME_TEXT])
+                matches = _core.intersection([matches, SOME_TEXT])
             yield MatchClass(matches, *extensions)
 
 
@@ -111,7 +111,7 @@ class Gaps:
             if not any(charsets.contains(matches.extenders, ord(char)) for char in characters)
         ]
         some = _core.sequence([self._run, _core.choice(last)])
-        gap = compile_budget.intersection([some] if within is None else [some, within])
+        gap = _core.intersection([some] if within is None else [some, within])
         if within is not None and not within.is_nullable:
             return _core.call(gap)
         return _core.repeat(_core.call(gap), 0, 1)
@@ -128,10 +128,7 @@ class Gaps:
         if self._may_extend(terminal):
             options = [self._in_one_rule(terminal, within)]
         else:
-            kinds = [
-                (first, compile_budget.intersection([terminal, kind]))
-                for kind, first in self._kinds
-            ]
+            kinds = [(first, _core.intersection([terminal, kind])) for kind, first in self._kinds]
             parts = [(self._before(c, within), part) for c, part in kinds if not part.is_nothing]
             if len(parts) == 1 and not terminal.is_nullable:
                 return _core.sequence([parts[0][0], wrap(terminal)])
@@ -148,21 +145,21 @@ class Gaps:
     def _find_may_extend(self, terminal: Node) -> bool:
         """Whether the terminal's first character leaves open if it extends an ignored match."""
         begun = _starting_with(self._undecided)
-        return not compile_budget.intersection([terminal, begun]).is_nothing
+        return not _core.intersection([terminal, begun]).is_nothing
 
     def _in_one_rule(self, terminal: Node, within: Node | None) -> Node:
         """A gap and the terminal, where the gap's lookahead has to see into the terminal."""
-        some = compile_budget.intersection([terminal, SOME_TEXT])
-        if not compile_budget.intersection([some, self._unfinished]).is_nothing:
+        some = _core.intersection([terminal, SOME_TEXT])
+        if not _core.intersection([some, self._unfinished]).is_nothing:
             self.warnings = (_SPANNING,)
         gap = self._run
         if within is not None:
             options = []
             for last in self._classes:
-                text = compile_budget.intersection([_core.sequence([self._run, last.node]), within])
+                text = _core.intersection([_core.sequence([self._run, last.node]), within])
                 options.append(_core.sequence([text, _unextended(last)]))
             gap = _core.choice([*options, _core.EMPTY] if within.is_nullable else options)
-        return _core.call(compile_budget.intersection([_core.sequence([gap, some])]))
+        return _core.call(_core.intersection([_core.sequence([gap, some])]))
 
 
 def _longest(matches: MatchClass) -> Node:
@@ -170,7 +167,7 @@ def _longest(matches: MatchClass) -> Node:
 
 
 def _unextended(matches: MatchClass) -> Node:
-    return _core.lookahead(compile_budget.complement(matches.extension))
+    return _core.lookahead(_core.complement(matches.extension))
 
 
 def _starting_with(ranges: Ranges) -> Node:

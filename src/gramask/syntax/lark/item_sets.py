@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import TypeAlias
 
+from gramask import _core
 from gramask._core import Node
 from gramask._util import compile_budget
 from gramask.syntax.expression import Expression
@@ -56,12 +57,12 @@ class ItemSets:
             more = self.after(items, other)
             is_new = any(not more <= found for _, found in parts)
             if is_new and self._conflicts.overlap(lexeme, other):
-                outside = compile_budget.complement(other.node)
+                outside = _core.complement(other.node)
                 parts = [
                     (shared, merged)
                     for part, found in parts
                     for side, merged in ((other.node, self._kernel(found | more)), (outside, found))
-                    if not (shared := compile_budget.intersection([part, side])).is_nothing
+                    if not (shared := _core.intersection([part, side])).is_nothing
                 ]
         return parts
 

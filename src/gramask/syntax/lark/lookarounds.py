@@ -64,7 +64,7 @@ class Lookarounds:
             at_start, by_block = lookbehind.lower_after_each(meaning(_seen_through(terminal, view)))
             rows = [(charsets.intersect(block, _CHARACTERS), nodes) for block, nodes in by_block]
             return {
-                before: {canonical(compile_budget.intersection([node])) for node in nodes}
+                before: {canonical(_core.intersection([node])) for node in nodes}
                 for before, nodes in [(EDGE, [at_start]), *rows]
                 if before
             }
@@ -87,7 +87,7 @@ class Lookarounds:
         for after, lower, upper in columns:
             for before in at_end:
                 nodes = sorted(lower[before] | upper[before], key=known.index)
-                sure = canonical(compile_budget.intersection(nodes))
+                sure = canonical(_core.intersection(nodes))
                 afters[before, sure, True] += after
                 afters[before, _without(_core.choice(nodes), sure), False] += after
         befores: dict[tuple[Node, Ranges, bool], list[tuple[int, int]]] = defaultdict(list)
@@ -131,7 +131,7 @@ def outer_characters(value: Node, side: int) -> Ranges:
 def _without(node: Node, other: Node) -> Node:
     if node == other:
         return _core.NOTHING
-    return compile_budget.intersection([node, compile_budget.complement(other)])
+    return _core.intersection([node, _core.complement(other)])
 
 
 def _seen_through(item: Tree, view: Callable[[Node], Node]) -> Tree:

@@ -323,7 +323,7 @@ class _LarkParser(TokenStream):
     def schema(self) -> _core.Node:
         offset, schema = self.offset, self.json_value()
         with placed(self.source, offset, "%json: "):
-            grammar = compile_budget.timed(self.lower_schema)(schema)
+            grammar = self.lower_schema(schema)
         for warning in grammar.warnings:
             compile_budget.spend(offset // 1000)
             self.result.warnings.append(f"line {locate(self.source, offset)[0]}: %json: {warning}")

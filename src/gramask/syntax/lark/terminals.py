@@ -107,9 +107,9 @@ class Terminals:
                 return tree.repeat(self._tree(part, bound), at_least, at_most)
             case lark.Both(items, offset):
                 nodes = [self.alone(part, bound, offset) for part in items]
-                return tree.Lowered(compile_budget.intersection(nodes))
+                return tree.Lowered(_core.intersection(nodes))
             case lark.Not(part, offset):
-                return tree.Lowered(compile_budget.complement(self.alone(part, bound, offset)))
+                return tree.Lowered(_core.complement(self.alone(part, bound, offset)))
             case lark.Instance(template):
                 raise self._error(
                     "a terminal cannot use a template; make it a rule", template.offset

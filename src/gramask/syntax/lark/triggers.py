@@ -24,7 +24,7 @@ class Triggers:
         self._looking = conflicts.lazy_set(lazy for lazy in conflicts.lazy_rules if lazy.variants)
         self.dfa = cache(lambda start: self._derivatives.dfa(start, stop_at_finals=True))
         self.untriggered = cache(self._untriggered)
-        self._intersection = cache(lambda *parts: compile_budget.intersection(parts))
+        self._intersection = cache(lambda *parts: _core.intersection(parts))
         self._suffixes = cache(self._find_suffixes)
 
     def competing(self, lexeme: Lexeme, expected: LazySet) -> LazySet:
@@ -83,4 +83,4 @@ class Triggers:
             automaton = self.dfa(running)
             reached = _core.automaton(automaton.edges, automaton.finals)
             barred.append(_core.sequence([reached, _core.ANY_TEXT]))
-        return compile_budget.complement(_core.choice(barred))
+        return _core.complement(_core.choice(barred))

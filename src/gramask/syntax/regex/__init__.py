@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gramask import _core, limits
+from gramask._util import compile_budget
 from gramask._util.tenancy import memoised
 from gramask._util.text import as_text
 from gramask.errors import GrammarError
@@ -36,6 +37,7 @@ def search(text: str) -> _core.Node:
     return _node(text, "", True)
 
 
+@compile_budget.with_budget
 def _node(text: str, flags: str, anywhere: bool) -> _core.Node:
     if not isinstance(text, str):
         raise GrammarError(f"a regular expression must be a string, not {type(text).__name__}")

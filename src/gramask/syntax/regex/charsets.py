@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from functools import cache
 from typing import TypeAlias
 
 import numpy as np
 
 from gramask._util import compile_budget
+from gramask._util.compile_budget import built_once
 from gramask._util.tenancy import memoised
 
 Ranges: TypeAlias = tuple[tuple[int, int], ...]
@@ -91,7 +91,7 @@ _ASCII_SHORTHANDS = {"d": POSIX["digit"], "w": POSIX["word"], "s": POSIX["space"
 _ECMA_SPACE = _spans("\t\r", "\u2000\u200a", *" \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff")
 
 
-@cache
+@built_once
 def shorthand(letter: str, is_unicode: bool, is_ascii: bool) -> Ranges:
     r"""`\d`, `\w`, `\s` or a negation: Python's in either of its modes, else ECMA-262's."""
     if letter.isupper():
@@ -131,7 +131,7 @@ def fold_case(ranges: Ranges, is_ascii: bool) -> Ranges:
     return union(found)
 
 
-@cache
+@built_once
 def _case_table(last: int, extra: str = "") -> tuple[list[int], dict[int, list[tuple[int, int]]]]:
     groups: dict[str, list[tuple[int, int]]] = {}
     every = _characters(last)

@@ -140,10 +140,7 @@ class _LookbehindLowering:
         groups = _grouped(after)
         return [
             _weighted(
-                [
-                    compile_budget.intersection([node, self._between(start, e)])
-                    for e in groups.values()
-                ],
+                [_core.intersection([node, self._between(start, e)]) for e in groups.values()],
                 list(groups),
             )
             for start in range(len(after))

@@ -24,7 +24,7 @@ def lower(item: Tree, open_start: bool = False, open_end: bool = False) -> _core
         return _core.choice([lower(option, open_start, open_end) for option in options])
     whole = tree.sequence([tree.ANY_TEXT] * open_start + items + [tree.ANY_TEXT] * open_end)
     node = lookbehind.lower(whole) if whole.traits & tree.BEHIND else plain.lower(whole)
-    return compile_budget.intersection([node]) if whole.traits & tree.AHEAD else node
+    return _core.intersection([node]) if whole.traits & tree.AHEAD else node
 
 
 def flattened(item: Tree) -> list[Tree]:

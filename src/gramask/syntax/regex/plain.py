@@ -36,5 +36,5 @@ def lower(item: Tree) -> _core.Node:
 
 
 def lookahead(item: tree.Ahead, following: _core.Node) -> _core.Node:
-    condition = compile_budget.complement(following) if item.negated else following
+    condition = _core.complement(following) if item.negated else following
     return _core.lookahead(item.view(condition) if item.view else condition)

@@ -10,6 +10,7 @@ from functools import cache
 from math import inf
 from typing import TypeAlias
 
+from gramask import _core
 from gramask._util import compile_budget
 from gramask.syntax.regex import charsets, tree
 from gramask.syntax.regex.charsets import Ranges
@@ -150,5 +151,5 @@ def _split(item: Tree) -> list[tuple[Tree, bool]]:
         ways = [(_then(way, others) if reads else way, reads) for way, reads in _split(item.item)]
         return [(_EMPTY, False), *ways] if item.lazy else [*ways, (_EMPTY, False)]
     assert isinstance(item, tree.Lowered)
-    some = tree.Lowered(compile_budget.intersection([item.node, tree.SOME_TEXT]))
+    some = tree.Lowered(_core.intersection([item.node, tree.SOME_TEXT]))
     return [(some, True), *[(_EMPTY, False)] * item.node.is_nullable]

@@ -56,7 +56,7 @@ class Program:
             self._named[name] = self._constant(_core.ref(index))
         self._root = self._named[root]
         if dependencies.recursive:
-            group = self._step(compile_budget.rules, map(self._body, dependencies.recursive))
+            group = self._step(_core.rules, map(self._body, dependencies.recursive))
             self._root = self._step(itemgetter(dependencies.recursive.index(root)), [group], True)
 
     def run(self, arguments: list[Any]) -> Node:
