@@ -188,8 +188,9 @@ def recording_cache(
     """An `lru_cache` of results with their costs."""
 
     def miss(*args: Any, **kwargs: Any) -> Recorded[_T]:
-        types = tuple(map(type, (*args, *kwargs.values()))) if typed else ()
-        key = function, args, types, *kwargs.items()
+        key: Hashable = function, args
+        if typed or kwargs:
+            key = key, *kwargs.items(), *map(type, (*args, *kwargs.values()) if typed else ())
         return recorded(key, partial(function, *args, **kwargs))
 
     return lru_cache(most, typed)(miss)

@@ -178,7 +178,7 @@ class Lowering(ABC):
 
 
 def _with_needed_keys(shape: ObjectShape) -> ObjectShape:
-    names = [*(shape.declared or ()), *shape.required]
+    names = [*(shape.declared or ()), *sorted(shape.required)]
     unmet = (keys for keys, _ in shape.existentials if not any(map(keys.matches, names)))
     return shape._replace(requested_keys=(*shape.requested_keys, *unmet))
 

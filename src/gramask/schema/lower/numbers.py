@@ -88,7 +88,7 @@ def _interval_text(interval: Interval, digits: int) -> Node:
     if interval in (ANY_NUMBER, _ANY_DECIMAL):
         return _any_number(digits)
     ends = (end for end in (interval.low, interval.high) if not isinstance(end, float))
-    compile_budget.spend(120 + 2 * sum(end.numerator.bit_length() for end in ends))
+    compile_budget.spend(200 + 3 * sum(end.numerator.bit_length() for end in ends))
     try:
         return choice([_bare(interval, digits), _rounded(interval, digits)])
     except TooComplexError:

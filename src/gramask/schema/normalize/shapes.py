@@ -133,7 +133,7 @@ def meet_objects(a: ObjectShape, b: ObjectShape, is_empty: IsEmpty) -> ObjectSha
 def _clash(a: ObjectShape, b: ObjectShape, required: frozenset[str], is_empty: IsEmpty) -> bool:
     """Whether some required key is left with no value."""
     suspects = []
-    for name in required:
+    for name in sorted(required):  # so that the work does not depend on hashes
         first, second = a.term(name), b.term(name)
         term = both(first, second)
         if term == FALSE:

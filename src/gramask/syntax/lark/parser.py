@@ -322,6 +322,7 @@ class _LarkParser(TokenStream):
 
     def schema(self) -> _core.Node:
         offset, schema = self.offset, self.json_value()
+        compile_budget.spend(40)
         with placed(self.source, offset, "%json: "):
             grammar = self.lower_schema(schema)
         for warning in grammar.warnings:

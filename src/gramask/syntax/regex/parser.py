@@ -61,7 +61,7 @@ _REFUSED_GROUPS = {
 
 def parse(text: str, flags: str = "", source: str | None = None, base: int = 0) -> Tree:
     """The tree of a pattern. Errors point into `source`, if the pattern stands there at `base`."""
-    compile_budget.spend(len(text) // 2)
+    compile_budget.spend(10 + len(text) // 2)
     parser = _RegexParser(text, flags)
     try:
         return parser.run()
