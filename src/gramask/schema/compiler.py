@@ -49,7 +49,7 @@ def schema_node(
     warnings: list[str] = []
     work = 0
     while True:
-        compile_budget.spend(40)
+        compile_budget.spend(25)
         normalizer = Normalizer(schema, registry, options, dropped)
         try:
             lowering = FastPathLowering(normalizer, options)

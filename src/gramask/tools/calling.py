@@ -62,7 +62,7 @@ def tools(
     """
     form = find_format(model)
     offered = read_tools(tools)
-    compile_budget.spend(15 * len(offered), "offer fewer tools")
+    compile_budget.spend(10 * len(offered), "offer fewer tools")
     selection = select(tool_choice, offered)
     if not parallel_tool_calls:
         selection = replace(selection, single=True)
@@ -127,7 +127,7 @@ def _lenient_names(lenient: bool | Collection[str], names: Collection[str]) -> C
 
 
 def _lower(tool: Tool, form: ToolFormat, options: ArgumentOptions) -> _LoweredTool:
-    compile_budget.spend(30)
+    compile_budget.spend(20)
     is_unchecked = False
     try:
         if isinstance(tool.schema, Mapping) and tool.schema["type"] != "object":

@@ -20,7 +20,7 @@ from gramask._core import (
     members,
     words,
 )
-from gramask._util.compile_budget import Recorded, free, paid_for, recorded
+from gramask._util.compile_budget import Recorded, free, paid_for, recorded, spend
 from gramask._util.tenancy import memoised
 from gramask._util.text import has_surrogate
 from gramask.limits import cache_key
@@ -124,6 +124,7 @@ class FastPathLowering(UniqueItemsLowering):
             if type(raw.get("$ref")) is str:
                 return self.node(self.subschemas.follow(Target(raw, scope, path), "$ref"), notation)
             if type(raw.get("anyOf")) is list:
+                spend(3 * len(raw["anyOf"]))
                 branches = enumerate(raw["anyOf"])
                 return choice(
                     [self.schema(b, scope, (path, "anyOf", i), notation) for i, b in branches]
@@ -155,6 +156,7 @@ class FastPathLowering(UniqueItemsLowering):
 
     def _lower_leaf(self, source: Target, notation: Notation) -> _Leaf:
         """The algebra counts its work apart, since a hit would not add it to the schema's."""
+        spend(30)
         warnings, work = self.subschemas.warnings, self.algebra.work
         before, self.algebra.work = len(warnings), 0
         try:
@@ -171,6 +173,7 @@ class FastPathLowering(UniqueItemsLowering):
         items, bounds = raw.get("items", True), _bounds(raw, "minItems", "maxItems")
         if not bounds or (type(items) is not dict and items is not True):
             return None
+        spend(6)
         minimum, maximum = bounds
         item = notation.item(self.schema(items, scope, (path, "items"), notation.inner))
         listed = uniform_items(item, minimum, maximum, notation.item_separator)
@@ -191,6 +194,7 @@ class FastPathLowering(UniqueItemsLowering):
         if not needed <= properties.keys() or (not names.isascii() and has_surrogate(names)):
             return None
 
+        spend(8 + 4 * len(properties))
         member, schema, inner = notation.member, self.schema, notation.inner
         keys_in_order, modes, ordered = key_order(
             properties, (), needed, needed, self.options.any_order
