@@ -130,6 +130,17 @@ def test_untrusted_views_are_read_and_their_errors_keep_their_place():
     assert raised.value.line == 4
 
 
+def test_a_long_mapping_is_one_schema_and_is_limited_by_its_size():
+    tables = {f"t{n}": [f"c{n}"] for n in range(210)}
+    grammar = sql.from_schema({**tables, "json_each": ["x"]})
+    assert accepts(grammar, "SELECT c0, c209, x FROM t0, main.t209, json_each")
+    assert not accepts(grammar, "SELECT 1 FROM json_each('[]')")
+    with pytest.raises(gm.GrammarError, match='table "T0" already exists'):
+        sql.from_schema({**tables, "T0": ["x"]})
+    with pytest.raises(gm.LimitError, match="too many tables"):
+        sql.from_schema({f"t{n}": ["x"] for n in range(8000)})
+
+
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n"
 
 

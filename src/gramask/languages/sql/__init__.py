@@ -43,7 +43,7 @@ def grammar(
         limits = loading.TRUSTED_SECONDS, isolation.TRUSTED_BYTES
         return _grammar(isolation.from_text(source, *limits), open_names)
     if isinstance(source, Mapping):
-        return _grammar(loading.from_mapping(source, loading.TRUSTED_SECONDS), open_names)
+        return _grammar(loading.from_mapping(source, loading.TRUSTED_UNITS), open_names)
     raise gm.GrammarError(
         "the source of a SQL grammar is a sqlite3 connection, a path, DDL text or a mapping of "
         f"tables to columns, not {type(source).__name__}"
@@ -62,7 +62,7 @@ def from_schema(schema: Schema, *, open_names: bool = False) -> gm.Grammar:
         raise gm.GrammarError(
             f"a schema is DDL text or a mapping of tables to columns, not {type(schema).__name__}"
         )
-    return _grammar(loading.from_mapping(schema, loading.UNTRUSTED_SECONDS), open_names)
+    return _grammar(loading.from_mapping(schema, loading.UNTRUSTED_UNITS), open_names)
 
 
 def _is_path(text: str) -> bool:

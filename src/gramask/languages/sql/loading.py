@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import gramask as gm
@@ -13,13 +15,17 @@ from gramask._util.redaction import redacted, redacted_quotes
 from gramask._util.text import as_text
 from gramask.languages.sql.catalog import Catalog
 from gramask.languages.sql.inspection import inspect
-from gramask.languages.sql.names import quote
+from gramask.languages.sql.names import fold, quote
 from gramask.languages.sql.sandbox import Sandbox
 
 Loaded = tuple[Catalog, list[str]]
 
-# Processor time to read one text or mapping.
+# Processor time to read one text. SQLite does not report the work of expanding a view.
 TRUSTED_SECONDS, UNTRUSTED_SECONDS = 120.0, 3.0
+# The work of reading a mapping follows from its size, so it is counted, in about microseconds.
+TRUSTED_UNITS, UNTRUSTED_UNITS = 120_000_000, 1_500_000
+_UNITS_PER_TABLE, _UNITS_PER_COLUMN = 200, 8
+_TABLES_PER_DATABASE = 200  # SQLite scans all its tables to create one more
 _MAGIC = b"SQLite format 3\x00"
 
 _GAP = re.compile(r"\s+|--[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
@@ -113,18 +119,48 @@ def _is_complete(statement: str) -> bool:
         return True
 
 
-def from_mapping(tables: Mapping[str, Iterable[str]], seconds: float) -> Loaded:
-    with closing(Sandbox(seconds)) as sandbox:
-        for table, columns in tables.items():
-            if not isinstance(table, str):
-                raise gm.GrammarError(f"a table's name must be a string, not {table!r}")
-            is_list = isinstance(columns, Iterable) and not isinstance(columns, str)
-            listed = list(columns) if is_list else []
-            if not listed or not all(isinstance(column, str) for column in listed):
-                raise gm.GrammarError(f"the table {table!r} needs a list of column names")
-            # Nothing says that the real table has a rowid.
-            body = f"{', '.join(map(quote, listed))}, PRIMARY KEY ({quote(listed[0])})"
-            fault = sandbox.define(f"CREATE TABLE {quote(table)} ({body}) WITHOUT ROWID")
+def from_mapping(tables: Mapping[str, Iterable[str]], max_units: int) -> Loaded:
+    definitions = _definitions(tables, max_units)
+    # An empty mapping gets a database too, for SQLite's functions.
+    starts = range(0, len(definitions) or 1, _TABLES_PER_DATABASE)
+    parts = [_defined(definitions[at : at + _TABLES_PER_DATABASE]) for at in starts]
+    catalogs = [catalog for catalog, _ in parts]
+    merged = {name: table for c in catalogs for name, table in c.tables.items()}
+    catalog = replace(
+        catalogs[0],
+        tables=merged,
+        qualified_tables={key: t for c in catalogs for key, t in c.qualified_tables.items()},
+        table_functions={n: f for n, f in catalogs[0].table_functions.items() if n not in merged},
+    )
+    return catalog, [warning for _, warnings in parts for warning in warnings]
+
+
+def _definitions(tables: Mapping[str, Iterable[str]], units: int) -> list[tuple[str, str]]:
+    """Each table's name, and the statement that creates it."""
+    found: dict[str, tuple[str, str]] = {}
+    for table, columns in tables.items():
+        if not isinstance(table, str):
+            raise gm.GrammarError(f"a table's name must be a string, not {table!r}")
+        is_list = isinstance(columns, Iterable) and not isinstance(columns, str)
+        listed = list(columns) if is_list else []
+        if not listed or not all(isinstance(column, str) for column in listed):
+            raise gm.GrammarError(f"the table {table!r} needs a list of column names")
+        characters = len(table) + sum(map(len, listed))
+        units -= _UNITS_PER_TABLE + _UNITS_PER_COLUMN * len(listed) + characters // 8
+        if units < 0:
+            raise gm.LimitError("this schema has too many tables and columns to read; shrink it")
+        if fold(table) in found:
+            raise gm.GrammarError(f"the table {table!r}: table {quote(table)} already exists")
+        # Nothing says that the real table has a rowid.
+        body = f"{', '.join(map(quote, listed))}, PRIMARY KEY ({quote(listed[0])})"
+        found[fold(table)] = table, f"CREATE TABLE {quote(table)} ({body}) WITHOUT ROWID"
+    return list(found.values())
+
+
+def _defined(definitions: list[tuple[str, str]]) -> Loaded:
+    with closing(Sandbox(math.inf)) as sandbox:
+        for table, statement in definitions:
+            fault = sandbox.define(statement)
             if fault is not None:
                 raise gm.GrammarError(f"the table {table!r}: {fault}")
         return _catalog(sandbox)
