@@ -127,7 +127,7 @@ def _lenient_names(lenient: bool | Collection[str], names: Collection[str]) -> C
 
 
 def _lower(tool: Tool, form: ToolFormat, options: ArgumentOptions) -> _LoweredTool:
-    compile_budget.spend(20)
+    compile_budget.spend(40)
     is_unchecked = False
     try:
         if isinstance(tool.schema, Mapping) and tool.schema["type"] != "object":

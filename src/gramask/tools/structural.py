@@ -268,7 +268,7 @@ class _FormatLowering:
         return tag
 
     def _read_tag(self, form: Fields) -> _Tag:
-        compile_budget.spend(25)
+        compile_budget.spend(60)
         begins_with_token = isinstance(form.get("begin"), Mapping)
         begin = _token_in(form.object("begin")) if begins_with_token else form.text("begin")
         end = form.get("end")
