@@ -87,6 +87,30 @@ void measure_length(Term& term) {
   term.counted = true;
 }
 
+void measure_counts(Term& term) {
+  const auto inherit = [&](const Term* part) {
+    term.has_count |= part->has_count;
+    term.nested |= part->nested;
+    term.ranged |= part->ranged;
+  };
+  for (const Term* part : term.parts) inherit(part);
+  if (term.head) inherit(term.head);
+  if (term.tail) inherit(term.tail);
+  if (term.kind == kRepeat) {
+    const Term& body = *term.head;
+    const bool is_counted = (term.high == kUnbounded ? term.low : term.high) > kFewRounds;
+    term.has_count |= is_counted;
+    term.nested |=
+        (term.high > 1 && body.has_count) || (is_counted && body.shortest < body.longest);
+    term.ranged |=
+        term.nested || (term.low < term.high && term.high > 1 && term.high != kUnbounded);
+  }
+  term.has_count |= term.kind == kLength;
+  term.shape = term.kind == kSequence                  ? term.head->shape + term.tail->shape
+               : term.kind == kRepeat || term.nullable ? 0
+                                                       : mix(0, uint64_t{term.serial});
+}
+
 }  // namespace
 
 // How many rounds of a repeat one token can begin.
@@ -106,6 +130,7 @@ void Terms::measure(Term& term) const {
       term.nullable = term.exact = true;
       break;
     case kChars:
+    case kCut:
       term.exact = true;
       term.shortest = term.longest = term.worst = 1;
       break;
@@ -158,6 +183,7 @@ void Terms::measure(Term& term) const {
       term.looks = true;
       break;
   }
+  measure_counts(term);
   term.worst = std::min(term.worst, term.longest);
   if (term.exact || term.open || term.nullable) term.liveness = Liveness::kLive;
 }

@@ -25,10 +25,47 @@ void add_move(Scratch<Move>& moves, uint32_t first, uint32_t last, const Term* t
 
 }  // namespace
 
-const Term* Terms::after(const Term* term, uint32_t code) {
+Move Terms::move_on(const Term* term, uint32_t code) {
+  if (is_lazy(term)) return single_moves_.get(term, code, [&] { return derive(term, code); });
   const auto move = move_from(term, code);
-  const bool found = move != term->moves.end() && move->first <= code;
-  return found && is_live(move->target) ? move->target : nothing_;
+  const bool is_last = move == term->moves.end();
+  if (!is_last && move->first <= code) return *move;
+  return {move == term->moves.begin() ? 0 : move[-1].last + 1,
+          is_last ? kLastChar : move->first - 1, nothing_};
+}
+
+// One move of what `expand` gives, maybe on a narrower range. The term has no pending lookahead.
+Move Terms::derive(const Term* term, uint32_t code) {
+  work_.descend(10);
+  Move result{0, kLastChar, nullptr};
+  const auto next = [&](const Term* part) {
+    const Move move = move_on(part, code);
+    result.first = std::max(result.first, move.first);
+    result.last = std::min(result.last, move.last);
+    return move.target;
+  };
+  const uint32_t low = decremented(term->low), high = decremented(term->high);
+  if (term->kind == kSequence) {
+    const Term* within = then(next(term->head), term->tail);
+    result.target = term->head->nullable ? either(std::array{within, next(term->tail)}) : within;
+  } else if (term->kind == kRepeat) {
+    result.target = then(next(term->head), repeat(term->head, low, high));
+  } else if (term->kind == kLength) {
+    result.target = both(std::array{next(term->head), repeat(any_char_, low, high)});
+  } else if (term->kind == kNot) {
+    result.target = negate(next(term->head));
+  } else {
+    std::vector<const Term*> targets(term->parts.size());
+    std::ranges::transform(term->parts, targets.begin(), next);
+    result.target = term->kind == kUnion ? either(targets) : both(targets);
+  }
+  return result;
+}
+
+const Term* Terms::after(const Term* term, uint32_t code) {
+  const bool is_surrogate = code >= kHighSurrogate && code <= kLastSurrogate;
+  const Term* target = is_surrogate || code > kLastChar ? nothing_ : move_on(term, code).target;
+  return is_live(target) ? target : nothing_;
 }
 
 const Term* Terms::after(const Term* term, std::string_view ascii) {
@@ -64,6 +101,15 @@ List<Move> Terms::combined(Parts terms, Target target) {
   std::vector<List<Move>> pending;
   for (const Term* term : terms) pending.push_back(moves(term));
   std::vector<const Term*> targets(terms.size());
+  // A class such as \p{L} has hundreds of ranges, on which the derivatives alternate.
+  const bool remembers = std::ranges::any_of(terms, [](const Term* term) { return term->nested; });
+  std::array<std::pair<std::vector<const Term*>, const Term*>, 2> recent;
+  const auto remembered = [&] {
+    std::swap(recent[0], recent[1]);
+    if (recent[0].first != targets)
+      recent[0].first = targets, recent[0].second = target(Parts(targets));
+    return recent[0].second;
+  };
   Scratch result(move_stack_);
   for (uint32_t first = 0; first <= kLastChar;) {
     work_.spend(terms.size());
@@ -76,7 +122,7 @@ List<Move> Terms::combined(Parts terms, Target target) {
       if (!remaining.empty())
         last = std::min(last, inside ? remaining[0].last : remaining[0].first - 1);
     }
-    add_move(result, first, last, target(Parts(targets)));
+    add_move(result, first, last, remembers ? remembered() : target(Parts(targets)));
     first = last + 1 == kHighSurrogate ? kLastSurrogate + 1 : last + 1;
   }
   return arena_.copy<Move>(result.values());
@@ -154,6 +200,7 @@ List<Move> Terms::expand(const Term* term) {
     case kNothing:
     case kEmpty:
     case kLook:
+    case kCut:
       break;
     case kChars:
     case kLiteral:

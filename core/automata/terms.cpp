@@ -9,17 +9,21 @@ namespace gramask {
 
 using enum TermKind;
 
-Terms::Terms(Arena& arena, Work& work, MaxTokenLength max_token_length)
+Terms::Terms(Arena& arena, Work& work, MaxTokenLength max_token_length, bool prunes)
     : arena_(arena),
       work_(work),
       max_token_length_(max_token_length),
+      prunes_(prunes),
       table_(arena),
       imported_(arena),
-      conditions_(arena) {
+      conditions_(arena),
+      bounds_(arena),
+      single_moves_(arena) {
   nothing_ = intern({.kind = kNothing});
   empty_ = intern({.kind = kEmpty});
   any_char_ = intern({.kind = kChars, .node = any_char()});
   any_text_ = intern({.kind = kRepeat, .high = kUnbounded, .head = any_char_});
+  cut_ = intern({.kind = kCut});
 }
 
 const Term* Terms::intern(const TermKey& key) {
@@ -94,7 +98,7 @@ const Term* Terms::words(const Node* node, uint32_t low, uint32_t high, uint32_t
 const Term* Terms::sequence(const Term* head, const Term* tail) {
   if (head == nothing_ || tail == nothing_) return nothing_;
   if (head == empty_) return tail;
-  if (tail == empty_) return head;
+  if (tail == empty_ || head == cut_) return head;
   work_.descend(4);
   if (head->kind == kSequence) {
     Scratch firsts(term_stack_);
@@ -141,6 +145,7 @@ const Term* Terms::either(Parts parts) {
   if (kept.size() < 2) return kept.empty() ? nothing_ : kept[0];
   work_.spend(4 + kept.size());
   kept.sort_unique(by_serial);
+  if (prunes_) prune(kept);
   return kept.size() == 1 ? kept[0] : intern({.kind = kUnion, .parts = kept.values()});
 }
 

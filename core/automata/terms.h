@@ -39,7 +39,11 @@ enum class TermKind : uint8_t {
   kNot,        // head
   kLength,     // head, in low to high characters
   kLook,       // head
+  kCut,        // live, but reads nothing; ends a lower bound
 };
+
+// Counts up to this make too few terms to be worth bounding.
+inline constexpr uint32_t kFewRounds = 2;
 
 enum class Liveness : uint8_t { kUnknown, kLive, kDead };
 
@@ -60,6 +64,11 @@ struct Term : TermKey {
   bool counted;   // `clamp` may change it
   bool cofinite;  // all but finitely many texts match
 
+  bool has_count : 1;  // a count above kFewRounds, however deep
+  bool nested : 1;     // repeats a count, or counts a body of varying length
+  bool ranged : 1;     // is nested, or has a finite range of counts: it may cover a similar term
+  uint32_t shape;      // a hash of what is left without repeats and optional parts
+
   uint32_t shortest, longest;  // bounds on the length of a match
   uint32_t worst;              // no live derivative has a longer shortest match
 
@@ -71,16 +80,23 @@ struct Term : TermKey {
   mutable InlineBucket terms, items;
 };
 
+// `lower` reads no text that `upper` does not, and can end only where that can.
+template <class T>
+struct Bounds {
+  const T *lower, *upper;
+};
+
 // Not thread-safe. The nodes that it imports must outlive it.
 class Terms {
  public:
-  Terms(Arena& arena, Work& work, MaxTokenLength max_token_length = {});
+  Terms(Arena& arena, Work& work, MaxTokenLength max_token_length = {}, bool prunes = true);
 
   const MaxTokenLength& max_token_length() const { return max_token_length_; }
 
   const Term* nothing() const { return nothing_; }
   const Term* empty() const { return empty_; }
   const Term* any_text() const { return any_text_; }
+  const Term* cut() const { return cut_; }
 
   const Term* of(const Node* regular);
 
@@ -90,6 +106,14 @@ class Terms {
   // The first move that ends at or after `code`, or the end of the moves.
   List<Move>::iterator move_from(const Term* term, uint32_t code) {
     return std::ranges::lower_bound(moves(term), code, {}, &Move::last);
+  }
+
+  // A move on this character, or one to `nothing()` on a range around it.
+  Move move_on(const Term* term, uint32_t code);
+
+  // Moves on every character that the term can read, and maybe more.
+  List<Move> first_moves(const Term* term) {
+    return moves(is_lazy(term) ? bounds(term, kFewRounds).upper : term);
   }
 
   // The derivative by one character, or `nothing()` if that is dead.
@@ -106,6 +130,15 @@ class Terms {
   // Drops the counts that are too large for one token to reach, so that more terms share a cached
   // mask. Within one token, the result is live and nullable exactly when this term is.
   const Term* clamp(const Term* term);
+
+  // Whether the structure shows that `a` matches all that `b` does.
+  bool covers(const Term* a, const Term* b);
+
+  // The union of two terms that differ in one range of counts, with no gap between. Otherwise null.
+  const Term* joined(const Term* a, const Term* b);
+
+  // Terms on either side of this one, whose remaining counts are at most `rounds` or unbounded.
+  Bounds<Term> bounds(const Term* term, uint32_t rounds);
 
  private:
   using Parts = List<const Term*>;
@@ -125,6 +158,12 @@ class Terms {
   const Term* look(const Term* term);
   const Term* closed(const Term* term);
 
+  // counts.cpp
+  const Term* rest_of(const Term* term) const;
+  void prune(Scratch<const Term*>& parts);
+  Bounds<Term> bounds(const Term* term, uint32_t rounds, bool may_cut);
+  Bounds<Term> length_bounds(const Term* term, uint32_t rounds, bool may_cut);
+
   // measures.cpp
   void measure(Term& term) const;
   uint32_t max_rounds(const Term* body) const;
@@ -136,6 +175,12 @@ class Terms {
   List<Move> mapped(const Term* term, Target target);
   template <class Target>
   List<Move> combined(Parts terms, Target target);
+  // Nested counts give many terms that each read just one character, so their moves are found
+  // singly.
+  bool is_lazy(const Term* term) const {
+    return prunes_ && !term->expanded && term->nested && !term->looks;
+  }
+  Move derive(const Term* term, uint32_t code);
   List<Move> leaf_moves(const Term* term);
   List<Move> sequence_moves(const Term* term);
   List<Move> repeat_moves(const Term* term);
@@ -147,12 +192,16 @@ class Terms {
   Arena& arena_;
   Work& work_;
   const MaxTokenLength max_token_length_;
+  const bool prunes_;
   InlineTable<Term> table_;
   InlineBucket leaves_;
   Memo<const Term*> imported_, conditions_;
+  Memo<Bounds<Term>> bounds_;
+  Memo<Move> single_moves_;
   std::vector<const Term*> term_stack_;
   std::vector<Move> move_stack_;
   const Term *nothing_ = nullptr, *empty_ = nullptr, *any_char_ = nullptr, *any_text_ = nullptr;
+  const Term* cut_ = nullptr;
   uint32_t searches_ = 0;
 };
 

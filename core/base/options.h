@@ -20,6 +20,8 @@ enum class Optimisation {
   kVector,     // vector instructions for mask writes
   kAmple,      // skip the token budget's walk when a bound shows that everything fits
   kClasses,    // walk one token for each class, once a grammar's classes are known
+  kPrune,      // of alternatives that differ in their counts, keep those that no other covers
+  kBounds,     // states that differ in large counts share a walk of their lower and upper bound
 };
 
 struct Options {

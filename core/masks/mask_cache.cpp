@@ -26,6 +26,7 @@ MaskCache::MaskCache(ParserTables& tables, TokenSets& sets, const Trie& trie, Co
       slices_(arena_, terms_, sets, vocabulary_),
       walker_(work_, parser_, sets, suffix_sets_, slices_, trie, options_),
       repeats_(tables, sets),
+      bounded_walker_(tables, sets, suffix_sets_, uses_slices_ ? &slices_ : nullptr, trie),
       steps_(arena_),
       partial_masks_(arena_),
       named_sets_(arena_) {}
@@ -52,7 +53,11 @@ void MaskCache::add_suspects(const State* state, TokenSetList more_sets,
 
 const MaskUnion* MaskCache::build_relaxed_mask(const State* state) {
   Sets found(set_stack_);
-  state->reaches_action = gather(suffix_sets_.all(), state, found);
+  if (const auto walk = bounded_walker_.walk(state)) {
+    found.append(walk->tokens);
+  } else {
+    state->reaches_action = gather(suffix_sets_.all(), state, found);
+  }
   if (state->whole_tokens) {
     std::vector<TokenId> special;
     const bool is_suspect =
@@ -135,6 +140,9 @@ MaskCache::Step MaskCache::step(const SuffixSet* suffixes, const Item* item, int
   return steps_.get(item->steps, suffixes, item, [&] {
     ++counters_.misses;
     work_.descend(20);
+    if (const auto walk = is_lone_scan ? bounded_walker_.walk(suffixes, item) : std::nullopt)
+      return Step{arena_.copy<const TokenSet*>(walk->tokens),
+                  arena_.copy<const SuffixSet*>(walk->context_dependent)};
     if (is_lone_scan) return stored(walk_scan(suffixes, item));
     const bool splits = options_.uses(Optimisation::kSplit) && depth < kDeepestSplit &&
                         suffixes->tokens >= kMinTokensToSplit;
@@ -229,7 +237,7 @@ Walk MaskCache::walk_scan(const SuffixSet* suffixes, const Item* scan) {
     // mostly falls into a loop. Any one letter may belong to those few.
     for (const char letter : {'e', 'q', 'z'}) {
       const Term* next = terms_.after(term, letter);
-      if (next == term || next->counted || next == terms_.nothing()) break;
+      if (next == term || next->counted || next->nested || next == terms_.nothing()) break;
       if (terms_.after(next, letter) != next) continue;
       const Item* loop = items_.text(next, scan->quoting(), 0, items_.done());
       if (!walker_.differs_little(scan, loop)) break;

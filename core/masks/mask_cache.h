@@ -10,6 +10,7 @@
 // No step passes an action; see scopes/spanning_tokens.h.
 #pragma once
 
+#include "masks/bounded_walker.h"
 #include "masks/repeats.h"
 #include "masks/walker.h"
 #include "parser/tables.h"
@@ -88,6 +89,7 @@ class MaskCache {
   Slices slices_;
   Walker walker_;
   Repeats repeats_;
+  BoundedWalker bounded_walker_;
   InlineMemo<Step> steps_;
   InlineMemo<PartialMask> partial_masks_;
   Memo<const TokenSet*> named_sets_;

@@ -42,13 +42,14 @@ Slices::Slices(Arena& arena, Terms& terms, TokenSets& sets, const Vocabulary& vo
       longer_(arena) {}
 
 // Follows the chain of terms along which all small letters lead, until it loops or ends.
-std::optional<Run> Slices::run_of(const Item* text) {
+std::optional<Run> Slices::run_of(const Item* text, uint32_t longest) {
   const Quoting& quoting = text->quoting();
   Run run{.pure = ~Groups{0}, .sure_bytes = kUnbounded};
   Groups last_reads = 0;
-  for (const Term* term = text->term();;) {
+  for (const Term* term = text->term(); run.length < longest;) {
+    const List<Move> moves = terms_.moves(term);
     const Term* next = terms_.after(term, 'e');
-    const GroupsRead read(term->moves, next);
+    const GroupsRead read(moves, next);
     run.others |= last_reads = read.some;
     run.can_end |= term->nullable && !quoting.is_quoted();
     if ((read.all_to_target & kSmallLetters) != kSmallLetters) break;

@@ -25,8 +25,9 @@ class Slices {
  public:
   Slices(Arena& arena, Terms& terms, TokenSets& sets, const Vocabulary& vocabulary);
 
-  // Nothing if the text does not begin with a run of letters.
-  std::optional<Run> run_of(const Item* text);
+  // Nothing if the text does not begin with a run of letters. If the run is cut short at `longest`
+  // characters, only its `pure` and `length` hold.
+  std::optional<Run> run_of(const Item* text, uint32_t longest = kUnbounded);
 
   // Adds the tokens that are within the run.
   void add_tokens(const Run& run, MaskWord* mask);

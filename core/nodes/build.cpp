@@ -68,6 +68,16 @@ void store_words(const std::vector<std::string_view>& texts, NodeContent& conten
 
 bool is_nullable(const NodeRef& node) { return node->nullable; }
 
+// A repeat of a repeat as one repeat. Null if a count would overflow, or if the totals leave a gap,
+// as those of (a{3,4}){1,2} do. The widest gap is the one after the fewest rounds.
+NodeRef multiplied(const Node* inner, uint64_t at_least, uint64_t at_most) {
+  const bool is_unbounded = at_most == kUnbounded || inner->at_most == kUnbounded;
+  const uint64_t low = at_least * inner->at_least, high = at_most * inner->at_most;
+  if (low >= kUnbounded || (high >= kUnbounded && !is_unbounded)) return {};
+  if (at_least < at_most && at_least * inner->at_most + 1 < low + inner->at_least) return {};
+  return repeat(inner->child(), low, is_unbounded ? kUnbounded : high);
+}
+
 }  // namespace
 
 const NodeRef& nothing() {
@@ -166,6 +176,8 @@ NodeRef repeat(NodeRef part, uint32_t at_least, uint32_t at_most) {
   if (part->kind == kNothing) return at_least ? nothing() : empty();
   if (at_most == 1 && at_least == 1) return part;
   if (part->nullable && !part->looks) at_least = 0;
+  if (part->kind == kRepeat)
+    if (NodeRef product = multiplied(part, at_least, at_most)) return product;
   return intern({.kind = kRepeat,
                  .nullable = at_least == 0 || part->nullable,
                  .at_least = at_least,

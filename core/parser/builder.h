@@ -30,6 +30,9 @@ class Parser::Builder {
 
   const State* finish() {
     if (edges_.size() > 1) merge_equal_items();
+    if (edges_.size() > 1 && parser_.options_.uses(Optimisation::kPrune) &&
+        parser_.counts_.prune(edges_))
+      merge_equal_items();
     return parser_.intern(edges_.values(), has_empty_stack_);
   }
 

@@ -76,6 +76,7 @@ struct Closure {
   bool whole_tokens = false;      // a marker or a token set can come next
   bool expects_action = false;    // an action can come next
   bool expects_distinct = false;  // a distinct part can begin or go on
+  bool ranged = false;            // the next byte can leave a ranged item on the stack
 };
 
 struct Item : ItemKey {
@@ -83,6 +84,7 @@ struct Item : ItemKey {
   bool counted : 1;     // `clamp` may change it
   bool is_star : 1;     // like `x*`: twice in a row matches no more than once does
   bool has_values : 1;  // of distinct parts
+  bool ranged : 1;      // has a count, and so may cover a similar item
   mutable uint32_t visit;
   mutable const Closure* closure;
   mutable const Item* clamped;

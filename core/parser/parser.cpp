@@ -24,6 +24,7 @@ Parser::Parser(Arena& arena, Work& work, Terms& terms, Items& items, const Vocab
       table_(arena),
       unions_(arena),
       rare_transitions_(arena),
+      counts_(arena, work, terms, items, *this),
       dead_(intern({}, false)),
       bottom_(intern({}, true)) {}
 
@@ -43,6 +44,7 @@ const State* Parser::intern(List<Edge> edges, bool has_empty_stack) {
   State state{.has_empty_stack = has_empty_stack, .nullable = has_empty_stack};
   for (const Edge& edge : edges) {
     const Closure& closure = items_.closure(edge.item);
+    state.ranged |= edge.item->ranged || closure.ranged || edge.parent->ranged;
     state.first |= closure.first;
     state.whole_tokens |= closure.whole_tokens;
     state.expects_action |= closure.expects_action;

@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "base/options.h"
+#include "parser/counts.h"
 #include "parser/distinct.h"
 #include "vocabulary/vocabulary.h"
 
@@ -27,6 +28,7 @@ class Parser {
   DistinctValues& distinct() { return distinct_; }
   const State* relaxed(const State* state) { return distinct_.relaxed(state); }
   const State* dead() const { return dead_; }
+  Counts& counts() { return counts_; }
 
   // The state in which exactly what remains of this item's rule is to be read.
   const State* start(const Item* item) { return push(item, bottom_); }
@@ -122,6 +124,7 @@ class Parser {
   InlineBucket edgeless_;
   InlineMemo<const State*> unions_;
   Memo<const State*> rare_transitions_;
+  Counts counts_;
   std::vector<Edge> edge_stack_;
   std::vector<Prediction> prediction_stack_;
   const State *dead_, *bottom_;

@@ -121,13 +121,8 @@ const Item* Items::read_text(const Item* scan, int byte, ByteRange& alike) {
   }
 
   alike.narrow(0, 0x7F);
-  const auto move = terms_.move_from(term, byte);
-  if (move != term->moves.end() && move->first <= uint32_t(byte)) {
-    alike.narrow(move->first, move->last);
-  } else {
-    if (move != term->moves.end()) alike.narrow(0, move->first - 1);
-    if (move != term->moves.begin()) alike.narrow(move[-1].last + 1, 0x7F);
-  }
+  const Move move = terms_.move_on(term, byte);
+  alike.narrow(move.first, move.last);
   if (quoting.is_quoted()) {
     int first = byte, last = byte;
     while (first > alike.first && !quoting.forbidden[first - 1]) --first;
@@ -180,7 +175,7 @@ void Items::add_first_of_text(const Item* scan, ByteSet& first) {
   const Quoting& quoting = scan->quoting();
   if (scan->kind == ItemKind::kPartial)
     return is_utf8(scan->phase) ? first.add(0x80, 0xBF) : first.add(0, 0x7F);
-  const List<Move> moves = terms_.moves(scan->term());
+  const List<Move> moves = terms_.first_moves(scan->term());
   for (const Move& move : moves) {
     if (move.first < 0x80) first.add(move.first, std::min(move.last, 0x7Fu));
     if (move.last < 0x80) continue;

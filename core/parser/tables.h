@@ -10,7 +10,7 @@ struct ParserTables {
   ParserTables(const Vocabulary& tokens, const Options& settings, MaxTokenLength max_token_length)
       : vocabulary(tokens),
         options(settings),
-        terms(arena, work, max_token_length),
+        terms(arena, work, max_token_length, options.uses(Optimisation::kPrune)),
         items(arena, work, terms),
         parser(arena, work, terms, items, vocabulary, options) {}
 

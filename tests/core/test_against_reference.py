@@ -4,7 +4,7 @@ import os
 import random
 
 import pytest
-from reference.generate import random_case, random_vocabulary
+from reference.generate import counted_vocabulary, random_case, random_vocabulary
 from support import allowed
 
 import gramask as gm
@@ -22,12 +22,21 @@ CONFIGURATIONS = [
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_random_walks_give_the_reference_masks(seed):
     rng = random.Random(seed)
-    vocabulary = random_vocabulary(rng)
+    compare_random_walks(rng, random_vocabulary(rng), grammars=8, steps=14)
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 5))
+def test_nested_counts_give_the_reference_masks(seed):
+    rng = random.Random(seed)
+    compare_random_walks(rng, counted_vocabulary(rng, 5), grammars=1, steps=6, counted=True)
+
+
+def compare_random_walks(rng, vocabulary, grammars, steps, counted=False):
     engines = [gm.Engine(vocabulary, **options) for options in CONFIGURATIONS]
-    for _ in range(8):  # later grammars meet what earlier ones left in the caches
-        grammar, reference, bodies = random_case(rng, vocabulary)
+    for _ in range(grammars):  # later grammars meet what earlier ones left in the caches
+        grammar, reference, bodies = random_case(rng, vocabulary, counted=counted)
         matchers, accepted = [engine.matcher(grammar) for engine in engines], []
-        for _ in range(14):
+        for _ in range(steps):
             expected = reference.allowed()
             refused = [token for token in range(vocabulary.size) if token not in expected]
             for options, matcher in zip(CONFIGURATIONS, matchers, strict=True):

@@ -161,6 +161,55 @@ def random_body(rng, depth, rule_count, whole_tokens):
     return _members(rng, part)
 
 
+def _nested_counts(rng, depth, wrap, largest):
+    """Counts within counts, whose rounds can mostly end in many places."""
+    low = rng.choice([0, 1, 1, 1, 2, 3, rng.randint(0, largest)])
+    high = rng.choice([None, low, low + 1, low + 2, *[low + rng.randint(1, largest)] * 4])
+    if not depth:
+        letters = rng.choice([LETTERS, LETTERS, ALL, {class_of("a")}, ALL - {class_of(" ")}])
+        return "rep", ("chars", letters), low, high
+    body = wrap(_nested_counts(rng, depth - 1, wrap, largest))
+    if rng.random() < 0.25:
+        body = "alt", [body, rng.choice([("text", _text(rng)), _nested_counts(rng, 0, wrap, 3)])]
+    separator = "rep", ("text", rng.choice(" 0a")), rng.choice([0, 0, 0, 1]), rng.choice([1, 1, 2])
+    parts = rng.choice([[body], [body, separator], [body, separator], [separator, body]])
+    return "rep", ("seq", parts), low, high
+
+
+def counted_rules(rng, largest, deepest):
+    """Nested counts as an automaton, in a string, or on the parser's stack."""
+    wraps = [
+        lambda part: part,
+        lambda part: ("call", part),
+        lambda part: ("alt", [part, ("seq", [("text", "0"), ("ref", 0), ("text", "z")])]),
+    ]
+    depth = rng.choice([1, rng.randint(1, deepest)])
+    match rng.randrange(5):
+        case 0 | 1:
+            part = _nested_counts(rng, depth, wraps[0], largest)
+            part = rng.choice([part, ("call", part)])
+        case 2:
+            part = _nested_counts(rng, min(depth, 2), wraps[0], largest)
+            length = "rep", ("chars", ALL), rng.choice([0, 0, 2]), rng.randint(2, 4 * largest)
+            others = [length, length, ("not", ("seq", [ANY_TEXT, ("text", "b"), ANY_TEXT]))]
+            part = rng.choice(
+                [part, ("seq", [ANY_TEXT, part]), *(("and", [part, other]) for other in others)]
+            )
+            part = rng.choice([part, ("quoted", part, rng.choice(list(QUOTINGS)))])
+        case _:
+            part = _nested_counts(rng, min(depth, 2), lambda x: rng.choice(wraps)(x), largest)
+    return [("seq", [part, rng.choice([("text", ""), ("call", ("text", _text(rng)))])])]
+
+
+def counted_vocabulary(rng, longest):
+    """Token 0 stops. Some tokens span many rounds of a count."""
+    pieces = [*(char.encode() for char in 'aaaaeeb  0z"é'), b"\\n", b"\xc3", b"\xa9"]
+    joined = [rng.choices(pieces, k=rng.randint(2, 4)) for _ in range(longest)]
+    joined += [rng.choices([b"a", b"a", b"e", b" "], k=longest // 2) for _ in range(6)]
+    joined += [[b"a" * rng.randint(2, longest), rng.choice(pieces)] for _ in range(6)]
+    return gm.Vocabulary([b"!", *dict.fromkeys(pieces), *map(b"".join, joined)], eos_ids=[0])
+
+
 def random_rules(rng, whole_tokens=True):
     match rng.randrange(5):
         case 0:
@@ -175,10 +224,10 @@ def random_rules(rng, whole_tokens=True):
     ]
 
 
-def random_case(rng, vocabulary, whole_tokens=True):
+def random_case(rng, vocabulary, whole_tokens=True, counted=False):
     """A grammar that matches some text, and the reference matcher for it."""
     while True:
-        bodies = random_rules(rng, whole_tokens)
+        bodies = counted_rules(rng, 3, 2) if counted else random_rules(rng, whole_tokens)
         try:
             reference = ReferenceMatcher(bodies, vocabulary)
         except TooLargeError:
