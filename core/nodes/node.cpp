@@ -62,6 +62,59 @@ bool holds_function(const Node* node) {
   return node->kind == NodeKind::kAction && function_of(node);
 }
 
+// A set of nodes, by linear probing. A cell holds the hash too, so that neither a miss nor growth
+// reads a node: most nodes are in no CPU cache.
+class NodeSet {
+ public:
+  const Node* find(uint64_t hash, const NodeContent& content) const {
+    for (size_t i = wrap(hash); cells_[i].node; i = wrap(i + 1))
+      if (cells_[i].hash == hash && static_cast<const NodeContent&>(*cells_[i].node) == content)
+        return cells_[i].node;
+    return nullptr;
+  }
+
+  // Comes before `insert`, which then cannot fail.
+  void make_room() {
+    if (4 * size_ < 3 * cells_.size()) return;
+    for (const Cell& cell : std::exchange(cells_, std::vector<Cell>(2 * cells_.size())))
+      if (cell.node) place(cell);
+  }
+
+  void insert(const Node* node) {
+    place({node->hash, node});
+    ++size_;
+  }
+
+  // A later cell moves back into the gap if that lies between its home and itself.
+  void erase(const Node* node) {
+    size_t gap = wrap(node->hash);
+    while (cells_[gap].node != node) gap = wrap(gap + 1);
+    for (size_t i = wrap(gap + 1); cells_[i].node; i = wrap(i + 1))
+      if (wrap(i - cells_[i].hash) >= wrap(i - gap)) cells_[std::exchange(gap, i)] = cells_[i];
+    cells_[gap] = {};
+    --size_;
+  }
+
+  size_t size() const { return size_; }
+
+ private:
+  struct Cell {
+    uint64_t hash = 0;
+    const Node* node = nullptr;
+  };
+
+  size_t wrap(uint64_t index) const { return index & (cells_.size() - 1); }
+
+  void place(Cell cell) {
+    size_t i = wrap(cell.hash);
+    while (cells_[i].node) i = wrap(i + 1);
+    cells_[i] = cell;
+  }
+
+  std::vector<Cell> cells_ = std::vector<Cell>(1 << 14);
+  size_t size_ = 0;
+};
+
 }  // namespace
 
 // A count only reaches zero, or leaves it, under the lock; so a look-up never finds a dying node.
@@ -75,15 +128,13 @@ class NodeStore {
   NodeRef intern(NodeContent& content) {
     const uint64_t hash = hash_of(content);
     std::lock_guard lock(mutex_);
-    for (const Node* node = bucket(hash); node; node = node->next_in_bucket)
-      if (node->hash == hash && static_cast<const NodeContent&>(*node) == content) return node;
-    if (count_ >= buckets_.size()) grow();
+    if (const Node* known = nodes_.find(hash, content)) return known;
+    nodes_.make_room();
     auto* node = new Node{std::move(content)};
     node->hash = hash;
     derive_flags(*node);
     if (holds_function(node)) host->retain(function_of(node));
-    link(node);
-    ++count_;
+    nodes_.insert(node);
     return node;
   }
 
@@ -93,10 +144,10 @@ class NodeStore {
       if (node->references.compare_exchange_weak(count, count - 1, std::memory_order_acq_rel))
         return;
     std::lock_guard lock(mutex_);
-    const Node* dying = nullptr;  // a list through next_in_bucket: chains may be very long
+    const Node* dying = nullptr;  // a list through next_dying: chains may be very long
     drop(node, dying);
     while (dying) {
-      auto* last = const_cast<Node*>(std::exchange(dying, dying->next_in_bucket));
+      auto* last = const_cast<Node*>(std::exchange(dying, dying->next_dying));
       for (NodeRef& child : last->children) drop(std::exchange(child.node_, nullptr), dying);
       if (holds_function(last)) host->release(function_of(last));
       delete last;
@@ -105,7 +156,7 @@ class NodeStore {
 
   size_t count() {
     std::lock_guard lock(mutex_);
-    return count_;
+    return nodes_.size();
   }
 
  private:
@@ -114,27 +165,14 @@ class NodeStore {
     pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
   }
 
-  const Node*& bucket(uint64_t hash) { return buckets_[hash & (buckets_.size() - 1)]; }
-  void link(const Node* node) { node->next_in_bucket = std::exchange(bucket(node->hash), node); }
-
   void drop(const Node* node, const Node*& dying) {
     if (node->references.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
-    const Node** slot = &bucket(node->hash);
-    while (*slot != node) slot = &(*slot)->next_in_bucket;
-    *slot = std::exchange(node->next_in_bucket, dying);
-    dying = node;
-    --count_;
-  }
-
-  void grow() {
-    const auto old = std::exchange(buckets_, std::vector<const Node*>(2 * buckets_.size()));
-    for (const Node* node : old)
-      while (node) link(std::exchange(node, node->next_in_bucket));
+    nodes_.erase(node);
+    node->next_dying = std::exchange(dying, node);
   }
 
   std::mutex mutex_;
-  std::vector<const Node*> buckets_ = std::vector<const Node*>(1 << 15);
-  size_t count_ = 0;
+  NodeSet nodes_;
 };
 
 NodeRef::~NodeRef() {

@@ -102,7 +102,7 @@ struct Node : NodeContent {
 
   mutable std::atomic<uint32_t> references{0};
   mutable std::atomic<uint32_t> charged_to{0};  // the last epoch to count its bytes
-  mutable const Node* next_in_bucket = nullptr;
+  mutable const Node* next_dying = nullptr;
 
   const Node* child() const { return children[0]; }
   size_t word_count() const { return data.size() - 1; }
