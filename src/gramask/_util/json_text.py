@@ -46,7 +46,8 @@ def decode_json_at(text: str, start: int) -> tuple[Any, int]:
 def _refuse_repeats(value: Any, text: str, start: int, end: int) -> None:
     # A dropped key takes its colon with it, and counting is much faster than scanning. Only an
     # escaped colon could make up for the loss.
-    if text.count(":", start, end) == count_colons(value) and not _ESCAPED_COLON(text, start, end):
+    own = text[start:end]
+    if count_colons(own) == count_colons(value) and not ("\\" in own and _ESCAPED_COLON(own)):
         return
     open_objects: list[set[str]] = []
     for token in _STRING_OR_BRACE.finditer(text, start, end):
