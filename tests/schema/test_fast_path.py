@@ -1,5 +1,6 @@
 """The fast path for plain schemas gives the masks that the algebra would."""
 
+import gc
 import os
 import random
 
@@ -21,6 +22,8 @@ LEAVES = [
     {"type": "string", "pattern": "^a+$"},
     {"enum": KEYS},
     {"const": 2},
+    {"type": "integer", "$id": "old", "$schema": "http://json-schema.org/draft-04/schema#"},
+    {"oneOf": [{"type": ["integer", "null"]}, {"type": "number", "maximum": 1}]},
 ]
 OPTIONS = {
     "for_generation": [False, True],
@@ -38,6 +41,7 @@ def plain_schema(rng, depth, may_recur=False):
         return {"anyOf": [plain_schema(rng, depth - 1, may_recur) for _ in range(2)]}
     if kind == "array":
         optional = {"items": plain_schema(rng, depth - 1, True), "minItems": 1, "maxItems": 2}
+        optional |= {"additionalItems": False, "uniqueItems": False}
     else:
         keys = rng.sample(KEYS, rng.randrange(4))
         optional = {
@@ -45,7 +49,8 @@ def plain_schema(rng, depth, may_recur=False):
             "required": rng.sample(keys, rng.randint(0, len(keys))),
             "additionalProperties": rng.choice([False, True, plain_schema(rng, 0)]),
         }
-    schema = {"type": kind, **optional}
+    types = rng.choice([kind, kind, [kind, *rng.sample(["null", "integer", "array"], 2)], [kind]])
+    schema = {"type": types, **optional}
     return {keyword: value for keyword, value in schema.items() if rng.random() < 0.75}
 
 
@@ -70,6 +75,32 @@ def test_both_give_the_same_masks(seed, monkeypatch):
         assert (fast is None) == (slow is None), (schema, options)
         for _ in range(3 if fast else 0):
             walk_together(rng, ENGINE.matcher(fast), ENGINE.matcher(slow), (schema, options))
+
+
+@pytest.mark.parametrize(
+    ("schema", "pointer"),
+    [
+        ({"type": "[('const', 1)]"}, "/type"),
+        ({"type": ["array", "text"], "items": {}}, "/type"),
+        ({"type": ["object", []], "properties": {}}, "/type"),
+        ({"type": "array", "additionalItems": 1}, "/additionalItems"),
+        ({"type": "array", "uniqueItems": 0}, "/uniqueItems"),
+        ({"oneOf": [{"type": "null"}, {"minimum": "1"}]}, "/oneOf/1/minimum"),
+    ],
+)
+def test_a_malformed_subschema_is_refused_whatever_is_remembered(schema, pointer):
+    gm.json_schema({"const": 1})
+    with pytest.raises(gm.GrammarError) as caught:
+        gm.json_schema(schema)
+    assert caught.value.pointer == pointer
+
+
+def test_compiling_leaves_nothing_for_the_cycle_collector():
+    schema = {"allOf": [{"properties": {"a": {"$ref": "#"}}}, {"type": "object"}]}
+    gm.json_schema(schema)
+    gc.collect(0)
+    gm.json_schema(schema)
+    assert gc.collect(0) == 0
 
 
 def walk_together(rng, first, second, case):

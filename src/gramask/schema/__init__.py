@@ -18,7 +18,7 @@ from gramask.limits import check_data
 from gramask.schema.compiler import schema_node
 from gramask.schema.instructions import describe_schema
 from gramask.schema.lower.notation import MAX_WHITESPACE, JsonNotation, Notation, json_notation
-from gramask.schema.options import FOR_GENERATION, MAX_DIGITS, Options
+from gramask.schema.options import FOR_GENERATION, FOR_VALIDATION, MAX_DIGITS, Options
 from gramask.schema.pydantic.adapter import read_type
 from gramask.schema.resolve.documents import load
 from gramask.schema.resolve.keywords import ASSERTIONS
@@ -93,7 +93,7 @@ def json_schema(
     reader: Callable[[str], Any] = json.loads
     gaps: tuple[str, ...] = ()
     is_type = not (isinstance(schema, _DOCUMENTS) or schema is None)
-    defaults = FOR_GENERATION if for_generation or is_type else Options()
+    defaults = FOR_GENERATION if for_generation or is_type else FOR_VALIDATION
     options = Options(
         any_order=None if any_order is None else bool(any_order),
         extra_keys=defaults.extra_keys if extra_keys is None else bool(extra_keys),

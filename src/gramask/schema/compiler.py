@@ -22,10 +22,9 @@ from gramask.schema.lower.notation import Notation, json_notation
 from gramask.schema.normalize.algebra import CycleError
 from gramask.schema.normalize.applicators import Normalizer
 from gramask.schema.normalize.forms import Term
-from gramask.schema.options import GUIDANCE_KEYWORD, SET_KEYWORD, Options
+from gramask.schema.options import FOR_VALIDATION, GUIDANCE_KEYWORD, SET_KEYWORD, Options
 from gramask.schema.resolve.references import Target
 
-_DEFAULTS = Options()
 # Dropping a keyword late starts the compilation again, so those starts share a budget too.
 _RETRY_BUDGET = 1.5  # times that of one start
 _MAX_RETRIES = 64
@@ -34,7 +33,7 @@ _MAX_RETRIES = 64
 @compile_budget.with_budget
 def schema_node(
     schema: Any,
-    options: Options = _DEFAULTS,
+    options: Options = FOR_VALIDATION,
     notation: Notation | None = None,
     registry: Mapping[str, Any] | None = None,
 ) -> tuple[Node, tuple[str, ...]]:
@@ -90,6 +89,8 @@ def schema_node(
             if not normalizer.subschemas.warnings:
                 return node, tuple(warnings)
             return node, tuple(dict.fromkeys(warnings + normalizer.subschemas.warning_texts()))
+        finally:
+            normalizer.release()
 
 
 def _why_nothing(lowering: FastPathLowering, term: Term, notation: Notation) -> GrammarError:

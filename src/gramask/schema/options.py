@@ -28,5 +28,7 @@ class Options(NamedTuple):
     coerce_one_of: bool = False
 
 
+# Every value that the schema admits.
+FOR_VALIDATION = Options()
 # The defaults wherever a model writes: `generate`, the command line, tools, tags and servers.
 FOR_GENERATION = Options(extra_keys=False, bare_integers=True)

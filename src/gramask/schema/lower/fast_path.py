@@ -32,6 +32,7 @@ from gramask.schema.lower.unique_items import UniqueItemsLowering
 from gramask.schema.normalize.applicators import Normalizer
 from gramask.schema.normalize.assertions import text_of_length
 from gramask.schema.normalize.forms import TRUE, UNBOUNDED, Term
+from gramask.schema.normalize.subschemas import INFALLIBLE, text_of
 from gramask.schema.options import UNORDERED_KEYWORD, Options
 from gramask.schema.resolve.keywords import (
     ASSERTIONS,
@@ -39,15 +40,19 @@ from gramask.schema.resolve.keywords import (
     STRING_KEYWORDS,
     TYPES,
     Draft,
+    is_schema,
 )
 from gramask.schema.resolve.misspellings import KNOWN_KEYS
 from gramask.schema.resolve.references import Scope, Target
 
 _LEAF = frozenset(["type", "nullable", "enum", "const", *NUMBER_KEYWORDS, *STRING_KEYWORDS])
 _OBJECT = frozenset(["type", "properties", "required", "additionalProperties"])
-_ARRAY = frozenset(["type", "items", "minItems", "maxItems"])
+_ARRAY = frozenset(["type", "items", "additionalItems", "uniqueItems", "minItems", "maxItems"])
 _ENUM = frozenset(["type", "enum"])
 _SIZED_STRING = frozenset(["type", "minLength", "maxLength"])
+# Without `$schema`, since the draft decides what an integer is.
+_TYPE_AND_ANNOTATIONS = KNOWN_KEYS - ASSERTIONS - {"$schema"} | {"type"}
+_ALL_TYPES = list(TYPES)
 _MAX_LEAVES = 4096
 _MAX_LEAF_TEXT = 1000
 
@@ -71,6 +76,9 @@ class FastPathLowering(UniqueItemsLowering):
     def schema(self, raw: Any, scope: Scope, path: Path, notation: Notation) -> Node:
         node = None
         if type(raw) is dict:
+            kind = _bare_type(raw)
+            if kind and (known := self._leaves.get((kind, scope.draft, notation))):
+                return known[0][0]
             if not KNOWN_KEYS.issuperset(raw):
                 self.subschemas.check_spelling(raw, path)
             node = self._plain(raw, scope, path, notation)
@@ -93,15 +101,14 @@ class FastPathLowering(UniqueItemsLowering):
         present = ASSERTIONS.intersection(raw)
         if self._dropped and id(raw) in self._dropped:
             return None
-        if scope.draft.id_keyword in raw:
+        is_leaf = present <= _LEAF
+        # A leaf holds no reference, so its id matters only as the place to name a draft.
+        if scope.draft.id_keyword in raw and (not is_leaf or "$schema" in raw):
             scope = self.subschemas.resolver.enter(raw, scope, path)
         kind = raw.get("type")
-        if present <= _LEAF:
-            if len(present) == 1 and type(kind) is str:
-                known = self._leaves.get((kind, scope.draft, notation))
-                if known is not None:
-                    return known[0][0]
-                return self._leaf(kind, raw, scope, path, notation) if kind in TYPES else None
+        if is_leaf:
+            if len(present) == 1 and kind in TYPES:
+                return self._leaf(kind, raw, scope, path, notation)
             if present <= _ENUM and ("type" not in present or kind == "string"):
                 texts = _texts(raw.get("enum"))
                 if texts:
@@ -110,16 +117,16 @@ class FastPathLowering(UniqueItemsLowering):
                 bounds = _bounds(raw, "minLength", "maxLength")
                 if bounds:
                     return notation.typed("string", notation.string(text_of_length(*bounds)))
-            text = repr([item for item in raw.items() if item[0] in present])
-            return self._leaf(text, raw, scope, path, notation)
+            return self._leaf(text_of(raw, present), raw, scope, path, notation)
 
-        if kind == "array":
-            return self._array(raw, scope, path, notation) if present <= _ARRAY else None
-        if present <= _OBJECT and (kind == "object" or "type" not in present):
-            node = self._object(raw, scope, path, notation)
-            if node is None or kind:
-                return node
-            return choice([node, self.schema(_NOT_AN_OBJECT, scope, path, notation)])
+        if present <= _OBJECT:
+            if kind == "object":
+                return self._object(raw, scope, path, notation)
+            return self._beside_other_types("object", raw, scope, path, notation)
+        if present <= _ARRAY:
+            if kind == "array":
+                return self._array(raw, scope, path, notation)
+            return self._beside_other_types("array", raw, scope, path, notation)
         if len(present) == 1:
             if type(raw.get("$ref")) is str:
                 return self.node(self.subschemas.follow(Target(raw, scope, path), "$ref"), notation)
@@ -129,12 +136,43 @@ class FastPathLowering(UniqueItemsLowering):
                 return choice(
                     [self.schema(b, scope, (path, "anyOf", i), notation) for i, b in branches]
                 )
+            if _are_infallible(raw.get("oneOf")):
+                return self._one_of_leaves(text_of(raw, present), raw, scope, path, notation)
         return None
+
+    def _one_of_leaves(
+        self, text: str, raw: dict[str, Any], scope: Scope, path: Path, notation: Notation
+    ) -> Node:
+        """Lowered apart, or its recorded cost would depend on what its schema had normalised."""
+        normalizer = Normalizer(True, None, self.options, {})
+        try:
+            apart = FastPathLowering(normalizer, self.options)
+            return apart.close(apart._leaf(text, raw, scope, path, notation))
+        finally:
+            normalizer.release()
+
+    def _beside_other_types(
+        self, kind: str, raw: dict[str, Any], scope: Scope, path: Path, notation: Notation
+    ) -> Node | None:
+        """A subschema that says something of one `kind` of container, and has a list of types."""
+        listed = raw.get("type", _ALL_TYPES)
+        if type(listed) is not list or kind not in listed:
+            return None
+        others = [name for name in listed if name != kind]
+        if not all(name in TYPES for name in others):
+            return None
+        node = (self._object if kind == "object" else self._array)(raw, scope, path, notation)
+        if node is None or not others:
+            return node
+        return choice([self._leaf(" ".join(others), {"type": others}, scope, path, notation), node])
 
     def _leaf(
         self, text: str, raw: dict[str, Any], scope: Scope, path: Path, notation: Notation
     ) -> Node:
-        """A subschema with none inside it, remembered across schemas by its text."""
+        """A subschema without references, remembered across schemas by a text that fixes it.
+
+        Only its own keywords may cause a warning.
+        """
         key = text, scope.draft, notation
         known = self._leaves.get(key)
         if known is None:
@@ -145,14 +183,17 @@ class FastPathLowering(UniqueItemsLowering):
                 known = recorded(
                     (self.options, key), free(lower) if text in TYPES else lower, _is_closed
                 )
-                if _is_closed(known[0]):
-                    if len(self._leaves) >= _MAX_LEAVES:
-                        self._leaves.clear()
-                    self._leaves[key] = known
+                self._remember(key, known)
         node, warnings = paid_for(known)
         for steps, message in warnings:
             self.subschemas.warnings.append(((path, *steps), message))
         return node
+
+    def _remember(self, key: tuple[str, Draft, Notation], known: Recorded[_Leaf]) -> None:
+        if _is_closed(known[0]):
+            if len(self._leaves) >= _MAX_LEAVES:
+                self._leaves.clear()
+            self._leaves[key] = known
 
     def _lower_leaf(self, source: Target, notation: Notation) -> _Leaf:
         """The algebra counts its work apart, since a hit would not add it to the schema's."""
@@ -173,8 +214,25 @@ class FastPathLowering(UniqueItemsLowering):
         items, bounds = raw.get("items", True), _bounds(raw, "minItems", "maxItems")
         if not bounds or (type(items) is not dict and items is not True):
             return None
+        if raw.get("uniqueItems", False) is not False:
+            return None
+        # Beside one schema for all items, `additionalItems` only has to be well formed.
+        if "additionalItems" in raw and not is_schema(raw["additionalItems"]):
+            return None
         spend(6)
-        minimum, maximum = bounds
+        kind = None if items is True else _bare_type(items)
+        if kind is None:
+            return self._array_of(items, *bounds, scope, path, notation)
+        key = f"{bounds} of {kind}", scope.draft, notation
+        known = self._leaves.get(key)
+        if known is None:
+            known = (self._array_of(items, *bounds, scope, path, notation), []), None
+            self._remember(key, known)
+        return known[0][0]
+
+    def _array_of(
+        self, items: Any, minimum: int, maximum: int, scope: Scope, path: Path, notation: Notation
+    ) -> Node:
         item = notation.item(self.schema(items, scope, (path, "items"), notation.inner))
         listed = uniform_items(item, minimum, maximum, notation.item_separator)
         return notation.typed("array", notation.array(listed, not minimum))
@@ -199,10 +257,11 @@ class FastPathLowering(UniqueItemsLowering):
         keys_in_order, modes, ordered = key_order(
             properties, (), needed, needed, self.options.any_order
         )
-        items = [
-            member(name, schema(properties[name], scope, (path, "properties", name), inner))
+        values = [
+            schema(properties[name], scope, (path, "properties", name), inner)
             for name in keys_in_order
         ]
+        items = notation.declared_members(keys_in_order, values)
         extra = raw.get("additionalProperties", self.options.extra_keys or not properties)
         if extra is not False:
             if extra is True:
@@ -225,7 +284,16 @@ class FastPathLowering(UniqueItemsLowering):
         return notation.typed("object", notation.object(listed, not needed))
 
 
-_NOT_AN_OBJECT = {"type": [name for name in TYPES if name != "object"]}
+def _bare_type(raw: dict[str, Any]) -> str | None:
+    """The one type that a subschema names, if it says no more. Most subschemas are like this."""
+    kind = raw.get("type")
+    return kind if _TYPE_AND_ANNOTATIONS.issuperset(raw) and kind in TYPES else None
+
+
+def _are_infallible(branches: Any) -> bool:
+    return type(branches) is list and all(
+        type(branch) is dict and INFALLIBLE.issuperset(branch) for branch in branches
+    )
 
 
 def _is_closed(leaf: _Leaf) -> bool:

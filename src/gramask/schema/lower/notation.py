@@ -70,6 +70,10 @@ class Notation(ABC):
     def member(self, key: str | Node, value: Node) -> Node:
         """One member, never nullable. `key` is a declared name or a regular node of extra keys."""
 
+    def declared_members(self, names: list[str], values: list[Node]) -> list[Node]:
+        """The `member` of each name."""
+        return list(map(self.member, names, values))
+
     def item(self, value: Node) -> Node:
         """One array item, never nullable."""
         return value
@@ -200,6 +204,12 @@ class JsonNotation(Notation):
         if _needs_no_escape(key):
             return sequence([key + '"', self._colon, value])
         return sequence([call(quoted(literal(key), self._needed_escapes)), self._colon, value])
+
+    def declared_members(self, names: list[str], values: list[Node]) -> list[Node]:
+        if self._allowed is not None or not _needs_no_escape("".join(names)):
+            return super().declared_members(names, values)
+        colon = self._colon
+        return [sequence([name + '"', colon, values[at]]) for at, name in enumerate(names)]
 
     def object(self, members: Node, may_be_empty: bool) -> Node:
         filled = sequence([self._open_object, members, self._close_object])

@@ -134,7 +134,7 @@ class ObjectLowering:
         (names, modes, ordered), classes = self.plan(shape)
         if not all(any(i in c.meets for c in classes) for i in range(len(shape.existentials))):
             return NOTHING
-        items = [notation.member(name, self._lower(shape.properties[name])) for name in names]
+        items = notation.declared_members(names, [self._lower(shape.properties[n]) for n in names])
         if classes and self._json is not None:
             kinds = [Extra(c.keys, self._lower(c.term)) for c in classes]
             covers = _covers(classes, len(shape.existentials))

@@ -56,6 +56,10 @@ class Normalizer:
         self._assertions = Assertions(self.subschemas, self.algebra, options.bare_integers)
         self._coerce_one_of = options.coerce_one_of
 
+    def release(self) -> None:
+        """Every atom leads back here, so without this only the cycle collector could free them."""
+        del self.algebra, self.subschemas, self._assertions
+
     def _read(self, source: Target) -> Form:
         self.algebra.spend(25)
         forms = []

@@ -12,14 +12,19 @@ from gramask.schema.errors import Path, UnenforceableError, describe, error_at
 from gramask.schema.normalize.forms import FALSE, TRUE, Atom, Form, Term
 from gramask.schema.options import GUIDANCE_KEYWORD
 from gramask.schema.resolve.keywords import ASSERTIONS, KEYWORDS, REFERENCES, Draft
-from gramask.schema.resolve.misspellings import misspellings
+from gramask.schema.resolve.misspellings import KNOWN_KEYS, misspellings
 from gramask.schema.resolve.references import Resolver, Scope, Target
 
 # Subschemas with just these need no place of their own, so equal ones share an atom; the algebra
 # then sees at a glance that two branches say the same of a property.
-_INFALLIBLE = frozenset(["type", "enum", "minimum", "maximum", "minLength", "maxLength"])
+INFALLIBLE = frozenset(["type", "enum", "minimum", "maximum", "minLength", "maxLength"])
 # Go and some SDKs write an empty list or map as null.
 _NULL_IF_EMPTY = ("properties", "required")
+
+
+def text_of(raw: dict[str, Any], keywords: frozenset[str]) -> str:
+    """Equal for two subschemas only if they have the same values for these keywords."""
+    return repr([item for item in raw.items() if item[0] in keywords])
 
 
 class Subschemas:
@@ -72,13 +77,17 @@ class Subschemas:
         key = id(raw), scope
         term = self._terms.get(key)
         if term is None:
-            self.check_spelling(raw, path)
+            if not KNOWN_KEYS.issuperset(raw):
+                self.check_spelling(raw, path)
             present = ASSERTIONS.intersection(raw)
             source = Target(raw, scope, path)
-            term = self.new_term(source) if present else TRUE
-            if present <= _INFALLIBLE:
-                text = repr([item for item in raw.items() if item[0] in present])
-                term = self._leaves.setdefault((text, scope.draft), term)
+            if not present:
+                term = TRUE
+            elif present <= INFALLIBLE:
+                leaf = text_of(raw, present), scope.draft
+                term = self._leaves[leaf] = self._leaves.get(leaf) or self.new_term(source)
+            else:
+                term = self.new_term(source)
             self._terms[key] = term
             may_be_alias = "$ref" in present and (
                 len(present) == 1 or scope.draft.ref_hides_siblings
