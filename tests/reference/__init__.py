@@ -6,4 +6,6 @@ A grammar is a list of rule bodies, of which the first is the start. A body is a
     ("rep", x, low, high)  ("and", [x])  ("not", x)  ("quoted", x, quoting)  ("call", x)
     ("ref", i)  ("marker", str)  ("tokens", {id}, negate)
     ("members", [x], [mode], separator, ordered, low, high)
+
+`scoped` and `distinct` are references of their own, for slots and for distinct values.
 """
