@@ -102,6 +102,10 @@ def listed(*texts):
     return alt(*map(text, texts))
 
 
+def _has_text(root):
+    return DistinctReference(root).can_finish((None, (root,)))
+
+
 def _remember(_environment, matched):
     return matched[-2:]
 
@@ -207,7 +211,8 @@ class _Generator:
             spelled = tuple(x for _, texts in later for x in texts)
             more = rep(parts[-1], 0, self.rng.randint(0, 1))
             made = self.enclosed("[]", expr("scope", seq(*parts, more), len(parts), spelled))
-            if DistinctReference(made).can_finish((None, (made,))):
+            # If the later parts cannot differ, the search would try an endless first one for ever.
+            if _has_text(expr("scope", seq(*parts[1:]), 0, ())) and _has_text(made):
                 return made
 
     def partly_distinct(self, depth):
