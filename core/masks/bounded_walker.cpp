@@ -45,7 +45,8 @@ std::optional<BoundedWalker::Result> BoundedWalker::walk(const SuffixSet* suffix
 }
 
 std::optional<BoundedWalker::Result> BoundedWalker::walk(const State* state) {
-  if (!state->ranged || needs_split(state) || !tables_.options.uses(Optimisation::kBounds))
+  if (!(state->ranged || state->counts_rounds) || needs_split(state) ||
+      !tables_.options.uses(Optimisation::kBounds))
     return std::nullopt;
   const auto [item, parent] = state->edges[0];
   if (state->edges.size() == 1 && item->tail == tables_.items.done() && parent->edges.empty() &&

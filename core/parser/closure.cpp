@@ -108,7 +108,7 @@ const Closure* Items::compute_closure(const Item* item) {
   result.scans = arena_.copy<const Item*>(scans.values());
   for (const Item* scan : result.scans) {
     add_first(scan, result.first);
-    result.ranged |= scan->tail->ranged;
+    result.counts_rounds |= scan->tail->counts_rounds;
     result.whole_tokens |= scan->kind == kMarker || scan->kind == kTokens;
     result.expects_action |= scan->kind == kAction;
     if (scan->kind != kDistinct) continue;
@@ -131,7 +131,7 @@ const Closure* Items::compute_closure(const Item* item) {
   for (const Call& call : result.calls) {
     const Closure& callee = closure(call.start);
     result.first |= callee.first;
-    result.ranged |= callee.ranged || call.then->ranged;
+    result.counts_rounds |= callee.counts_rounds || call.then->counts_rounds;
     result.whole_tokens |= callee.whole_tokens;
     result.expects_action |= callee.expects_action;
     result.expects_distinct |= callee.expects_distinct || call.distinct;

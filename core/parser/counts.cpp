@@ -126,7 +126,7 @@ bool Counts::rounds_overlap(const Node* body) {
 }
 
 bool Counts::is_ambiguous(const Item* item) {
-  for (; item->ranged; item = item->tail) {
+  for (; item->counts_rounds; item = item->tail) {
     if (item->kind == kRepeat && rounds_overlap(item->node())) return true;
     if (item->kind != kText && !can_skip(item)) break;
   }
@@ -134,12 +134,12 @@ bool Counts::is_ambiguous(const Item* item) {
 }
 
 bool Counts::is_ambiguous(const State* state) {
-  return state->ranged &&
-         (is_ambiguous(state, 0) || is_ambiguous(parser_.after_byte(state, 'e'), 0));
+  if (!state->counts_rounds) return false;
+  return is_ambiguous(state, 0) || is_ambiguous(parser_.after_byte(state, 'e'), 0);
 }
 
 bool Counts::is_ambiguous(const State* state, int depth) {
-  if (!state->ranged || depth > kDeepest) return false;
+  if (!state->counts_rounds || depth > kDeepest) return false;
   return ambiguous_.get(state, depth, [&] {
     work_.descend(4);
     return std::ranges::any_of(state->edges, [&](const Edge& edge) {

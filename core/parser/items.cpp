@@ -33,8 +33,10 @@ const Item* Items::intern(const ItemKey& key) {
   }
   item.has_values = key.kind == kDistinct || (key.kind == kScopeEnd && key.detail) ||
                     (key.tail && key.tail->has_values);
-  item.ranged = (key.tail && key.tail->ranged) || (key.is_text() && key.term()->ranged) ||
-                (key.kind == kRepeat && (key.high == kUnbounded ? key.low : key.high) > 1);
+  item.counts_rounds = (key.tail && key.tail->counts_rounds) ||
+                       (key.kind == kRepeat && (key.high == kUnbounded ? key.low : key.high) > 1);
+  item.ranged =
+      item.counts_rounds || (key.tail && key.tail->ranged) || (key.is_text() && key.term()->ranged);
   if (key.kind == kClimb) item.is_star = key.low == 0;
   return table_.insert(bucket, hash, item);
 }

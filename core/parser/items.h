@@ -76,15 +76,16 @@ struct Closure {
   bool whole_tokens = false;      // a marker or a token set can come next
   bool expects_action = false;    // an action can come next
   bool expects_distinct = false;  // a distinct part can begin or go on
-  bool ranged = false;            // the next byte can leave a ranged item on the stack
+  bool counts_rounds = false;     // the next byte can leave such an item on the stack
 };
 
 struct Item : ItemKey {
   uint32_t serial;
-  bool counted : 1;     // `clamp` may change it
-  bool is_star : 1;     // like `x*`: twice in a row matches no more than once does
-  bool has_values : 1;  // of distinct parts
-  bool ranged : 1;      // has a count, and so may cover a similar item
+  bool counted : 1;        // `clamp` may change it
+  bool is_star : 1;        // like `x*`: twice in a row matches no more than once does
+  bool has_values : 1;     // of distinct parts
+  bool ranged : 1;         // has a count, and so may cover a similar item
+  bool counts_rounds : 1;  // has a count that the parser keeps, and no automaton
   mutable uint32_t visit;
   mutable const Closure* closure;
   mutable const Item* clamped;

@@ -44,7 +44,9 @@ const State* Parser::intern(List<Edge> edges, bool has_empty_stack) {
   State state{.has_empty_stack = has_empty_stack, .nullable = has_empty_stack};
   for (const Edge& edge : edges) {
     const Closure& closure = items_.closure(edge.item);
-    state.ranged |= edge.item->ranged || closure.ranged || edge.parent->ranged;
+    state.ranged |= edge.item->ranged || edge.parent->ranged;
+    state.counts_rounds |=
+        edge.item->counts_rounds || closure.counts_rounds || edge.parent->counts_rounds;
     state.first |= closure.first;
     state.whole_tokens |= closure.whole_tokens;
     state.expects_action |= closure.expects_action;

@@ -31,7 +31,8 @@ struct State {
   bool expects_action;    // an action can come next
   bool expects_distinct;  // a distinct part can begin or go on
   bool has_values;        // of distinct parts, anywhere in its stacks
-  bool ranged;            // some item or closure is, anywhere in its stacks
+  bool ranged;            // some item is, anywhere in its stacks
+  bool counts_rounds;     // some item or closure does, anywhere in its stacks
 
   // Known transitions are a list of ranges, and once that is long, a row with an entry for each
   // byte.

@@ -48,7 +48,11 @@ def test_counts_too_large_for_the_reference_give_the_unoptimised_masks(seed):
     grammar = gm.Grammar(_core.choice([node, "z"]))
     matchers = [engine.matcher(grammar) for engine in [plain, *engines]]
     for _ in range(10):
-        expected, *masks = (allowed(matcher, vocabulary.size) for matcher in matchers)
+        masks = [allowed(matcher, vocabulary.size) for matcher in matchers[1:]]
+        try:
+            expected = allowed(matchers[0], vocabulary.size)
+        except gm.LimitError:  # without pruning, a rare grammar has too many counts
+            break
         assert all(mask == expected for mask in masks), bodies
         onward = [token for token in expected if token != 0]
         if not onward:
