@@ -7,7 +7,7 @@ namespace {
 
 // Python counts about one unit a microsecond. A search fills new memory, so its units are slow.
 constexpr uint64_t kWorkPerUnit = 64;
-constexpr uint64_t kWorkPerCall = 16;
+constexpr uint64_t kWorkPerCall = 16, kWorkPerPayment = 16 * kWorkPerUnit;
 
 // These live as long as the process.
 nb::handle current_budget, spend_name, left_name, matcher_name;
@@ -16,6 +16,7 @@ nb::handle current_budget, spend_name, left_name, matcher_name;
 struct BudgetedMatcher {
   TextMatcher matcher;
   uint64_t unpaid = 0;
+  bool is_busy = false;
 };
 
 }  // namespace
@@ -42,11 +43,15 @@ bool CompileBudget::matches(const NodeRef& regular, std::string_view text) {
     return gramask::matches(regular, text, caller);
   }
   nb::object held = nb::getattr(budget_, matcher_name);
-  if (held.is_none()) held = nb::cast(new BudgetedMatcher, nb::rv_policy::take_ownership);
-  nb::setattr(budget_, matcher_name, nb::none());  // a copied context may run on another thread
+  // A copy of the context may be matching on another thread.
+  if (held.is_none() || nb::inst_ptr<BudgetedMatcher>(held)->is_busy) {
+    held = nb::cast(new BudgetedMatcher, nb::rv_policy::take_ownership);
+    nb::setattr(budget_, matcher_name, held);
+  }
   BudgetedMatcher& own = *nb::inst_ptr<BudgetedMatcher>(held);
   Allowance allowance{.spent = own.unpaid + kWorkPerCall};
   bool answer;
+  own.is_busy = true;  // and so it stays, if this throws
   try {
     PythonCaller caller;
     allowance.caller = &caller;
@@ -55,9 +60,10 @@ bool CompileBudget::matches(const NodeRef& regular, std::string_view text) {
     spend(allowance.spent);
     throw;
   }
-  own.unpaid = allowance.spent % kWorkPerUnit;
-  nb::setattr(budget_, matcher_name, held);
-  if (allowance.spent >= kWorkPerUnit) budget_.attr(spend_name)(allowance.spent / kWorkPerUnit);
+  own.is_busy = false;
+  own.unpaid = allowance.spent % kWorkPerPayment;
+  if (const uint64_t due = allowance.spent - own.unpaid)
+    budget_.attr(spend_name)(due / kWorkPerUnit);
   return answer;
 }
 

@@ -9,13 +9,13 @@ import threading
 from pathlib import Path
 
 import pytest
-from support import BYTES
 
 import gramask as gm
-from benchmarks.limits.cases import array_of, nth_last, object_of, tool
+from benchmarks.limits.cases import BYTES, array_of, nth_last, object_of, tool
 from gramask import _core
 from gramask._util import compile_budget
 from gramask._util.tenancy import memoised
+from gramask.tools.notations import notation_of
 
 WORD = {"type": "string", "pattern": r"^[A-Z]\w+$", "maxLength": 9}
 RECORD = object_of(
@@ -124,6 +124,17 @@ def test_a_result_is_paid_for_once_even_if_it_is_evicted():
     outer()  # outside any budget
     assert [units_of(run), units_of(run), units_of(outer)] == [111, 111, 111]
     assert len(runs) == 6  # twice for each compilation that needed them
+
+
+def test_a_cost_is_the_same_after_its_notation_was_evicted():
+    offered = [tool(WORD), tool(array_of(WORD), "g")]
+    with tenant():
+        cold = units_of(lambda: gm.tools(offered))
+    with tenant():
+        gm.tools(offered[:1])
+        for spaces in range(100, 170):
+            notation_of("json", spaces, ())
+        assert units_of(lambda: gm.tools(offered)) == cold
 
 
 def test_low_limits_refuse_none_of_the_packages_own_patterns():

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
+from weakref import WeakValueDictionary
 
 from gramask._util.cache import Cache
 from gramask._util.compile_budget import charge, recording_cache
@@ -87,3 +88,21 @@ def memoised(most: int, typed: bool = False) -> Callable[[Callable[_P, _T]], Cal
         return look_up
 
     return decorate
+
+
+def interned(function: Callable[_P, _T]) -> Callable[_P, _T]:
+    """Equal arguments give the same object for as long as it lives, even past an eviction.
+
+    It goes under `memoised`, for objects that are equal by identity and stand in other keys.
+    """
+
+    def make() -> WeakValueDictionary[Any, Any]:
+        return WeakValueDictionary()
+
+    @wraps(function)
+    def look_up(*args: _P.args, **kwargs: _P.kwargs) -> _T:
+        made = function(*args, **kwargs)  # even if it is known, so that its cost is the same
+        known: _T = table(make).setdefault((args, *kwargs.items()), made)
+        return known
+
+    return look_up

@@ -24,7 +24,7 @@ from gramask._core import (
     sequence,
     words,
 )
-from gramask._util.tenancy import memoised
+from gramask._util.tenancy import interned, memoised
 from gramask._util.text import has_surrogate
 from gramask.errors import GrammarError
 from gramask.schema import JsonNotation, Notation, json_notation
@@ -49,6 +49,7 @@ _NO_BREAK_LAST = complement(sequence([ANY_TEXT, "\n"]))
 
 
 @memoised(64)
+@interned
 def notation_of(style: str, max_whitespace: int, excludes: tuple[str, ...]) -> Notation:
     if style == "json":
         return json_notation(max_whitespace, excludes=excludes)

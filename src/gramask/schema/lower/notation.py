@@ -25,7 +25,7 @@ from gramask._core import (
     words,
 )
 from gramask._util.compile_budget import free
-from gramask._util.tenancy import memoised
+from gramask._util.tenancy import interned, memoised
 from gramask.errors import GrammarError
 from gramask.schema.escapes import ESCAPE_LETTERS, escaped, quoting, unspellable
 from gramask.schema.unique.keys import unseen_key
@@ -243,6 +243,7 @@ _ANY_SPELLING = Spelling()
 
 
 @memoised(64, typed=True)
+@interned
 def json_notation(
     max_whitespace: int = MAX_WHITESPACE,
     indent: int | str | None = None,
