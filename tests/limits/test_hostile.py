@@ -133,7 +133,7 @@ def test_an_engine_applies_its_limits_to_this_thread_alone_and_carries_on():
     [
         lambda n: gm.choice(map(str, range(n))),
         lambda n: gm.json_schema({"enum": list(map(str, range(n)))}),
-        lambda n: gm.tools([tool(INTEGER, f"f{i}") for i in range(n)]),
+        lambda n: gm.tools([tool(INTEGER, f"f{i}") for i in range(1 + n // 4)]),
     ],
 )
 def test_grammar_size_binds_every_front_end(make):
@@ -146,7 +146,7 @@ def test_grammar_size_binds_every_front_end(make):
 @pytest.mark.parametrize("limit", ["work", "states"])
 def test_a_step_past_a_limit_fails_alone(limit):
     engine = gm.Engine(BYTES, limits=gm.Limits(**{limit: {"work": 20_000, "states": 20}[limit]}))
-    arrays = [{**array_of({"$ref": "#"}), "maxItems": n} for n in range(2, 400)]
+    arrays = [array_of({"anyOf": [{"$ref": "#"}, {"const": n}]}) for n in range(2, 400)]
     costly, plain = (
         engine.matcher(gm.choice(["a"]) + gm.json_schema({"anyOf": arrays})),
         engine.matcher(gm.choice(["ab"])),
