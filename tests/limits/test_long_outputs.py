@@ -2,11 +2,10 @@ import json
 import random
 
 import pytest
-from support import BYTES, ENGINE
+from support import ENGINE
 
 import gramask as gm
 from benchmarks.limits.cases import STRING, array_of
-from gramask.schema.unique import written
 
 _AWKWARD = ['"', "\\", '\\"', ",", "[", "}", '":', " ", "é", "a" * 150]
 
@@ -66,29 +65,6 @@ def test_outputs_that_end_alike_are_not_confused():
         _write(matcher, f'["{first}","{long}",')
         assert not _takes(matcher, f'"{first}"')
         assert _takes(matcher, f'"{other}"]')
-
-
-@pytest.mark.parametrize(
-    "make",
-    [
-        lambda n: list(map(str, range(n))),
-        lambda n: dict.fromkeys(map(str, range(n)), 1),
-    ],
-)
-def test_ten_times_the_output_is_scanned_ten_times_as_much(make, monkeypatch):
-    pattern, scanned = written._BACKWARDS, []
-
-    class Counting:
-        def finditer(self, text):
-            scanned[-1] += len(text)
-            return pattern.finditer(text)
-
-    monkeypatch.setattr(written, "_BACKWARDS", Counting())
-    for count in (100, 1000):
-        scanned.append(0)
-        with gm.Engine(BYTES).tenant() as tenant:
-            _write(tenant.matcher(gm.json_schema({"uniqueItems": True})), json.dumps(make(count)))
-    assert 0 < scanned[1] < 12 * scanned[0]
 
 
 def test_many_declarations_are_offered_by_sort_and_scope():

@@ -90,7 +90,7 @@ def test_a_version_1_file_keeps_opening():
     assert [text for text in good + bad if accepts(grammar, text)] == good
     assert grammar == every_kind()
     kinds = {entry[0] for entry in node_list.flatten(grammar.node)}
-    assert kinds == set(node_list.BUILDERS) - {"nothing", "recall"}
+    assert kinds == set(node_list.BUILDERS) - {"nothing", "recall", "distinct", "distinct_scope"}
 
 
 def test_version_2_files_keep_opening():

@@ -5,7 +5,7 @@ from support import accepts
 
 import gramask as gm
 
-UNIQUE = {"type": "array", "items": {"type": "object", "maxProperties": 3}, "uniqueItems": True}
+UNIQUE = {"type": "array", "items": {"type": "object"}, "not": {"uniqueItems": True}}
 
 
 def nested(depth):
@@ -33,7 +33,7 @@ def nested(depth):
         ({"$schema": "http://json-schema.org/draft-03/schema#"}, "/$schema", "not supported"),
         ({"allOf": [{"$ref": "#"}]}, "", "defined by itself"),
         ({"$ref": "#"}, "", "defined by itself"),
-        ({"properties": {"a": UNIQUE}}, "/properties/a/uniqueItems", "lenient=True"),
+        ({"properties": {"a": UNIQUE}}, "/properties/a/not/uniqueItems", "lenient=True"),
         ({"multipleOf": 123456789}, "/multipleOf", "too many digits"),
         (False, "", "nothing satisfies"),
         (
@@ -67,7 +67,7 @@ def test_lenient_drops_only_what_it_must_and_says_so():
     assert accepts(grammar, '{"a": [{}, {}], "b": "xy", "c": 1}')
     assert not any(accepts(grammar, text) for text in ('{"a": [1]}', '{"b": "xyz"}', '{"c": -1}'))
     assert sorted(warning.split(":")[0] for warning in grammar.warnings) == [
-        "at #/properties/a/uniqueItems",
+        "at #/properties/a/not/uniqueItems",
         "at #/properties/b/pattern",
         "at #/properties/c/multipleOf",
     ]

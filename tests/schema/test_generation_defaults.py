@@ -72,11 +72,11 @@ def test_the_defaults_refuse_no_schema_that_can_be_enforced():
     inner = {"type": "array", "uniqueItems": True, "items": {"enum": [1, 2]}}
     schema = {"uniqueItems": True, "items": {"type": "object", "properties": {"a": inner}}}
     schema["items"]["properties"]["n"] = {"type": "integer", "minimum": 0, "maximum": 999}
-    with pytest.raises(gm.GrammarError, match="uniqueItems"):
-        gm.json_schema(schema, extra_keys=False)
     grammar = gm.json_schema(schema, for_generation=True)
     assert accepts(grammar, '[{"a": [1]}, {"a": [2]}]')
-    assert "undeclared keys are offered" in grammar.warnings[0]
+    assert not accepts(grammar, '[{"a": [1]}, {"a": [1]}]')
+    assert not accepts(grammar, '[{"b": 1}]')
+    assert grammar.warnings == ()
 
 
 @pytest.mark.parametrize(

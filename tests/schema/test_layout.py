@@ -68,6 +68,9 @@ class Lines(Notation):
     def member(self, key, value):
         return _core.sequence([key, "=", value])
 
+    def new_member(self, keys, value):
+        return _core.NOTHING
+
     def object(self, members, may_be_empty):
         return _core.repeat(members, int(not may_be_empty), 1)
 

@@ -9,7 +9,7 @@ import pytest
 from support import BYTES, ENGINE, STOP, accepts, allowed, is_viable
 
 import gramask as gm
-from gramask.schema.unique.sizes import ENDLESS, texts_of
+from gramask.schema.lower.text_counts import ENDLESS, texts_of
 from gramask.syntax.regex import full_match, search
 
 SEEDS = int(os.environ.get("GRAMASK_TEST_SEEDS", "50"))
@@ -46,7 +46,7 @@ CASES = {
         ["[1, 10, 1.5, -1, 1e2, 0.1, 0.10000000000000002]", f"[{2**60}, {2**60 + 1}]"],
         [
             *("[1,1.0]", "[1.0,1]", "[100,1E+02", "[0,-0.0]", "[0.5,5.0e-1]"),
-            *("[0.1,0.10000000000000001", "[1,0.99999999999999999", "[1e-300,1e-300"),
+            *("[0.1,0.10000000000000001]", "[1,0.99999999999999999]", "[1e-300,1e-300"),
         ],
     ),
     "any values": (

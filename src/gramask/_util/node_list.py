@@ -40,6 +40,10 @@ BUILDERS: dict[str, Callable[..., Any]] = {
     "marker": lambda parts, text: _core.marker(text),
     "tokens": lambda parts, ids, spellings, negate: _core.tokens(ids, spellings, negate),
     "metered": lambda parts, max_tokens: _core.token_limited(only(parts), max_tokens),
+    "distinct": lambda parts, syntax: _core.distinct(only(parts), _value_syntax(**syntax)),
+    "distinct_scope": lambda parts, at_least, scarce: _core.distinct_scope(
+        only(parts), at_least, scarce
+    ),
     OUTPUT_SLOT: lambda parts, function: _core.output_slot(function, only(parts)),
 }
 
@@ -97,6 +101,11 @@ def _output_function(action: str, function: object) -> object:
             "when the program starts, and warm it with Engine.prefetch"
         )
     return function
+
+
+def _value_syntax(quoting: Any, **others: Any) -> _core.ValueSyntax:
+    quoting = None if quoting is None else _core.Quoting(**quoting)
+    return _core.ValueSyntax(quoting=quoting, **others)
 
 
 def only(parts: list[Any]) -> Any:

@@ -11,6 +11,7 @@ import gramask as gm
 from gramask.cli.console import progress_bar
 from gramask.cli.constraint import Constraint, takes_constraint
 from gramask.cli.overwriting import files_of, refuse_overwriting
+from gramask.runtime.prefetch import has_classes
 from gramask.saved import has_magic, path_of
 
 
@@ -46,7 +47,7 @@ def compile(
     if isinstance(grammar, gm.Template):
         print(f"ok: wrote {output}, a template that takes {', '.join(grammar.parameters)}")
         return
-    if grammar.node.is_scoped:  # it has no token classes
+    if not has_classes(grammar.node):
         print(f"ok: wrote {output}, for {engine.vocabulary.size} tokens")
         return
     classes = len(engine.token_classes(grammar))

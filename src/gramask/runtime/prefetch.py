@@ -23,6 +23,11 @@ MAX_STATES = 4096  # whose masks are built ahead; a grammar may have no end of s
 _KEPT_CLASSES = 16  # grammars; each costs four bytes a token
 
 
+def has_classes(node: _core.Node) -> bool:
+    """A function of the caller's may tell any two tokens apart, and so may a distinct part."""
+    return not (node.is_scoped or node.has_distinct)
+
+
 class Prefetcher:
     """The part of an engine that works ahead."""
 
@@ -35,7 +40,7 @@ class Prefetcher:
 
     def prefetch(self, node: _core.Node, max_states: int, with_classes: bool) -> Future[int]:
         def job() -> int:
-            classes = self.classes(node) if with_classes and not node.is_scoped else None
+            classes = self.classes(node) if with_classes and has_classes(node) else None
             built = self.build(node, classes, self.costliest_outputs(node, max_states))
             return sum(1 for _ in takewhile(lambda _: not is_exiting(), built))
 

@@ -11,7 +11,7 @@ from gramask._core import Node
 from gramask._util import compile_budget
 from gramask.errors import LimitError, UsageError
 from gramask.grammar import Grammar
-from gramask.runtime.prefetch import Prefetcher, Progress
+from gramask.runtime.prefetch import Prefetcher, Progress, has_classes
 from gramask.saved import sections
 from gramask.saved.envelope import path_of
 from gramask.saved.nodes import dump_nodes
@@ -59,7 +59,7 @@ def _make_tables(
     classes = None
     if node.is_scoped:
         dump_nodes(node)  # refuses the caller's functions before any is run
-    elif with_classes:
+    elif with_classes and has_classes(node):
         progress("grouping tokens", 0, None)
         classes = prefetcher.classes(node)
     progress("listing states", 0, None)
@@ -80,7 +80,7 @@ def _build_masks(
     with suppress(LimitError):
         if tables is None:  # and so no classes, whose search alone could outlast the bound
             tables = MaskTables(None, prefetcher.costliest_outputs(node))
-        classes = tables.classes if with_classes and not node.is_scoped else None
+        classes = tables.classes if with_classes and has_classes(node) else None
         max_work = _WORK_PER_PART * limits.current().grammar_size
         list(prefetcher.build(node, classes, tables.outputs, max_work))
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from gramask.errors import GrammarError, LimitError
+from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.limits import check_data
 from gramask.schema.compiler import schema_node
@@ -65,8 +65,8 @@ def json_schema(
             asks for them.
         require_all: If true, every declared property is written. By default only the nullable
             fields of a Python type are added to the required ones; if false, none.
-        unique_keys: Never repeat an extra key. If false, the grammar needs no memory of the
-            output, and so has token classes.
+        unique_keys: Never repeat an extra key. If false, one may repeat, but an open object
+            has token classes.
         lenient: Drop a keyword that cannot be enforced, and list it in `warnings`.
         registry: Other documents that `$ref` may name, by URI. Nothing is ever fetched.
         indent: Fix the layout to that of `json.dumps` with this indentation.
@@ -113,14 +113,7 @@ def json_schema(
         check_data(data, "the schema")
     else:
         data = unwrap(load(schema), options.extra_keys)
-    try:
-        node, warnings = schema_node(data, options, notation, registry)
-    except GrammarError as error:
-        # A default is no reason to refuse a schema that can be enforced without it.
-        if options.extra_keys or extra_keys is not None or is_type or isinstance(error, LimitError):
-            raise
-        node, warnings = schema_node(data, options._replace(extra_keys=True), notation, registry)
-        warnings += ("at #: undeclared keys are offered, since it cannot be enforced without them",)
+    node, warnings = schema_node(data, options, notation, registry)
     if data and isinstance(data, dict) and not is_type and ASSERTIONS.isdisjoint(data):
         # An example value or a whole OpenAPI document is a legal schema, but never the one meant.
         warnings += ("at #: no key here is a constraining keyword, so any JSON value matches",)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import html
 import re
+from collections.abc import Collection
 
 from gramask._core import (
     ANY_CHAR,
@@ -14,10 +15,12 @@ from gramask._core import (
     EMPTY,
     NOTHING,
     Node,
+    ValueSyntax,
     call,
     chars,
     choice,
     complement,
+    distinct,
     intersection,
     marker,
     repeat,
@@ -27,9 +30,11 @@ from gramask._core import (
 from gramask._util.tenancy import interned, memoised
 from gramask._util.text import has_surrogate
 from gramask.errors import GrammarError
-from gramask.schema import JsonNotation, Notation, json_notation
+from gramask.schema import Notation, json_notation
+from gramask.schema.lower.notation import ItemSyntaxes
 from gramask.syntax.dispatch import text_without
 from gramask.tools.styles import (
+    BLANKS,
     ELEMENTS,
     GEMMA_QUOTE,
     MINIMAX_NAMESPACE,
@@ -46,6 +51,15 @@ _MARKUP_CHAR = choice([chars([(0, 0x20)]), words(list('<>"&:,/{}[]'))])
 _PLAIN_KEY = repeat(intersection([ANY_CHAR, complement(_MARKUP_CHAR)]), 1)
 _NO_BREAK_FIRST = complement(sequence(["\n", ANY_TEXT]))
 _NO_BREAK_LAST = complement(sequence([ANY_TEXT, "\n"]))
+
+# All of a text after any separator: raw strings and keys have one spelling.
+_VERBATIM = ValueSyntax(blanks=BLANKS, separators=",", verbatim=True)
+# A null, boolean or number, with any tags around it.
+_SCALAR = {
+    numbers: ValueSyntax(blanks=BLANKS, separators=",", skipped="<>[]", numbers=numbers)
+    for numbers in ("double", "decimal")
+}
+_GEMMA_KEY = ValueSyntax(blanks=BLANKS, skipped=":")
 
 
 @memoised(64)
@@ -81,15 +95,33 @@ class _Raw(Notation):
             return words(
                 [word for word in text if not has_surrogate(word) and self._allowed.matches(word)]
             )
+        return self.spellable(text)
+
+    def spellable(self, text: Node) -> Node:
         return intersection([text, self._allowed])
+
+    def plain_keys(self, keys: Node) -> Node:
+        return intersection([keys, _PLAIN_KEY, self._allowed])
+
+    def spellable_keys(self, keys: Node) -> Node:
+        return self.plain_keys(keys)
+
+    def item_syntaxes(self, kinds: Collection[str], numbers: str) -> ItemSyntaxes | None:
+        if "array" in kinds or "object" in kinds:
+            return None  # a raw string inside one may hold any bracket
+        return ItemSyntaxes(_VERBATIM, _SCALAR[numbers])
 
     def _key(self, key: str | Node, spellable: str) -> Node:
         """`spellable` is a regex of the declared names that a parser could read back."""
         if not isinstance(key, str):
-            return call(intersection([key, _PLAIN_KEY, self._allowed]))
+            return call(self.plain_keys(key))
         if not re.fullmatch(spellable, key):
             raise GrammarError(f"this style cannot write the property name {key!r}; rename it")
         return self._text((key,))
+
+    def _new_key(self, keys: Node, terminator: Node | str, syntax: ValueSyntax = _VERBATIM) -> Node:
+        """Without its terminator, the part could end after each letter."""
+        return distinct(sequence([self.plain_keys(keys), terminator]), syntax)
 
     def spaced(self, elements: Node, may_be_empty: bool) -> Node:
         filled = sequence([elements, self.space])
@@ -102,6 +134,13 @@ class _Xml(_Raw):
     def argument(self, key: str | Node, value: Node) -> Node:
         """One member of the outermost object."""
         return self.member(key, value)
+
+    def new_argument(self, keys: Node, value: Node) -> Node:
+        return self.new_member(keys, value)
+
+    def new_member(self, keys: Node, value: Node) -> Node:
+        """For a style that has no extra keys."""
+        return self.member(keys, value)
 
     def string(self, text: tuple[str, ...] | Node) -> Node:
         return self._text(text)
@@ -137,6 +176,15 @@ class _OutermostObject(Notation):
     def member(self, key: str | Node, value: Node) -> Node:
         return self._values.argument(key, value)
 
+    def new_member(self, keys: Node, value: Node) -> Node:
+        return self._values.new_argument(keys, value)
+
+    def spellable(self, text: Node) -> Node:
+        return NOTHING
+
+    def spellable_keys(self, keys: Node) -> Node:
+        return self._values.plain_keys(keys)
+
     def object(self, members: Node, may_be_empty: bool) -> Node:
         return self._values.spaced(members, may_be_empty)
 
@@ -161,15 +209,18 @@ class _Flat(_Xml):
     def inner(self) -> Notation:
         return self._json
 
-    @property
-    def as_json(self) -> JsonNotation:
-        return self._json
-
     def argument(self, key: str | Node, value: Node) -> Node:
         style = self._style
         name = self._key(key, rf"((?!{re.escape(style.after_key[0])}).)*")
         gap = self.space if style.spaced else EMPTY
         return sequence([marker(style.before_key), name, marker(style.after_key), gap, value])
+
+    def new_argument(self, keys: Node, value: Node) -> Node:
+        style = self._style
+        key = self._new_key(keys, marker(style.after_key))
+        return sequence(
+            [marker(style.before_key), key, self.space if style.spaced else EMPTY, value]
+        )
 
     def string(self, text: tuple[str, ...] | Node) -> Node:
         if not self._style.on_own_line or text == ANY_TEXT:
@@ -183,6 +234,15 @@ class _Flat(_Xml):
 
     def member(self, key: str | Node, value: Node) -> Node:
         return self._json.member(key, value)
+
+    def new_member(self, keys: Node, value: Node) -> Node:
+        return self._json.new_member(keys, value)
+
+    def spellable_keys(self, keys: Node) -> Node:
+        return self._json.spellable_keys(keys)
+
+    def item_syntaxes(self, kinds: Collection[str], numbers: str) -> ItemSyntaxes:
+        return self._json.item_syntaxes(kinds, numbers)
 
     def object(self, members: Node, may_be_empty: bool) -> Node:
         return self._json.object(members, may_be_empty)
@@ -223,6 +283,9 @@ class _Cohere(_Xml):
             key = html.escape(key, quote=False).replace('"', "&quot;")
         return sequence([marker('<cofl:value name="'), self._key(key, "(?s).*"), '"', value])
 
+    def new_member(self, keys: Node, value: Node) -> Node:
+        return sequence([marker('<cofl:value name="'), self._new_key(keys, '"'), value])
+
     def item(self, value: Node) -> Node:
         return sequence([marker("<cofl:value"), value])
 
@@ -252,6 +315,13 @@ class _MiniMax(_Xml):
     def item(self, value: Node) -> Node:
         return self.member("item", value)
 
+    def item_syntaxes(self, kinds: Collection[str], numbers: str) -> ItemSyntaxes | None:
+        """Nothing marks a string, so `null` and `1` must be read alike as one and otherwise."""
+        syntaxes = super().item_syntaxes(kinds, numbers)
+        if syntaxes is None or "string" not in kinds:
+            return syntaxes
+        return None if "number" in kinds else ItemSyntaxes(_VERBATIM, _VERBATIM)
+
     def array(self, items: Node, may_be_empty: bool) -> Node:
         return repeat(self.spaced(items, False), 0 if may_be_empty else 1, 1)
 
@@ -270,6 +340,10 @@ class _Gemma(_Raw):
     def member(self, key: str | Node, value: Node) -> Node:
         name = self._key(key, r"(?![ \t\r\n])[^:,{}\[\]<]+(?<![ \t\r\n])")
         return sequence([name, self.space, ":", self.space, value])
+
+    def new_member(self, keys: Node, value: Node) -> Node:
+        key = self._new_key(keys, sequence([self.space, ":"]), _GEMMA_KEY)
+        return sequence([key, self.space, value])
 
     def object(self, members: Node, may_be_empty: bool) -> Node:
         return call(sequence(["{", self.spaced(members, may_be_empty), "}"]))

@@ -265,8 +265,7 @@ def label(names: set[str], ids: frozenset[uuid.UUID], levels: set[Level]):
 @pytest.mark.parametrize("model", {form.style: name for name, form in FORMATS.items()}.values())
 def test_a_set_is_a_tool_parameter_in_every_style(model):
     grammar = gm.tools([label], model, tool_choice="required", reasoning=False)
-    has_json = FORMATS[model].style != "gemma"
-    assert len(grammar.warnings) == (0 if has_json else 2)
+    assert grammar.warnings == ()
 
 
 @pytest.mark.parametrize(

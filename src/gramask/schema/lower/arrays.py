@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from typing import Any, TypeAlias
 
 from gramask._core import EMPTY, NOTHING, OPTIONAL, Node, choice, members, repeat, sequence
@@ -27,11 +28,14 @@ _STATES_PER_SHAPE = 4
 _State: TypeAlias = tuple[int, tuple[int, ...]]
 
 
-def uniform_items(item: Node, minimum: int, maximum: int, separator: Node | str) -> Node:
-    """A list of one or more items of one kind."""
+def uniform_items(
+    item: Node, minimum: int, maximum: int, separator: Node | str, later: Node | None = None
+) -> Node:
+    """A list of one or more items of one kind. Any after the first is `later`, if that is given."""
     if maximum < max(minimum, 1):
         return NOTHING
-    more = _more(item, max(minimum, 1) - 1, maximum - 1 if maximum < UNBOUNDED else None, separator)
+    bound = maximum - 1 if maximum < UNBOUNDED else None
+    more = _more(item if later is None else later, max(minimum, 1) - 1, bound, separator)
     return sequence([item, more])
 
 
@@ -50,7 +54,9 @@ class ArrayLowering:
     ) -> None:
         """`unique` lowers the items of a shape with `uniqueItems`."""
         self._algebra, self._notation = algebra, notation
-        self._value, self._separator, self._unique = item, separator, unique
+        self._separator, self._unique = separator, unique
+        self._first: Callable[[Term], Node] = lambda term: notation.item(item(term))
+        self._item: Callable[[Term], Node] = self._first
 
     def node(self, shape: ArrayShape) -> Node:
         may_be_empty = not (shape.minimum or any(count.minimum for count in shape.counts))
@@ -61,21 +67,18 @@ class ArrayLowering:
         return self._unique(shape) if shape.unique else self._items(shape)
 
     def listed(
-        self, shape: ArrayShape, item: Callable[[Term], Node], separator: Node | str
+        self, shape: ArrayShape, first: Callable[[Term], Node], later: Callable[[Term], Node]
     ) -> Node:
-        """The list with other items and separators, which see to `uniqueItems` themselves."""
-        other = ArrayLowering(self._algebra, self._notation, item, separator, self._unique)
+        """The list of other items, which see to `uniqueItems`. A later one holds its separator."""
+        other = copy(self)
+        other._first, other._item, other._separator = first, later, EMPTY
         return other._items(shape)
-
-    def _item(self, term: Term) -> Node:
-        return self._notation.item(self._value(term))
 
     def _items(self, shape: ArrayShape) -> Node:
         if shape.prefix or shape.counts:
             return self._by_states(shape)
-        return uniform_items(
-            self._item(shape.additional), shape.minimum, shape.maximum, self._separator
-        )
+        first, later = self._first(shape.additional), self._item(shape.additional)
+        return uniform_items(first, shape.minimum, shape.maximum, self._separator, later)
 
     def among(self, shape: ArrayShape, values: list[Any], are_distinct: bool) -> Node:
         """The list of items from `values` that all differ, or else of which two are equal."""
@@ -151,8 +154,9 @@ class ArrayLowering:
         if last == UNBOUNDED:
             last = max(1, len(shape.prefix), shape.minimum, *(c.start for c in shape.counts))
         items: dict[_State, list[Node]] = {}
+        item = self._item if index else self._first
         for term, seen in cases:
-            items.setdefault((min(index + 1, last), seen), []).append(self._item(term))
+            items.setdefault((min(index + 1, last), seen), []).append(item(term))
         return {new: choice(options) for new, options in items.items()}
 
 

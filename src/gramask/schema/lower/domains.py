@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import json
 import math
 from itertools import product
 from typing import Any, TypeAlias
 
 from gramask._core import Node, describe, intersection
+from gramask._util.compile_budget import built_once
 from gramask._util.tenancy import memoised
 from gramask.schema.errors import TooComplexError
-from gramask.schema.lower.key_order import KeyOrder
 from gramask.schema.lower.lowering import Lowering
-from gramask.schema.lower.notation import JsonNotation
+from gramask.schema.lower.notation import Notation
 from gramask.schema.lower.numbers import number_node
+from gramask.schema.lower.text_counts import ENDLESS, MAX_LISTED, texts_of
 from gramask.schema.normalize.forms import (
     FALSE_VALUE,
     NULL,
@@ -27,16 +29,17 @@ from gramask.schema.normalize.forms import (
 )
 from gramask.schema.normalize.intervals import Interval
 from gramask.schema.normalize.values import term_of_value
-from gramask.schema.unique.other_numbers import canonical
-from gramask.schema.unique.sizes import ENDLESS, MAX_LISTED, texts_of
-from gramask.schema.unique.written import decode, identity
+from gramask.syntax.regex import full_match
 
-# Different values; or, if there are more than `MAX_LISTED`, a number that is at most theirs.
+# Every value, if all are known and at most `MAX_LISTED`; or else a lower bound on their number.
 Domain: TypeAlias = list[Any] | int
 
-LITERALS = {NULL: None, FALSE_VALUE: False, TRUE_VALUE: True}
-MAX_DEPTH = 12
-COUNTED_ITEMS = "its items end in a finite array with contains or uniqueItems"
+# A text that is equal exactly for equal values of a domain.
+identity = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+
+_LITERALS = {NULL: None, FALSE_VALUE: False, TRUE_VALUE: True}
+_MAX_DEPTH = 12
+_MAX_LENGTH = 32  # of a listed array; so many items of two values each are endless
 _SAFE_DIGITS = 15
 _ABSENT = object()
 
@@ -45,183 +48,191 @@ def count(domain: Domain) -> int:
     return domain if isinstance(domain, int) else len(domain)
 
 
-def has_counted_items(shape: ArrayShape) -> bool:
-    return bool(shape.counts or (shape.unique and shape.maximum > 1))
-
-
-class Domains:
-    """Raises `TooComplexError` for a container that can fill up in ways not modelled here."""
-
-    def __init__(self, lowering: Lowering) -> None:
-        self._lowering = lowering
-        self._known: dict[Term, Domain] = {}
-        self._depth = 0
-
-    def of(self, term: Term, notation: JsonNotation) -> Domain:
-        if not term:
-            return ENDLESS
-        if term not in self._known:
-            if not self.exists(term, notation):
-                return []
-            if self._depth == MAX_DEPTH:
-                raise TooComplexError("its items nest too deeply, or recur, through closed objects")
-            self._depth += 1
-            try:
-                self._known[term] = self._of_form(term, notation)
-            finally:
-                self._depth -= 1
-        return self._known[term]
-
-    def listed(self, terms: list[Term], notation: JsonNotation) -> list[Any] | None:
-        """The values of any of the terms; None if they cannot be listed."""
-        try:
-            values = _union([self.of(term, notation) for term in terms])
-        except TooComplexError:
-            return None
-        return values if isinstance(values, list) else None
-
-    def exists(self, term: Term, notation: JsonNotation) -> bool:
-        return self._lowering.has_text(self._lowering.node(term, notation))
-
-    def _of_form(self, term: Term, notation: JsonNotation) -> Domain:
-        form = self._lowering.algebra.form(term)
-        strings = texts_of(notation.spellable(form.strings.as_node()))
-        parts: list[Domain] = [
-            [value for bit, value in LITERALS.items() if form.literals & bit],
-            strings if isinstance(strings, int) else list(strings),
-            numbers_of(form.numbers, self._lowering.options.max_digits),
-        ]
-        if ENDLESS not in parts:
-            parts += [self.of_array(shape, notation) for shape in form.arrays]
-            shapes = self._lowering.object_shapes(term, notation)
-            parts += [self.of_object(shape, notation) for shape in shapes]
-        return _union(parts)
-
-    def can_grow(self, shape: ArrayShape, notation: JsonNotation) -> bool:
-        """Whether one more item always fits."""
-        inner = notation.inner
-        if shape.maximum < UNBOUNDED or any(each.maximum < UNBOUNDED for each in shape.counts):
-            return False
-        if not all(self.exists(term, inner) for term in (*shape.prefix, shape.additional)):
-            return False
-        if not shape.unique:
-            return True
-        if self._depth and self._lowering.node(shape.additional, inner).is_open:
-            return not shape.prefix  # a recursive item can nest without end
-        return all(self.of(term, inner) == ENDLESS for term in (*shape.prefix, shape.additional))
-
-    def columns(self, shape: ArrayShape, notation: JsonNotation) -> tuple[list[Domain], int]:
-        """The domain of each item, the last for all the rest; and the most items."""
-        columns, maximum = [], shape.maximum
-        for index, term in enumerate((*shape.prefix, shape.additional)[:maximum]):
-            columns.append(self.of(term, notation.inner))
-            if not columns[-1]:
-                return columns, index
-        return columns or [[]], maximum
-
-    def of_array(self, shape: ArrayShape, notation: JsonNotation) -> Domain:
-        if self.can_grow(shape, notation):
-            items = self._lowering.item_list(shape, notation)
-            return ENDLESS if self._lowering.has_text(items) else []
-        if has_counted_items(shape):
-            plain = self.of_array(shape._replace(counts=(), unique=None), notation)
-            return self._among(plain, Form(arrays=(shape,)), notation, COUNTED_ITEMS)
-        columns, maximum = self.columns(shape, notation)
-        if shape.minimum > maximum:
-            return []
-        found: Domain = []
-        # Each length adds a value at least, so this ends early.
-        for length in range(shape.minimum, maximum + 1):
-            row = [columns[min(at, len(columns) - 1)] for at in range(min(length, 2 * MAX_LISTED))]
-            if len(row) < length or (length > _SAFE_DIGITS * 2 and count(columns[-1]) == 1):
-                raise TooComplexError("its items end in too long an array")
-            rows = _rows(row)
-            found = _union([found, rows if isinstance(rows, int) else list(map(list, rows))])
-            if isinstance(found, int):
-                break
-        return found
-
-    def closed(self, shape: ObjectShape, notation: JsonNotation) -> KeyOrder | None:
-        """The properties that an object can have; None if one more member always fits."""
-        order, classes = self._lowering.objects(notation).plan(shape)
-        names, inner = order.names, notation.inner
-        extras = [notation.spellable(c.keys) for c in classes if self.exists(c.term, inner)]
-        is_bounded = shape.maximum < (UNBOUNDED if extras else len(names))
-        if not shape.existentials and not is_bounded:
-            if any(texts_of(keys) == ENDLESS for keys in extras):
-                return None
-            if not extras and shape.minimum <= max(len(shape.required), 1):
-                is_spellable = notation.spellable_text
-                kept = {n for n in names if is_spellable(n) and self.exists(shape.term(n), inner)}
-                return order.only(kept)
-        raise TooComplexError("its items end in an object with a bound on its number of keys")
-
-    def of_object(self, shape: ObjectShape, notation: JsonNotation) -> Domain:
-        if not self._lowering.has_text(self._lowering.objects(notation).node(shape)):
-            return []
-        try:
-            closed = self.closed(shape, notation)
-        except TooComplexError as error:
-            unbounded = shape._replace(minimum=0, maximum=UNBOUNDED, existentials=())
-            if unbounded == shape:
-                raise
-            plain = self.of_object(unbounded, notation)
-            return self._among(plain, Form(objects=(shape,)), notation, error.reason)
-        if closed is None:
-            return ENDLESS
-        columns: list[Domain] = []
-        for name in reversed(closed.names):
-            column = self.of(shape.properties[name], notation.inner)
-            if isinstance(column, int) and (column == ENDLESS or not columns):
-                return column
-            is_optional = name not in shape.required and isinstance(column, list)
-            columns.append([_ABSENT, *column] if is_optional else column)  # type: ignore[misc]
-        rows = _rows(columns)
-        if isinstance(rows, int):
-            return rows - 1
-        named = (zip(reversed(closed.names), row, strict=True) for row in rows)
-        objects = [{name: value for name, value in row if value is not _ABSENT} for row in named]
-        return [each for each in objects if each or not shape.minimum]
-
-    def _among(self, values: Domain, form: Form, notation: JsonNotation, reason: str) -> list[Any]:
-        """Those that the form admits. They must be listed, since a count would say nothing."""
-        if isinstance(values, int):
-            raise TooComplexError(reason)
-        term = term_of(form)
-        return [v for v in values if self.exists(both(term, term_of_value(v)), notation)]
-
-
-def _rows(columns: list[Domain]) -> list[tuple[Any, ...]] | int:
-    total = math.prod(map(count, columns))
-    if total > MAX_LISTED:
-        return min(total, ENDLESS)
-    return list(product(*(column for column in columns if isinstance(column, list))))
-
-
-def _union(parts: list[Domain]) -> Domain:
+def union(parts: list[Domain]) -> Domain:
     counts = [part for part in parts if isinstance(part, int)]
     found = {identity(value): value for part in parts if isinstance(part, list) for value in part}
     return max(0, len(found), *counts) if counts or len(found) > MAX_LISTED else [*found.values()]
 
 
-def number_text(intervals: tuple[Interval, ...], max_digits: int) -> Node:
-    """The regular node within the call that `number_node` gives."""
-    node = number_node(intervals, max_digits)
-    return node if node.is_nothing else describe(node)[1][0]
+class Domains:
+    def __init__(self, lowering: Lowering) -> None:
+        self._lowering = lowering
+        self._known: dict[tuple[Term, Notation], Domain] = {}
+        self._depth = 0
+
+    def of(self, term: Term, notation: Notation) -> Domain:
+        if not term:
+            return ENDLESS
+        key = term, notation
+        if key not in self._known:
+            if not self._exists(term, notation):
+                return []
+            if self._depth == _MAX_DEPTH:
+                return 1
+            self._known[key] = 1  # for a term that holds itself
+            self._depth += 1
+            try:
+                found = self._of_form(term, notation)
+            finally:
+                self._depth -= 1
+            self._known[key] = found or 1
+        return self._known[key]
+
+    def _exists(self, term: Term, notation: Notation) -> bool:
+        return self._lowering.has_text(self._lowering.node(term, notation))
+
+    def _of_form(self, term: Term, notation: Notation) -> Domain:
+        form = self._lowering.algebra.form(term)
+        parts: list[Domain] = [
+            [value for bit, value in _LITERALS.items() if form.literals & bit],
+            _texts(notation.spellable(form.strings.as_node())),
+            _numbers(form.numbers, self._lowering.options.max_digits),
+        ]
+        if ENDLESS in parts:
+            return ENDLESS
+        shapes = self._lowering.object_shapes(term, notation)
+        parts.append(union([self._of_array(shape, notation) for shape in form.arrays]))
+        parts.append(union([self._of_object(shape, notation) for shape in shapes]))
+        return _disjoint_union(parts)
+
+    def _of_array(self, shape: ArrayShape, notation: Notation) -> Domain:
+        terms = (*shape.prefix, shape.additional)[: shape.maximum]
+        columns = [self.of(term, notation.inner) for term in terms]
+        maximum = columns.index([]) if [] in columns else shape.maximum
+        are_unique = shape.unique is not None and shape.unique.holds
+        if are_unique and columns and isinstance(columns[-1], list):
+            maximum = min(maximum, len(columns) - 1 + len(columns[-1]))
+        found = _arrays(columns, shape.minimum, maximum)
+        if not (shape.counts or shape.unique):
+            return found
+        form = Form(arrays=(shape,))
+        if isinstance(found, list):
+            return self._among(found, form, notation)
+        if are_unique and not shape.counts:
+            return _count_unique_arrays(list(map(count, columns)), shape.minimum, maximum)
+        can_grow = maximum == UNBOUNDED and all(c.maximum == UNBOUNDED for c in shape.counts)
+        if can_grow and (not are_unique or columns[-1] == ENDLESS):
+            return ENDLESS if self._exists(term_of(form), notation) else []
+        return 0
+
+    def _of_object(self, shape: ObjectShape, notation: Notation) -> Domain:
+        lowering, inner = self._lowering, notation.inner
+        objects = lowering.objects(notation)
+        if not lowering.has_text(objects.node(shape)):
+            return []
+        order, classes = objects.plan(shape)
+        extras = [c.keys for c in classes if self._exists(c.term, inner)]
+        keys = max((count(_texts(notation.spellable_keys(each))) for each in extras), default=0)
+        has_room = shape.maximum > (UNBOUNDED - 1 if shape.existentials else len(shape.required))
+        if keys == ENDLESS and has_room:
+            return ENDLESS
+        columns = {
+            name: self.of(shape.properties[name], inner)
+            for name in order.names
+            if not notation.member(name, lowering.node(shape.properties[name], inner)).is_nothing
+        }
+        found = _objects(columns, shape.required)
+        fits_all = shape.minimum <= len(shape.required) and shape.maximum >= len(columns)
+        if isinstance(found, list) and not extras:
+            is_plain = fits_all and not shape.existentials
+            return found if is_plain else self._among(found, Form(objects=(shape,)), notation)
+        if shape.existentials:
+            return 0
+        if fits_all:
+            return min(count(found) + (keys if has_room else 0), ENDLESS)
+        # Those with one set of keys, as large as it may be.
+        names = sorted(columns, key=lambda n: (n not in shape.required, -count(columns[n])))
+        row = [columns[name] for name in names[: shape.maximum]]
+        return count(_rows(row)) if len(row) >= shape.minimum else 0
+
+    def _among(self, values: list[Any], form: Form, notation: Notation) -> list[Any]:
+        term = term_of(form)
+        return [v for v in values if self._exists(both(term, term_of_value(v)), notation)]
+
+
+def _disjoint_union(parts: list[Domain]) -> Domain:
+    if all(isinstance(part, list) for part in parts):
+        return union(parts)
+    return min(sum(map(count, parts)), ENDLESS)
+
+
+def _rows(columns: list[Domain]) -> Domain:
+    """Each way to take one value from every column."""
+    total = math.prod(map(count, columns))
+    lists = [column for column in columns if isinstance(column, list)]
+    if total > MAX_LISTED or len(lists) < len(columns):
+        return min(total, ENDLESS)
+    return list(map(list, product(*lists)))
+
+
+def _arrays(columns: list[Domain], minimum: int, maximum: int) -> Domain:
+    """The last column stands for all further items."""
+    if maximum == UNBOUNDED:
+        return ENDLESS
+    if minimum > maximum:
+        return []
+    padded = (columns + columns[-1:] * _MAX_LENGTH)[:_MAX_LENGTH]
+    if maximum > _MAX_LENGTH:
+        return max(count(_rows(padded)), maximum - minimum + 1)
+    return _disjoint_union([_rows(padded[:length]) for length in range(minimum, maximum + 1)])
+
+
+def _count_unique_arrays(counts: list[int], minimum: int, maximum: int) -> int:
+    """A lower bound, as if each earlier item took one value from every later one."""
+    total, ways = int(not minimum), 1
+    for at in range(min(maximum, max(minimum, _MAX_LENGTH), len(counts) + _MAX_LENGTH)):
+        ways = min(ways * max(counts[min(at, len(counts) - 1)] - at, 0), ENDLESS)
+        total += ways if at + 1 >= minimum else 0
+    return min(total or (ways if minimum <= min(counts[-1], maximum) else 0), ENDLESS)
+
+
+def _objects(columns: dict[str, Domain], required: frozenset[str]) -> Domain:
+    rows = _rows([c if name in required else _or_absent(c) for name, c in columns.items()])
+    if isinstance(rows, int):
+        return rows
+    named = (zip(columns, row, strict=True) for row in rows)
+    return [{name: value for name, value in row if value is not _ABSENT} for row in named]
+
+
+def _or_absent(column: Domain) -> Domain:
+    return column + 1 if isinstance(column, int) else [_ABSENT, *column]
+
+
+def _texts(node: Node) -> Domain:
+    try:
+        texts = texts_of(node)
+    except TooComplexError:
+        return 0
+    return texts if isinstance(texts, int) else list(texts)
 
 
 @memoised(256)
-def numbers_of(intervals: tuple[Interval, ...], max_digits: int) -> Domain:
-    text = number_text(intervals, max_digits)
-    if text.is_nothing:
+def _numbers(intervals: tuple[Interval, ...], max_digits: int) -> Domain:
+    node = number_node(intervals, max_digits)
+    if node.is_nothing:
         return []
     if max_digits >= _SAFE_DIGITS and (minimum := max(map(_min_numbers, intervals))) > MAX_LISTED:
         return minimum
     are_points = all(interval.low == interval.high for interval in intervals)
-    texts = texts_of(intersection([text, canonical(17 if are_points else _SAFE_DIGITS)]))
-    if not texts:
-        raise TooComplexError("its numbers are too large, small or precise to be counted")
-    return texts if isinstance(texts, int) else _union([list(map(decode, texts))])
+    _, (text,), _ = describe(node)  # the regular node within the call
+    texts = _texts(intersection([text, _plain_numbers(17 if are_points else _SAFE_DIGITS)]))
+    if isinstance(texts, int):
+        return texts
+    return union([list(map(_value_of, texts))]) or 1
+
+
+def _value_of(text: str) -> float:
+    """As a reader sees it, but with 1.0 as 1."""
+    value: float = json.loads(text)
+    return int(value) if value == int(value) else value
+
+
+@built_once
+def _plain_numbers(digits: int) -> Node:
+    """Spellings with at most this many significant digits. Up to 15, no two are one number."""
+    plain = full_match(r"0|-?(?:[1-9][0-9]*|[0-9]{1,300}\.[0-9]{0,299}[1-9])")
+    short = full_match(rf"-?(?:[0-9]+|[0.]*(?:[0-9]\.?){{0,{digits}}}[0.]*)")
+    return intersection([plain, short])
 
 
 def _min_numbers(interval: Interval) -> int:

@@ -1,13 +1,8 @@
-"""The members of a JSON object whose extra keys never repeat.
-
-An output slot costs a Python call whenever a token runs into it. So where the order allows, the
-first extra key has none, and objects with only declared keys pay nothing.
-"""
+"""The members of an object whose extra keys never repeat."""
 
 from __future__ import annotations
 
-from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from gramask._core import (
     COUNTED,
@@ -16,21 +11,16 @@ from gramask._core import (
     REQUIRED,
     Node,
     choice,
+    distinct_scope,
     literal,
     members,
-    repeat,
-    sequence,
 )
 from gramask.schema.errors import TooComplexError
-from gramask.schema.lower.notation import JsonNotation
+from gramask.schema.lower.notation import Notation
+from gramask.schema.lower.text_counts import ENDLESS, size, texts_of
 from gramask.schema.normalize.forms import UNBOUNDED, ObjectShape
-from gramask.schema.unique.sizes import ENDLESS, size, texts_of
 
-_MAX_SPELLED_OUT = 64  # so few keys become members of their own, which need no output slot
-_MAX_CASES = 16  # lists of the same members, which the parser follows side by side
-
-# From the least and the most extra members to the numbers of named ones that leave these bounds.
-_Cases: TypeAlias = dict[tuple[int, int], list[int]]
+_MAX_SPELLED_OUT = 64  # so few keys become members of their own, each written once at most
 
 
 class Named(NamedTuple):
@@ -47,7 +37,7 @@ class Extra(NamedTuple):
 
 
 def unique_members(
-    notation: JsonNotation,
+    notation: Notation,
     shape: ObjectShape,
     named: Named,
     extras: list[Extra],
@@ -58,7 +48,7 @@ def unique_members(
     Each of `covers` names extras that, with one member each, meet all its existential rules.
     """
     try:
-        texts = [texts_of(notation.spellable(extra.keys)) for extra in extras]
+        texts = [texts_of(notation.spellable_keys(extra.keys)) for extra in extras]
     except TooComplexError:
         return None
     if any(texts[at] != ENDLESS for chosen in covers for at in chosen):
@@ -82,11 +72,6 @@ def unique_members(
     if supply < missing:
         return None
 
-    if len(items) == named.ordered and not shape.existentials:
-        cases = _row_lengths(shape, len(items), supply)
-        if len(cases) <= _MAX_CASES:
-            return _in_order(notation, named, free, cases)
-
     repeated = [notation.new_member(*extra) for extra in free]
     lists = []
     for chosen in covers:
@@ -101,40 +86,7 @@ def unique_members(
                 _bound(min(shape.maximum, supply + required)),
             )
         )
-    return choice(lists)
-
-
-def _row_lengths(shape: ObjectShape, named: int, supply: int) -> _Cases:
-    cases: _Cases = {}
-    for count in range(len(shape.required), min(named, shape.maximum) + 1):
-        room = supply if shape.maximum == UNBOUNDED else min(supply, shape.maximum - count)
-        cases.setdefault((max(shape.minimum - count, 0), room), []).append(count)
-    return cases
-
-
-def _in_order(notation: JsonNotation, named: Named, extras: list[Extra], cases: _Cases) -> Node:
-    """The named members, then all the extra ones in a row."""
-    separator, required = notation.member_separator, named.modes.count(REQUIRED)
-    first = choice([notation.member(*extra) for extra in extras])
-    later = sequence([separator, choice([notation.new_member(*extra) for extra in extras])])
-    lists = []
-    for (minimum, maximum), counts in cases.items():
-        more = repeat(
-            later, max(minimum - 1, 0), None if maximum >= UNBOUNDED else max(maximum - 1, 0)
-        )
-        row = sequence([first, more]) if maximum else NOTHING
-        fewest, bound = counts[0], None if counts[-1] == len(named.items) else counts[-1]
-        listed = partial(members, [*named.items, row], separator=separator, ordered=named.ordered)
-        if not minimum and fewest == required and bound is None:
-            lists.append(listed(modes=[*named.modes, OPTIONAL], at_least=1))
-            continue
-        if not minimum:
-            lists.append(
-                members(named.items, named.modes, separator, named.ordered, max(fewest, 1), bound)
-            )
-        with_row = None if bound is None else bound + 1
-        lists.append(listed(modes=[*named.modes, REQUIRED], at_least=fewest + 1, at_most=with_row))
-    return choice(lists)
+    return distinct_scope(choice(lists), max(missing, *map(len, covers), 1))
 
 
 def _bound(maximum: int) -> int | None:

@@ -12,11 +12,11 @@ from gramask._core import (
     ANY_TEXT,
     COUNTED,
     NOTHING,
-    OPTIONAL,
     REPEATED,
     Node,
     choice,
     complement,
+    distinct_scope,
     members,
     words,
 )
@@ -262,6 +262,7 @@ class FastPathLowering(UniqueItemsLowering):
             for name in keys_in_order
         ]
         items = notation.declared_members(keys_in_order, values)
+        has_new_keys = False
         extra = raw.get("additionalProperties", self.options.extra_keys or not properties)
         if extra is not False:
             if extra is True:
@@ -269,18 +270,13 @@ class FastPathLowering(UniqueItemsLowering):
             else:
                 value = schema(extra, scope, (path, "additionalProperties"), inner)
             keys = complement(words(list(properties))) if properties else ANY_TEXT
-            as_json = notation.as_json if self.options.unique_keys else None
-            if as_json is None:
-                items.append(member(keys, value))
-                modes.append(REPEATED)
-            elif ordered < len(properties):
-                items.append(as_json.new_member(keys, value))
-                modes.append(COUNTED)
-            else:
-                items.append(as_json.further_members(keys, value))
-                modes.append(OPTIONAL)
+            has_new_keys = self.options.unique_keys or notation.needs_unique_keys
+            items.append((notation.new_member if has_new_keys else member)(keys, value))
+            modes.append(COUNTED if has_new_keys else REPEATED)
         separator = notation.member_separator
         listed = members(items, modes, separator, ordered, int(not needed)) if items else NOTHING
+        if has_new_keys:
+            listed = distinct_scope(listed, 1)
         return notation.typed("object", notation.object(listed, not needed))
 
 

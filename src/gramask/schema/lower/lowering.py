@@ -42,7 +42,6 @@ class Lowering(ABC):
         self._depth = 0
         self._place: Path = ""
         self._filled: dict[Term, tuple[ObjectShape, ...]] = {}  # under `require_all`
-        self._lists: dict[tuple[int, Notation], int] = {}
         # The subschema whose `uniqueItems` is being lowered, and the nodes that each relies on.
         self._unique: Target | None = None
         self._assumed: dict[Node, Target | None] = {}
@@ -129,9 +128,9 @@ class Lowering(ABC):
             parts += [typed("object", objects.node(shape)) for shape in shapes]
         return parts[0] if len(parts) == 1 else choice(parts)
 
-    def arrays(self, notation: Notation, must_grow: bool = False) -> ArrayLowering:
+    def arrays(self, notation: Notation) -> ArrayLowering:
         lower = partial(self.node, notation=notation.inner)
-        unique = partial(self._unique_items, notation, must_grow)
+        unique = partial(self._unique_items, notation)
         return ArrayLowering(self.algebra, notation, lower, notation.item_separator, unique)
 
     def objects(self, notation: Notation) -> ObjectLowering:
@@ -162,18 +161,8 @@ class Lowering(ABC):
             self._assumed.setdefault(node, self._unique)
         return not node.is_nothing
 
-    def item_list(self, shape: ArrayShape, notation: Notation) -> Node:
-        """The items of an array that can always grow. A rule, since they may hold that array."""
-        key = id(shape), notation
-        if key not in self._lists:
-            at = self._lists[key] = len(self._bodies)
-            self._bodies.append(NOTHING)
-            self._bodies[at] = self.arrays(notation, must_grow=True).items(shape)
-        items = self._bodies[self._lists[key]]
-        return ref(self._lists[key]) if items.is_open or items.is_nothing else items
-
     @abstractmethod
-    def _unique_items(self, notation: Notation, must_grow: bool, shape: ArrayShape) -> Node:
+    def _unique_items(self, notation: Notation, shape: ArrayShape) -> Node:
         """The separated list of an array with `uniqueItems`, or with its negation."""
 
 

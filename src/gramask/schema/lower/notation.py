@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -13,10 +13,12 @@ from gramask._core import (
     EMPTY,
     NOTHING,
     Node,
+    ValueSyntax,
     call,
     chars,
     choice,
     complement,
+    distinct,
     intersection,
     literal,
     quoted,
@@ -28,7 +30,7 @@ from gramask._util.compile_budget import free
 from gramask._util.tenancy import interned, memoised
 from gramask.errors import GrammarError
 from gramask.schema.escapes import ESCAPE_LETTERS, escaped, quoting, unspellable
-from gramask.schema.unique.keys import unseen_key
+from gramask.schema.value_syntax import JSON_ITEM, JSON_KEY
 
 MAX_WHITESPACE = 100
 # Indentation grows with depth, which no finite grammar follows for ever.
@@ -39,6 +41,13 @@ _BLANKS = " \t\n\r"
 Nested: TypeAlias = Callable[[Callable[[Node], Node]], Node]
 
 
+class ItemSyntaxes(NamedTuple):
+    """Each reads an item, with or without the separator before it."""
+
+    strings: ValueSyntax
+    others: ValueSyntax
+
+
 class Notation(ABC):
     """A way to write JSON values. Instances key caches by identity, so reuse them.
 
@@ -47,6 +56,7 @@ class Notation(ABC):
 
     member_separator: Node | str
     item_separator: Node | str
+    needs_unique_keys = False  # whatever the options say
 
     @property
     def inner(self) -> Notation:
@@ -54,8 +64,20 @@ class Notation(ABC):
         return self
 
     @property
-    def as_json(self) -> JsonNotation | None:
-        """The JSON that its objects and arrays are written as. Only that can be read back."""
+    def with_unique_keys(self) -> Notation:
+        """The same for values that are compared, where a repeated key would hide a repeat."""
+        return self
+
+    def spellable(self, text: Node) -> Node:
+        """The texts of a regular node that may be a string."""
+        return text
+
+    def spellable_keys(self, keys: Node) -> Node:
+        """The texts of a regular node that may be an extra key."""
+        return self.spellable(keys)
+
+    def item_syntaxes(self, kinds: Collection[str], numbers: str) -> ItemSyntaxes | None:
+        """How to compare items of these kinds; None if no `ValueSyntax` can read them."""
         return None
 
     @abstractmethod
@@ -73,6 +95,10 @@ class Notation(ABC):
     def declared_members(self, names: list[str], values: list[Node]) -> list[Node]:
         """The `member` of each name."""
         return list(map(self.member, names, values))
+
+    @abstractmethod
+    def new_member(self, keys: Node, value: Node) -> Node:
+        """A member with one of `keys`, as a distinct part. Its list needs a `distinct_scope`."""
 
     def item(self, value: Node) -> Node:
         """One array item, never nullable."""
@@ -105,6 +131,7 @@ class Spelling(NamedTuple):
     comma: Node | str = ","
     colon: Node | str = ":"
     escapes: str = ESCAPE_LETTERS
+    needs_unique_keys: bool = False
 
 
 class JsonNotation(Notation):
@@ -125,6 +152,7 @@ class JsonNotation(Notation):
     ) -> None:
         self._layout = max_whitespace, indent, separators, excludes
         self._spelling, self._depth = spelling, depth
+        self.needs_unique_keys = spelling.needs_unique_keys
         self.any_escape = quoting(spelling.escapes, False)
         self._needed_escapes = quoting(spelling.escapes, True)
         self._allowed = None
@@ -148,9 +176,6 @@ class JsonNotation(Notation):
         self.item_separator = call(comma)
         self.member_separator = call(sequence([comma, '"']))
         self._colon = call(colon)
-        # Free white space may lead to a comma too, so it commits to no closing bracket.
-        is_free = indent is None and separators is None
-        self._before_closer = (call(last), EMPTY) if is_free else (EMPTY, last)
         self._open_object = call(sequence(["{", first, '"']))
         self._close_object = call(sequence([last, "}"]))
         self._empty_object = call(sequence(["{", hollow, "}"]))
@@ -171,16 +196,19 @@ class JsonNotation(Notation):
     def spelled(self, spelling: Spelling) -> JsonNotation:
         return json_notation(*self._layout, spelling)
 
-    @property
-    def as_json(self) -> JsonNotation:
-        return self
+    @cached_property
+    @free
+    def with_unique_keys(self) -> JsonNotation:
+        if self.needs_unique_keys:
+            return self
+        spelling = self._spelling._replace(needs_unique_keys=True)
+        return JsonNotation(*self._layout, spelling, self._depth)
 
     def spellable(self, text: Node) -> Node:
-        """The texts of a regular node that may be a string or a key."""
         return text if self._allowed is None else intersection([text, self._allowed])
 
-    def spellable_text(self, text: str) -> bool:
-        return self._allowed is None or self._allowed.matches(text)
+    def item_syntaxes(self, kinds: Collection[str], numbers: str) -> ItemSyntaxes:
+        return ItemSyntaxes(JSON_ITEM[numbers], JSON_ITEM[numbers])
 
     def string(self, text: tuple[str, ...] | Node) -> Node:
         if not isinstance(text, tuple):
@@ -220,20 +248,8 @@ class JsonNotation(Notation):
         return call(choice([filled, self._empty_array]) if may_be_empty else filled)
 
     def new_member(self, keys: Node, value: Node) -> Node:
-        """A member with one of `keys` that its object does not have yet."""
-        return sequence([unseen_key(self.spellable(keys), self.any_escape), self._colon, value])
-
-    def further_members(self, others: Node, value: Node) -> Node:
-        """One or more members with different keys, where `others` is all keys but a few."""
-        key = unseen_key(self.spellable(others), self.any_escape, self._allowed is None)
-        later = repeat(sequence([self.member_separator, sequence([key, self._colon, value])]))
-        return sequence([self.member(others, value), later])
-
-    def guarded(self, opener: str, listed: Node, guard: Callable[[Node], Node]) -> Node:
-        """An object or array that is not empty, with `guard(its closer)` in place of that."""
-        blank, last = self._before_closer
-        start, mark = (self._open_object, "}") if opener == "{" else (self._open_array, "]")
-        return call(sequence([start, listed, blank, guard(sequence([last, mark]))]))
+        key = distinct(quoted(self.spellable(keys), self.any_escape), JSON_KEY)
+        return sequence([key, self._colon, value])
 
     def _closed_text(self, text: Node) -> Node:
         return call(quoted(self.spellable(text), self.any_escape))

@@ -25,6 +25,7 @@ from gramask.schema.errors import TooComplexError, TooManyError
 from gramask.schema.lower.extra_keys import Extra, Named, unique_members
 from gramask.schema.lower.key_order import KeyOrder, key_order
 from gramask.schema.lower.notation import Notation
+from gramask.schema.lower.text_counts import size, texts_of
 from gramask.schema.normalize.algebra import Algebra, max_shapes
 from gramask.schema.normalize.forms import (
     CLOSED,
@@ -38,7 +39,6 @@ from gramask.schema.normalize.forms import (
 )
 from gramask.schema.normalize.shapes import negated
 from gramask.schema.options import Options
-from gramask.schema.unique.sizes import size, texts_of
 
 _SHAPES_PER_CASE = 4
 _MIN_BUCKETS, _MAX_BUCKETS = 16, 64
@@ -66,7 +66,7 @@ class ObjectLowering:
     ) -> None:
         self._algebra, self._options, self._notation = algebra, options, notation
         self._lower, self._warn = lower, warn
-        self._json = notation.as_json if options.unique_keys else None
+        self._are_unique = options.unique_keys or notation.needs_unique_keys
 
     def node(self, shape: ObjectShape) -> Node:
         may_be_empty = not (shape.required or shape.minimum or shape.existentials)
@@ -83,7 +83,7 @@ class ObjectLowering:
         undeclared = [name for name in others if name in shape.required or offered.matches(name)]
         any_order = self._options.any_order
         order = key_order(declared, undeclared, shape.required, shape.in_order, any_order)
-        return order, self._key_classes(shape, offered, self._json is not None)
+        return order, self._key_classes(shape, offered, self._are_unique)
 
     def _offered(self, shape: ObjectShape) -> Node:
         if self._options.extra_keys or shape.declared is None:
@@ -135,10 +135,10 @@ class ObjectLowering:
         if not all(any(i in c.meets for c in classes) for i in range(len(shape.existentials))):
             return NOTHING
         items = notation.declared_members(names, [self._lower(shape.properties[n]) for n in names])
-        if classes and self._json is not None:
+        if classes and self._are_unique:
             kinds = [Extra(c.keys, self._lower(c.term)) for c in classes]
             covers = _covers(classes, len(shape.existentials))
-            listed = unique_members(self._json, shape, Named(items, modes, ordered), kinds, covers)
+            listed = unique_members(notation, shape, Named(items, modes, ordered), kinds, covers)
             if listed is not None:
                 return listed
             self._warn("an extra key may repeat, since these rules could leave no other")
