@@ -89,7 +89,7 @@ class Signatures {
     const auto equal = [&](const Signature& e) { return std::ranges::equal(e.traces, traces); };
     if (const Signature* known = table_.find(hash, equal)) return known;
 
-    return table_.insert(hash, {tables_.arena.copy(traces), table_.size()});
+    return table_.insert(hash, {tables_.arena.copy(traces), tables_.arena.next_serial()}, equal);
   }
 
   // Traces that finished one terminal alike become one, so that ambiguity does not multiply them.

@@ -30,7 +30,7 @@ uint64_t count_texts(const NodeRef& regular, uint64_t max, Allowance& allowance)
 std::vector<std::string> list_texts(const NodeRef& regular, Allowance& allowance);
 
 // Matches many texts, and builds each state of a DFA once for all of them. Its work depends only
-// on what it has been asked. Not thread-safe.
+// on what it has been asked. One for each thread.
 class TextMatcher {
  public:
   TextMatcher();

@@ -1,5 +1,6 @@
 // Whether a term matches any text at all.
 #include <queue>
+#include <unordered_map>
 
 #include "automata/terms.h"
 
@@ -31,25 +32,24 @@ void Terms::decide_liveness(const Term* term) {
 // path found; failure marks all that was seen.
 void Terms::search(const Term* start) {
   std::vector<const Term*> seen;
+  std::unordered_map<const Term*, const Term*> found_from;
   std::priority_queue<std::pair<int64_t, size_t>> frontier;
-  const uint32_t id = ++searches_;
   const auto reach = [&](const Term* term, const Term* from) {
-    term->search = id;
-    term->found_from = from;
+    if (!found_from.try_emplace(term, from).second) return;
     frontier.emplace(-int64_t{term->shortest}, seen.size());
     seen.push_back(term);
   };
   for (reach(start, nullptr); !frontier.empty();) {
     const Term* term = seen[frontier.top().second];
     frontier.pop();
-    work_.spend(10);
+    work_.spend(16);
     for (const Move& move : moves(term)) {
-      if (move.target->liveness == Liveness::kLive) {
-        for (; term; term = term->found_from) term->liveness = Liveness::kLive;
+      const Liveness liveness = move.target->liveness;
+      if (liveness == Liveness::kLive) {
+        for (; term; term = found_from[term]) term->liveness = Liveness::kLive;
         return;
       }
-      if (move.target->liveness == Liveness::kUnknown && move.target->search != id)
-        reach(move.target, term);
+      if (liveness == Liveness::kUnknown) reach(move.target, term);
     }
   }
   for (const Term* term : seen) term->liveness = Liveness::kDead;

@@ -229,8 +229,7 @@ List<Move> Terms::expand(const Term* term) {
       break;
     }
   }
-  term->expanded = true;
-  return term->moves = result;
+  return term->moves.set_once(result);
 }
 
 }  // namespace gramask

@@ -32,18 +32,19 @@ const Term* Terms::intern(const TermKey& key) {
   for (const Term* part : key.parts) hash = mix(hash, part);
   const Term* newest = key.parts.empty() ? key.head : key.parts.back();
   if (key.tail && key.tail->serial > newest->serial) newest = key.tail;
-  InlineBucket& bucket = newest ? newest->terms : leaves_;
-  const Term* known = table_.find(bucket, hash, [&](const Term& term) {
+  const InlineBucket& bucket = newest ? newest->terms : InlineBucket::none();
+  const auto equal = [&](const Term& term) {
     return term.kind == key.kind && term.low == key.low && term.high == key.high &&
            term.depth == key.depth && term.node == key.node && term.head == key.head &&
            term.tail == key.tail && std::ranges::equal(term.parts, key.parts);
+  };
+  return table_.intern(bucket, hash, equal, [&] {
+    Term term{key};
+    term.parts = arena_.copy(key.parts);
+    term.serial = arena_.next_serial();
+    measure(term);
+    return term;
   });
-  if (known) return known;
-  Term term{key};
-  term.parts = arena_.copy(key.parts);
-  term.serial = arena_.next_serial();
-  measure(term);
-  return table_.insert(bucket, hash, term);
 }
 
 const Term* Terms::of(const Node* regular) {

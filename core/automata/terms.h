@@ -72,12 +72,10 @@ struct Term : TermKey {
   uint32_t shortest, longest;  // bounds on the length of a match
   uint32_t worst;              // no live derivative has a longer shortest match
 
-  mutable Liveness liveness;
-  mutable bool expanded;
-  mutable uint32_t search;
-  mutable List<Move> moves;
-  mutable const Term *clamped, *found_from;
-  mutable InlineBucket terms, items;
+  Published<Liveness> liveness;
+  PublishedList<Move> moves;
+  Published<const Term*> clamped;
+  InlineBucket terms, items;
 };
 
 // `lower` reads no text that `upper` does not, and can end only where that can.
@@ -86,7 +84,7 @@ struct Bounds {
   const T *lower, *upper;
 };
 
-// Not thread-safe. The nodes that it imports must outlive it.
+// One for each thread. The nodes that it imports must outlive it.
 class Terms {
  public:
   Terms(Arena& arena, Work& work, MaxTokenLength max_token_length = {}, bool prunes = true);
@@ -101,11 +99,12 @@ class Terms {
   const Term* of(const Node* regular);
 
   // Sorted, disjoint, and none to `nothing()`; a target may still be dead.
-  List<Move> moves(const Term* term) { return term->expanded ? term->moves : expand(term); }
+  List<Move> moves(const Term* term) { return term->moves.is_set() ? term->moves : expand(term); }
 
   // The first move that ends at or after `code`, or the end of the moves.
-  List<Move>::iterator move_from(const Term* term, uint32_t code) {
-    return std::ranges::lower_bound(moves(term), code, {}, &Move::last);
+  const Move* move_from(const Term* term, uint32_t code) {
+    const List<Move> all = moves(term);
+    return std::to_address(std::ranges::lower_bound(all, code, {}, &Move::last));
   }
 
   // A move on this character, or one to `nothing()` on a range around it.
@@ -178,7 +177,7 @@ class Terms {
   // Nested counts give many terms that each read just one character, so their moves are found
   // singly.
   bool is_lazy(const Term* term) const {
-    return prunes_ && !term->expanded && term->nested && !term->looks;
+    return prunes_ && !term->moves.is_set() && term->nested && !term->looks;
   }
   Move derive(const Term* term, uint32_t code);
   List<Move> leaf_moves(const Term* term);
@@ -194,7 +193,6 @@ class Terms {
   const MaxTokenLength max_token_length_;
   const bool prunes_;
   InlineTable<Term> table_;
-  InlineBucket leaves_;
   Memo<const Term*> imported_, conditions_;
   Memo<Bounds<Term>> bounds_;
   Memo<Move> single_moves_;
@@ -202,7 +200,6 @@ class Terms {
   std::vector<Move> move_stack_;
   const Term *nothing_ = nullptr, *empty_ = nullptr, *any_char_ = nullptr, *any_text_ = nullptr;
   const Term* cut_ = nullptr;
-  uint32_t searches_ = 0;
 };
 
 // One fewer of a count that may be unbounded or already zero.

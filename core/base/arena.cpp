@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstring>
 #include <utility>
@@ -75,16 +76,5 @@ void Arena::add_chunk(size_t needed) {
 }
 
 bool Arena::is_large() const { return bytes_ > kHugePage / 8; }
-
-void* Arena::take_block(int power) {
-  void*& spare = spare_blocks_[power];
-  void* block = spare ? std::exchange(spare, *static_cast<void**>(spare))
-                      : allocate<char>(size_t{1} << power, 64);
-  return std::memset(block, 0, size_t{1} << power);
-}
-
-void Arena::return_block(void* block, int power) {
-  *static_cast<void**>(block) = std::exchange(spare_blocks_[power], block);
-}
 
 }  // namespace gramask

@@ -1,12 +1,13 @@
 // Append-only memory with stable addresses, freed all at once and counted in bytes.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <type_traits>
 #include <vector>
+
+#include "base/shared_tables.h"
 
 namespace gramask {
 
@@ -18,9 +19,12 @@ using List = std::span<const T>;
 // for its pages. Thread-safe.
 void prepare_spare_chunk();
 
+// One thread at a time.
 class Arena {
  public:
-  Arena() = default;
+  // The arenas of one cache share its tables, and draw serials from one counter.
+  explicit Arena(SharedTables* tables = nullptr, std::atomic<uint32_t>* serials = nullptr)
+      : tables_(tables), serials_(serials) {}
   Arena(const Arena&) = delete;
   ~Arena();
 
@@ -49,9 +53,13 @@ class Arena {
     return {stored, values.size()};
   }
 
-  // Zeroed blocks of 2^power bytes, which growing tables hand on to each other.
-  void* take_block(int power);
-  void return_block(void* block, int power);
+  // The contents of the next table that this arena's owner builds.
+  template <class T>
+  T& next_table() {
+    return tables_ ? tables_->at<T>(tables_taken_++) : *new (allocate<T>(1)) T();
+  }
+  // From now on, tables come from another collection.
+  void share(SharedTables* tables) { tables_ = tables, tables_taken_ = 0; }
 
   bool is_large() const;
 
@@ -59,17 +67,24 @@ class Arena {
   void charge(size_t bytes) { bytes_ += bytes; }
   size_t bytes() const { return bytes_; }
 
-  // Numbers objects of every kind in the order that they are made.
-  uint32_t next_serial() { return serials_++; }
+  // Numbers objects of every kind in about the order that they are made.
+  uint32_t next_serial() {
+    constexpr uint32_t kAtOnce = 256;
+    if (serials_ && serial_ % kAtOnce == 0)
+      serial_ = serials_->fetch_add(kAtOnce, std::memory_order_relaxed);
+    return serial_++;
+  }
 
  private:
   void add_chunk(size_t needed);
 
   std::vector<std::span<char>> chunks_;
-  std::array<void*, 48> spare_blocks_{};  // lists linked through each block's first word
   uintptr_t at_ = 0, end_ = 0;
   size_t bytes_ = 0;
-  uint32_t serials_ = 0;
+  SharedTables* tables_;
+  size_t tables_taken_ = 0;
+  std::atomic<uint32_t>* serials_;
+  uint32_t serial_ = 0;
 };
 
 }  // namespace gramask

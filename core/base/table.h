@@ -1,89 +1,114 @@
-// Insert-only hash tables over objects in an arena.
+// Insert-only hash tables over objects in arenas. Any number of threads may use one.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <cstring>
+#include <thread>
 
 #include "base/arena.h"
 #include "base/hash.h"
+#include "base/published.h"
 
 namespace gramask {
 
 // Open addressing, in shards that grow one at a time so that no insertion pauses for long. A cell
-// is one word: an address, and some bits of the hash that spare most comparisons.
+// is one word: an address, and some bits of the hash that spare most comparisons. A look-up takes
+// no lock. An insertion locks its shard, and leaves outgrown cells to those who still read them.
 template <class T>
 class Table {
  public:
-  explicit Table(Arena& arena) : arena_(arena) {}
+  explicit Table(Arena& arena) : arena_(arena), shards_(arena.next_table<Shards>()) {}
 
   template <class Equal>
   T* find(uint64_t hash, Equal equal) const {
-    const Shard& shard = shards_[hash % kShards];
-    if (!shard.cells) return nullptr;
+    const Cells cells(shards_[hash % kShards].cells);
+    if (!cells.first) return nullptr;
     const uint64_t tag = hash >> kAddressBits;
-    for (uint32_t i = shard.home(tag); shard.cells[i].address; i = (i + 1) & shard.mask)
-      if (shard.cells[i].tag == tag && equal(*shard.cells[i].object()))
-        return shard.cells[i].object();
-    return nullptr;
+    for (uint32_t i = cells.home(tag);; i = (i + 1) & cells.mask) {
+      const uint64_t cell = cells.first[i];
+      if (!cell) return nullptr;
+      if (cell >> kAddressBits == tag && equal(*object_in(cell))) return object_in(cell);
+    }
   }
 
-  T* insert(uint64_t hash, const T& value) {
-    return adopt(hash, new (arena_.allocate<T>(1, std::max(alignof(T), size_t{8}))) T(value));
+  // The one object that is `equal`; if there is none yet, what `make` gives.
+  template <class Equal, class Make>
+  T* intern(uint64_t hash, Equal equal, Make make) {
+    if (T* known = find(hash, equal)) return known;
+    return insert(hash, make(), equal);
   }
 
-  // Adds an object that is already in the arena.
-  T* adopt(uint64_t hash, T* object) {
+  // Both give an equal object instead, if there is one. `equal` runs under the lock.
+  template <class Equal>
+  T* insert(uint64_t hash, const T& value, Equal equal) {
+    return adopt(hash, new (arena_.allocate<T>(1, std::max(alignof(T), size_t{8}))) T(value),
+                 equal);
+  }
+  template <class Equal>
+  T* adopt(uint64_t hash, T* object, Equal equal) {
     Shard& shard = shards_[hash % kShards];
-    if (shard.count >= shard.mask - shard.mask / 3) grow(shard);
-
-    place(shard, {reinterpret_cast<uintptr_t>(object) / 8, hash >> kAddressBits});
+    const Lock lock(shard);
+    if (T* known = find(hash, equal)) return known;
+    if (const uint32_t mask = Cells(shard.cells).mask; shard.count >= mask - mask / 3) grow(shard);
+    Cells(shard.cells)
+        .place(reinterpret_cast<uintptr_t>(object) / 8 | hash >> kAddressBits << kAddressBits);
     ++shard.count;
-    ++size_;
     return object;
   }
-
-  uint32_t size() const { return size_; }
 
  private:
   static constexpr size_t kShards = 64;
   static constexpr int kAddressBits = 45;  // of 48, less 3 for alignment
 
-  struct Cell {
-    uint64_t address : kAddressBits, tag : 64 - kAddressBits;
-
-    T* object() const { return reinterpret_cast<T*>(uint64_t{address} * 8); }
-  };
-
   struct Shard {
-    Cell* cells = nullptr;
-    uint32_t mask = 0, count = 0;
+    Published<uintptr_t> cells;  // their address, plus the logarithm of their number
+    uint32_t count = 0;
+    std::atomic<bool> is_locked = false;
+  };
+  using Shards = std::array<Shard, kShards>;
 
-    uint32_t home(uint64_t tag) const { return tag * (uint64_t{mask} + 1) >> (64 - kAddressBits); }
-    int block_power() const { return std::countr_one(mask) + 3; }
+  struct Lock {
+    explicit Lock(Shard& shard) : is_locked(shard.is_locked) {
+      while (is_locked.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
+    }
+    ~Lock() { is_locked.store(false, std::memory_order_release); }
+    std::atomic<bool>& is_locked;
   };
 
-  static void place(Shard& shard, Cell cell) {
-    uint32_t i = shard.home(cell.tag);
-    while (shard.cells[i].address) i = (i + 1) & shard.mask;
-    shard.cells[i] = cell;
+  struct Cells {
+    explicit Cells(uintptr_t packed)
+        : first(reinterpret_cast<Published<uint64_t>*>(packed & ~uintptr_t{63})),
+          mask((uint64_t{1} << (packed & 63)) - 1) {}
+    uint32_t home(uint64_t tag) const { return tag * (uint64_t{mask} + 1) >> (64 - kAddressBits); }
+    void place(uint64_t cell) const {
+      uint32_t i = home(cell >> kAddressBits);
+      while (first[i]) i = (i + 1) & mask;
+      first[i] = cell;
+    }
+    const Published<uint64_t>* first;
+    uint32_t mask;
+  };
+
+  static T* object_in(uint64_t cell) {
+    return reinterpret_cast<T*>(cell << (64 - kAddressBits) >> (61 - kAddressBits));
   }
 
   void grow(Shard& shard) {
-    Shard grown{nullptr, (2 * shard.mask + 1) | 7, shard.count};
-    grown.cells = static_cast<Cell*>(arena_.take_block(grown.block_power()));
-    if (shard.cells) {
-      for (const Cell& cell : std::span(shard.cells, shard.mask + 1))
-        if (cell.address) place(grown, cell);
-      arena_.return_block(shard.cells, shard.block_power());
-    }
-    shard = grown;
+    const Cells old(shard.cells);
+    const int power = old.first ? std::countr_one(old.mask) + 1 : 3;
+    void* block =
+        std::memset(arena_.allocate<uint64_t>(size_t{1} << power, 64), 0, size_t{8} << power);
+    const uintptr_t packed = reinterpret_cast<uintptr_t>(block) + power;
+    for (uint32_t i = 0; old.first && i <= old.mask; ++i)
+      if (const uint64_t cell = old.first[i]) Cells(packed).place(cell);
+    shard.cells = packed;
   }
 
   Arena& arena_;
-  std::array<Shard, kShards> shards_;
-  uint32_t size_ = 0;
+  Shards& shards_;
 };
 
 // The results of a function of two words: pointers to interned objects, or integers.
@@ -102,9 +127,9 @@ class Memo {
 
   template <class A, class B, class Compute>
   const Value& get(A first, B second, Compute compute) {
-    if (const Value* known = find(first, second)) return *known;
     const uint64_t a = (uint64_t)first, b = (uint64_t)second;
-    return table_.insert(hash(a, b), {a, b, compute()})->value;
+    const auto equal = [&](const Entry& e) { return e.a == a && e.b == b; };
+    return table_.intern(hash(a, b), equal, [&] { return Entry{a, b, compute()}; })->value;
   }
 
  private:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 
 namespace gramask {
 namespace {
@@ -44,11 +45,10 @@ uintptr_t find_stack_floor() {
 
 void Work::begin(uint64_t limit, Caller* caller) {
   spent_ = polled_at_ = 0;
-  limit_ = limit;
-  checkpoint_ = std::min(limit, kLongCall);
+  checkpoint_ = kLongCall;
   caller_ = caller;
   stack_floor_ = find_stack_floor();
-  next_step();
+  set_limit(limit);
 }
 
 void Work::begin_search(uint64_t limit, Caller* caller) {
@@ -56,14 +56,22 @@ void Work::begin_search(uint64_t limit, Caller* caller) {
   checkpoint_ = std::min(limit, kLongSearch);
 }
 
+void Work::leave_to_cold_run() {
+  std::exchange(cold_run_, nullptr)->check();
+  limit_ = kNoLimit;
+}
+
 void Work::pass_checkpoint(Caller* to_tell) {
+  const size_t bytes = watched_ ? watched_->bytes() - bytes_before_ : 0;
+  if (cold_run_ && (spent_ - step_began_ > limit_ || bytes > kMaxBytesPerStep / 8))
+    leave_to_cold_run();
   if (spent_ - step_began_ > limit_) {
     throw LimitError("one step needed more than " + std::to_string(limit_) +
                          " units of work; make the grammar simpler or less ambiguous, or raise the "
                          "limit `work`",
                      "work");
   }
-  if (watched_ && watched_->bytes() - bytes_before_ > kMaxBytesPerStep)
+  if (bytes > kMaxBytesPerStep && limit_ != kNoLimit)
     throw LimitError("one step needed more than 256 MiB, a fixed bound; make the grammar simpler");
   if (to_tell) to_tell->will_wait();
   if (caller_ && spent_ - polled_at_ >= kBetweenPolls) {

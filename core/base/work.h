@@ -28,10 +28,21 @@ struct Allowance {
   uint64_t limit = UINT64_MAX, spent = 0;
 };
 
+// Decides whether a step is within its limits, by taking it with empty caches. Throws if it is not.
+class ColdRun {
+ public:
+  virtual void check() = 0;
+
+ protected:
+  ~ColdRun() = default;
+};
+
 // A unit is roughly ten nanoseconds. Tables publish only finished entries, so the LimitError that
 // ends a call leaves them sound.
 class Work {
  public:
+  static constexpr uint64_t kNoLimit = UINT64_MAX;
+
   // A step may also make `watched` grow by no more than a fixed amount.
   explicit Work(const Arena* watched = nullptr) : watched_(watched) {}
 
@@ -47,6 +58,29 @@ class Work {
     return search();
   }
 
+  // A cache must not decide whether a step passes its limit. So a step that looks costly, by its
+  // own work or by what hits have spared it, is left to `cold_run`, and then has no limit here.
+  // A refused step leaves work in the cache, so each of the earlier `refusals` halves what is
+  // costly.
+  void begin_step(uint64_t limit, uint32_t refusals, ColdRun& cold_run) {
+    constexpr uint32_t kShareOfTheLimit = 4;   // as a power of two
+    constexpr uint64_t kQuickToRun = 1 << 18;  // under such a limit, every miss counts as costly
+    set_limit(limit < kQuickToRun ? 0 : limit >> std::min(kShareOfTheLimit + refusals, 63u));
+    cold_run_ = &cold_run;
+  }
+  void set_limit(uint64_t limit) {
+    next_step();
+    limit_ = limit, spared_ = 0, cold_run_ = nullptr;
+    checkpoint_ = std::min(checkpoint_, spent_ + std::min(limit, kNoLimit / 2));
+  }
+  // Small hits are left out: counted at each use, they would add up to far more than they cost.
+  void spare(uint64_t units) {
+    if (units <= limit_ / 4) [[likely]]
+      return;
+    if ((spared_ += units) / 8 > limit_ && cold_run_) leave_to_cold_run();
+  }
+  uint64_t spent_or_spared() const { return spent_ + spared_; }
+
   uint64_t spent() const { return spent_; }  // since `begin`
 
   // Starts the count again, between the tokens of a call that handles many.
@@ -59,6 +93,12 @@ class Work {
     spent_ += units;
     if (spent_ > checkpoint_) [[unlikely]]
       pass_checkpoint(caller_);
+  }
+
+  // Between steps that may all be hits, so that a long call of them still gives way.
+  void tick() {
+    set_limit(kNoLimit);
+    spend(10);
   }
 
   // For a call to the host, which needs the GIL: giving that up in between would only cost time.
@@ -79,13 +119,15 @@ class Work {
  private:
   void begin_search(uint64_t limit, Caller* caller);
   void pass_checkpoint(Caller* to_tell);
+  void leave_to_cold_run();
 
   const Arena* watched_;
   uint64_t spent_ = 0, step_began_ = 0, limit_ = UINT64_MAX, checkpoint_ = UINT64_MAX;
-  uint64_t polled_at_ = 0;
+  uint64_t spared_ = 0, polled_at_ = 0;
   size_t bytes_before_ = 0;
   uintptr_t stack_floor_ = 0;
   Caller* caller_ = nullptr;
+  ColdRun* cold_run_ = nullptr;
 };
 
 }  // namespace gramask

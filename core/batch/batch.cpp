@@ -7,47 +7,40 @@ namespace {
 
 constexpr size_t kMinEntriesForAThread = 12;  // fewer are done before it has woken
 
-// The entries of one engine.
-struct alignas(64) Queue {
-  const Engine* engine;
-  std::vector<uint32_t> entries;
-  size_t next = 0;
+// A run of entries. Each thread begins with its own, and so meets the same matchers at every step.
+struct alignas(64) Share {
+  std::atomic<size_t> next;
+  size_t end;
 };
 
-struct Worker final : Caller {};
+struct PoolThread final : Caller {};
 
 }  // namespace
 
 Failures for_each_matcher(List<Matcher*> matchers, Caller& caller,
                           const std::function<void(size_t, Caller&)>& visit) {
-  std::vector<Queue> queues;
   size_t threads = 1;
-  for (size_t i = 0; i < matchers.size(); ++i) {
-    if (!matchers[i]) continue;
-    const Engine* engine = &matchers[i]->engine();
-    auto queue = std::ranges::find(queues, engine, &Queue::engine);
-    if (queue == queues.end()) queue = queues.insert(queue, {engine});
-    queue->entries.push_back(i);
-    threads = std::max<size_t>(threads, engine->options().threads);
-  }
-  std::ranges::sort(queues, {}, &Queue::engine);  // so that a thread keeps meeting the same caches
-  threads = std::min(threads, matchers.size() / kMinEntriesForAThread);
+  if (const auto first = std::ranges::find_if(matchers, std::identity()); first != matchers.end())
+    threads = std::clamp<size_t>(matchers.size() / kMinEntriesForAThread, 1,
+                                 (*first)->engine().options().threads);
+  std::vector<Share> shares(threads);
+  for (size_t i = 0; i < threads; ++i)
+    shares[i].next = i * matchers.size() / threads,
+    shares[i].end = (i + 1) * matchers.size() / threads;
   if (matchers.size() >= kMinEntriesForAThread) caller.will_wait();
 
   Failures failures;
   std::mutex failures_mutex;
   run_together(threads, [&](size_t seat) {
-    Worker worker;
-    const size_t first = seat ? std::max(seat, seat * queues.size() / threads) : 0;
-    for (size_t turn = 0; turn < queues.size(); ++turn) {
-      Queue& queue = queues[(first + turn) % queues.size()];
-      for (size_t at;
-           (at = __atomic_fetch_add(&queue.next, 1, __ATOMIC_RELAXED)) < queue.entries.size();) {
+    PoolThread pool_thread;
+    for (size_t turn = 0; turn < threads; ++turn) {
+      Share& share = shares[(seat + turn) % threads];
+      for (size_t at; (at = share.next.fetch_add(1, std::memory_order_relaxed)) < share.end;) {
         try {
-          visit(queue.entries[at], seat ? worker : caller);
+          if (matchers[at]) visit(at, seat ? pool_thread : caller);
         } catch (const std::exception&) {
           std::lock_guard lock(failures_mutex);
-          failures.emplace_back(queue.entries[at], std::current_exception());
+          failures.emplace_back(at, std::current_exception());
         }
       }
     }

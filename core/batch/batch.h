@@ -1,9 +1,4 @@
-// Steps many matchers in one call.
-//
-// A cache miss holds the engine's lock, so one engine gives little to a second thread. A Python
-// engine with threads is therefore several engines here, one shard for each thread. Each thread
-// takes the entries of its own shard first, and then helps with the others, whose mask writes need
-// no lock.
+// Steps many matchers in one call, on as many threads as the engine of the first one has.
 #pragma once
 
 #include <exception>

@@ -1,5 +1,5 @@
-// The core calls these under an engine's lock, with or without the GIL. Whoever waits for that lock
-// has given up the GIL first, so taking it here cannot deadlock.
+// The core calls these with or without the GIL, and under no lock but that of their own matcher.
+// Whoever waits for that lock has given up the GIL first, so taking it here cannot deadlock.
 #include "bindings/python_host.h"
 
 #include <atomic>

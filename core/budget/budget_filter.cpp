@@ -27,6 +27,8 @@ BudgetFilter::BudgetFilter(ParserTables& tables, MaskCache& masks, TokenSets& se
       vocabulary_(tables.vocabulary),
       options_(tables.options),
       lengths_(arena_, work_, tables.terms, items_),
+      padded_(arena_, work_, tables.terms, items_),
+      shortest_values_(tables, lengths_),
       relaxed_(arena_),
       first_steps_(arena_),
       costs_(arena_),
@@ -34,11 +36,32 @@ BudgetFilter::BudgetFilter(ParserTables& tables, MaskCache& masks, TokenSets& se
       walked_(arena_),
       narrowed_(arena_) {}
 
+uint32_t BudgetFilter::assume_values(uint32_t values) {
+  const uint32_t rounded = values ? std::bit_ceil(std::min(values, DistinctValues::kPlenty)) : 0;
+  if (std::exchange(values_, rounded) != rounded)
+    padded_.pad(values_, [this](const Node* part) { return shortest_values_.cost(part, values_); });
+  return values_;
+}
+
 bool BudgetFilter::fits(const State* state, Length tokens) {
   const Length length = lengths_.of(state);
-  if (length <= tokens) return true;
+  if (length <= tokens * vocabulary_.longest_token() && padded().of(state) <= tokens) return true;
   return length < kEndless && length <= tokens * vocabulary_.longest_token() &&
          cost(state) <= tokens;
+}
+
+BudgetFilter::FirstPart BudgetFilter::first_part(const State* state) {
+  if (!values_ || !state->expects_distinct) return {};
+  work_.descend(4);
+  for (const auto [item, parent] : state->edges) {
+    for (const auto [start, then, part] : item->closure->calls)
+      if (part &&
+          lengths_.of(start) + lengths_.of(then) + lengths_.of(parent) == lengths_.of(state))
+        return {part, parser_.push(then, parent)};
+    if (!item->closure->nullable || lengths_.of(parent) != lengths_.of(state)) continue;
+    if (const FirstPart below = first_part(parent); below.part) return below;
+  }
+  return {};
 }
 
 // Control bytes come last: some vocabularies lack them.
@@ -71,7 +94,7 @@ std::vector<const State*> BudgetFilter::after_first_tokens(const State* state) {
   const Trie& trie = vocabulary_.ordinary();
   std::vector<const State*> found;
   TrieIndex index = Trie::kRoot;
-  for (const State* along = state; !along->nullable;) {
+  for (const State* along = state; !along->nullable && !first_part(along).part;) {
     const FirstStep next = first_step(along);
     if (next.byte < 0 || (index = trie.child(trie[index], next.byte)) == Trie::kRoot) break;
     along = next.after;
@@ -86,19 +109,22 @@ std::vector<const State*> BudgetFilter::after_first_tokens(const State* state) {
 // Every step shortens the completion, so this ends; it may be long, so it keeps its own stack.
 Length BudgetFilter::cost(const State* start) {
   const Length none = 0;
-  const auto known = [&](const State* s) { return s->nullable ? &none : costs_.find(s, 0); };
+  const auto known = [&](const State* s) { return s->nullable ? &none : costs_.find(key(s), 0); };
   for (std::vector<const State*> pending{start}; !pending.empty();) {
     const State* state = pending.back();
     const size_t waiting = pending.size();
     if (!known(state)) {
       // Past an action nothing is known, so each byte of the estimate counts as a token.
       Length minimum = first_step(state).after ? kEndless : lengths_.of(state);
-      for (const State* next : after_first_tokens(state)) {
+      const auto [part, after_part] = first_part(state);
+      const Length first = part ? shortest_values_.cost(part, values_) : 1;
+      for (const State* next : part ? std::vector{after_part} : after_first_tokens(state)) {
         work_.spend(4);
-        known(next) ? void(minimum = std::min(minimum, 1 + *known(next))) : pending.push_back(next);
+        known(next) ? void(minimum = std::min(minimum, first + *known(next)))
+                    : pending.push_back(next);
       }
       if (pending.size() > waiting) continue;
-      costs_.get(state, 0, [&] { return minimum; });
+      costs_.get(key(state), 0, [&] { return minimum; });
     }
     pending.pop_back();
   }
@@ -109,11 +135,11 @@ Length BudgetFilter::cost(const State* start) {
 // cache's steps.
 Length BudgetFilter::longest_after(const SuffixSet* suffixes, const State* state) {
   if (!suffixes->first.meets(state->first) && !state->expects_action) return 0;
-  return longest_.get(suffixes, state, [&] {
+  return longest_.get(suffixes, key(state), [&] {
     work_.descend(8);
     Length longest = 0;
     for (const auto [item, parent] : state->edges) {
-      longest = std::max(longest, longest_after(suffixes, item) + lengths_.of(parent));
+      longest = std::max(longest, longest_after(suffixes, item) + padded().of(parent));
       for (const SuffixSet* past_end : masks_.step(suffixes, item).context_dependent)
         longest = std::max(longest, longest_after(past_end, parent));
       if (item->closure->nullable) longest = std::max(longest, longest_after(suffixes, parent));
@@ -125,13 +151,13 @@ Length BudgetFilter::longest_after(const SuffixSet* suffixes, const State* state
 Length BudgetFilter::longest_after(const SuffixSet* suffixes, const Item* item) {
   const Closure& closure = items_.closure(item);
   if (!suffixes->first.meets(closure.first) && !closure.expects_action) return 0;
-  return longest_.get(suffixes, item, [&] {
+  return longest_.get(suffixes, key(item), [&] {
     work_.descend(8 + closure.scans.size() + closure.calls.size());
     Length longest = 0;
     const auto follow = [&](const Item* first, const Item* then, auto remainder) {
       const MaskCache::Step head = masks_.step(suffixes, first);
       if (!head.sets.empty() || head.action_paths || items_.closure(first).expects_action)
-        longest = std::max(longest, remainder() + lengths_.of(then));
+        longest = std::max(longest, remainder() + padded().of(then));
       for (const SuffixSet* left : head.context_dependent)
         longest = std::max(longest, longest_after(left, then));
     };
@@ -151,10 +177,10 @@ Length BudgetFilter::longest_after(const SuffixSet* suffixes, const Item* item) 
 
 // The same for the tokens that are read whole. Those that no set names are all read alike.
 Length BudgetFilter::longest_after_whole_token(const State* state) {
-  return longest_.get(nullptr, state, [&] {
+  return longest_.get(nullptr, key(state), [&] {
     Length longest = 0;
     const auto reach = [&](const State* next) {
-      if (next != parser_.dead()) longest = std::max(longest, lengths_.of(next));
+      if (next != parser_.dead()) longest = std::max(longest, padded().of(next));
     };
     const Trie& special = vocabulary_.special();
     for (TokenId token : special.tokens_below(special[Trie::kRoot]))
@@ -185,7 +211,7 @@ const State* BudgetFilter::relaxed(const State* state) {
 
 void BudgetFilter::judge(const State* after, List<TokenId> ids, Verdict& verdict) {
   if (ids.empty() || after == parser_.dead()) return;
-  verdict.longest = std::max(verdict.longest, lengths_.of(after));
+  verdict.longest = std::max(verdict.longest, padded().of(after));
   if (!fits(after, verdict.tokens))
     verdict.unfit.insert(verdict.unfit.end(), ids.begin(), ids.end());
 }
@@ -212,7 +238,7 @@ const TokenSet* BudgetFilter::narrow(const State* state, Length tokens) {
   for (TokenId token = 0; state->whole_tokens && token < vocabulary_.size(); ++token)
     if (has_token_sets || vocabulary_.is_special(token))
       judge(parser_.relaxed(parser_.after_token(state, token)), {&token, 1}, verdict);
-  walked_.get(state, 0, [&] { return verdict.longest; });
+  walked_.get(key(state), 0, [&] { return verdict.longest; });
   if (verdict.unfit.empty()) return nullptr;
   MaskWord* mask = sets_.draft(masks_.allowed(state));
   for (TokenId token : verdict.unfit) clear_bit(mask, token);
@@ -220,16 +246,17 @@ const TokenSet* BudgetFilter::narrow(const State* state, Length tokens) {
 }
 
 bool BudgetFilter::is_ample(const State* state, Length tokens) {
+  if (!options_.uses(Optimisation::kAmple)) return false;
   if (longest_after(masks_.all_tokens(), state) <= tokens &&
       (!state->whole_tokens || longest_after_whole_token(state) <= tokens))
     return true;
-  const Length* longest = walked_.find(state, 0);
+  const Length* longest = walked_.find(key(state), 0);
   return longest && *longest <= tokens;
 }
 
 const TokenSet* BudgetFilter::narrowed(const State* state, Length tokens) {
-  if (options_.uses(Optimisation::kAmple) && is_ample(state, tokens)) return nullptr;
-  return narrowed_.get(state, tokens, [&] { return narrow(state, tokens); });
+  if (is_ample(state, tokens)) return nullptr;
+  return narrowed_.get(key(state), tokens, [&] { return narrow(state, tokens); });
 }
 
 }  // namespace gramask

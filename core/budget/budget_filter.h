@@ -9,7 +9,7 @@
 // this bound, no token is looked at.
 #pragma once
 
-#include "budget/lengths.h"
+#include "budget/shortest_values.h"
 #include "masks/mask_cache.h"
 
 namespace gramask {
@@ -18,9 +18,15 @@ class BudgetFilter {
  public:
   BudgetFilter(ParserTables& tables, MaskCache& masks, TokenSets& sets);
 
+  // From now on, a distinct part that has not begun costs as if so many values were taken. Gives
+  // the number that it was rounded up to. States must be relaxed.
+  uint32_t assume_values(uint32_t values);
+
   bool fits(const State* state, Length tokens);
-  Length cost(const State* state);
+  // Whether a bound shows that a completion fits after every token.
+  bool is_ample(const State* state, Length tokens);
   Lengths& lengths() { return lengths_; }
+  ShortestValues& shortest_values() { return shortest_values_; }
 
   // The allowed tokens after which a completion fits in `tokens` more; null if that is all of them.
   const TokenSet* narrowed(const State* state, Length tokens);
@@ -38,13 +44,25 @@ class BudgetFilter {
     std::vector<TokenId> unfit;
   };
 
+  // A distinct part with which the known completion begins, and the state after it.
+  struct FirstPart {
+    const Node* part = nullptr;
+    const State* after = nullptr;
+  };
+
+  Lengths& padded() { return values_ ? padded_ : lengths_; }
+  // Entries are kept apart for each number of values.
+  uint64_t key(const void* subject) const {
+    return reinterpret_cast<uintptr_t>(subject) | uint64_t(std::bit_width(values_)) << 56;
+  }
+  Length cost(const State* state);
+  FirstPart first_part(const State* state);
   FirstStep first_step(const State* state);
   std::vector<const State*> after_first_tokens(const State* state);
 
   Length longest_after(const SuffixSet* suffixes, const State* state);
   Length longest_after(const SuffixSet* suffixes, const Item* item);
   Length longest_after_whole_token(const State* state);
-  bool is_ample(const State* state, Length tokens);
 
   const State* relaxed(const State* state);
   void judge(const State* after, List<TokenId> ids, Verdict& verdict);
@@ -59,7 +77,9 @@ class BudgetFilter {
   TokenSets& sets_;
   const Vocabulary& vocabulary_;
   const Options& options_;
-  Lengths lengths_;
+  Lengths lengths_, padded_;
+  ShortestValues shortest_values_;
+  uint32_t values_ = 0;
   Memo<const State*> relaxed_;
   Memo<FirstStep> first_steps_;
   Memo<Length> costs_, longest_;

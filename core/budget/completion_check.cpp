@@ -1,18 +1,6 @@
 #include "budget/completion_check.h"
 
 namespace gramask {
-namespace {
-
-// Calls `visit(token, length)` for each token that `text` begins with.
-template <class Visit>
-void for_each_first_token(std::string_view text, const Trie& trie, Visit visit) {
-  TrieIndex index = Trie::kRoot;
-  for (size_t i = 0; i < text.size() && (index = trie.child(trie[index], text[i])); ++i)
-    for (TokenId token : trie.tokens_at(trie[index])) visit(token, i + 1);
-}
-
-}  // namespace
-
 std::vector<uint32_t> fewest_tokens(std::string_view text, const Trie& trie) {
   std::vector<uint32_t> fewest(text.size() + 1);
   for (size_t offset = text.size(); offset--;) {

@@ -35,6 +35,14 @@ class CompletionCheck {
   std::map<Configurations, bool> verdicts_;
 };
 
+// Calls `visit(token, length)` for each token that `text` begins with.
+template <class Visit>
+void for_each_first_token(std::string_view text, const Trie& trie, Visit visit) {
+  TrieIndex index = Trie::kRoot;
+  for (size_t i = 0; i < text.size() && (index = trie.child(trie[index], text[i])); ++i)
+    for (TokenId token : trie.tokens_at(trie[index])) visit(token, i + 1);
+}
+
 // For each offset in `text`, and for its end, the fewest tokens that spell what follows. A byte
 // that no token spells counts as one.
 std::vector<uint32_t> fewest_tokens(std::string_view text, const Trie& trie);

@@ -53,7 +53,7 @@ Lengths::Lengths(Arena& arena, Work& work, Terms& terms, Items& items)
 
 Length Lengths::of(const State* state) {
   if (state->nullable) return 0;
-  return known_.get(state, 0, [&] {
+  return known_.get(state, values_, [&] {
     work_.descend(4);
     Length minimum = kEndless;
     for (const Edge& edge : state->edges)
@@ -64,7 +64,7 @@ Length Lengths::of(const State* state) {
 
 Length Lengths::of(const Item* item) {
   if (item->is_done()) return 0;
-  return known_.get(item, 0, [&] {
+  return known_.get(item, values_, [&] {
     work_.descend(4);
     return capped(of_head(item) + of(item->tail));
   });
@@ -161,7 +161,7 @@ Length Lengths::of_climb(const Item* climb) {
     work_.spend(after[corner].size());
     return minimum;
   };
-  return recursive_.get(climb->subject, 0, [&] {
+  return recursive_.get(climb->subject, values_, [&] {
     return arena_.copy<Length>(least_solution(after.size(), improved));
   })[climb->low];
 }
@@ -208,13 +208,14 @@ Length Lengths::of_composite(const Node* node, OfChild of_child) {
 
 Length Lengths::of_node(const Node* node) {
   if (node->nullable) return 0;
-  return known_.get(node, 0, [&]() -> Length {
+  return known_.get(node, values_, [&]() -> Length {
     if (node->kind == NodeKind::kLiteral || node->kind == NodeKind::kMarker)
       return node->text.size();
     if (node->regular) return of_text(terms_.of(node), Quoting::plain_utf8());
     if (node->kind == NodeKind::kQuoted)
       return of_text(terms_.of(node->child()), Quoting::of(node));
     if (node->kind == NodeKind::kTokens) return 1;
+    if (node->kind == NodeKind::kDistinct && values_) return of_part_(node);
     if (node->kind == NodeKind::kAction) {
       const bool has_text = is_slot(node) && node->child()->kind != NodeKind::kEmpty;
       return has_text ? of_node(node->child()) + kSlackOfASlot : 0;
@@ -237,7 +238,7 @@ Length Lengths::of_rule(const Node* rule) {
     };
     return of_open(of_open, group->children[member]);
   };
-  return recursive_.get(group, 0, [&] {
+  return recursive_.get(group, values_, [&] {
     return arena_.copy<Length>(least_solution(group->children.size(), improved));
   })[rule->index];
 }

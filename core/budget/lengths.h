@@ -4,6 +4,8 @@
 // is estimated, as the length of its `like` and a little more.
 #pragma once
 
+#include <functional>
+
 #include "parser/parser.h"
 
 namespace gramask {
@@ -16,6 +18,11 @@ inline constexpr Length kEndless = Length{1} << 31;
 class Lengths {
  public:
   Lengths(Arena& arena, Work& work, Terms& terms, Items& items);
+
+  // From now on a distinct part has this length, which may depend on `values` too.
+  void pad(uint32_t values, std::function<Length(const Node*)> of_part) {
+    values_ = values, of_part_ = std::move(of_part);
+  }
 
   Length of(const State* state);
   Length of(const Item* item);
@@ -37,6 +44,8 @@ class Lengths {
   Work& work_;
   Terms& terms_;
   Items& items_;
+  uint32_t values_ = 0;
+  std::function<Length(const Node*)> of_part_;
   Memo<Length> known_;            // of states, items and nodes
   Memo<Length> texts_;            // by term and quoting
   Memo<List<Length>> recursive_;  // of a group's rules, and of a rule's left corners

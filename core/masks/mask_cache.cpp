@@ -31,8 +31,24 @@ MaskCache::MaskCache(ParserTables& tables, TokenSets& sets, const Trie& trie, Co
       partial_masks_(arena_),
       named_sets_(arena_) {}
 
+// A look-up that tells `work_` what a hit has spared it.
+template <class Value, class Compute>
+Value MaskCache::counted(InlineMemo<Value>& memo, const InlineBucket& bucket,
+                         const SuffixSet* suffixes, const void* subject, Compute compute) {
+  bool is_hit = true;
+  const Value& value = memo.get(bucket, suffixes, subject, [&] {
+    const uint64_t before = work_.spent_or_spared();
+    Value made = compute();
+    made.work = work_.spent_or_spared() - before;
+    is_hit = false;
+    return made;
+  });
+  if (is_hit) work_.spare(value.work);
+  return value;
+}
+
 const MaskUnion* MaskCache::build_mask(const State* state) {
-  ++counters_.misses;
+  counters_.miss();
   const State* relaxed = parser_.relaxed(state);
   const MaskUnion* all = relaxed == state ? build_relaxed_mask(state) : mask(relaxed);
   state->reaches_action = relaxed->reaches_action;
@@ -74,7 +90,7 @@ const MaskUnion* MaskCache::build_relaxed_mask(const State* state) {
 }
 
 MaskCache::PartialMask MaskCache::partial_mask(const SuffixSet* suffixes, const State* state) {
-  return partial_masks_.get(state->partial_masks, suffixes, state, [&] {
+  return counted(partial_masks_, state->partial_masks, suffixes, state, [&] {
     Sets found(set_stack_);
     const bool reaches_action = gather(suffixes, state, found);
     sets_.tidy(found);
@@ -132,25 +148,29 @@ const TokenSet* MaskCache::resolve(const Node* token_set) {
 
 MaskCache::Step MaskCache::step(const SuffixSet* suffixes, const Item* item, int depth) {
   if (options_.uses(Optimisation::kClamp)) item = items_.clamp(item);
-  const bool is_lone_scan = item->tail == items_.done() && item->kind <= ItemKind::kPartial;
   const bool can_begin = item->is_literal() ? suffixes->first.has(item->bytes()[0])
                                             : suffixes->first.meets(items_.closure(item).first);
   if (!can_begin) return {};
-  ++counters_.lookups;
-  return steps_.get(item->steps, suffixes, item, [&] {
-    ++counters_.misses;
-    work_.descend(20);
-    if (const auto walk = is_lone_scan ? bounded_walker_.walk(suffixes, item) : std::nullopt)
-      return Step{arena_.copy<const TokenSet*>(walk->tokens),
-                  arena_.copy<const SuffixSet*>(walk->context_dependent)};
-    if (is_lone_scan) return stored(walk_scan(suffixes, item));
-    const bool splits = options_.uses(Optimisation::kSplit) && depth < kDeepestSplit &&
-                        suffixes->tokens >= kMinTokensToSplit;
-    if (splits || items_.closure(item).expects_distinct) return split(suffixes, item, depth);
-    const Walk walk = walker_.walk(suffixes, item);
-    return walk.needs_split ? split(suffixes, item, depth)
-                            : stored(walk);  // only a split tells where
-  });
+  counters_.look_up();
+  return counted(steps_, item->steps, suffixes, item,
+                 [&] { return compute_step(suffixes, item, depth); });
+}
+
+MaskCache::Step MaskCache::compute_step(const SuffixSet* suffixes, const Item* item, int depth) {
+  counters_.miss();
+  work_.descend(20);
+  if (item->tail == items_.done() && item->kind <= ItemKind::kPartial) {
+    if (const auto walk = bounded_walker_.walk(suffixes, item))
+      return {arena_.copy<const TokenSet*>(walk->tokens),
+              arena_.copy<const SuffixSet*>(walk->context_dependent)};
+    return stored(walk_scan(suffixes, item));
+  }
+  const bool splits = options_.uses(Optimisation::kSplit) && depth < kDeepestSplit &&
+                      suffixes->tokens >= kMinTokensToSplit;
+  if (splits || items_.closure(item).expects_distinct) return split(suffixes, item, depth);
+  const Walk walk = walker_.walk(suffixes, item);
+  return walk.needs_split ? split(suffixes, item, depth)
+                          : stored(walk);  // only a split tells where
 }
 
 // Steps each scan and each call of the closure by itself, and then its tail on the suffixes that

@@ -18,8 +18,12 @@
 namespace gramask {
 
 // Of whole masks and of steps.
+// Only their own thread writes them.
 struct Counters {
-  uint64_t lookups = 0, misses = 0;
+  Published<uint64_t> lookups, misses;
+
+  void look_up() { lookups = lookups + 1; }
+  void miss() { misses = misses + 1; }
 };
 
 class MaskCache {
@@ -38,17 +42,20 @@ class MaskCache {
     TokenSetList sets;
     List<const SuffixSet*> context_dependent;
     const List<ActionPath>* action_paths = nullptr;
+    uint64_t work = 0;  // that it took
   };
 
   struct PartialMask {
     TokenSetList sets;
     bool reaches_action;
+    uint64_t work;
   };
 
   // The tokens that may follow in this state, stop tokens apart.
   const MaskUnion* mask(const State* state) {
-    ++counters_.lookups;
-    return state->mask ? state->mask : state->mask = build_mask(state);
+    counters_.look_up();
+    const MaskUnion* known = state->mask;
+    return known ? known : state->mask = build_mask(state);
   }
   // The same, with those that would repeat a distinct value.
   TokenSetList allowed(const State* state) { return sets_.use(mask(parser_.relaxed(state))); }
@@ -64,12 +71,16 @@ class MaskCache {
  private:
   using Sets = Scratch<const TokenSet*>;
 
+  template <class Value, class Compute>
+  Value counted(InlineMemo<Value>& memo, const InlineBucket& bucket, const SuffixSet* suffixes,
+                const void* subject, Compute compute);
   const MaskUnion* build_mask(const State* state);
   const MaskUnion* build_relaxed_mask(const State* state);
   bool gather(const SuffixSet* suffixes, const State* state, Sets& found);
   bool gather_special_tokens(const State* state, const TrieNode& node, std::vector<TokenId>& found);
   const TokenSet* resolve(const Node* token_set);
 
+  Step compute_step(const SuffixSet* suffixes, const Item* item, int depth);
   Step split(const SuffixSet* suffixes, const Item* item, int depth);
   Walk walk_scan(const SuffixSet* suffixes, const Item* scan);
   Walk cached_walk(const SuffixSet* suffixes, const Item* scan);

@@ -12,7 +12,7 @@
 
 namespace gramask {
 
-// Not thread-safe.
+// One for each thread.
 class Repeats {
  public:
   Repeats(ParserTables& tables, TokenSets& sets);

@@ -51,12 +51,12 @@ const SuffixSet* SuffixSets::of(std::vector<SuffixEntry>& entries) {
     return std::ranges::equal(suffixes.entries, entries);
   };
   if (const SuffixSet* known = table_.find(hash, equal)) return known;
-  SuffixSet suffixes{.entries = arena_.copy<SuffixEntry>(entries), .serial = table_.size()};
+  SuffixSet suffixes{.entries = arena_.copy<SuffixEntry>(entries), .serial = arena_.next_serial()};
   for (SuffixEntry entry : entries) {
     suffixes.first.add(byte_of(entry));
     suffixes.tokens += trie_.tokens_below(trie_[index_of(entry)]).size();
   }
-  return table_.insert(hash, suffixes);
+  return table_.insert(hash, suffixes, equal);
 }
 
 }  // namespace gramask

@@ -43,7 +43,7 @@ const TokenSet* TokenSets::of_mask(const MaskWord* mask) {
   if (const TokenSet* known = by_content_.find(hash, equal)) return known;
   MaskWord* stored = arena_.allocate<MaskWord>(words_, 64);
   std::copy_n(mask, words_, stored);
-  return by_content_.insert(hash, {stored, {}, arena_.next_serial()});
+  return by_content_.insert(hash, {stored, {}, arena_.next_serial()}, equal);
 }
 
 // The time depends only on the number of ids: `marks_` is clear between calls, and the hash ignores
@@ -61,13 +61,16 @@ const TokenSet* TokenSets::merge_sparse(TokenSetList sets) {
     }
   }
   const auto is_marked = [&](TokenId token) { return has_bit(marks_.data(), token); };
-  const TokenSet* known = by_content_.find(hash, [&](const TokenSet& set) {
+  const auto equal = [&](const TokenSet& set) {
     return set.ids.size() == ids_.size() && std::ranges::all_of(set.ids, is_marked);
-  });
+  };
+  const auto store = [&] {
+    return TokenSet{nullptr, arena_.copy<TokenId>(ids_), arena_.next_serial()};
+  };
+  const TokenSet* sparse =
+      ids_.size() <= max_ids_ ? by_content_.intern(hash, equal, store) : nullptr;
   for (TokenId token : ids_) marks_[token >> 5] = 0;
-  if (known) return known;
-  if (ids_.size() > max_ids_) return of_mask(draft(sets));
-  return by_content_.insert(hash, {nullptr, arena_.copy<TokenId>(ids_), arena_.next_serial()});
+  return sparse ? sparse : of_mask(draft(sets));
 }
 
 MaskWord* TokenSets::draft(TokenSetList sets) {
@@ -126,9 +129,8 @@ const MaskUnion* TokenSets::union_of(Scratch<const TokenSet*>& sets) {
   if (cost <= 3 * max_ids_ || !options_.uses(Optimisation::kMerge))
     return arena_.make(MaskUnion{arena_.copy(list)});
   const uint64_t hash = hash_values(list);
-  const MaskUnion* known =
-      unions_.find(hash, [&](const MaskUnion& p) { return std::ranges::equal(p.sets, list); });
-  return known ? known : unions_.insert(hash, {arena_.copy(list), {}, true});
+  const auto equal = [&](const MaskUnion& other) { return std::ranges::equal(other.sets, list); };
+  return unions_.intern(hash, equal, [&] { return MaskUnion{arena_.copy(list), {}, true}; });
 }
 
 const MaskUnion* TokenSets::without(const MaskUnion* mask_union, List<TokenId> barred) {
@@ -136,9 +138,12 @@ const MaskUnion* TokenSets::without(const MaskUnion* mask_union, List<TokenId> b
 }
 
 TokenSetList TokenSets::use(const MaskUnion* mask_union) {
-  if (mask_union->is_costly && !mask_union->merged && ++mask_union->uses >= kUsesBeforeMerging)
-    mask_union->merged = merge(mask_union->sets);
-  return mask_union->merged ? TokenSetList(&mask_union->merged, 1) : mask_union->sets;
+  if (!mask_union->is_costly) return mask_union->sets;
+  if (!mask_union->merged) {
+    if ((mask_union->uses = mask_union->uses + 1) < kUsesBeforeMerging) return mask_union->sets;
+    mask_union->merged = arena_.make(merge(mask_union->sets));
+  }
+  return {static_cast<const TokenSet* const*>(mask_union->merged), 1};
 }
 
 }  // namespace gramask

@@ -24,8 +24,8 @@ struct MaskUnion {
   TokenSetList sets;
   List<TokenId> barred;  // taken out of the union again
   bool is_costly;        // to write, compared with one dense mask; then interned, to count its uses
-  mutable uint8_t uses;
-  mutable const TokenSet* merged;
+  Published<uint8_t> uses;
+  Published<const TokenSet* const*> merged;
 };
 
 class TokenSets {

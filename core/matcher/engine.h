@@ -2,12 +2,11 @@
 //
 // Everything cached lives in the append-only tables of the current epoch. When those are full, a
 // new, empty epoch begins. A matcher points into an epoch but does not keep it alive: it notices
-// the change at its next call and replays its tokens, so an idle matcher pins nothing.
+// the change at its next call and replays its tokens, so an idle matcher pins nothing for long.
 #pragma once
 
-#include <memory>
+#include <atomic>
 #include <mutex>
-#include <thread>
 
 #include "matcher/epoch.h"
 
@@ -18,55 +17,67 @@ struct Stats {
 };
 
 class Engine {
+  // Holds a lease between calls, so that a call takes no lock and counts no reference.
+  struct alignas(64) Seat {
+    std::atomic<bool> is_taken = true;
+    Epoch::Lease lease;
+    Seat* next;
+  };
+
  public:
   Engine(std::shared_ptr<const Vocabulary> vocabulary, const Options& options);
   ~Engine();
 
-  // Sole use of the engine's tables and of all its matchers, with a fresh work budget.
+  // The use of a worker of the current epoch, for one call.
   class Session {
    public:
     // Freeing garbage can wait for a new request, which servers begin off their decoding thread.
     Session(Engine& engine, Caller& caller, bool is_new_request = false);
-    ~Session() {
-      if (lock_) engine_.holder_.store({}, std::memory_order_relaxed);
-    }
+    Session(const Session&) = delete;
+    ~Session();
 
-    Epoch* operator->() const { return engine_.epoch_.get(); }
-    Epoch& operator*() const { return *engine_.epoch_; }
-
-    // Ends the session early; the tables stay readable while the result is held.
-    std::shared_ptr<const Epoch> release();
+    Worker* operator->() const { return seat_.lease.worker(); }
+    Worker& operator*() const { return *seat_.lease.worker(); }
 
    private:
     Engine& engine_;
-    std::shared_ptr<Epoch> retired_;  // freed after the lock is
-    std::unique_lock<std::mutex> lock_;
+    Caller& caller_;
+    Seat& seat_;
   };
 
   const Vocabulary& vocabulary() const { return *vocabulary_; }
   const Options& options() const { return options_; }
+
   Stats stats(Caller& caller);
-  void clear(Caller& caller);
+  void clear();
+  // Has no worker if that epoch is gone.
+  Epoch::Lease lease_of(const Handover& handover);
 
   // From now until an eviction, this grammar's masks walk one token for each class.
   void use_classes(const NodeRef& grammar, const std::vector<uint32_t>& classes, Caller& caller);
-
-  // Builds the mask that follows `output`, once no matcher is waiting. Says whether anything
-  // can follow, and how much work that took.
+  // Builds the mask that follows `output`. Gives whether anything can, and the work done.
   std::pair<bool, uint64_t> warm(const NodeRef& grammar, std::string_view output, Caller& caller);
 
  private:
   class Registry;
 
-  std::shared_ptr<Epoch> renew();
+  Seat& take_seat();
+  void refresh(Seat& seat, Caller& caller, bool is_new_request);
+  void renew(uint32_t number);
+  void begin_epoch();
+  void forget_threads();
 
   const std::shared_ptr<const Vocabulary> vocabulary_;
   const Options options_;
-  std::mutex mutex_;
-  std::atomic<std::thread::id> holder_;
-  std::atomic<int> waiting_ = 0;
-  bool is_torn_ = false;  // the process was forked while another thread held the lock
+  uint64_t id_;  // unique in the process; a thread remembers its last seat by it
+  std::atomic<Seat*> seats_ = nullptr;
+  std::atomic<uint32_t> epoch_number_ = 0;
+  std::atomic<bool> keeps_last_epoch_ = false;
+
+  std::mutex mutex_;  // guards the rest, and is never held for long
   std::shared_ptr<Epoch> epoch_;
+  std::shared_ptr<Handover> handover_;
+  std::weak_ptr<Handover> last_handover_;
   Stats retired_;
 };
 

@@ -1,74 +1,79 @@
-// An epoch is an engine's caches between two evictions: append-only, shared by all grammars, and
-// freed as a whole.
+// An epoch is an engine's caches between two evictions: append-only, shared by all grammars and all
+// threads, and freed as a whole.
+//
+// No call holds a lock while it works. Tables are read without one, and two threads that miss the
+// same entry both compute it. The epoch's own lock covers only its lists of grammars and workers.
 #pragma once
 
-#include <memory>
-#include <unordered_map>
+#include <mutex>
 
-#include "budget/budget_filter.h"
-#include "scopes/spanning_tokens.h"
+#include "matcher/worker.h"
 
 namespace gramask {
 
-// Not thread-safe, but a token set never changes and may be read without a lock.
-class Epoch : public ParserTables {
+// Keeps an epoch that has ended, for the matchers whose histories are too long to replay at once.
+// Those matchers own it. The engine's lock guards it.
+struct Handover {
+  std::shared_ptr<Epoch> epoch;
+};
+
+class Epoch : public std::enable_shared_from_this<Epoch> {
  public:
-  // A grammar that has been used here. Holding its nodes keeps the entries that name them valid.
-  struct GrammarEntry {
-    struct Classes {
-      Trie trie;
-      MaskCache masks;
+  // Sole use of one worker. It keeps the epoch alive.
+  class Lease {
+   public:
+    Lease() = default;
+    explicit Lease(std::shared_ptr<Epoch> epoch);
+    Lease(Lease&& other) noexcept { *this = std::move(other); }
+    Lease& operator=(Lease&& other) noexcept {
+      epoch_.swap(other.epoch_), std::swap(worker_, other.worker_);
+      return *this;
+    }
+    ~Lease();
 
-      Classes(Epoch& epoch, Trie representatives)
-          : trie(std::move(representatives)), masks(epoch, epoch.sets, trie, epoch.counters) {}
-    };
+    Worker* worker() const { return worker_; }
+    const std::shared_ptr<Epoch>& epoch() const { return epoch_; }
 
-    NodeRef grammar;
-    size_t bytes = 0;  // built while it was being served
-    uint64_t last_admitted = 0;
-    std::unique_ptr<Classes> classes;
+   private:
+    std::shared_ptr<Epoch> epoch_;
+    Worker* worker_ = nullptr;
   };
 
-  Epoch(const Vocabulary& vocabulary, const Options& options);
+  Epoch(const Vocabulary& vocabulary, const Options& options,
+        std::weak_ptr<Handover> handover = {});
 
-  // Both make this grammar the one being served, to which new memory is charged.
-  GrammarEntry& admit(const NodeRef& grammar);
-  void serve(GrammarEntry& entry) {
-    if (&entry != served_) settle_account(), served_ = &entry;
-  }
+  // The worker then serves this grammar.
+  GrammarEntry& admit(const NodeRef& grammar, Worker& worker);
+  void use_classes(GrammarEntry& entry, Trie representatives, Worker& worker);
 
-  // For the grammar that is being served.
-  void use_classes(Trie representatives);
-  const MaskUnion* mask(const State* state) {
-    return (served_->classes ? served_->classes->masks : masks).mask(state);
-  }
-  TokenSetList allowed(const State* state) { return sets.use(mask(state)); }
-
+  size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
   // Memory that live matchers need is no reason to evict, or they would replay at every step.
-  bool is_full() const { return arena.bytes() > std::max(options.cache_bytes, 2 * carried_bytes); }
-  bool is_mostly_garbage() { return arena.bytes() > next_review_ && review(); }
-  uint64_t hits() const { return counters.lookups - counters.misses; }
-  uint64_t misses() const { return counters.misses; }
+  size_t capacity() const {
+    return std::max(options_.cache_bytes, 2 * carried_bytes.load(std::memory_order_relaxed));
+  }
+  bool is_mostly_garbage() { return bytes() > next_review_ && review(); }
+  std::pair<uint64_t, uint64_t> hits_and_misses();
 
-  const uint32_t number;     // unique in the process
-  size_t carried_bytes = 0;  // built by replaying live matchers
-  Counters counters;
-  TokenSets sets;
-  MaskCache masks;  // for grammars without classes
-  BudgetFilter budget_filter;
-  Environments environments;
-  Interpreter interpreter;
-  SpanningTokens spanning_tokens;
-  Configurations next_configs;  // scratch, so that a step allocates nothing
+  const uint32_t number;  // unique in the process, and never 0
+  const std::weak_ptr<Handover> handover;
+  std::atomic<size_t> carried_bytes = 0;  // built by replaying live matchers
 
  private:
-  void settle_account();
+  friend class Worker;
+
   bool review();
 
+  const Vocabulary& vocabulary_;
+  const Options options_;
+  SharedTables tables_;
+  std::atomic<size_t> next_review_ = 0;
+  std::mutex mutex_;
   std::unordered_map<const Node*, GrammarEntry> entries_;
-  GrammarEntry* served_ = nullptr;
-  size_t accounted_bytes_ = 0, next_review_ = 0;
+  std::vector<std::unique_ptr<Worker>> workers_;
+  std::vector<Worker*> idle_;
   uint64_t admissions_ = 0;
+  alignas(64) std::atomic<size_t> bytes_ = 0;
+  std::atomic<uint32_t> serials_ = 0;
 };
 
 }  // namespace gramask

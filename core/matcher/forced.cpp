@@ -51,33 +51,40 @@ void move_on(Configurations& configs, std::string& output, char byte, Interprete
 }  // namespace
 
 std::string Matcher::forced_bytes(Caller& caller) {
-  Engine::Session session(*engine_, caller);
-  Configurations configs = closed(*session);
-  const Extension forced(history_.output, {});
-  for (int byte;
-       forced.size() < kMaxForcedBytes && (byte = only_byte(configs, session->parser)) >= 0;)
-    move_on(configs, history_.output, byte, session->interpreter);
-  return history_.output.substr(history_.output.size() - forced.size());
+  return call(caller, &Matcher::find_forced_bytes);
 }
 
 size_t Matcher::first_open_offset(std::string_view forced, Caller& caller) {
-  Engine::Session session(*engine_, caller);
-  Configurations configs = closed(*session);
+  return call(caller,
+              [&](Matcher& self, Worker& worker) { return self.find_open_offset(forced, worker); });
+}
+
+std::string Matcher::find_forced_bytes(Worker& worker) {
+  Configurations configs = closed(worker);
+  const Extension forced(history_.output, {});
+  for (int byte;
+       forced.size() < kMaxForcedBytes && (byte = only_byte(configs, worker.parser)) >= 0;)
+    move_on(configs, history_.output, byte, worker.interpreter);
+  return history_.output.substr(history_.output.size() - forced.size());
+}
+
+size_t Matcher::find_open_offset(std::string_view forced, Worker& worker) {
+  Configurations configs = closed(worker);
   if (configs.empty()) return 0;
   const Extension restored(history_.output, {});
   const Trie& special = vocabulary().special();
   for (size_t offset = 0; offset < forced.size(); ++offset) {
     if (has_allowed_token_below<&Parser::after_special_byte>(special[Trie::kRoot], configs, special,
-                                                             *session))
+                                                             worker))
       return offset;
-    move_on(configs, history_.output, forced[offset], session->interpreter);
+    move_on(configs, history_.output, forced[offset], worker.interpreter);
   }
   const Trie& trie = vocabulary().ordinary();
   const size_t reach = std::min<size_t>(forced.size(), vocabulary().longest_token());
   for (size_t offset = forced.size() - reach; offset < forced.size(); ++offset) {
     const TrieIndex index = trie.find(forced.substr(offset));
     if (index != Trie::kRoot &&
-        has_allowed_token_below<&Parser::after_byte>(trie[index], configs, trie, *session))
+        has_allowed_token_below<&Parser::after_byte>(trie[index], configs, trie, worker))
       return offset;
   }
   return forced.size();

@@ -1,5 +1,7 @@
 // Computes an item's closure, which is Earley's predict step. A `predict_` function adds the ways
 // to begin a non-empty match of its subject; its caller handles the empty match.
+#include <set>
+
 #include "parser/state.h"
 
 namespace gramask {
@@ -88,15 +90,16 @@ void Items::add_first(const Item* scan, ByteSet& first) {
 }
 
 const Closure* Items::compute_closure(const Item* item) {
+  const uint64_t work_before = work_.spent_or_spared();
   work_.descend(10);
   Closure result;
   Scratch scans(scans_);
   Scratch calls(calls_);
   Scratch pending(pending_);
-  const uint32_t visit = ++visits_;
+  std::set<const Item*> climbs;  // only these can lead round in a circle
   for (pending.push(item); !pending.empty();) {
     const Item* next = pending.pop();
-    if (std::exchange(next->visit, visit) == visit) continue;
+    if (next->kind == kClimb && !climbs.insert(next).second) continue;
     if (next->is_done()) {
       result.nullable = true;
     } else if (predict_head(next)) {
@@ -137,7 +140,8 @@ const Closure* Items::compute_closure(const Item* item) {
     result.expects_distinct |= callee.expects_distinct || call.distinct;
     result.rank = std::max(result.rank, callee.rank + 1);
   }
-  return item->closure = arena_.make(result);
+  result.work = work_.spent_or_spared() - work_before;
+  return item->closure.set_once(arena_.make(result));
 }
 
 }  // namespace gramask

@@ -46,18 +46,19 @@ const Item* DistinctValues::scope_of(const Item* item) {
 
 const ValuePrefix* DistinctValues::intern(const ValuePrefix& prefix) {
   const ValuePrefix* newest = prefix.before ? prefix.before : prefix.earlier;
-  InlineBucket& bucket = newest ? newest->pieces : first_prefixes_;
+  const InlineBucket& bucket = newest ? newest->pieces : InlineBucket::none();
   const uint64_t hash = mix(mix(mix(hash_values(std::span(prefix.piece)), newest), prefix.part),
                             hash_bytes(&prefix.cursor.lexer, sizeof(Lexer)));
-  const ValuePrefix* known = prefixes_.find(bucket, hash, [&](const ValuePrefix& other) {
+  const auto equal = [&](const ValuePrefix& other) {
     return other.before == prefix.before && other.earlier == prefix.earlier &&
            other.part == prefix.part && other.set == prefix.set && other.piece == prefix.piece &&
            other.cursor.lexer == prefix.cursor.lexer;
+  };
+  return prefixes_.intern(bucket, hash, equal, [&] {
+    ValuePrefix stored = prefix;
+    stored.piece = {arena_.copy<char>(prefix.piece).data(), prefix.piece.size()};
+    return stored;
   });
-  if (known) return known;
-  ValuePrefix stored = prefix;
-  stored.piece = {arena_.copy<char>(prefix.piece).data(), prefix.piece.size()};
-  return prefixes_.insert(bucket, hash, stored);
 }
 
 // A number could end at each of its digits, so a value joins the set only once that is read.
@@ -67,7 +68,7 @@ const ValueSet* DistinctValues::values_in(const Item* scope, const ValueSyntax& 
     const std::string value =
         finished_value(normal_form_of(last), last->cursor.lexer, ValueSyntax::of(last->part));
     work_.spend(40 + value.size());
-    return last->set_after = arena_.make(last->set->with(value, true, arena_));
+    return last->set_after.set_once(arena_.make(last->set->with(value, true, arena_)));
   }
   if (!has_scarce_values(scope)) return &kNoValues;
   return &scarce_sets_.get(scope->node(), &syntax, [&] {
@@ -124,10 +125,7 @@ DistinctValues::Outcome DistinctValues::read(const OpenPart& part, std::string_v
     goes_on = goes_on && search.can_go_on(search.start());
     ends = ends && search.can_end(search.start());
   }
-  const ItemKey open{
-      .kind = ItemKind::kDistinct, .subject = state, .detail = next.prefix, .tail = part.tail};
-  return {goes_on ? items_.intern(open) : nullptr,
-          ends ? with_value(part.tail, next.prefix) : nullptr};
+  return {goes_on ? item_of(next) : nullptr, ends ? with_value(part.tail, next.prefix) : nullptr};
 }
 
 // Follows the scope's items to its end. Whatever is not a distinct part can always be read.
@@ -170,7 +168,7 @@ const Item* DistinctValues::forget(const Item* item) {
 
 const State* DistinctValues::on_top_of(const State* state, const State* below) {
   if (state->edges.empty()) return state->has_empty_stack ? below : state;
-  InlineBucket& bucket = (state->serial > below->serial ? state : below)->stacked;
+  const InlineBucket& bucket = (state->serial > below->serial ? state : below)->stacked;
   return stacked_.get(bucket, state, below, [&] {
     work_.descend(8);
     Parser::Builder stacked(parser_);

@@ -27,8 +27,8 @@ struct ValuePrefix {
   const ValueSet* set;  // what this value must differ from
   std::string_view piece;
   Cursor cursor;
-  mutable const ValueSet* set_after;
-  mutable InlineBucket pieces;
+  Published<const ValueSet*> set_after;
+  InlineBucket pieces;
 };
 
 std::string normal_form_of(const ValuePrefix* prefix);
@@ -47,7 +47,7 @@ struct OpenPart {
   }
 };
 
-// Not thread-safe.
+// One for each thread.
 class DistinctValues {
  public:
   // Looks ahead from an open part, without making parser states for the text that it tries.
@@ -71,6 +71,16 @@ class DistinctValues {
   // The state in which no value has been written, and an open part is an ordinary call.
   const State* relaxed(const State* state) { return state->has_values ? forget(state) : state; }
 
+  // The stacks of `state`, each continued by those of `below`.
+  const State* on_top_of(const State* state, const State* below);
+  const Item* item_of(const OpenPart& part) {
+    return items_.intern({.kind = ItemKind::kDistinct,
+                          .subject = part.state,
+                          .detail = part.prefix,
+                          .tail = part.tail});
+  }
+  const ValueSet* values_in(const Item* scope, const ValueSyntax& syntax);
+
   // The end of the scope that an item lies in; null if its rule has none.
   static const Item* scope_of(const Item* item);
   // Whether a value that is new may yet be barred, since a later part needs it.
@@ -86,19 +96,16 @@ class DistinctValues {
 
   const ValuePrefix* intern(const ValuePrefix& prefix);
   const ValuePrefix* extended(const ValuePrefix* prefix, std::string_view bytes);
-  const ValueSet* values_in(const Item* scope, const ValueSyntax& syntax);
   const Item* with_value(const Item* tail, const ValuePrefix* value);
   bool can_finish_scope(const Item* item);
   const Item* forget(const Item* item);
   const State* forget(const State* state);
-  const State* on_top_of(const State* state, const State* below);
 
   Arena& arena_;
   Work& work_;
   Items& items_;
   Parser& parser_;
   InlineTable<ValuePrefix> prefixes_;
-  InlineBucket first_prefixes_;
   Memo<ValueSet> scarce_sets_;
   Memo<uint32_t> supplies_;
   Memo<bool> finishable_;
@@ -124,6 +131,10 @@ class DistinctValues::Search {
   // Whether the byte is a blank that gives the part no value that it lacked before.
   bool is_idle(const Place& from, uint8_t byte, const State* state) const;
 
+  // The canonical text of the part, if it ends here.
+  std::string value(const Place& place) {
+    return finished_value(normal_form(place), place.cursor.lexer, syntax_);
+  }
   // Each asks for a new value, after which the scope can still be finished.
   bool can_end(const Place& place);
   bool can_go_on(const Place& place);

@@ -126,11 +126,13 @@ bool DistinctValues::Search::can_go_on(const Place& place) {
   if (!cursor.is_in_first_word) return try_bytes(place);
   // Later sets share most of this one's tree, and so most of these verdicts.
   const uint64_t hash = mix(mix(hash_bytes(&cursor, sizeof cursor), state), &syntax_);
-  const Verdict* known = owner_.verdicts_.find(hash, [&](const Verdict& other) {
-    return other.state == state && other.cursor == cursor && other.syntax == &syntax_;
-  });
-  if (!known) known = owner_.verdicts_.insert(hash, {state, cursor, &syntax_, try_bytes(place)});
-  return known->can_go_on;
+  const auto equal = [&](const Verdict& other) {
+    return other.state == place.state && other.cursor == place.cursor && other.syntax == &syntax_;
+  };
+  const auto decide = [&] {
+    return Verdict{place.state, place.cursor, &syntax_, try_bytes(place)};
+  };
+  return owner_.verdicts_.intern(hash, equal, decide)->can_go_on;
 }
 
 bool DistinctValues::Search::try_bytes(const Place& place) {

@@ -18,11 +18,14 @@ Items::Items(Arena& arena, Work& work, Terms& terms)
 const Item* Items::intern(const ItemKey& key) {
   const uint64_t hash = hash_bytes(&key, sizeof key);
   const bool has_newer_term = key.is_text() && key.term()->serial > key.tail->serial;
-  InlineBucket& bucket = has_newer_term ? key.term()->items
-                         : key.tail     ? key.tail->items
-                                        : tailless_;
+  const InlineBucket& bucket = has_newer_term ? key.term()->items
+                               : key.tail     ? key.tail->items
+                                              : InlineBucket::none();
   const auto equal = [&](const ItemKey& other) { return !std::memcmp(&key, &other, sizeof key); };
-  if (const Item* known = table_.find(bucket, hash, equal)) return known;
+  return table_.intern(bucket, hash, equal, [&] { return new_item(key); });
+}
+
+Item Items::new_item(const ItemKey& key) {
   Item item{key};
   item.serial = arena_.next_serial();
   item.counted = key.tail && key.tail->counted;
@@ -38,7 +41,7 @@ const Item* Items::intern(const ItemKey& key) {
   item.ranged =
       item.counts_rounds || (key.tail && key.tail->ranged) || (key.is_text() && key.term()->ranged);
   if (key.kind == kClimb) item.is_star = key.low == 0;
-  return table_.insert(bucket, hash, item);
+  return item;
 }
 
 // Items name a quoting by its address, so equal quotings must be one object.
@@ -47,8 +50,7 @@ const Quoting& Items::shared(const Quoting& quoting) {
     return !std::memcmp(&quoting, &other, sizeof other);
   };
   const uint64_t hash = hash_bytes(&quoting, sizeof quoting);
-  const Quoting* known = quotings_.find(hash, equal);
-  return *(known ? known : quotings_.insert(hash, quoting));
+  return *quotings_.intern(hash, equal, [&] { return quoting; });
 }
 
 const Item* Items::at(const Node* node, const Item* tail) {

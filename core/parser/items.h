@@ -71,6 +71,7 @@ struct Closure {
   ByteSet first;  // the FIRST set: every byte that can come next, and maybe more
   List<const Item*> scans;
   List<Call> calls;
+  uint64_t work = 0;              // that it took
   uint32_t rank = 0;              // above that of every rule that it calls
   bool nullable = false;          // the rule can end here
   bool whole_tokens = false;      // a marker or a token set can come next
@@ -86,15 +87,14 @@ struct Item : ItemKey {
   bool has_values : 1;     // of distinct parts
   bool ranged : 1;         // has a count, and so may cover a similar item
   bool counts_rounds : 1;  // has a count that the parser keeps, and no automaton
-  mutable uint32_t visit;
-  mutable const Closure* closure;
-  mutable const Item* clamped;
-  mutable InlineBucket items, states, steps;
+  Published<const Closure*> closure;
+  Published<const Item*> clamped;
+  InlineBucket items, states, steps;
 
   bool is_done() const { return kind == ItemKind::kDone; }
 };
 
-// Not thread-safe. The nodes that it is given must outlive it.
+// One for each thread. The nodes that it is given must outlive it.
 class Items {
  public:
   Items(Arena& arena, Work& work, Terms& terms);
@@ -105,7 +105,10 @@ class Items {
   const Item* intern(const ItemKey& key);
 
   const Closure& closure(const Item* item) {
-    return *(item->closure ? item->closure : compute_closure(item));
+    const Closure* known = item->closure;
+    if (!known) return *compute_closure(item);
+    work_.spare(known->work);
+    return *known;
   }
 
   // Where a scan leads on `byte`, or null. Narrows `alike` to bytes that lead to the same place.
@@ -125,6 +128,7 @@ class Items {
   using Nullable = bool;
 
   // items.cpp
+  Item new_item(const ItemKey& key);
   const Quoting& shared(const Quoting& quoting);
   const Item* literal(ItemKind kind, std::string_view bytes, const Item* tail);
   const Item* repeat(const Node* body, uint32_t at_least, uint32_t at_most, const Item* tail);
@@ -167,7 +171,6 @@ class Items {
   Terms& terms_;
   const uint32_t max_token_length_;
   InlineTable<Item> table_;
-  InlineBucket tailless_;
   Table<List<uint64_t>> used_sets_;
   Table<Quoting> quotings_;
   std::unordered_map<const Node*, NodeRef> bodies_;
@@ -176,7 +179,6 @@ class Items {
   // What the `predict_` functions have found so far, and the items that they have yet to expand.
   std::vector<const Item*> scans_, pending_;
   std::vector<PredictedCall> calls_;
-  uint32_t visits_ = 0;
 };
 
 }  // namespace gramask

@@ -44,9 +44,9 @@ bool Items::predict_next_elements(const ItemKey& key, bool only_ask) {
     if (key.detail) std::ranges::copy(*static_cast<const UsedElements*>(key.detail), words.begin());
     words[element >> 6] |= uint64_t{1} << (element & 63);
     const uint64_t hash = hash_values(std::span(words));
-    const UsedElements* known =
-        used_sets_.find(hash, [&](UsedElements b) { return std::ranges::equal(b, words); });
-    return known ? known : used_sets_.insert(hash, arena_.copy<uint64_t>(words));
+    return used_sets_.intern(
+        hash, [&](UsedElements b) { return std::ranges::equal(b, words); },
+        [&] { return arena_.copy<uint64_t>(words); });
   };
 
   work_.spend(node->element_count() / 4);

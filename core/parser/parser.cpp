@@ -30,16 +30,19 @@ Parser::Parser(Arena& arena, Work& work, Terms& terms, Items& items, const Vocab
 
 const State* Parser::intern(List<Edge> edges, bool has_empty_stack) {
   const uint64_t hash = hash_values(edges) + has_empty_stack;
-  InlineBucket* bucket = &edgeless_;
+  const InlineBucket* bucket = &InlineBucket::none();
   uint32_t newest = 0;
   for (const auto [item, parent] : edges) {
     if (item->serial > newest) newest = item->serial, bucket = &item->states;
     if (parent->serial > newest) newest = parent->serial, bucket = &parent->states;
   }
-  const State* known = table_.find(*bucket, hash, [&](const State& state) {
+  const auto equal = [&](const State& state) {
     return state.has_empty_stack == has_empty_stack && std::ranges::equal(state.edges, edges);
-  });
-  if (known) return known;
+  };
+  return table_.intern(*bucket, hash, equal, [&] { return new_state(edges, has_empty_stack); });
+}
+
+State Parser::new_state(List<Edge> edges, bool has_empty_stack) {
   work_.spend(8 + edges.size());
   State state{.has_empty_stack = has_empty_stack, .nullable = has_empty_stack};
   for (const Edge& edge : edges) {
@@ -61,7 +64,7 @@ const State* Parser::intern(List<Edge> edges, bool has_empty_stack) {
   }
   state.edges = arena_.copy(edges);
   state.serial = arena_.next_serial();
-  return table_.insert(*bucket, hash, state);
+  return state;
 }
 
 const State* Parser::push(const Item* item, const State* parent) {
@@ -177,10 +180,11 @@ const State* Parser::after_symbol(const State* state, Symbol symbol, ByteRange& 
   }
   const int byte = symbol.value;
   if (!state->first.has(byte)) return state->first.narrow_to_gap(byte, alike), dead_;
-  if (const State* known = state->row ? state->row[byte] : nullptr) {
+  const Published<const State*>* row = state->row;
+  if (const State* known = row ? row[byte] : Published<const State*>()) {
     int first = byte, last = byte;
-    while (first > alike.first && state->row[first - 1] == known) --first;
-    while (last < alike.last && state->row[last + 1] == known) ++last;
+    while (first > alike.first && row[first - 1] == known) --first;
+    while (last < alike.last && row[last + 1] == known) ++last;
     return alike.narrow(first, last), known;
   }
   for (const Transition* t = state->transitions; t; t = t->next)
@@ -192,15 +196,21 @@ const State* Parser::after_symbol(const State* state, Symbol symbol, ByteRange& 
 
 const State* Parser::learn_byte(const State* state, uint8_t byte, ByteRange& alike) {
   const State* target = advance(state, {Symbol::kByte, byte}, alike);
-  if (target == state) state->loops |= ascii_groups_within(alike.first, alike.last);
-  if (!state->row && ++state->transition_count > kMaxListedTransitions) {
-    state->row = arena_.allocate<const State*>(256);
-    std::fill_n(state->row, 256, nullptr);
-    for (auto* t = std::exchange(state->transitions, nullptr); t; t = t->next)
-      std::fill(state->row + t->first, state->row + t->last + 1, t->target);
+  // A race here can only lose what was learnt.
+  if (target == state) state->loops = state->loops | ascii_groups_within(alike.first, alike.last);
+  const Published<const State*>* row = state->row;
+  const auto fill = [&](int first, int last, const State* to) {
+    for (int at = first; at <= last; ++at) row[at] = to;
+  };
+  if (!row && (state->transition_count = state->transition_count + 1) > kMaxListedTransitions) {
+    row = new (arena_.allocate<Published<const State*>>(256)) Published<const State*>[256];
+    for (const Transition* t = state->transitions; t; t = t->next)
+      fill(t->first, t->last, t->target);
+    state->row = row;
+    state->transitions = nullptr;
   }
-  if (state->row) {
-    std::fill(state->row + alike.first, state->row + alike.last + 1, target);
+  if (row) {
+    fill(alike.first, alike.last, target);
   } else {
     state->transitions = arena_.make(
         Transition{target, state->transitions, uint8_t(alike.first), uint8_t(alike.last)});

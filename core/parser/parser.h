@@ -17,7 +17,7 @@
 
 namespace gramask {
 
-// Not thread-safe.
+// One for each thread.
 class Parser {
  public:
   Parser(Arena& arena, Work& work, Terms& terms, Items& items, const Vocabulary& vocabulary,
@@ -38,8 +38,8 @@ class Parser {
 
   const State* after_byte(const State* state, uint8_t byte) {
     if (!state->first.has(byte)) return dead_;
-    if (state->row) {
-      if (const State* known = state->row[byte]) return known;
+    if (const Published<const State*>* row = state->row) {
+      if (const State* known = row[byte]) return known;
     } else {
       for (const Transition* t = state->transitions; t; t = t->next)
         if (t->first <= byte && byte <= t->last) return t->target;
@@ -104,6 +104,7 @@ class Parser {
   };
 
   const State* intern(List<Edge> edges, bool has_empty_stack);
+  State new_state(List<Edge> edges, bool has_empty_stack);
   const State* after_symbol(const State* state, Symbol symbol, ByteRange& alike);
   const State* learn_byte(const State* state, uint8_t byte, ByteRange& alike);
   const State* advance(const State* state, Symbol symbol, ByteRange& alike);
@@ -121,7 +122,6 @@ class Parser {
   const Options& options_;
   DistinctValues distinct_;
   InlineTable<State> table_;
-  InlineBucket edgeless_;
   InlineMemo<const State*> unions_;
   Memo<const State*> rare_transitions_;
   Counts counts_;

@@ -89,7 +89,7 @@ const Item* Items::partial(ItemKey key) {
       key.low = 0;
     }
   }
-  const Move& top = term->moves.back();
+  const Move& top = term->moves.end()[-1];
   if (!key.settled && !is_utf8(key.phase) && top.first <= kFirstAstral && top.last == kLastChar) {
     // All surrogate pairs lead to one term, so the first pair stands for them all.
     const uint32_t unit = key.phase >= kLowEscape ? kLowSurrogate : kHighSurrogate;

@@ -36,14 +36,14 @@ struct State {
 
   // Known transitions are a list of ranges, and once that is long, a row with an entry for each
   // byte.
-  mutable uint8_t transition_count;
-  mutable bool reaches_action;  // set with `mask`: some token runs into an action
-  mutable const Transition* transitions;
-  mutable const State** row;
-  mutable uint64_t loops;  // byte groups known to lead back here
-  mutable const MaskUnion* mask;
-  mutable const State* relaxed;  // if it has values
-  mutable InlineBucket states, unions, stacked, partial_masks;
+  Published<uint8_t> transition_count;
+  Published<bool> reaches_action;  // set with `mask`: some token runs into an action
+  Published<const Transition*> transitions;
+  Published<const Published<const State*>*> row;
+  Published<uint64_t> loops;  // byte groups known to lead back here
+  Published<const MaskUnion*> mask;
+  Published<const State*> relaxed;  // if it has values
+  InlineBucket states, unions, stacked, partial_masks;
 };
 
 }  // namespace gramask

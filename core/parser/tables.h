@@ -7,9 +7,11 @@ namespace gramask {
 
 struct ParserTables {
   // Counts are clamped to `max_token_length`; masks need the vocabulary's own.
-  ParserTables(const Vocabulary& tokens, const Options& settings, MaxTokenLength max_token_length)
+  ParserTables(const Vocabulary& tokens, const Options& settings, MaxTokenLength max_token_length,
+               SharedTables* shared = nullptr, std::atomic<uint32_t>* serials = nullptr)
       : vocabulary(tokens),
         options(settings),
+        arena(shared, serials),
         terms(arena, work, max_token_length, options.uses(Optimisation::kPrune)),
         items(arena, work, terms),
         parser(arena, work, terms, items, vocabulary, options) {}

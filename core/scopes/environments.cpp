@@ -15,6 +15,7 @@ constexpr uint32_t kMaxPending = 8;
 Environments::Environments(ParserTables& tables, uint32_t epoch)
     : tables_(tables),
       epoch_(epoch),
+      initial_(tables.arena.next_table<Initial>()),
       pending_(tables.arena),
       evaluated_(tables.arena),
       answers_(tables.arena),
@@ -29,14 +30,17 @@ const Environment* Environments::after(const Environment* before, const Node* up
   if (before->evaluated || before->depth >= kMaxPending) before = evaluate(before);
   tables_.work.spend(4 + text.size() / 16);
   const uint64_t hash = mix(mix(hash_values(std::span(text)), before), update);
-  const Environment* known = pending_.find(hash, [&](const Environment& other) {
+  const auto equal = [&](const Environment& other) {
     return other.before == before && other.action == update && std::ranges::equal(other.text, text);
+  };
+  const Environment* pending = pending_.intern(hash, equal, [&] {
+    return Environment{.before = before,
+                       .action = update,
+                       .text = tables_.arena.copy<char>(text),
+                       .depth = before->depth + 1};
   });
-  if (known) return known->evaluated ? known->evaluated : known;
-  return pending_.insert(hash, {.before = before,
-                                .action = update,
-                                .text = tables_.arena.copy<char>(text),
-                                .depth = before->depth + 1});
+  const Environment* evaluated = pending->evaluated;
+  return evaluated ? evaluated : pending;
 }
 
 const Environment* Environments::evaluate(const Environment* environment) {
@@ -56,8 +60,10 @@ const Environment* Environments::evaluate(const Environment* environment) {
     values_.pop_back();
   } else {
     tables_.arena.charge(kBytesOfAValue);
-    known = evaluated_.insert(hash, {value});
-    known->evaluated = known;
+    Environment* made = tables_.arena.make(Environment{value});
+    made->evaluated = made;
+    // The host is not called under a lock, so a race may keep two that are equal.
+    known = evaluated_.adopt(hash, made, [](const Environment&) { return false; });
   }
   return environment->evaluated = known;
 }

@@ -16,7 +16,7 @@ namespace gramask {
 
 struct Environment {
   Foreign value;
-  mutable const Environment* evaluated;  // itself, if it has a value
+  Published<const Environment*> evaluated;  // itself, if it has a value
 
   // Of a pending one: the update, and how many are pending up to here.
   const Environment* before;
@@ -25,7 +25,7 @@ struct Environment {
   uint32_t depth;
 };
 
-// Not thread-safe.
+// One for each thread.
 class Environments {
  public:
   Environments(ParserTables& tables, uint32_t epoch);
@@ -40,6 +40,9 @@ class Environments {
   const Item* answer_for_output(const Node* output_slot, std::string_view output);
 
  private:
+  struct Initial : Environment {
+    Initial() : Environment{nullptr, this} {}
+  };
   struct RecentAnswer {
     const Node* output_slot;
     std::string output;
@@ -54,7 +57,7 @@ class Environments {
 
   ParserTables& tables_;
   const uint32_t epoch_;
-  const Environment initial_{nullptr, &initial_};
+  const Environment& initial_;
   Table<Environment> pending_, evaluated_;
   Memo<const Item*> answers_;
   Memo<bool> checked_;

@@ -62,7 +62,7 @@ struct NextAction {
   Ahead ahead;
 };
 
-// Not thread-safe. `output` is always all the text up to the configurations.
+// One for each thread. `output` is always all the text up to the configurations.
 class Interpreter {
  public:
   Interpreter(ParserTables& tables, Environments& environments);

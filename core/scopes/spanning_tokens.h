@@ -21,7 +21,7 @@ struct Allowed {
   void add(TokenSetList more) { sets.insert(sets.end(), more.begin(), more.end()); }
 };
 
-// Not thread-safe.
+// One for each thread.
 class SpanningTokens {
  public:
   SpanningTokens(ParserTables& tables, MaskCache& masks, TokenSets& sets,

@@ -148,7 +148,6 @@ def test_an_error_in_a_function_leaves_the_matcher_as_it_was():
         (scope.slot(lambda _: "X", like=NAME), gm.GrammarError, "can begin with 'X'"),
         (scope.slot(lambda _: "", like=NAME), gm.GrammarError, "matches the empty text"),
         (scope.effect(lambda _: []) + scope.guard(bool), gm.GrammarError, "hashable"),
-        (scope.slot(lambda _: ENGINE.matcher(NAME)), gm.UsageError, "cannot use the engine"),
     ],
 )
 def test_a_broken_contract_is_named(grammar, error, message):

@@ -17,7 +17,6 @@ from gramask.grammar import Grammar
 from gramask.limits import Limits, whole_number
 from gramask.runtime.matcher import Matcher
 from gramask.runtime.prefetch import MAX_STATES, Prefetcher, Progress
-from gramask.runtime.shards import Shards
 from gramask.runtime.token_classes import TokenClasses
 from gramask.vocabulary import Vocabulary
 
@@ -44,7 +43,7 @@ class Stats:
 class Engine:
     """Makes matchers for one vocabulary, and owns the caches that they share. Thread-safe.
 
-    A batch runs on up to `threads` threads, each with its share of the caches. `cache_bytes` and
+    A batch runs on up to `threads` threads, which share those caches. `cache_bytes` and
     `max_work` override those two `limits`. `disable` names optimisations to switch off, for tests
     and ablations. Inside `with engine:`, front ends keep to its limits and use its tenant's tables.
     """
@@ -77,8 +76,16 @@ class Engine:
     def _make_caches(self, limits: Limits, tables: MemoTables) -> None:
         index = _indexes[self._vocabulary]
         self._limits, self._tables = limits, tables
-        self._shards = Shards(index, limits, _bits(self._disabled), self._threads, tables)
-        self._prefetcher = Prefetcher(self._shards, index, self._vocabulary)
+        self._native = _core.Engine(
+            index,
+            limits.cache_bytes,
+            limits.work,
+            _bits(self._disabled),
+            limits.states,
+            self._threads,
+            tables.runner,
+        )
+        self._prefetcher = Prefetcher(self._native, index, self._vocabulary)
 
     def __enter__(self) -> Engine:
         self._limits.__enter__()
@@ -116,14 +123,14 @@ class Engine:
         """A matcher at the start of `grammar`.
 
         `stop_ids` replace the vocabulary's `eos_ids`. With `max_tokens`, the masks narrow as the
-        budget runs out, so that the output and its stop token fit in that many tokens. Scoped
-        grammars, unique keys and unique items can still run past it.
+        budget runs out, so that the output and its stop token fit in that many tokens. A scoped
+        grammar can still run past it.
         """
         stops = self._vocabulary.eos_ids if stop_ids is None else stop_ids
         if max_tokens is not None:
             max_tokens = min(whole_number("max_tokens", max_tokens), _MAX_TOKEN_BUDGET)
         node = _node(grammar)
-        matcher = Matcher(self._shards.of(node), node, stops, max_tokens)
+        matcher = Matcher(self._native, node, stops, max_tokens)
         matcher._vocabulary = self._vocabulary
         return matcher
 
@@ -167,7 +174,7 @@ class Engine:
             return saved.load(self._prefetcher, path)
 
     def stats(self) -> Stats:
-        return Stats(*self._shards.stats())
+        return Stats(*self._native.stats())
 
 
 def _checked(limits: Limits | None, default: Limits) -> Limits:

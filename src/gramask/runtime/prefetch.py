@@ -12,7 +12,6 @@ import numpy as np
 
 from gramask import _core
 from gramask.runtime.background import Background, is_exiting
-from gramask.runtime.shards import Shards
 from gramask.runtime.token_classes import TokenClasses
 from gramask.vocabulary import Vocabulary
 
@@ -31,8 +30,8 @@ def has_classes(node: _core.Node) -> bool:
 class Prefetcher:
     """The part of an engine that works ahead."""
 
-    def __init__(self, shards: Shards, index: _core.Vocabulary, vocabulary: Vocabulary):
-        self._shards = shards
+    def __init__(self, engine: _core.Engine, index: _core.Vocabulary, vocabulary: Vocabulary):
+        self._engine = engine
         self._index = index
         self._background = Background()
         self.vocabulary = vocabulary
@@ -58,11 +57,11 @@ class Prefetcher:
         max_work: float = inf,
     ) -> Iterator[bytes]:
         """Yields each output once its mask is built. Going on past an eviction would thrash."""
-        shard, evictions = self._shards.of(node), self._evictions()
+        evictions = self._evictions()
         if classes is not None:
-            shard.use_classes(node, classes.class_of.tobytes())
+            self._engine.use_classes(node, classes.class_of.tobytes())
         for output in outputs:
-            is_viable, work = shard.warm(node, output)
+            is_viable, work = self._engine.warm(node, output)
             if is_viable:
                 yield output
             max_work -= work + len(output)  # reading cached states is not counted
@@ -70,7 +69,7 @@ class Prefetcher:
                 return
 
     def _evictions(self) -> int:
-        return self._shards.stats()[3]
+        return self._engine.stats()[3]
 
 
 def _find_classes(
