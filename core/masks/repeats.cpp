@@ -88,7 +88,7 @@ void Repeats::add_below(const TrieNode& node, Search& search, const Search::Plac
     const Search::Place next = search.after(place, byte, state);
     const bool is_as_before = place.cursor.lexer.phase == Lexer::kBetween &&
                               search.is_idle(place, byte, state) &&
-                              state->first == place.state->first;
+                              state->first == place.state->first && !state->nullable;
     const bool goes_further = goes_on && (is_as_before || search.can_go_on(next));
     if (!goes_further && !(goes_on && search.can_end(next))) {
       add_readable(index, place.state, found);

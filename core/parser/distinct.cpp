@@ -7,10 +7,6 @@ namespace {
 
 constexpr ValueSet kNoValues;
 
-const ValuePrefix* last_value_in(const Item* scope) {
-  return scope ? static_cast<const ValuePrefix*>(scope->detail) : nullptr;
-}
-
 }  // namespace
 
 std::string normal_form_of(const ValuePrefix* prefix) {
@@ -36,6 +32,7 @@ DistinctValues::DistinctValues(Arena& arena, Work& work, Items& items, Parser& p
       scarce_sets_(arena),
       supplies_(arena),
       finishable_(arena),
+      idle_(arena),
       verdicts_(arena),
       stacked_(arena) {}
 
@@ -126,35 +123,6 @@ DistinctValues::Outcome DistinctValues::read(const OpenPart& part, std::string_v
     ends = ends && search.can_end(search.start());
   }
   return {goes_on ? item_of(next) : nullptr, ends ? with_value(part.tail, next.prefix) : nullptr};
-}
-
-// Follows the scope's items to its end. Whatever is not a distinct part can always be read.
-bool DistinctValues::can_finish_scope(const Item* start) {
-  return finishable_.get(start, 0, [&] {
-    const auto depth_of = [](const Item* item) {
-      size_t depth = 0;
-      for (; item; item = item->tail) depth += item->kind == ItemKind::kScopeEnd;
-      return depth;
-    };
-    std::vector<Call> parts;
-    std::set<const Item*> seen;
-    for (std::vector<const Item*> pending{start}; !pending.empty();) {
-      const Item* item = pending.back();
-      pending.pop_back();
-      if (!seen.insert(item).second) continue;
-      work_.descend(10);
-      const Closure& closure = items_.closure(item);
-      if (closure.nullable || depth_of(item) < depth_of(start)) return true;
-      for (const Item* scan : closure.scans) pending.push_back(scan->tail);
-      for (const Call& call : closure.calls)
-        call.distinct&& depth_of(call.then) >= depth_of(start) ? parts.push_back(call)
-                                                               : pending.push_back(call.then);
-    }
-    return std::ranges::any_of(parts, [&](const Call& call) {
-      Search search(*this, begin(call));
-      return search.can_go_on(search.start());
-    });
-  });
 }
 
 const Item* DistinctValues::forget(const Item* item) {

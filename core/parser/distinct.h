@@ -83,6 +83,9 @@ class DistinctValues {
 
   // The end of the scope that an item lies in; null if its rule has none.
   static const Item* scope_of(const Item* item);
+  static const ValuePrefix* last_value_in(const Item* scope) {
+    return scope ? static_cast<const ValuePrefix*>(scope->detail) : nullptr;
+  }
   // Whether a value that is new may yet be barred, since a later part needs it.
   static bool has_scarce_values(const Item* scope) { return scope && scope->node()->word_count(); }
 
@@ -98,6 +101,8 @@ class DistinctValues {
   const ValuePrefix* extended(const ValuePrefix* prefix, std::string_view bytes);
   const Item* with_value(const Item* tail, const ValuePrefix* value);
   bool can_finish_scope(const Item* item);
+  bool search_scope(const Item* item);
+  bool adds_nothing(const State* from, const State* state, const ValueSyntax& syntax, bool is_zero);
   const Item* forget(const Item* item);
   const State* forget(const State* state);
 
@@ -108,10 +113,12 @@ class DistinctValues {
   InlineTable<ValuePrefix> prefixes_;
   Memo<ValueSet> scarce_sets_;
   Memo<uint32_t> supplies_;
-  Memo<bool> finishable_;
+  Memo<bool> finishable_, idle_;
   Table<Verdict> verdicts_;
   InlineMemo<const State*> stacked_;
   std::string piece_;
+  // While a scope is searched: the places reached, each with its values in order.
+  std::set<std::pair<const Item*, std::set<std::string>>>* reached_ = nullptr;
 };
 
 class DistinctValues::Search {
@@ -123,23 +130,30 @@ class DistinctValues::Search {
     const State* state;
     Cursor cursor;
     size_t length;  // of the normal form
+    // Once more digits hardly change a number, only the least and the greatest are tried.
+    enum Digits : uint8_t { kAll, kLeast, kGreatest } digits = kAll;
   };
 
   const Place& start() const { return start_; }
   // Tries one more byte. Places further on than `from` become invalid.
   Place after(const Place& from, uint8_t byte, const State* state);
-  // Whether the byte is a blank that gives the part no value that it lacked before.
+  // Whether the byte is a blank or a final zero that gives the part no value that it lacked before.
   bool is_idle(const Place& from, uint8_t byte, const State* state) const;
 
   // The canonical text of the part, if it ends here.
   std::string value(const Place& place) {
     return finished_value(normal_form(place), place.cursor.lexer, syntax_);
   }
+  // Whether more values can follow than are taken or scarce.
+  bool has_spare_value(const Place& place) {
+    return owner_.supply(place.state, place.cursor.lexer, syntax_) > ruled_out_;
+  }
   // Each asks for a new value, after which the scope can still be finished.
   bool can_end(const Place& place);
   bool can_go_on(const Place& place);
 
  private:
+  bool has_settled_number(const Place& place);
   bool try_bytes(const Place& place);
   std::string normal_form(const Place& place);
 
@@ -148,6 +162,7 @@ class DistinctValues::Search {
   const ValueSyntax& syntax_;
   const ValueSet& set_;
   const bool is_scarce_;
+  const size_t ruled_out_;
   std::optional<std::string> written_;
   std::string normal_;
   const Place start_;

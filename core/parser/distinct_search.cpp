@@ -21,15 +21,18 @@ bool tells_values_apart(const Lexer& lexer, int byte, const ValueSyntax& syntax)
   if (!lexer.is_outside_strings() || syntax.role(byte) || byte == syntax.quoting.closer)
     return false;
   if (lexer.phase == Lexer::kInWord || !syntax.numbers) return true;
-  return is_digit(byte) && lexer.digits < kSafeDigits && !lexer.is_in_exponent;
+  return is_digit(byte) && lexer.digits < kSafeDigits && lexer.number_part != Lexer::kExponent;
 }
 
-// The digits of the number that ends `normal`, from the first that is not zero; 0 for an integer.
-int significant_digits(std::string_view normal) {
-  const std::string_view number = normal.substr(normal.rfind(char(mark::kNumber)));
-  const size_t first = number.find_first_of("123456789");
-  if (first == number.npos || number.find('.') == number.npos) return 0;
-  return std::ranges::count_if(number.substr(first), is_digit);
+int significant_digits(std::string_view text) {
+  return std::ranges::count_if(text.substr(std::min(text.find_first_of("123456789"), text.size())),
+                               is_digit);
+}
+
+size_t scope_depth(const Item* item) {
+  size_t depth = 0;
+  for (; item; item = item->tail) depth += item->kind == ItemKind::kScopeEnd;
+  return depth;
 }
 
 }  // namespace
@@ -37,9 +40,9 @@ int significant_digits(std::string_view normal) {
 // Follows one path, and multiplies the numbers of bytes that lead the same way at each step.
 uint32_t DistinctValues::supply(const State* start, Lexer lexer, const ValueSyntax& syntax) {
   const uint64_t place =
-      lexer.phase | lexer.is_in_exponent << 3 | std::min<int>(lexer.digits, kSafeDigits) << 4;
-  return supplies_.get(start, place << 56 ^ reinterpret_cast<uintptr_t>(&syntax), [&] {
-    uint64_t product = 1;
+      lexer.phase | lexer.number_part << 3 | std::min<int>(lexer.digits, kSafeDigits) << 5;
+  return supplies_.get(start, place << 54 ^ reinterpret_cast<uintptr_t>(&syntax), [&] {
+    uint64_t product = 1, before = 1;
     std::string unused;
     const State* state = start;
     for (int steps = 0; steps < kLongestSupplyPath && product < kPlenty; ++steps) {
@@ -64,8 +67,79 @@ uint32_t DistinctValues::supply(const State* start, Lexer lexer, const ValueSynt
       product *= std::max(best.count, 1);
       lexer.read(best.byte, syntax, unused);
       state = best.target;
+      // Members may be each other in another order, and an exponent may round digits away.
+      if (syntax.role(best.byte) == ValueSyntax::kSeparator)
+        before = std::max(before, std::exchange(product, 1));
+      if (lexer.number_part == Lexer::kExponent) product = 1;
     }
-    return uint32_t(std::min<uint64_t>(product, kPlenty));
+    return uint32_t(std::min<uint64_t>(std::max(product, before), kPlenty));
+  });
+}
+
+bool DistinctValues::can_finish_scope(const Item* start) {
+  if (reached_) return search_scope(start);
+  return finishable_.get(start, 0, [&] {
+    std::remove_pointer_t<decltype(reached_)> reached;
+    const auto forget_them = [this](auto*) { reached_ = nullptr; };
+    const std::unique_ptr<decltype(reached), decltype(forget_them)> in_use(reached_ = &reached,
+                                                                           forget_them);
+    return search_scope(start);
+  });
+}
+
+// Follows the scope's items to its end. Only a part with no value to spare can bar the way.
+bool DistinctValues::search_scope(const Item* start) {
+  std::set<std::string> values;
+  for (const ValuePrefix* at = last_value_in(scope_of(start)); at; at = at->earlier) {
+    work_.spend(20);
+    values.insert(finished_value(normal_form_of(at), at->cursor.lexer, ValueSyntax::of(at->part)));
+  }
+  if (!reached_->emplace(forget(start), std::move(values)).second) return false;
+  std::vector<OpenPart> parts;
+  std::set<const Item*> seen;
+  for (std::vector<const Item*> pending{start}; !pending.empty();) {
+    const Item* item = pending.back();
+    pending.pop_back();
+    if (!seen.insert(item).second) continue;
+    work_.descend(10);
+    const Closure& closure = items_.closure(item);
+    if (closure.nullable || scope_depth(item) < scope_depth(start)) return true;
+    for (const Item* scan : closure.scans) pending.push_back(scan->tail);
+    for (const Call& call : closure.calls) {
+      if (call.distinct && scope_depth(call.then) == scope_depth(start)) {
+        const OpenPart part = begin(call);
+        if (Search search(*this, part); !search.has_spare_value(search.start())) {
+          parts.push_back(part);
+          continue;
+        }
+      }
+      pending.push_back(call.then);
+    }
+  }
+  return std::ranges::any_of(parts, [&](const OpenPart& part) {
+    Search search(*this, part);
+    return search.can_go_on(search.start());
+  });
+}
+
+// Whether all that `state` reads, but for more blanks or zeros, leads where it does from `from`.
+bool DistinctValues::adds_nothing(const State* from, const State* state, const ValueSyntax& syntax,
+                                  bool is_zero) {
+  if (state == from || state == parser_.dead()) return true;
+  return idle_.get(from, reinterpret_cast<uintptr_t>(state) + is_zero, [&] {
+    work_.descend(20);
+    bool goes_on = state->nullable;
+    for (int byte = state->first.next(0); byte < 256; byte = state->first.next(byte + 1)) {
+      if (is_zero ? byte == '0' : syntax.role(byte) == ValueSyntax::kBlank) continue;
+      const State* next = parser_.after_byte(state, byte);
+      if (next == parser_.dead()) continue;
+      if (next != parser_.after_byte(from, byte) ||
+          (is_zero && (is_digit(byte) || (byte | 32) == 'e')))
+        return false;
+      goes_on = true;
+    }
+    if (!goes_on || (state->nullable && !from->nullable)) return false;
+    return !is_zero || adds_nothing(state, parser_.after_byte(state, '0'), syntax, true);
   });
 }
 
@@ -75,6 +149,7 @@ DistinctValues::Search::Search(DistinctValues& owner, const OpenPart& part)
       syntax_(ValueSyntax::of(part.prefix->part)),
       set_(*part.prefix->set),
       is_scarce_(has_scarce_values(scope_of(part.tail))),
+      ruled_out_(set_.size + (is_scarce_ ? scope_of(part.tail)->node()->word_count() : 0)),
       start_{part.state, part.prefix->cursor, 0} {}
 
 // `normal_` holds only what was tried, since most searches never need the part's earlier text.
@@ -89,20 +164,15 @@ DistinctValues::Search::Place DistinctValues::Search::after(const Place& from, u
   Cursor cursor = from.cursor;
   normal_.resize(from.length);
   cursor.read(byte, set_, syntax_, normal_);
-  return {state, cursor, normal_.size()};
+  return {state, cursor, normal_.size(),
+          cursor.lexer.phase == Lexer::kInNumber && is_digit(byte) ? from.digits : Place::kAll};
 }
 
-// A blank is taken to matter only through the bytes that can come next.
 bool DistinctValues::Search::is_idle(const Place& from, uint8_t byte, const State* state) const {
-  if (syntax_.role(byte) != ValueSyntax::kBlank || !from.cursor.lexer.is_outside_strings())
-    return false;
-  bool goes_on = false;
-  for (int next = state->first.next(0); next < 256; next = state->first.next(next + 1)) {
-    if (syntax_.role(next) == ValueSyntax::kBlank) continue;
-    if (!from.state->first.has(next)) return false;
-    goes_on = true;
-  }
-  return goes_on && !state->nullable;
+  const Lexer& lexer = from.cursor.lexer;
+  const bool is_zero = byte == '0' && lexer.number_part == Lexer::kFraction;
+  const bool is_blank = syntax_.role(byte) == ValueSyntax::kBlank && lexer.is_outside_strings();
+  return (is_zero || is_blank) && owner_.adds_nothing(from.state, state, syntax_, is_zero);
 }
 
 bool DistinctValues::Search::can_end(const Place& place) {
@@ -118,12 +188,12 @@ bool DistinctValues::Search::can_end(const Place& place) {
 }
 
 bool DistinctValues::Search::can_go_on(const Place& place) {
-  const auto& [state, cursor, _] = place;
+  const State* state = place.state;
+  const Cursor& cursor = place.cursor;
   if (state->edges.empty()) return false;
-  if (cursor.is_new()) return !is_scarce_ || owner_.can_finish_scope(part_.tail);
-  if (is_scarce_) return try_bytes(place);
-  if (owner_.supply(state, cursor.lexer, syntax_) > set_.size) return true;
-  if (!cursor.is_in_first_word) return try_bytes(place);
+  if (cursor.is_new() || has_spare_value(place))
+    return !is_scarce_ || owner_.can_finish_scope(part_.tail);
+  if (is_scarce_ || !cursor.is_in_first_word) return try_bytes(place);
   // Later sets share most of this one's tree, and so most of these verdicts.
   const uint64_t hash = mix(mix(hash_bytes(&cursor, sizeof cursor), state), &syntax_);
   const auto equal = [&](const Verdict& other) {
@@ -135,27 +205,49 @@ bool DistinctValues::Search::can_go_on(const Place& place) {
   return owner_.verdicts_.intern(hash, equal, decide)->can_go_on;
 }
 
+// Whether more digits can move the number only to the next double, if at all.
+bool DistinctValues::Search::has_settled_number(const Place& place) {
+  const Lexer& lexer = place.cursor.lexer;
+  const bool is_in_exponent = lexer.number_part == Lexer::kExponent;
+  if (!lexer.number_part || (!is_in_exponent && lexer.digits < kTellingDigits)) return false;
+  const std::string normal = normal_form(place);
+  const auto number = std::string_view(normal).substr(normal.rfind(char(mark::kNumber)));
+  const size_t e = number.find_first_of("eE");
+  const int digits = significant_digits(number.substr(0, e));
+  if (is_in_exponent && digits == 0) return true;
+  return syntax_.numbers == ValueSyntax::kAsDoubles &&
+         (is_in_exponent ? significant_digits(number.substr(e)) > 3 : digits >= kTellingDigits);
+}
+
 bool DistinctValues::Search::try_bytes(const Place& place) {
   const Lexer& lexer = place.cursor.lexer;
   const State* state = place.state;
-  const bool is_in_number = lexer.phase == Lexer::kInNumber;
-  const bool has_all_digits = is_in_number && lexer.digits >= kTellingDigits &&
-                              !lexer.is_in_exponent && syntax_.numbers == ValueSyntax::kAsDoubles &&
-                              significant_digits(normal_form(place)) >= kTellingDigits;
-  bool skips_digits = is_in_number && lexer.digits >= kMaxDigitsTried;
+  const bool is_settled = place.digits || has_settled_number(place);
+  int least = '0', greatest = '9';
+  const auto is_refused = [&](int byte) {
+    return owner_.parser_.after_byte(state, byte) == owner_.parser_.dead();
+  };
+  while (is_settled && least < greatest && is_refused(least)) ++least;
+  while (is_settled && greatest > least && is_refused(greatest)) --greatest;
   const State* after_blank = nullptr;
   // Downwards, since outputs use the first values first.
   for (int byte = state->first.previous(255); byte >= 0; byte = state->first.previous(byte - 1)) {
     owner_.work_.descend(4);
-    if (skips_digits && is_digit(byte)) continue;
+    const bool is_settled_digit = is_settled && is_digit(byte);
+    const bool is_extreme = (byte == least && place.digits != Place::kGreatest) ||
+                            (byte == greatest && place.digits != Place::kLeast);
+    if ((is_settled_digit && !is_extreme) || (is_digit(byte) && lexer.digits >= kMaxDigitsTried))
+      continue;
     const State* next = owner_.parser_.after_byte(state, byte);
     if (next == owner_.parser_.dead()) continue;
-    skips_digits |= has_all_digits && is_digit(byte);
     if (lexer.is_outside_strings() && syntax_.role(byte) == ValueSyntax::kBlank &&
-        (std::exchange(after_blank, next) == next || is_idle(place, byte, next)))
+        std::exchange(after_blank, next) == next)
       continue;
-    const Place further = after(place, byte, next);
+    Place further = after(place, byte, next);
+    if (is_settled_digit && least < greatest)
+      further.digits = byte == least ? Place::kLeast : Place::kGreatest;
     if (can_end(further)) return true;
+    if (is_idle(place, byte, next) || (is_settled_digit && next == state)) continue;
     // Other spellings and orders of what was read meet again after an escape or a separator.
     const bool may_meet =
         further.cursor.lexer.depth && !further.cursor.is_new() &&

@@ -43,7 +43,10 @@ struct Decimal {
 // As most readers have it, a bare integer is exact and any other number is a double.
 std::string canonical_number(std::string_view text, const ValueSyntax& syntax) {
   const Decimal number(text);
-  if (number.is_bare || syntax.numbers == ValueSyntax::kAsDecimals) return number.text();
+  const bool is_small_integer =
+      number.exponent >= 0 && number.digits.size() + number.exponent <= 15;
+  if (number.is_bare || is_small_integer || syntax.numbers == ValueSyntax::kAsDecimals)
+    return number.text();
   const double value = std::strtod(number.text().c_str(), nullptr);
   if (!std::isfinite(value) || value != std::floor(value))
     return 'x' + std::to_string(std::bit_cast<uint64_t>(value));

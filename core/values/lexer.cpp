@@ -56,7 +56,8 @@ void Lexer::read_outside(uint8_t byte, const ValueSyntax& syntax, std::string& n
     }
     if (phase == kInNumber) {
       digits += is_digit && digits < UINT16_MAX;
-      is_in_exponent |= (byte | 32) == 'e';
+      if (byte == '.') number_part = kFraction;
+      if ((byte | 32) == 'e') number_part = kExponent;
     }
     normal += char(byte);
     return;

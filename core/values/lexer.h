@@ -22,7 +22,7 @@ struct Lexer {
   uint16_t unit = 0, high = 0;  // a UTF-16 unit so far, and the high surrogate before it
   uint16_t digits = 0;          // of the number or the unit so far; saturating
   Phase phase = kBetween;
-  uint8_t is_in_exponent = false;
+  enum NumberPart : uint8_t { kWhole, kFraction, kExponent } number_part = kWhole;
 
   // Both append to `normal`.
   static Lexer start(const ValueSyntax& syntax, std::string& normal);

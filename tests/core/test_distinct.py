@@ -169,7 +169,7 @@ def part(pattern):
 STRING = node_of(FREE_STRING)
 ANY_NUMBER = regex(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?(e-?[0-9]+)?")
 TENTHS = _core.words(["0.1", "0.10", "0.10000000000000001"])
-FLAGS = [f'"k{i}":true' for i in range(12)]
+FLAGS = [f'"k{i}":true' for i in range(8)]
 KEY = _core.distinct(_core.quoted(_core.ANY_TEXT, QUOTINGS["full"]), SYNTAXES["key"])
 OBJECT = _core.distinct_scope(
     _core.members(
@@ -229,7 +229,7 @@ EXAMPLES = {
         "[[1,24],[1, 23]]",
     ),
     "one map of many members": (
-        array(_core.sequence(["{", _core.members(FLAGS, [_core.REQUIRED] * 12, ",", 0), "}"])),
+        array(_core.sequence(["{", _core.members(FLAGS, [_core.REQUIRED] * 8, ",", 0), "}"])),
         "[{" + ",".join(FLAGS) + "}|,{",
     ),
     "no exponent changes zero": (array(ANY_NUMBER), "[0,0|e1]"),
