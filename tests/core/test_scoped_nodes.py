@@ -199,7 +199,7 @@ def test_unique_keys_leave_an_ample_budget_alone():
     assert not matcher.was_cut_short
 
 
-def test_a_budget_judges_a_token_that_runs_into_a_recall():
+def test_a_budget_judges_a_token_that_runs_into_a_distinct_key():
     vocabulary = gm.Vocabulary([*BYTES.tokens, b'"1', b'"a'], eos_ids=[STOP])
     patterns = {"^a": {"type": "integer"}, "^1": {"const": "z" * 40}}
     grammar = gm.json_schema({"patternProperties": patterns, "additionalProperties": False})

@@ -53,9 +53,7 @@ class JsonMutator:
             return {**value, key: deepcopy(member)}
         if isinstance(value, list):
             return [*value, deepcopy(rng.choice(value or self._values))]
-        if isinstance(value, str) and value.startswith(
-            ("[", "{")
-        ):  # as an output slot's setting is
+        if isinstance(value, str) and value.startswith(("[", "{")):  # as a recall's setting is
             return self(value.encode(errors="replace"), rng, mutate_bytes).decode(errors="replace")
         if isinstance(value, str):
             changed = mutate_bytes(value.encode(errors="replace")).decode(errors="replace")

@@ -31,7 +31,6 @@ _COVERED = {
         "_util.node_list",
         "runtime.prefetch",
         "runtime.token_classes",
-        "schema.unique",
     ),
 }
 

@@ -1,8 +1,8 @@
 """The meaning of slots and updates, as a search over explicit stacks, and random grammars of them.
 
 An expression is a tuple: ("text", str), ("class", str), ("seq", [x]), ("alt", [x]), ("rep", x,
-low, high), ("call", x), ("self",), ("slot", function), ("output_slot", function) or ("update", x,
-function). Here a slot's function gives an expression.
+low, high), ("call", x), ("self",), ("slot", function) or ("update", x, function).
+Here a slot's function gives an expression.
 """
 
 from functools import cache
@@ -42,7 +42,6 @@ def _expanded(kind, parts, root, env, output):
         "call": lambda: [(parts[0],)],
         "self": lambda: [(root,)],
         "slot": lambda: [(parts[0](env),)],
-        "output_slot": lambda: [(parts[0](output),)],
         "update": lambda: [(parts[0], ("close", parts[1], len(output)))],
     }[kind]()
 
@@ -84,9 +83,6 @@ def _lower(expression):
         "call": lambda: _core.call(_lower(parts[0])),
         "self": lambda: _core.ref(0),
         "slot": lambda: _core.slot(lambda env: _lower(parts[0](env)), _like(parts[0])),
-        "output_slot": lambda: _core.output_slot(
-            lambda _, text: _lower(parts[0](text)), _like(parts[0])
-        ),
         "update": lambda: _core.update(parts[1], _lower(parts[0])),
     }[kind]()
 
@@ -115,10 +111,6 @@ def _redeclared(env):
     return ("update", ("alt", (("text", "ab"), _names(env))), _declare)
 
 
-def _not_first(output):
-    return ("class", LETTERS.replace(output[:1], "", 1))
-
-
 def random_expression(rng, depth=4):
     kinds = ["text", "class", "slot"] + ["seq", "seq", "alt", "rep", "call", "update"] * 2 * depth
     kind = rng.choice(kinds)
@@ -131,8 +123,8 @@ def random_expression(rng, depth=4):
     if kind == "class":
         return kind, "".join(rng.sample(LETTERS, rng.randint(1, 3)))
     if kind == "slot":
-        policy = rng.choice([_names, _names, _is_even, _redeclared, _not_first])
-        return "output_slot" if policy is _not_first else kind, policy
+        policy = rng.choice([_names, _names, _is_even, _redeclared])
+        return kind, policy
     if kind == "rep":
         low = rng.randint(0, 1)
         body = ("seq", (part(), ("class", rng.choice(["a", "ab", ";"]))))

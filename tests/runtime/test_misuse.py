@@ -15,7 +15,6 @@ from support import BYTES, ENGINE, allowed
 
 import gramask as gm
 from gramask.runtime.background import Background
-from gramask.schema.unique import policy
 
 WORD = gm.regex("[a-c]+")
 WORDS = 9
@@ -213,14 +212,6 @@ def test_a_child_keeps_the_result_of_a_job_that_had_just_ended():
         assert job.result() == 7 and holds_in_a_child(lambda: job.result() == 7)
     finally:
         release.set()
-
-
-def test_a_child_does_not_inherit_the_lock_on_policies():
-    policy._lock.acquire()
-    timer = threading.Timer(0.05, policy._lock.release)
-    timer.start()
-    assert holds_in_a_child(lambda: not policy._lock.locked())
-    timer.join()
 
 
 def test_a_child_forked_during_a_prefetch_has_the_same_masks():

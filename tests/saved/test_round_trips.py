@@ -124,7 +124,7 @@ def double(amount: Decimal):
     return 2 * amount
 
 
-def test_a_new_process_opens_a_pickle_with_output_slots():
+def test_a_new_process_opens_a_pickle_with_distinct_parts():
     program = (
         "import pickle, sys; grammar = pickle.load(sys.stdin.buffer); "
         "sys.exit(grammar.accepts('[1,1]') or not grammar.accepts('[1,2]'))"

@@ -90,7 +90,7 @@ def test_a_version_1_file_keeps_opening():
     assert [text for text in good + bad if accepts(grammar, text)] == good
     assert grammar == every_kind()
     kinds = {entry[0] for entry in node_list.flatten(grammar.node)}
-    assert kinds == set(node_list.BUILDERS) - {"nothing", "recall", "distinct", "distinct_scope"}
+    assert kinds == set(node_list.BUILDERS) - {"nothing", "distinct", "distinct_scope"}
 
 
 def test_version_2_files_keep_opening():
@@ -101,6 +101,29 @@ def test_version_2_files_keep_opening():
     assert [text for text in good + bad if accepts(grammar, text)] == good
     bound = gm.Engine(BYTES).load(VERSION_2_TEMPLATE).bind(word=["a", "b"], n=2)
     assert [text for text in ("a;", "a;b;", "a;c;") if accepts(bound, text)] == ["a;b;"]
+
+
+@pytest.mark.parametrize(
+    ("good", "bad"),
+    [
+        ('"a":null,"b":null', '"a":null,"a"'),
+        ('"counted":{"a":1,"b":1}', '"counted":{"a":1,"a"'),
+        ('"tuple":["c","b","a"]', '"tuple":["b"'),
+        ('"few":["b","a"]', '"few":["b","a",'),
+        ('"some":["a","x"]', '"some":["x","x"'),
+        ('"sets":[["a"],["a","b"]]', '"sets":[["a"],["a"]'),
+        ('"sets":[[],["a"]]', '"sets":[[],["a","a"'),
+        ('"tree":[{"a":"","b":[{"a":""}]},{"a":""}]', '"tree":[{"a":"","b":[{"a":""},{"a":""}'),
+        ('"tree":[{"a":""},{"a":"","b":[]}]', '"tree":[{"a":"","b":[]},{"a":"","b":[]'),
+    ],
+)
+def test_the_recalls_of_version_2_become_distinct_parts(good, bad):
+    """The last character of `bad` is the first that must be refused."""
+    grammar = read_grammar(VERSION_2.with_name("version-2-recalls.gramask"))
+    assert not grammar.node.is_scoped
+    assert grammar.accepts("{" + good + "}")
+    assert grammar.viable_prefix("{" + bad) == "{" + bad[:-1]
+    assert node_list.rebuild(node_list.flatten(grammar.node)) == grammar.node
 
 
 def test_the_newest_format_is_always_written(path):

@@ -10,7 +10,9 @@ from support import BYTES, ENGINE, STOP, accepts, allowed, is_viable
 
 import gramask as gm
 from gramask.schema.lower.text_counts import ENDLESS, texts_of
+from gramask.scope import Language, parts
 from gramask.syntax.regex import full_match, search
+from gramask.tools.styles import MINIMAX_NAMESPACE
 
 SEEDS = int(os.environ.get("GRAMASK_TEST_SEEDS", "50"))
 STRING, BOOLEAN, NUMBER = {"type": "string"}, {"type": "boolean"}, {"type": "number"}
@@ -94,6 +96,36 @@ CASES = {
         unique(STRING, contains={"const": "x"}),
         ['["a","x","b"]'],
         ['["a"]', '["x","x"'],
+    ),
+    "two values that must be contained": (
+        unique(NUMBER, allOf=[{"contains": {"const": n}} for n in (1, 2)], maxItems=3),
+        ["[3,2,1]", "[1,2]"],
+        ["[3,4", "[1,1,", "[1,3]"],
+    ),
+    "a contained value among few": (
+        unique({"type": "string", "pattern": "^[abc]$"}, contains={"const": "a"}, minItems=3),
+        ['["c","a","b"]'],
+        ['["a","a', '["a","b"]'],
+    ),
+    "extension keys": (
+        unique(closed("a", a=BOOLEAN) | {"patternProperties": {"^x-": True}}, minItems=3),
+        ['[{"a":true},{"a":true,"x-1":1},{"a":true,"x-1":2}]'],
+        ['[{"a":true,"x-1":1,"x-2":2},{"a":true,"x-2":2,"x-1":1}', '[{"a":true,"x-":1,"x-"'],
+    ),
+    "a bound on the keys of an item": (
+        unique({"type": "object", "additionalProperties": BOOLEAN, "maxProperties": 1}),
+        ['[{"a":true},{"a":false},{}]'],
+        ['[{"a":true},{"a":t', '[{"a":true},{"a":false},{"a"'],
+    ),
+    "sets of sets": (
+        unique(unique({"type": "string", "pattern": "^[ab]$"})),
+        ['[["a"],["a","b"],["b","a"],[]]'],
+        ['[["a"],["a","b"],["a', '[["b","b'],
+    ),
+    "a large enum of numbers": (
+        unique({"enum": [n / 2 for n in range(1500)]}),
+        ["[1.5,15,700]"],
+        ["[1.5,1.5", "[700,700.0"],
     ),
     "recursion": (
         TREE,
@@ -181,7 +213,7 @@ def test_tokens_that_run_into_the_next_string_are_judged_exactly():
         assert (b'","#' in found) == (schema in ({"type": "object"}, unique(STRING)))
 
 
-def test_text_before_the_json_is_not_read():
+def test_text_before_the_json_is_no_part_of_it():
     grammar = '{"a": ["x", "' + gm.json_schema({"additionalProperties": unique(STRING)})
     assert accepts(grammar, '{"a": ["x", "{"b":["y","x"],"a":[]}')
     tool = {"name": "f", "parameters": closed("v", v=unique(STRING))}
@@ -338,8 +370,131 @@ def test_an_object_goes_on_only_while_a_property_can_set_it_apart(any_order):
         ),
     ],
 )
-def test_items_that_count_their_own_parts_are_listed(item, first, second):
+def test_items_may_count_their_own_parts(item, first, second):
     grammar = gm.json_schema({"type": "array", "items": item, "uniqueItems": True})
-    assert not grammar.node.is_scoped
     assert accepts(grammar, f"[{first},{second}]")
     assert not accepts(grammar, f"[{first},{first}]")
+
+
+def test_only_a_few_constants_are_listed():
+    assert not gm.json_schema(unique({"enum": list("abc")})).node.has_distinct
+    assert not gm.json_schema(closed(a=STRING)).node.has_distinct
+    assert gm.json_schema(unique({"enum": list(map(str, range(1024)))})).node.has_distinct
+
+
+@pytest.mark.parametrize(
+    ("item", "values"),
+    [
+        (closed("a", a=BOOLEAN, b={"const": 1}), 4),
+        (closed(a=BOOLEAN, b=BOOLEAN) | {"maxProperties": 1}, 5),
+        (unique({"enum": [1, 2]}), 5),
+        ({"type": "integer", "minimum": 1, "maximum": 100}, 100),
+    ],
+)
+def test_min_items_needs_so_many_values(item, values):
+    assert gm.json_schema(unique(item, minItems=values)).warnings == ()
+    with pytest.raises(gm.GrammarError, match="nothing satisfies"):
+        gm.json_schema(unique(item, minItems=values + 1))
+
+
+def test_items_that_compete_in_too_many_ways_are_refused():
+    letters = {"type": "string", "pattern": "^[a-l]$"}
+    with pytest.raises(gm.GrammarError, match="compete for a few values"):
+        gm.json_schema(unique(letters, prefixItems=[STRING], minItems=13))
+
+
+def test_keys_within_unique_items_never_repeat():
+    grammar = gm.json_schema({"additionalProperties": unique()}, unique_keys=False)
+    assert accepts(grammar, '{"a":[],"a":[]}')
+    assert not is_viable(grammar, '{"a":[{"k":1},{"k":1,"k"')
+
+
+def test_a_set_of_frozen_sets():
+    grammar = gm.json_schema(set[frozenset[int]])
+    assert grammar.parse("[[1],[1,2]]") == {frozenset([1]), frozenset([1, 2])}
+    assert not any(accepts(grammar, text) for text in ("[[1],[1]]", "[[1,1]]"))
+
+
+def styled(style, schema):
+    tag = {"type": "json_schema", "style": style, "json_schema": schema}
+    return gm.structural_tag({"type": "structural_tag", "format": tag})
+
+
+@pytest.mark.parametrize(
+    ("style", "whole", "member"),
+    [
+        ("gemma", "{%s,%s}", "%s :1"),
+        ("qwen_xml", "%s%s", "<parameter=%s>1</parameter>"),
+        ("glm_xml", "%s%s", "<arg_key>%s</arg_key><arg_value>1</arg_value>"),
+        ("minimax_xml", "%s%s", '<parameter name="%s">1</parameter>'),
+        ("cohere_xml", "%s%s", '<cofl:value name="%s" type="json">1</cofl:value>'),
+        ("qwen_xml", "<parameter=v>{%s,%s}</parameter>", '"%s":1'),
+    ],
+)
+def test_keys_never_repeat_in_any_style(style, whole, member):
+    schema = {"type": "object", "additionalProperties": NUMBER}
+    grammar = styled(style, closed("v", v=schema) if "=v" in whole else schema)
+    for first, second in [("a", "ab"), ("ab", "a"), ("1", "1.0"), ("a", "a"), ("é", "é")]:
+        assert accepts(grammar, whole % (member % first, member % second)) == (first != second)
+
+
+def element(name):
+    return f"{MINIMAX_NAMESPACE}<{name}>%s{MINIMAX_NAMESPACE}</{name}>"
+
+
+COHERE = '<cofl:value%s type="%s">%%s</cofl:value>'
+# An array, its separator, a string item and any other item.
+RAW_ARRAYS = {
+    "gemma": ("{v:[%s]}", " , ", '<|"|>%s<|"|>', "%s"),
+    "cohere_xml": (COHERE % (' name="v"', "list"), "", COHERE % ("", "raw"), COHERE % ("", "json")),
+    "minimax_m3_xml": (element("v"), "\n", element("item"), element("item")),
+}
+
+
+@pytest.mark.parametrize("style", RAW_ARRAYS)
+def test_sets_of_scalars_in_styles_with_raw_strings(style):
+    array, separator, string, other = RAW_ARRAYS[style]
+
+    def takes(types, *items):
+        grammar = styled(style, closed("v", v=unique({"type": types})))
+        assert grammar.warnings == ()
+        return accepts(grammar, array % separator.join(items))
+
+    texts = ["a", "a ", " a", "", "a,", '"a', "1", "1.0"]
+    assert takes("string", *(string % text for text in texts))
+    assert not any(takes("string", string % text, string % text) for text in texts)
+    scalars = ["number", "boolean", "null"]
+    assert takes(scalars, *(other % text for text in ("1", "10", "true", "null")))
+    assert not takes(scalars, other % "1", other % "1.0")
+    assert not takes(scalars, other % "null", other % "null")
+    assert takes(["string", "null"], string % "null", other % "null") == (string != other)
+    with pytest.raises(gm.GrammarError, match="in this style"):
+        styled(style, closed("v", v=unique({"type": "array", "items": STRING})))
+
+
+def test_special_tokens_may_spell_the_markers_of_a_distinct_part():
+    vocabulary = gm.Vocabulary([*BYTES.tokens, b'<|"|>'], eos_ids=[STOP], special_ids=[STOP + 1])
+    matcher = gm.Engine(vocabulary).matcher(styled("gemma", closed("v", v=unique(STRING))))
+    quote = STOP + 1
+    assert all(map(matcher.accept, [*b"{v:[", quote, *b"a", quote, *b",", quote, *b"a"]))
+    assert quote not in allowed(matcher, vocabulary.size)
+    assert matcher.accept(ord("b"))
+    assert quote in allowed(matcher, vocabulary.size)
+
+
+def test_an_open_object_in_a_language():
+    data = gm.json_schema({"type": "object"})
+    line = parts.sequence(parts.fresh("name"), "=", data, ";")
+    grammar = Language({"root": parts.repeat(line, 1)}).grammar()
+    assert accepts(grammar, 'x={"a":1,"b":{"a":1}};y={"a":1};')
+    assert not is_viable(grammar, 'x={"a":1,"a"')
+    assert not is_viable(grammar, "x={};x=")
+
+
+def test_an_open_object_beside_special_tokens():
+    vocabulary = gm.Vocabulary([*BYTES.tokens, b"<go>"], eos_ids=[STOP], special_ids=[STOP + 1])
+    grammar = gm.lark('start: <go> data <go>\ndata: %json {"type": "object"}')
+    matcher, go = gm.Engine(vocabulary).matcher(grammar), STOP + 1
+    good, bad = [go, *b'{"a":1,"b":1}', go, STOP], [go, *b'{"a":1,"a"']
+    assert matcher.validate(good) == len(good)
+    assert matcher.validate(bad) == len(bad) - 1

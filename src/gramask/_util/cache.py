@@ -18,7 +18,7 @@ class Cache(Generic[Value]):
 
     def __init__(self, max_bytes: int) -> None:
         self._half = max_bytes // 2
-        self.largest = self._half - _ENTRY_BYTES
+        self._largest = self._half - _ENTRY_BYTES
         self._young: dict[Hashable, tuple[Value, int]] = {}
         self._old: dict[Hashable, tuple[Value, int]] = {}
         self._bytes = 0
@@ -41,9 +41,9 @@ class Cache(Generic[Value]):
             self.store(key, value, len(key))
 
     def store(self, key: Hashable, value: Value, size: int) -> None:
-        if size > self.largest:
+        if size > self._largest:
             return
-        if self._bytes > self.largest - size:
+        if self._bytes > self._largest - size:
             self._old, self._young, self._bytes = self._young, {}, 0
         self._young[key] = value, size
         self._bytes += size + _ENTRY_BYTES

@@ -13,8 +13,6 @@ from typing import Any
 from gramask import _core
 from gramask.errors import LimitError, UsageError
 
-OUTPUT_SLOT = "recall"  # its name in files, as "metered" is that of a token-limited text
-
 # The native constructors check their arguments, so no list can give a node that they would not.
 BUILDERS: dict[str, Callable[..., Any]] = {
     "empty": lambda parts: _core.EMPTY,
@@ -44,11 +42,15 @@ BUILDERS: dict[str, Callable[..., Any]] = {
     "distinct_scope": lambda parts, at_least, scarce: _core.distinct_scope(
         only(parts), at_least, scarce
     ),
-    OUTPUT_SLOT: lambda parts, function: _core.output_slot(function, only(parts)),
 }
 
 
 def flatten(root: _core.Node) -> list[list[Any]]:
+    if root.is_scoped:
+        raise UsageError(
+            "a scoped grammar calls Python functions, so it cannot be saved or pickled; build it "
+            "when the program starts, and warm it with Engine.prefetch"
+        )
     entries: list[list[Any]] = []
     positions: dict[_core.Node, int] = {}
     # A node is met twice: to queue its parts, and then, with its description, to be listed.
@@ -63,15 +65,20 @@ def flatten(root: _core.Node) -> list[list[Any]]:
             pending += [(part, None) for part in reversed(description[1])]
         else:
             kind, parts, arguments = description
-            if kind == "action":
-                kind, arguments = OUTPUT_SLOT, [_output_function(*arguments)]
             positions[node] = len(entries)
             entries.append([kind, [positions[part] for part in parts], *arguments])
     return entries
 
 
-def rebuild(entries: Any, builders: Mapping[str, Callable[..., Any]] = BUILDERS) -> _core.Node:
-    """Raises ValueError, naming the entry, unless this is a list that `flatten` could give."""
+def rebuild(
+    entries: Any,
+    builders: Mapping[str, Callable[..., Any]] = BUILDERS,
+    node_of: Callable[[Any], Any] = lambda node: node,
+) -> _core.Node:
+    """Raises ValueError, naming the entry, unless this is a list that `flatten` could give.
+
+    `node_of` gives the root from what its builder returned.
+    """
     if not isinstance(entries, list) or not entries:
         raise ValueError("it lists no nodes")
     built: list[Any] = []
@@ -87,20 +94,10 @@ def rebuild(entries: Any, builders: Mapping[str, Callable[..., Any]] = BUILDERS)
             raise ValueError(f"node {len(built)}: its arguments do not fit its kind") from error
         except ValueError as error:
             raise ValueError(f"node {len(built)}: {error}") from error
-    root = built[-1]
+    root = node_of(built[-1])
     if not isinstance(root, _core.Node) or root.is_open:
         raise ValueError("its last node is no whole grammar")
     return root
-
-
-def _output_function(action: str, function: object) -> object:
-    """Only this package makes output slots. Any other action holds the caller's code."""
-    if action != "output_slot":
-        raise UsageError(
-            "a scoped grammar calls Python functions, so it cannot be saved or pickled; build it "
-            "when the program starts, and warm it with Engine.prefetch"
-        )
-    return function
 
 
 def _value_syntax(quoting: Any, **others: Any) -> _core.ValueSyntax:

@@ -1,4 +1,4 @@
-"""The keys, items or names written so far, in a form that is cheap to extend.
+"""The names written so far, in a form that is cheap to extend.
 
 One node of them all would be built, and explored by the engine, anew for each member. In blocks
 that merge like the digits of a binary counter, each is part of only a few new nodes.

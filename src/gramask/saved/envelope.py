@@ -14,8 +14,9 @@ from gramask.errors import GrammarError, GrammarLimitError, UsageError
 from gramask.saved.files import replace_content
 
 MAGIC = b"\x89GRAMASK"  # no text file begins so
-# The format that is written; each earlier one is still read. Format 2 adds templates, output slots
-# and tables without classes; 3 adds readers, instructions and optional members in any order.
+# The format that is written; each earlier one is still read. Format 2 adds templates, recalls and
+# tables without classes. Format 3 adds readers, instructions and optional members in any order, and
+# has distinct parts in place of recalls.
 VERSION = 3
 
 _HEADER = struct.Struct("<8sIQ")  # magic, version, the length of the body

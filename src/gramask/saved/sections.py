@@ -14,13 +14,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gramask._util import compile_budget
+from gramask._util import compile_budget, node_list
 from gramask.errors import GrammarError, GrammarLimitError, LimitError, VocabularyError
 from gramask.grammar import Grammar
 from gramask.runtime.prefetch import MAX_STATES
 from gramask.runtime.token_classes import TokenClasses
-from gramask.saved import envelope, readers
-from gramask.saved.nodes import dump_nodes, load_nodes
+from gramask.saved import envelope, readers, recalls
 from gramask.vocabulary import Vocabulary
 
 # The two layouts of the tables. Give them new numbers when they change, or when older classes may
@@ -34,7 +33,7 @@ _NUMBER = np.dtype("<u4")
 
 @dataclass(frozen=True)
 class MaskTables:
-    classes: TokenClasses | None  # a scoped grammar and a template have none
+    classes: TokenClasses | None  # a template has none, nor has a grammar with distinct parts
     outputs: Sequence[bytes]  # the mask after each is worth having, the costliest first
 
 
@@ -55,7 +54,7 @@ def _document(content: Grammar | TemplateText) -> dict[str, Any]:
     if isinstance(content, TemplateText):
         return {"template": content.text, "root": content.root}
     return {
-        "nodes": dump_nodes(content.node),
+        "nodes": node_list.flatten(content.node),
         "warnings": content.warnings,
         "reader": readers.dump_reader(content.reader),
         "instructions": readers.dump_describer(content.describer),
@@ -142,7 +141,7 @@ def _grammar(nodes: Any, warnings: Any, reader: Any, describer: Any) -> Grammar:
     if not isinstance(warnings, list) or not all(isinstance(each, str) for each in warnings):
         raise ValueError("its warnings are no list of strings")
     return Grammar(
-        load_nodes(nodes),
+        recalls.migrated(nodes) if recalls.has_recalls(nodes) else node_list.rebuild(nodes),
         tuple(warnings),
         readers.load_reader(reader),
         readers.load_describer(describer),

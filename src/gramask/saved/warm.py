@@ -8,13 +8,12 @@ from typing import TypeAlias
 
 from gramask import limits
 from gramask._core import Node
-from gramask._util import compile_budget
+from gramask._util import compile_budget, node_list
 from gramask.errors import LimitError, UsageError
 from gramask.grammar import Grammar
 from gramask.runtime.prefetch import Prefetcher, Progress, has_classes
 from gramask.saved import sections
 from gramask.saved.envelope import path_of
-from gramask.saved.nodes import dump_nodes
 from gramask.saved.sections import MaskTables, TemplateText
 from gramask.syntax.templates import Template
 
@@ -58,7 +57,7 @@ def _make_tables(
         return MaskTables(None, [])
     classes = None
     if node.is_scoped:
-        dump_nodes(node)  # refuses the caller's functions before any is run
+        node_list.flatten(node)  # refuses the caller's functions before any is run
     elif with_classes and has_classes(node):
         progress("grouping tokens", 0, None)
         classes = prefetcher.classes(node)

@@ -34,12 +34,6 @@ def unspellable(letters: str) -> list[str]:
     return [char for char in _FORBIDDEN if char not in spelled]
 
 
-@memoised(256)
-def quoting_of(text: Node) -> Quoting:
-    """The escapes of a quoted node."""
-    return Quoting(**describe(text)[2][0])
-
-
 def escaped(text: Node) -> Node:
     """Every spelling of a piece of a string, for where `quoted` cannot take the whole.
 

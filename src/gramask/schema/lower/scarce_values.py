@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from gramask._core import NOTHING, Node, literal
+from gramask._core import ANY_CHAR, NOTHING, Node
 from gramask.schema.errors import TooComplexError
 from gramask.schema.lower.arrays import ArrayLowering
 from gramask.schema.lower.domains import Domain, count, identity, union
@@ -17,6 +17,7 @@ from gramask.schema.normalize.values import term_of_value
 
 _MAX_SCARCE_ITEMS = 64
 _MAX_ASSIGNMENTS = 5_000  # of values to those items; the core may try them all for one mask
+_MAX_COUNTED_VALUES = 8  # each doubles the states of a list
 _TOO_MANY = "it requires too many items that compete for a few values"
 
 _DomainOf: TypeAlias = Callable[[Term], Domain]
@@ -29,17 +30,14 @@ def max_required(shape: ArrayShape) -> int:
     return min(max(shape.minimum, before + counted, 1), shape.maximum)
 
 
-def scarce_values(
-    shape: ArrayShape, algebra: Algebra, arrays: ArrayLowering, domain_of: _DomainOf
-) -> list[Any] | None:
+def scarce_values(shape: ArrayShape, algebra: Algebra, domain_of: _DomainOf) -> list[Any] | None:
     """The values of each required item from which other items could take them all.
 
-    None if no array has enough values. Raises `TooComplexError` if that is not known.
+    The shape has no counts. None if no array has enough values. Raises `TooComplexError` if that
+    is not known.
     """
-    if max_required(shape) == 1:
+    if shape.minimum <= 1:
         return []
-    if shape.counts:
-        return _with_counts(shape, arrays, domain_of)
     if not shape.prefix:
         domain = domain_of(shape.additional)
         if isinstance(domain, int) and domain < shape.minimum:
@@ -100,30 +98,36 @@ def _can_all_differ(options: list[list[str]]) -> bool:
     return all(assign(place, set()) for place in range(len(options)))
 
 
-def _with_counts(
+def with_scarce_counts(
     shape: ArrayShape, arrays: ArrayLowering, domain_of: _DomainOf
-) -> list[Any] | None:
-    """A parse that counts every item it can is the last to die, so only that one must end."""
-    required, domains = max_required(shape), dict[Term, Domain]()
+) -> ArrayShape:
+    """A shape with counts, and one more for each scarce value, which may occur once.
 
-    def item(term: Term) -> Node:
-        domains[term] = domain_of(term)
-        return literal("x") if domains[term] else NOTHING
-
-    if arrays.listed(shape, item, item).is_nothing:
-        return None
+    Its states then know which of those are left. A search could not tell, since a counted item may
+    come after any number of others. A parse that leaves an item uncounted may run out of values,
+    but never outlives the one that counts it.
+    """
+    required = max_required(shape)
+    if required == 1:
+        return shape
+    needs: dict[Term, int] = {}
     counted, *others = shape.counts
-    needs = dict.fromkeys(domains, required)
     if not (others or shape.prefix or counted.start) and counted.maximum == UNBOUNDED:
         # Any item fills the array up, so a counted one is needed only while the count is short.
-        needs[both(shape.additional, counted.term)] = counted.minimum
-        needs[shape.additional] = required
-    few = [_values(domain) for term, domain in domains.items() if count(domain) < needs[term]]
-    scarce = _values(union([*few]))
-    if not scarce:
-        return []
-    if math.perm(len(scarce), min(required, len(scarce), 8)) > _MAX_ASSIGNMENTS:
-        raise TooComplexError(_TOO_MANY)
-    once = (Count(term_of_value(value), 0, 1) for value in scarce)
-    limited = shape._replace(counts=(*shape.counts, *once))
-    return None if arrays.listed(limited, item, item).is_nothing else scarce
+        needs = {both(shape.additional, counted.term): counted.minimum, shape.additional: required}
+    scarce: dict[str, Any] = {}
+
+    def item(term: Term) -> Node:
+        domain = domain_of(term)
+        if count(domain) < needs.get(term, required):
+            scarce.update((identity(value), value) for value in _values(domain))
+        return NOTHING if domain == [] else ANY_CHAR
+
+    while True:  # a term may have too few values left beside the scarce ones
+        once = [Count(term_of_value(value), 0, 1) for value in scarce.values()]
+        limited = shape._replace(counts=(*shape.counts, *once))
+        arrays.listed(limited, item, item)
+        if len(scarce) == len(once):
+            return limited
+        if len(scarce) > _MAX_COUNTED_VALUES:
+            raise TooComplexError(_TOO_MANY)

@@ -11,7 +11,7 @@ from gramask.schema.errors import TooComplexError
 from gramask.schema.lower.domains import Domains, identity, union
 from gramask.schema.lower.lowering import Lowering, not_unique
 from gramask.schema.lower.notation import ItemSyntaxes, JsonNotation, Notation
-from gramask.schema.lower.scarce_values import max_required, scarce_values
+from gramask.schema.lower.scarce_values import max_required, scarce_values, with_scarce_counts
 from gramask.schema.lower.text_counts import MAX_LISTED
 from gramask.schema.normalize.forms import BOOLEANS, NULL, ArrayShape, Form, Strings, Term, term_of
 from gramask.schema.normalize.intervals import AS_DECIMAL
@@ -68,7 +68,8 @@ class UniqueItemsLowering(Lowering):
         inner = notation.inner if self.options.unique_keys else notation.inner.with_unique_keys
         arrays, domain_of = self.arrays(notation), partial(self._domains.of, notation=inner)
         try:
-            scarce = scarce_values(shape, self.algebra, arrays, domain_of)
+            limited = with_scarce_counts(shape, arrays, domain_of) if shape.counts else shape
+            scarce = [] if shape.counts else scarce_values(shape, self.algebra, domain_of)
             if scarce and not isinstance(inner, JsonNotation):
                 raise TooComplexError("in this style, it needs more values for each required item")
         except TooComplexError:
@@ -78,7 +79,7 @@ class UniqueItemsLowering(Lowering):
         if scarce is None:
             return NOTHING
         part = partial(self._part, notation, inner, syntaxes)
-        items = arrays.listed(shape, partial(part, EMPTY), partial(part, notation.item_separator))
+        items = arrays.listed(limited, partial(part, EMPTY), partial(part, notation.item_separator))
         return distinct_scope(items, max_required(shape), list(map(identity, scarce)))
 
     def _part(

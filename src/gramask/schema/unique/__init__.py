@@ -1,1 +1,0 @@
-"""Keeps keys and items apart while decoding, by looking back at the output."""
