@@ -23,7 +23,7 @@ endif()
 target_include_directories(_core PRIVATE core)
 # Reading these again for each file takes much of the build's time.
 target_precompile_headers(_core PRIVATE <algorithm> <array> <atomic> <chrono> <condition_variable>
-  <deque> <functional> <map> <memory> <mutex> <optional> <ranges> <span> <stdexcept> <string>
+  <set> <functional> <map> <memory> <mutex> <optional> <ranges> <span> <stdexcept> <string>
   <thread> <unordered_map> <unordered_set> <vector>)
 target_link_libraries(_core PRIVATE Threads::Threads)
 target_compile_options(_core PRIVATE -Wall -Wextra -Wno-missing-field-initializers

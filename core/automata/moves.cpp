@@ -1,6 +1,8 @@
 // Derivatives by all characters at once.
 #include <array>
 
+#include <ranges>
+
 #include "automata/terms.h"
 #include "base/unicode.h"
 #include "nodes/automaton.h"
@@ -68,7 +70,24 @@ const Term* Terms::after(const Term* term, uint32_t code) {
   return is_live(target) ? target : nothing_;
 }
 
+// Of a literal or words.
+const Term* Terms::words_after(const Term* term, std::string_view text) {
+  const Node* node = term->node;
+  if (term->kind == kLiteral) {
+    const bool matches = std::string_view(node->text).substr(term->depth).starts_with(text);
+    return matches ? literal(node, term->depth + text.size()) : nothing_;
+  }
+  const auto next_bytes = [&](uint32_t i) {
+    return node->word(i).substr(term->depth, text.size());
+  };
+  const auto all = std::views::iota(term->low, term->high);
+  const auto found = std::ranges::equal_range(all, text, {}, next_bytes);
+  if (found.empty()) return nothing_;
+  return words(node, found.front(), found.back() + 1, term->depth + text.size());
+}
+
 const Term* Terms::after(const Term* term, std::string_view ascii) {
+  if (const Term* excluded = term->excluded_words()) return negate(words_after(excluded, ascii));
   if (term->kind == kRepeat && term->head == any_char_ && ascii.size() <= term->high) {
     const auto count = uint32_t(ascii.size());
     if (term->low == 0 && term->high == kUnbounded) return term;

@@ -76,6 +76,13 @@ struct Term : TermKey {
   PublishedList<Move> moves;
   Published<const Term*> clamped;
   InlineBucket terms, items;
+
+  // The literal or the words, if this is any text but those.
+  const Term* excluded_words() const {
+    const bool is_finite = kind == TermKind::kNot &&
+                           (head->kind == TermKind::kWords || head->kind == TermKind::kLiteral);
+    return is_finite ? head : nullptr;
+  }
 };
 
 // `lower` reads no text that `upper` does not, and can end only where that can.
@@ -96,6 +103,7 @@ class Terms {
   const Term* any_text() const { return any_text_; }
   const Term* cut() const { return cut_; }
 
+  const Term* some_text() { return negate(empty_); }
   const Term* of(const Node* regular);
 
   // Sorted, disjoint, and none to `nothing()`; a target may still be dead.
@@ -180,6 +188,7 @@ class Terms {
     return prunes_ && !term->moves.is_set() && term->nested && !term->looks;
   }
   Move derive(const Term* term, uint32_t code);
+  const Term* words_after(const Term* words, std::string_view text);
   List<Move> leaf_moves(const Term* term);
   List<Move> sequence_moves(const Term* term);
   List<Move> repeat_moves(const Term* term);

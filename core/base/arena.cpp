@@ -13,8 +13,7 @@ namespace {
 
 constexpr size_t kHugePage = 2 << 20;
 
-// Look-ups land all over a large arena, so huge pages save it both faults and TLB misses.
-char* map_huge_pages(size_t size) {
+char* map_chunk(size_t size) {
   void* mapped =
       mmap(nullptr, size + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();
@@ -22,14 +21,11 @@ char* map_huge_pages(size_t size) {
   char* start = static_cast<char*>(mapped) + slack;
   if (slack) munmap(mapped, slack);
   munmap(start + size, kHugePage - slack);
-#ifdef MADV_HUGEPAGE
-  madvise(start, size, MADV_HUGEPAGE);
-#endif
   return start;
 }
 
 // Touching a new page can take a millisecond, so some of those that an arena frees serve the next.
-std::array<std::atomic<char*>, 16> spare_chunks;
+std::array<std::atomic<char*>, 32> spare_chunks;
 
 char* take_spare_chunk() {
   for (auto& spare : spare_chunks)
@@ -49,7 +45,14 @@ void free_huge_chunk(std::span<char> chunk) {
 
 void prepare_spare_chunk() {
   char* chunk = take_spare_chunk();
-  if (!chunk) std::memset(chunk = map_huge_pages(kHugePage), 0, kHugePage);
+  if (!chunk) {
+    chunk = map_chunk(kHugePage);
+    // Huge pages save faults and TLB misses. But one fault then takes too long to fall in a step.
+#ifdef MADV_HUGEPAGE
+    madvise(chunk, kHugePage, MADV_HUGEPAGE);
+#endif
+    std::memset(chunk, 0, kHugePage);
+  }
   free_huge_chunk({chunk, kHugePage});
 }
 
@@ -69,7 +72,7 @@ void Arena::add_chunk(size_t needed) {
   if (is_huge) size = (needed + kHugePage - 1) / kHugePage * kHugePage;
   chunks_.reserve(chunks_.size() + 1);
   char* chunk = size == kHugePage ? take_spare_chunk() : nullptr;
-  if (!chunk) chunk = is_huge ? map_huge_pages(size) : new char[size];
+  if (!chunk) chunk = is_huge ? map_chunk(size) : new char[size];
   chunks_.emplace_back(chunk, size);
   at_ = reinterpret_cast<uintptr_t>(chunks_.back().data());
   end_ = at_ + size;

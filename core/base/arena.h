@@ -40,7 +40,7 @@ class Arena {
     if (at_ + size + alignment > end_) [[unlikely]]
       add_chunk(size + alignment);
     const uintptr_t start = (at_ + alignment - 1) & ~(alignment - 1);
-    bytes_ += start + size - at_;
+    bytes_ += size;  // without the padding, which depends on addresses
     at_ = start + size;
     return reinterpret_cast<T*>(start);
   }

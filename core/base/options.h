@@ -22,6 +22,7 @@ enum class Optimisation {
   kClasses,    // walk one token for each class, once a grammar's classes are known
   kPrune,      // of alternatives that differ in their counts, keep those that no other covers
   kBounds,     // states that differ in large counts share a walk of their lower and upper bound
+  kKeys,       // read the keys of a list through one sorted table
 };
 
 struct Options {

@@ -17,12 +17,14 @@ struct PoolThread final : Caller {};
 
 }  // namespace
 
+size_t threads_for(const Matcher& first, size_t entries) {
+  return std::clamp<size_t>(entries / kMinEntriesForAThread, 1, first.engine().options().threads);
+}
+
 Failures for_each_matcher(List<Matcher*> matchers, Caller& caller,
                           const std::function<void(size_t, Caller&)>& visit) {
-  size_t threads = 1;
-  if (const auto first = std::ranges::find_if(matchers, std::identity()); first != matchers.end())
-    threads = std::clamp<size_t>(matchers.size() / kMinEntriesForAThread, 1,
-                                 (*first)->engine().options().threads);
+  const auto first = std::ranges::find_if(matchers, std::identity());
+  const size_t threads = first == matchers.end() ? 1 : threads_for(**first, matchers.size());
   std::vector<Share> shares(threads);
   for (size_t i = 0; i < threads; ++i)
     shares[i].next = i * matchers.size() / threads,

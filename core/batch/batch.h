@@ -11,6 +11,8 @@ namespace gramask {
 // The error of each entry that failed, by its index. The other entries are not affected.
 using Failures = std::vector<std::pair<size_t, std::exception_ptr>>;
 
+size_t threads_for(const Matcher& first, size_t entries);
+
 // `visit(i, caller)` is called once for each matcher that is not null.
 Failures for_each_matcher(List<Matcher*> matchers, Caller& caller,
                           const std::function<void(size_t, Caller&)>& visit);

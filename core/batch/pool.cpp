@@ -40,6 +40,15 @@ class Pool {
     is_taken_ = false;
   }
 
+  void rouse(size_t threads) {
+    if (is_taken_) return;
+    {
+      std::lock_guard lock(mutex_);
+      roused_ = std::min(workers_, threads - 1);
+    }
+    for (size_t i = 1; i < threads; ++i) wake_.notify_one();
+  }
+
  private:
   void start_workers(size_t count) {
     try {
@@ -50,7 +59,13 @@ class Pool {
 
   void serve() {
     for (std::unique_lock lock(mutex_);; lock.lock()) {
-      wake_.wait(lock, [&] { return seats_ > 0; });
+      wake_.wait(lock, [&] { return seats_ > 0 || roused_ > 0; });
+      roused_ -= roused_ > 0;
+      if (seats_ == 0) {
+        lock.unlock();
+        spin_until([&] { return seats_ > 0; }, kUntilTheNextCall);
+        continue;
+      }
       const size_t seat = seats_--;
       const auto* work = work_;
       ++busy_;
@@ -66,10 +81,14 @@ class Pool {
   std::mutex mutex_;
   std::condition_variable wake_;
   const std::function<void(size_t)>* work_ = nullptr;
-  size_t workers_ = 0;
+  size_t workers_ = 0, roused_ = 0;
 };
 
 }  // namespace
+
+void rouse_workers(size_t threads) {
+  if (threads > 1) Pool::instance().rouse(threads);
+}
 
 void run_together(size_t threads, const std::function<void(size_t)>& work) {
   threads < 2 ? work(0) : Pool::instance().run(threads, work);

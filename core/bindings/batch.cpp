@@ -1,6 +1,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "batch/mask_slots.h"
+#include "batch/pool.h"
 #include "bindings/arguments.h"
 #include "bindings/mask_view.h"
 
@@ -16,6 +17,7 @@ std::vector<Matcher*> matchers_of(const nb::tuple& items) {
       throw UsageError("entry " + std::to_string(matchers.size()) + " of the batch is a " +
                        Py_TYPE(item.ptr())->tp_name + ", not a Matcher or None");
     matchers.push_back(item.is_none() ? nullptr : nb::inst_ptr<Matcher>(item));
+    if (matchers.size() == 1 && matchers[0]) rouse_workers(threads_for(*matchers[0], items.size()));
   }
   return matchers;
 }

@@ -20,7 +20,7 @@ constexpr const char* kNames[] = {
     "quoted",         "metered", "marker",       "tokens",     "members",   "distinct",
     "distinct_scope", "call",    "ref",          "group",      "rule",      "action"};
 static_assert(std::size(kNames) == size_t(kAction) + 1);
-constexpr const char* kActionNames[] = {"slot", "output_slot", "effect", "open", "close"};
+constexpr const char* kActionNames[] = {"slot", "effect", "open", "close"};
 
 template <class Make>
 nb::list list_of(size_t count, Make make) {

@@ -149,7 +149,7 @@ void bind_engine(nb::module_& module) {
   // In the order of the Optimisation enum.
   module.attr("OPTIMISATIONS") =
       nb::make_tuple("share", "clamp", "split", "loops", "slices", "diff", "shortcuts", "merge",
-                     "absorb", "vector", "ample", "classes", "prune", "bounds");
+                     "absorb", "vector", "ample", "classes", "prune", "bounds", "keys");
 
   nb::class_<EngineHandle>(module, "Engine")
       .def(

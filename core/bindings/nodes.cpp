@@ -230,12 +230,9 @@ void bind_distinct(nb::module_& module) {
 }
 
 void bind_actions(nb::module_& module) {
-  for (const auto& [name, kind] :
-       {std::pair("slot", Action::kSlot), {"output_slot", Action::kOutputSlot}}) {
-    module.def(name, [kind = kind](const nb::callable& policy, const NodeRef& like) {
-      return slot(kind, policy.ptr(), like);
-    });
-  }
+  module.def("slot", [](const nb::callable& policy, const NodeRef& like) {
+    return slot(policy.ptr(), like);
+  });
   module.def("update", [](const nb::callable& action, handle part) {
     return update(action.ptr(), node_of(part));
   });

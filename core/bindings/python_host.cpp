@@ -85,11 +85,6 @@ class PythonHost final : public Host {
     const Gil gil;
     return node_of(invoke(call, object_of(environment)));
   }
-
-  NodeRef output_slot(Callback call, const Node* like, std::string_view output) override {
-    const Gil gil;
-    return node_of(invoke(call, nb::cast(NodeRef(like)), text_of(output)));
-  }
 };
 
 }  // namespace

@@ -5,18 +5,6 @@
 #include "nodes/actions.h"
 
 namespace gramask {
-namespace {
-
-// At most this many bytes remain of a scan's head after it has read some.
-Length longest_remainder(const Item* scan) {
-  constexpr Length kLongestChar = 6, kLongestPartial = 12;
-  if (scan->is_literal()) return scan->low;
-  const Term* term = scan->term();
-  return kLongestPartial + Length{term->worst} * (term->cofinite ? 1 : kLongestChar);
-}
-
-}  // namespace
-
 BudgetFilter::BudgetFilter(ParserTables& tables, MaskCache& masks, TokenSets& sets)
     : arena_(tables.arena),
       work_(tables.work),
@@ -29,10 +17,10 @@ BudgetFilter::BudgetFilter(ParserTables& tables, MaskCache& masks, TokenSets& se
       lengths_(arena_, work_, tables.terms, items_),
       padded_(arena_, work_, tables.terms, items_),
       shortest_values_(tables, lengths_),
-      relaxed_(arena_),
       first_steps_(arena_),
       costs_(arena_),
       longest_(arena_),
+      remainders_(arena_),
       walked_(arena_),
       narrowed_(arena_) {}
 
@@ -82,8 +70,7 @@ BudgetFilter::FirstStep BudgetFilter::first_step(const State* state) {
         if (lengths_.of(next) < length) minimum = {token, next};
       }
     }
-    if (!minimum.second && !state->expects_action)
-      throw LimitError("no completion of this output is known");
+    if (!minimum.second) throw LimitError("no completion of this output is known");
     return {-1, minimum.second};
   });
 }
@@ -102,7 +89,7 @@ std::vector<const State*> BudgetFilter::after_first_tokens(const State* state) {
       found.push_back(state->whole_tokens ? parser_.relaxed(parser_.after_token(state, token))
                                           : parser_.end_of_token(along));
   }
-  if (found.empty() && first_step(state).after) found.push_back(first_step(state).after);
+  if (found.empty()) found.push_back(first_step(state).after);
   return found;
 }
 
@@ -114,8 +101,7 @@ Length BudgetFilter::cost(const State* start) {
     const State* state = pending.back();
     const size_t waiting = pending.size();
     if (!known(state)) {
-      // Past an action nothing is known, so each byte of the estimate counts as a token.
-      Length minimum = first_step(state).after ? kEndless : lengths_.of(state);
+      Length minimum = kEndless;
       const auto [part, after_part] = first_part(state);
       const Length first = part ? shortest_values_.cost(part, values_) : 1;
       for (const State* next : part ? std::vector{after_part} : after_first_tokens(state)) {
@@ -131,10 +117,36 @@ Length BudgetFilter::cost(const State* start) {
   return *known(start);
 }
 
+// At most this many bytes remain of a scan without a tail, once it has read one of `suffixes`.
+Length BudgetFilter::longest_remainder(const SuffixSet* suffixes, const Item* scan) {
+  constexpr Length kLongestChar = 6, kLongestPartial = 12;
+  if (scan->is_literal()) return scan->low;
+  const Term* term = scan->term();
+  // The structure's bound is loose, so a walk finds the true one where few tokens can begin.
+  if (term->worst != kUnbounded && (term->worst < 2 || items_.closure(scan).first.has('e')))
+    return kLongestPartial + Length{term->worst} * (term->cofinite ? 1 : kLongestChar);
+  return remainders_.get(suffixes, scan, [&] {
+    const Trie& trie = vocabulary_.ordinary();
+    Length longest = 0;
+    const auto enter = [&](const auto& self, TrieIndex index, const State* before) -> void {
+      const State* state = parser_.after_byte(before, trie.byte(index));
+      if (state == parser_.dead()) return;
+      const TrieNode& node = trie[index];
+      work_.descend(2 + node.child_count / 4);
+      if (state != before) longest = std::max(longest, lengths_.of(state));
+      for (uint32_t i = 0; node.groups & ~state->loops && i < node.child_count; ++i)
+        self(self, node.first_child + i, state);
+    };
+    const State* start = parser_.start(scan);
+    for (SuffixEntry entry : suffixes->entries) enter(enter, index_of(entry), start);
+    return std::max(longest, lengths_.of(start));
+  });
+}
+
 // Both bound the length of the shortest completion after any of `suffixes`, by following the mask
 // cache's steps.
 Length BudgetFilter::longest_after(const SuffixSet* suffixes, const State* state) {
-  if (!suffixes->first.meets(state->first) && !state->expects_action) return 0;
+  if (!suffixes->first.meets(state->first)) return 0;
   return longest_.get(suffixes, key(state), [&] {
     work_.descend(8);
     Length longest = 0;
@@ -150,24 +162,23 @@ Length BudgetFilter::longest_after(const SuffixSet* suffixes, const State* state
 
 Length BudgetFilter::longest_after(const SuffixSet* suffixes, const Item* item) {
   const Closure& closure = items_.closure(item);
-  if (!suffixes->first.meets(closure.first) && !closure.expects_action) return 0;
+  if (!suffixes->first.meets(closure.first)) return 0;
   return longest_.get(suffixes, key(item), [&] {
     work_.descend(8 + closure.scans.size() + closure.calls.size());
     Length longest = 0;
     const auto follow = [&](const Item* first, const Item* then, auto remainder) {
       const MaskCache::Step head = masks_.step(suffixes, first);
-      if (!head.sets.empty() || head.action_paths || items_.closure(first).expects_action)
-        longest = std::max(longest, remainder() + padded().of(then));
+      if (!head.sets.empty()) longest = std::max(longest, remainder() + padded().of(then));
       for (const SuffixSet* left : head.context_dependent)
         longest = std::max(longest, longest_after(left, then));
     };
     for (const Item* scan : closure.scans) {
+      if (scan->kind == ItemKind::kKeys)
+        for (const Item* literal : items_.each_key(scan))
+          longest = std::max(longest, longest_after(suffixes, literal));
       if (scan->reads_bytes())
-        follow(items_.alone(scan), scan->tail, [&] { return longest_remainder(scan); });
-      if (scan->kind != ItemKind::kAction || action_of(scan->node()) != Action::kOutputSlot)
-        continue;
-      const Item* like = items_.at(scan->node()->child(), items_.done());
-      follow(like, scan->tail, [&] { return longest_after(suffixes, like); });
+        follow(items_.alone(scan), scan->tail,
+               [&] { return longest_remainder(suffixes, items_.alone(scan)); });
     }
     for (const Call& call : closure.calls)
       follow(call.start, call.then, [&] { return longest_after(suffixes, call.start); });
@@ -195,31 +206,18 @@ Length BudgetFilter::longest_after_whole_token(const State* state) {
   });
 }
 
-// Lets each output slot that can come next match its `like`, so that tokens which run into one are
-// judged too.
-const State* BudgetFilter::relaxed(const State* state) {
-  return relaxed_.get(state, 0, [&] {
-    const State* all = state;
-    for (const Node* action : parser_.actions(state)) {
-      if (action_of(action) != Action::kOutputSlot) continue;
-      const Item* like = items_.at(action->child(), items_.done());
-      all = parser_.unite(all, parser_.push(like, parser_.after_action(state, action)));
-    }
-    return all;
-  });
-}
-
 void BudgetFilter::judge(const State* after, List<TokenId> ids, Verdict& verdict) {
   if (ids.empty() || after == parser_.dead()) return;
-  verdict.longest = std::max(verdict.longest, padded().of(after));
-  if (!fits(after, verdict.tokens))
-    verdict.unfit.insert(verdict.unfit.end(), ids.begin(), ids.end());
+  if (std::exchange(verdict.last, after) != after) {
+    verdict.longest = std::max(verdict.longest, padded().of(after));
+    verdict.last_fits = fits(after, verdict.tokens);
+  }
+  if (!verdict.last_fits) verdict.unfit.insert(verdict.unfit.end(), ids.begin(), ids.end());
 }
 
 void BudgetFilter::judge_below(const TrieNode& node, const State* state, Verdict& verdict) {
   const Trie& trie = vocabulary_.ordinary();
   work_.descend(1 + node.child_count / 2);
-  if (state->expects_action) state = relaxed(state);
   for (TrieIndex index = node.first_child; index < node.first_child + node.child_count; ++index) {
     const State* next = parser_.relaxed(parser_.after_byte(state, trie.byte(index)));
     if (next == parser_.dead()) continue;

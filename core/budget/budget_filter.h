@@ -32,7 +32,7 @@ class BudgetFilter {
   const TokenSet* narrowed(const State* state, Length tokens);
 
  private:
-  // The first step of a known completion: a byte, a whole token, or with no state, an action.
+  // The first step of a known completion: a byte, or else a whole token.
   struct FirstStep {
     int byte;
     const State* after;
@@ -42,6 +42,8 @@ class BudgetFilter {
     Length tokens;
     Length longest = 0;
     std::vector<TokenId> unfit;
+    const State* last = nullptr;  // neighbours mostly lead to one state
+    bool last_fits = false;
   };
 
   // A distinct part with which the known completion begins, and the state after it.
@@ -56,6 +58,7 @@ class BudgetFilter {
     return reinterpret_cast<uintptr_t>(subject) | uint64_t(std::bit_width(values_)) << 56;
   }
   Length cost(const State* state);
+  Length longest_remainder(const SuffixSet* suffixes, const Item* scan);
   FirstPart first_part(const State* state);
   FirstStep first_step(const State* state);
   std::vector<const State*> after_first_tokens(const State* state);
@@ -64,7 +67,6 @@ class BudgetFilter {
   Length longest_after(const SuffixSet* suffixes, const Item* item);
   Length longest_after_whole_token(const State* state);
 
-  const State* relaxed(const State* state);
   void judge(const State* after, List<TokenId> ids, Verdict& verdict);
   void judge_below(const TrieNode& node, const State* state, Verdict& verdict);
   const TokenSet* narrow(const State* state, Length tokens);
@@ -80,9 +82,8 @@ class BudgetFilter {
   Lengths lengths_, padded_;
   ShortestValues shortest_values_;
   uint32_t values_ = 0;
-  Memo<const State*> relaxed_;
   Memo<FirstStep> first_steps_;
-  Memo<Length> costs_, longest_;
+  Memo<Length> costs_, longest_, remainders_;
   Memo<Length> walked_;  // the longest length after any token, where a walk has found it
   Memo<const TokenSet*> narrowed_;
 };

@@ -8,7 +8,7 @@ namespace gramask {
 namespace {
 
 constexpr uint32_t kValuesInAToken = 3;
-constexpr uint32_t kLongestTextCounted = 256;
+constexpr uint32_t kUsualDetour = 24;  // in a text whose structure gives no bound, such as a number
 
 bool begins_like_a_value(const State* state) {
   return state->has_values && std::ranges::any_of(state->edges, [](const Edge& edge) {
@@ -45,7 +45,8 @@ Length DistinctBudget::sum_of_texts(const Node* part) {
       if (!seen.insert(node).second) continue;
       tables_.work.spend(10);
       if (node->regular) {
-        sum += std::min(tables_.terms.of(node)->worst, kLongestTextCounted);
+        const Term* term = tables_.terms.of(node);
+        sum += term->exact ? term->worst : term->shortest + kUsualDetour;
       } else {
         sum += node->kind == NodeKind::kMarker ? node->text.size() : 1 + node->at_least;
         pending.insert(pending.end(), node->children.begin(), node->children.end());
@@ -138,17 +139,6 @@ std::string DistinctBudget::completion(const State* state) {
   return text.append(std::min(filter_.lengths().of(state), Length{1} << 20), '\xFF');
 }
 
-void DistinctBudget::add_near_values(const TrieNode& node, const State* state,
-                                     std::vector<TokenId>& found) {
-  tables_.work.descend(2 + node.child_count);
-  for (TrieIndex index = node.first_child; index < node.first_child + node.child_count; ++index) {
-    const State* next = parser_.after_byte(state, trie_.byte(index));
-    if (!begins_like_a_value(next)) continue;
-    for (TokenId token : trie_.tokens_at(trie_[index])) found.push_back(token);
-    add_near_values(trie_[index], next, found);
-  }
-}
-
 // The tokens that begin a part after their first byte.
 void DistinctBudget::add_entering(const TrieNode& node, const State* state,
                                   std::vector<TokenId>& found) {
@@ -172,8 +162,7 @@ const TokenSet* DistinctBudget::narrow(const State* state, Length tokens) {
     return tables_.arena.copy<TokenId>(found);
   });
   std::vector<TokenId> unfit(entering.begin(), entering.end());
-  if (state->has_values && state->expects_distinct)
-    add_near_values(trie_[Trie::kRoot], state, unfit);
+  masks_.repeats().add_unfinished(state, unfit);
   std::erase_if(unfit, [&](TokenId token) {
     const State* next = parser_.after_token(state, token);
     return !begins_like_a_value(next) || fits(next, tokens);

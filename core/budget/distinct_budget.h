@@ -33,7 +33,6 @@ class DistinctBudget {
   bool fits(const State* state, Length tokens);
   std::string completion(const State* state);
   int first_byte(const State* state);
-  void add_near_values(const TrieNode& node, const State* state, std::vector<TokenId>& found);
   void add_entering(const TrieNode& node, const State* state, std::vector<TokenId>& found);
   const TokenSet* narrow(const State* state, Length tokens);
 

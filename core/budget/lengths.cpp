@@ -66,7 +66,10 @@ Length Lengths::of(const Item* item) {
   if (item->is_done()) return 0;
   return known_.get(item, values_, [&] {
     work_.descend(4);
-    return capped(of_head(item) + of(item->tail));
+    if (item->kind != ItemKind::kKeys) return capped(of_head(item) + of(item->tail));
+    Length minimum = kEndless;
+    for (const Item* literal : items_.each_key(item)) minimum = std::min(minimum, of(literal));
+    return minimum;
   });
 }
 

@@ -13,13 +13,13 @@ constexpr int64_t kFarFromTheEnd = 64;  // more than the estimate is taken to fa
 std::optional<std::string> completion_of(const ScopedBudget::Place& place,
                                          const ScopedBudget::Tools& tools) {
   return find_completion(place.configs, place.output, tools.tables, tools.interpreter,
-                         tools.budget_filter.lengths());
+                         tools.lengths);
 }
 
 int64_t estimate_of(const ScopedBudget::Place& place, const ScopedBudget::Tools& tools) {
   Length minimum = kEndless;
   for (const Configuration& config : place.configs)
-    minimum = std::min(minimum, tools.budget_filter.lengths().of(config.state));
+    minimum = std::min(minimum, tools.lengths.of(config.state));
   return minimum;
 }
 
@@ -31,52 +31,19 @@ int64_t cost_of(std::string_view text, const ParserTables& tables) {
 
 bool ScopedBudget::can_begin(const Place& place, const Tools& tools) {
   if (place.room < 0) return false;
-  if (place.has_environment ? place.room >= estimate_of(place, tools) + kFarFromTheEnd
-                            : tools.budget_filter.fits(place.configs[0].state, place.room))
-    return true;
+  if (place.room >= estimate_of(place, tools) + kFarFromTheEnd) return true;
   const auto completion = completion_of(place, tools);
-  return completion ? cost_of(*completion, tools.tables) <= place.room : place.has_environment;
+  return !completion || cost_of(*completion, tools.tables) <= place.room;
 }
 
 const TokenSet* ScopedBudget::narrowed(const Place& place, const Tools& tools) {
   if (!checks_.empty() && checks_.back().completion) {
     if (checks_.back().at < place.tokens_accepted)
       checks_.push_back(check_after_token(place, tools));
-  } else if (!place.has_environment) {
-    const TokenSet* fitting = narrowed_by_estimates(place, tools);
-    const auto is_zero = [](MaskWord word) { return word == 0; };
-    if (!fitting || tools.interpreter.is_complete(place.configs, place.output) ||
-        !std::all_of(fitting->dense, fitting->dense + tools.tables.vocabulary.mask_words(),
-                     is_zero))
-      return fitting;
-    checks_.push_back(check(place, tools, true));
   } else if (checks_.empty() || place.tokens_accepted >= checks_.back().next) {
     checks_.push_back(check(place, tools, false));
   }
   return checks_.back().completion ? tools.sets.of_mask(checks_.back().mask.data()) : nullptr;
-}
-
-// An output slot only takes a few texts out of its `like`, so the estimates of BudgetFilter are
-// good enough. Tokens that run through one are left out as soon as any token is.
-const TokenSet* ScopedBudget::narrowed_by_estimates(const Place& place, const Tools& tools) {
-  const auto fitting_after = [&](const State* state) {
-    if (place.room > 0) return tools.budget_filter.narrowed(state, place.room - 1);
-    return tools.masks.allowed(state).empty() ? nullptr : tools.sets.of_mask(tools.sets.draft({}));
-  };
-  if (place.configs.size() == 1 && !place.configs[0].state->expects_action)
-    return fitting_after(place.configs[0].state);
-  Configurations closed(place.configs.begin(), place.configs.end());
-  tools.interpreter.close(closed, place.output);
-  std::vector<const TokenSet*> sets;
-  bool is_narrowed = false;
-  for (const Configuration& config : closed) {
-    const TokenSet* fitting = fitting_after(config.state);
-    const TokenSetList own =
-        fitting ? TokenSetList(&fitting, 1) : tools.masks.allowed(config.state);
-    sets.insert(sets.end(), own.begin(), own.end());
-    is_narrowed |= fitting != nullptr;
-  }
-  return is_narrowed ? tools.sets.of_mask(tools.sets.draft(sets)) : nullptr;
 }
 
 ScopedBudget::Check ScopedBudget::check(const Place& place, const Tools& tools, bool must_finish) {

@@ -19,14 +19,12 @@ class ScopedBudget {
     std::string& output;
     size_t tokens_accepted;
     int64_t room;  // how many more tokens of text fit
-    bool has_environment;
   };
 
   struct Tools {
     ParserTables& tables;
-    MaskCache& masks;
     TokenSets& sets;
-    BudgetFilter& budget_filter;
+    Lengths& lengths;
     Interpreter& interpreter;
   };
 
@@ -47,7 +45,6 @@ class ScopedBudget {
     std::vector<MaskWord> mask;  // of the tokens after which the completion still works
   };
 
-  static const TokenSet* narrowed_by_estimates(const Place& place, const Tools& tools);
   static Check check(const Place& place, const Tools& tools, bool must_finish);
   Check check_after_token(const Place& place, const Tools& tools) const;
   static void keep_to(std::optional<std::string> completion, Check& check, const Place& place,

@@ -25,6 +25,7 @@ MaskCache::MaskCache(ParserTables& tables, TokenSets& sets, const Trie& trie, Co
       suffix_sets_(arena_, trie),
       slices_(arena_, terms_, sets, vocabulary_),
       walker_(work_, parser_, sets, suffix_sets_, slices_, trie, options_),
+      key_walker_(tables, suffix_sets_, trie),
       repeats_(tables, sets),
       bounded_walker_(tables, sets, suffix_sets_, uses_slices_ ? &slices_ : nullptr, trie),
       steps_(arena_),
@@ -160,6 +161,9 @@ MaskCache::Step MaskCache::compute_step(const SuffixSet* suffixes, const Item* i
   counters_.miss();
   work_.descend(20);
   if (item->tail == items_.done() && item->kind <= ItemKind::kPartial) {
+    if (const Item* shared =
+            options_.uses(Optimisation::kDiff) ? key_walker_.stand_in(suffixes, item) : nullptr)
+      return step(suffixes, shared, depth);
     if (const auto walk = bounded_walker_.walk(suffixes, item))
       return {arena_.copy<const TokenSet*>(walk->tokens),
               arena_.copy<const SuffixSet*>(walk->context_dependent)};
@@ -201,6 +205,15 @@ MaskCache::Step MaskCache::split(const SuffixSet* suffixes, const Item* item, in
   const Closure& closure = items_.closure(item);
   work_.spend(closure.scans.size() + closure.calls.size());
   for (const Item* scan : closure.scans) {
+    if (scan->kind == ItemKind::kKeys) {
+      const NextElements elements = items_.next_elements(scan->tail);
+      for (const auto& [keys, tokens, past_end] : key_walker_.walk(suffixes, scan)) {
+        work_.spend(1 + keys.size() / 16);
+        if (!elements.has_any(keys)) continue;
+        prefixes.append(tokens);
+        if (past_end) go_on(past_end, items_.in_key(elements, keys[0], keys[0].text.size()));
+      }
+    }
     if (!scan->reads_bytes()) continue;
     if (scan->is_literal() && !suffixes->first.has(scan->bytes()[0])) continue;
     if (scan->is_literal() && scan->low > 1 && options_.uses(Optimisation::kShortcuts)) {

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "masks/bounded_walker.h"
+#include "masks/key_walker.h"
 #include "masks/repeats.h"
 #include "masks/walker.h"
 #include "parser/tables.h"
@@ -62,6 +63,7 @@ class MaskCache {
   // Adds the tokens of `allowed` that may repeat a value, and some that are not allowed anyway.
   void add_suspects(const State* state, TokenSetList more_sets, std::vector<TokenId>& found);
 
+  Repeats& repeats() { return repeats_; }
   const SuffixSet* all_tokens() const { return suffix_sets_.all(); }
   const SuffixSet* suffixes_below(TrieIndex index) { return suffix_sets_.below(index); }
   // Both take what has no values.
@@ -99,6 +101,7 @@ class MaskCache {
   SuffixSets suffix_sets_;
   Slices slices_;
   Walker walker_;
+  KeyWalker key_walker_;
   Repeats repeats_;
   BoundedWalker bounded_walker_;
   InlineMemo<Step> steps_;

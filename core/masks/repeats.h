@@ -25,23 +25,40 @@ class Repeats {
   // Adds every token that the relaxed state allows and this one may not. `sets` are the relaxed
   // state's. Tokens may repeat, and others may be among them.
   void add_suspects(const State* state, TokenSetList sets, std::vector<TokenId>& found);
+  // Adds the tokens that stay in an open part, begin like an earlier value and end no new one.
+  void add_unfinished(const State* state, std::vector<TokenId>& found);
 
  private:
   using Search = DistinctValues::Search;
 
-  void add_entering(TrieIndex index, const State* before, Lexer lexer, const ValueSyntax& syntax,
+  struct PartWalk {
+    Search search;
+    const State* after_part;  // relaxed
+    bool adds_unfinished;
+    std::vector<TokenId>& found;
+  };
+
+  Groups add_entering(TrieIndex index, const State* before, Lexer lexer, std::string normal,
+                      const ValueSyntax& syntax, std::vector<TokenId>& found);
+  void add_from_open_parts(const State* state, const State* after_end, bool adds_unfinished,
+                           std::vector<TokenId>& found);
+  uint32_t least_supply(TrieIndex index, const State* state, const Lexer& lexer,
+                        const ValueSyntax& syntax);
+  bool has_only_safe_digits(TrieIndex index, const Search::Place& place, const PartWalk& walk);
+  bool is_followed(const TrieNode& node, const State* state) const;
+  void add_below(const TrieNode& node, const Search::Place& place, bool goes_on, PartWalk& walk);
+  void add_readable(TrieIndex index, const State* before, bool is_part,
                     std::vector<TokenId>& found);
-  void add_from_open_parts(const State* state, ByteSet follow, std::vector<TokenId>& found);
-  void add_below(const TrieNode& node, Search& search, const Search::Place& place, bool goes_on,
-                 const ByteSet& follow, std::vector<TokenId>& found);
-  void add_readable(TrieIndex index, const State* state, std::vector<TokenId>& found);
   void add_all(List<TokenId> tokens, std::vector<TokenId>& found);
 
   Arena& arena_;
   Work& work_;
+  Terms& terms_;
+  Items& items_;
   Parser& parser_;
   TokenSets& sets_;
   const Trie& trie_;
+  Memo<uint32_t> least_supplies_;
   Memo<const TokenSet*> entering_, after_a_part_;
 };
 

@@ -29,9 +29,9 @@ const TokenSet* TokenSets::of_ids(List<TokenId> ids) {
   return merge({&only, 1});
 }
 
-const TokenSet* TokenSets::of_suspects(List<TokenId> ids, TokenSet::Role role) {
+const TokenSet* TokenSets::of_suspects(List<TokenId> ids, TokenSet::Role role, uint64_t initials) {
   if (ids.empty()) return nullptr;
-  return arena_.make(TokenSet{nullptr, arena_.copy(ids), arena_.next_serial(), role});
+  return arena_.make(TokenSet{nullptr, arena_.copy(ids), arena_.next_serial(), role, initials});
 }
 
 const TokenSet* TokenSets::of_mask(const MaskWord* mask) {

@@ -16,6 +16,7 @@ struct TokenSet {
   uint32_t serial;
   // Suspects travel with a mask's sets but are no part of it; see repeats.h.
   enum Role : uint8_t { kAllowed, kSuspectAfterValues, kSuspect } role;
+  uint64_t initials;  // of the values after which they are suspect
 };
 
 using TokenSetList = List<const TokenSet*>;
@@ -37,7 +38,8 @@ class TokenSets {
 
   const TokenSet* of_mask(const MaskWord* mask);
 
-  const TokenSet* of_suspects(List<TokenId> ids, TokenSet::Role role);
+  const TokenSet* of_suspects(List<TokenId> ids, TokenSet::Role role,
+                              uint64_t initials = UINT64_MAX);
   // A mask for the caller to fill and pass to `of_mask`, starting as the union of `sets`. It is
   // valid until the next call here.
   MaskWord* draft(TokenSetList sets);

@@ -5,7 +5,7 @@ namespace {
 
 // An epoch ends early once most of it, and this much at least, was built for grammars that
 // their owners have dropped. So memory follows what is in use, and not the number of requests.
-constexpr size_t kMinGarbage = 32 << 20;
+constexpr size_t kMinGarbage = 64 << 20;
 constexpr size_t kReviewEvery = 4 << 20;
 constexpr uint64_t kRecentAdmissions = 32;  // a server may build the same grammar anew each time
 

@@ -6,8 +6,7 @@ namespace gramask {
 namespace {
 
 ScopedBudget::Tools tools_of(Worker& worker) {
-  worker.budget_filter.assume_values(0);
-  return {worker, worker.masks, worker.sets, worker.budget_filter, worker.interpreter};
+  return {worker, worker.sets, worker.budget_filter.lengths(), worker.interpreter};
 }
 
 void check_breadth(List<Configuration> configs, uint64_t max) {
@@ -107,7 +106,7 @@ bool Matcher::may_stop_with(TokenId stop, Worker& worker) {
 
 ScopedBudget::Place Matcher::place() {
   const int64_t room = int64_t{*max_tokens_} - int64_t(tokens_.size()) - !stop_ids_.empty();
-  return {history_.last(), history_.output, tokens_.size(), room, grammar_->has_environment};
+  return {history_.last(), history_.output, tokens_.size(), room};
 }
 
 // What the token budget leaves of the mask; null if it takes nothing away.

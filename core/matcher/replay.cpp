@@ -30,7 +30,9 @@ void Matcher::replay(History& history, size_t count, Worker& worker) const {
     if (history.tokens() % kTokensBetweenMasks) continue;
     for (const Configuration& config : history.last()) {
       worker.mask(config.state);
-      if (max_tokens_) worker.budget.narrowed(config.state, kEndless, grammar_);
+      if (max_tokens_) worker.budget_filter.lengths().of(config.state);
+      if (max_tokens_ && !grammar_->scoped)
+        worker.budget.narrowed(config.state, kEndless, grammar_);
     }
   }
 }

@@ -17,10 +17,10 @@ NodeRef action(Action kind, Foreign function, Nodes children = {}, std::string t
 
 }  // namespace
 
-NodeRef slot(Action kind, Foreign function, NodeRef like) {
+NodeRef slot(Foreign function, NodeRef like) {
   if (like->open || like->scoped || like->names_tokens)
     throw GrammarError("what a slot is like must be closed, with no slot, update or token set");
-  return like == nothing() ? like : action(kind, function, {like});
+  return like == nothing() ? like : action(Action::kSlot, function, {like});
 }
 
 NodeRef update(Foreign function, NodeRef part) {

@@ -32,7 +32,6 @@ class Host {
   virtual bool equal(Foreign a, Foreign b) = 0;
   virtual Value update(Callback call, Foreign environment, std::string_view text) = 0;
   virtual NodeRef slot(Callback call, Foreign environment) = 0;
-  virtual NodeRef output_slot(Callback call, const Node* like, std::string_view output) = 0;
 
  protected:
   ~Host() = default;
@@ -42,22 +41,21 @@ class Host {
 inline Host* host = nullptr;
 
 enum class Action : uint32_t {
-  kSlot,        // stands for the grammar that its function gives for the environment
-  kOutputSlot,  // the same, for the output so far
-  kEffect,      // its function maps the environment, given the node's own text
-  kOpen,        // begins a text that the next kClose hands to its function; these nest
+  kSlot,    // stands for the grammar that its function gives for the environment
+  kEffect,  // its function maps the environment, given the node's own text
+  kOpen,    // begins a text that the next kClose hands to its function; these nest
   kClose,
 };
 
 inline Action action_of(const Node* node) { return static_cast<Action>(node->index); }
-inline bool is_slot(const Node* action) { return action_of(action) <= Action::kOutputSlot; }
+inline bool is_slot(const Node* action) { return action_of(action) == Action::kSlot; }
 
 // Null for kOpen.
 inline Foreign function_of(const Node* action) {
   return reinterpret_cast<Foreign>(uintptr_t{action->data[1]} << 32 | action->data[0]);
 }
 
-NodeRef slot(Action kind, Foreign function, NodeRef like);
+NodeRef slot(Foreign function, NodeRef like);
 NodeRef update(Foreign function, NodeRef part);
 
 }  // namespace gramask

@@ -37,7 +37,6 @@ void derive_flags(Node& node) {
   node.has_distinct = kind == kDistinct;
   node.min_values = kind == kScope ? node.at_least : 0;
   node.scoped = kind == kAction;
-  node.has_environment = kind == kAction && action_of(&node) != Action::kOutputSlot;
   uint64_t size = 1, weight = node.own_weight();
   for (const NodeRef& child : node.children) {
     node.regular &= child->regular;
@@ -50,7 +49,6 @@ void derive_flags(Node& node) {
     node.has_distinct |= child->has_distinct;
     node.min_values = std::max(node.min_values, child->min_values);
     node.scoped |= child->scoped;
-    node.has_environment |= child->has_environment;
     size += child->size;
     weight += child->weight;
   }

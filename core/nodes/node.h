@@ -86,19 +86,18 @@ struct NodeContent {
 
 struct Node : NodeContent {
   bool regular;
-  bool plain;            // regular, and only a few literals: the parser needs no automaton for it
-  bool looks;            // has a lookahead that sees past its end
-  bool open;             // has an unresolved ref
-  bool names_tokens;     // has a token set
-  bool reads_specials;   // has a token set or a marker
-  bool limits_tokens;    // has a token-limited text
-  bool has_distinct;     // has a distinct part
-  bool scoped;           // has an action
-  bool has_environment;  // has an action other than an output slot
-  uint32_t min_values;   // the greatest `at_least` of its scopes
-  uint32_t size;         // as a tree, saturating
-  uint32_t weight;       // the same, of `own_weight`
-  uint64_t hash;         // of the content alone; the same in every process, but for actions
+  bool plain;           // regular, and only a few literals: the parser needs no automaton for it
+  bool looks;           // has a lookahead that sees past its end
+  bool open;            // has an unresolved ref
+  bool names_tokens;    // has a token set
+  bool reads_specials;  // has a token set or a marker
+  bool limits_tokens;   // has a token-limited text
+  bool has_distinct;    // has a distinct part
+  bool scoped;          // has an action
+  uint32_t min_values;  // the greatest `at_least` of its scopes
+  uint32_t size;        // as a tree, saturating
+  uint32_t weight;      // the same, of `own_weight`
+  uint64_t hash;        // of the content alone; the same in every process, but for actions
 
   mutable std::atomic<uint32_t> references{0};
   mutable std::atomic<uint32_t> charged_to{0};  // the last epoch to count its bytes

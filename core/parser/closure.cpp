@@ -2,6 +2,7 @@
 // to begin a non-empty match of its subject; its caller handles the empty match.
 #include <set>
 
+#include "parser/members.h"
 #include "parser/state.h"
 
 namespace gramask {
@@ -34,7 +35,7 @@ void Items::predict_node(const Node* node, const Item* tail) {
                                          decremented(node->at_most), tail));
       break;
     case NodeKind::kMembers:
-      predict_members(*members_start(node, tail));
+      predict_members(members_start(node, tail));
       break;
     case NodeKind::kScope:
       predict_node(node->child(), scope_end(node, tail));
@@ -69,7 +70,7 @@ Items::Nullable Items::predict_head(const Item* item) {
                    repeat(item->node(), decremented(item->low), decremented(item->high), tail));
       return item->low == 0;
     case kMembers:
-      return predict_members(*item);
+      return predict_members(item);
     case kScopeEnd:
       return true;
     case kStart:
@@ -87,6 +88,11 @@ Items::Nullable Items::predict_head(const Item* item) {
 void Items::add_first(const Item* scan, ByteSet& first) {
   if (scan->is_literal()) first.add(scan->bytes()[0]);
   if (scan->is_text()) add_first_of_text(scan, first);
+  for (List<Key> keys = scan->kind == kKeys ? keys_of(scan) : List<Key>(); !keys.empty();) {
+    const uint8_t byte = keys[0].text[scan->low];
+    first.add(byte);
+    keys = keys.subspan(keys_with(keys, scan->low, byte).size());
+  }
 }
 
 const Closure* Items::compute_closure(const Item* item) {

@@ -18,6 +18,17 @@ std::string normal_form_of(const ValuePrefix* prefix) {
   return normal;
 }
 
+Groups initials_in(const Item* item) {
+  Groups all = item->kind == ItemKind::kDistinct ? OpenPart::of(item).state->initials : 0;
+  for (; item->has_values; item = item->tail) {
+    if ((item->kind != ItemKind::kDistinct && item->kind != ItemKind::kScopeEnd) || !item->detail)
+      continue;
+    const auto* value = static_cast<const ValuePrefix*>(item->detail);
+    all |= value->earlier_initials | (value->initial ? value->initial : ~Groups{0});
+  }
+  return all;
+}
+
 std::string finished_value(std::string normal, const Lexer& lexer, const ValueSyntax& syntax) {
   if (lexer.has_open_word()) normal += char(mark::kEnd);
   return canonical(normal, syntax);
@@ -54,6 +65,11 @@ const ValuePrefix* DistinctValues::intern(const ValuePrefix& prefix) {
   return prefixes_.intern(bucket, hash, equal, [&] {
     ValuePrefix stored = prefix;
     stored.piece = {arena_.copy<char>(prefix.piece).data(), prefix.piece.size()};
+    stored.initial = prefix.before ? prefix.before->initial : 0;
+    if (!stored.initial) stored.initial = initial_of(normal_form_of(&stored));
+    if (const ValuePrefix* last = prefix.earlier)
+      stored.earlier_initials =
+          last->earlier_initials | (last->initial ? last->initial : ~Groups{0});
     return stored;
   });
 }

@@ -13,6 +13,7 @@
 
 #include "parser/state.h"
 #include "values/value_set.h"
+#include "vocabulary/byte_groups.h"
 
 namespace gramask {
 
@@ -27,9 +28,21 @@ struct ValuePrefix {
   const ValueSet* set;  // what this value must differ from
   std::string_view piece;
   Cursor cursor;
+  Groups initial;  // of this value; none while that is not known
+  Groups earlier_initials;
   Published<const ValueSet*> set_after;
   InlineBucket pieces;
 };
+
+// Sorts values coarsely: a string by its first byte, and all others together. None for a normal
+// form that does not tell yet.
+inline Groups initial_of(std::string_view normal) {
+  if (normal.empty() || uint8_t(normal[0]) != mark::kString)
+    return normal.empty() ? 0 : kContinuationBytes;
+  return normal.size() > 1 ? group_of(normal[1]) : 0;
+}
+// Those of the values that an item holds, the one in progress among them.
+Groups initials_in(const Item* item);
 
 std::string normal_form_of(const ValuePrefix* prefix);
 // The canonical text of a value that ends here.
@@ -144,9 +157,11 @@ class DistinctValues::Search {
   std::string value(const Place& place) {
     return finished_value(normal_form(place), place.cursor.lexer, syntax_);
   }
-  // Whether more values can follow than are taken or scarce.
+  const ValueSyntax& syntax() const { return syntax_; }
+  // Whether so many values are more than are taken or scarce.
+  bool is_plenty(uint32_t supply) const { return supply > ruled_out_; }
   bool has_spare_value(const Place& place) {
-    return owner_.supply(place.state, place.cursor.lexer, syntax_) > ruled_out_;
+    return is_plenty(owner_.supply(place.state, place.cursor.lexer, syntax_));
   }
   // Each asks for a new value, after which the scope can still be finished.
   bool can_end(const Place& place);

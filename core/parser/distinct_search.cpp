@@ -39,6 +39,9 @@ size_t scope_depth(const Item* item) {
 
 // Follows one path, and multiplies the numbers of bytes that lead the same way at each step.
 uint32_t DistinctValues::supply(const State* start, Lexer lexer, const ValueSyntax& syntax) {
+  if (start->edges.size() == 1 && start->edges[0].item->kind == ItemKind::kText &&
+      start->edges[0].item->term()->cofinite && lexer.phase == Lexer::kInString)
+    return kPlenty;
   const uint64_t place =
       lexer.phase | lexer.number_part << 3 | std::min<int>(lexer.digits, kSafeDigits) << 5;
   return supplies_.get(start, place << 54 ^ reinterpret_cast<uintptr_t>(&syntax), [&] {
@@ -104,7 +107,10 @@ bool DistinctValues::search_scope(const Item* start) {
     work_.descend(10);
     const Closure& closure = items_.closure(item);
     if (closure.nullable || scope_depth(item) < scope_depth(start)) return true;
-    for (const Item* scan : closure.scans) pending.push_back(scan->tail);
+    for (const Item* scan : closure.scans)
+      for (const Item* next :
+           scan->kind == ItemKind::kKeys ? items_.each_key(scan) : std::vector{scan->tail})
+        pending.push_back(next);
     for (const Call& call : closure.calls) {
       if (call.distinct && scope_depth(call.then) == scope_depth(start)) {
         const OpenPart part = begin(call);

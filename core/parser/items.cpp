@@ -5,12 +5,14 @@ namespace gramask {
 
 using enum ItemKind;
 
-Items::Items(Arena& arena, Work& work, Terms& terms)
+Items::Items(Arena& arena, Work& work, Terms& terms, bool sorts_keys)
     : arena_(arena),
       work_(work),
       terms_(terms),
       max_token_length_(terms.max_token_length().chars),
+      sorts_keys_(sorts_keys),
       table_(arena),
+      indexes_(arena),
       used_sets_(arena),
       quotings_(arena),
       done_(intern({.kind = kDone})) {}
@@ -125,6 +127,11 @@ const Item* Items::read(const Item* scan, int byte, ByteRange& alike) {
   if (scan->is_literal()) {
     alike.split_at(scan->bytes()[0], byte);
     return scan->bytes()[0] == byte ? skip(scan, 1) : nullptr;
+  }
+  if (scan->kind == kKeys) {
+    const char only = byte;
+    std::string_view bytes(&only, 1);
+    return alike.narrow(byte, byte), read_keys(scan, bytes);
   }
   if (!scan->is_text()) return nullptr;
   return scan->kind == kText ? read_text(scan, byte, alike) : read_partial(scan, byte, alike);

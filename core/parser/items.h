@@ -17,6 +17,9 @@
 namespace gramask {
 
 struct Item;
+struct Key;
+struct MembersIndex;
+class NextElements;
 
 // For each corner of a left-recursive rule, the items just after a leading call to it. Corner 0
 // is the rule itself.
@@ -31,6 +34,7 @@ enum class ItemKind : uint8_t {
   kMarker,    // a literal that special tokens may spell too
   kText,      // a regular term, as UTF-8 or with the escapes of a quoting
   kPartial,   // a kText in the middle of one character; see spelling.cpp
+  kKeys,      // the keys of a members node; see members.h
   kTokens,    // a token-set node
   kAction,    // an action node
   kDistinct,  // a distinct part in progress; see distinct.h
@@ -97,7 +101,7 @@ struct Item : ItemKey {
 // One for each thread. The nodes that it is given must outlive it.
 class Items {
  public:
-  Items(Arena& arena, Work& work, Terms& terms);
+  Items(Arena& arena, Work& work, Terms& terms, bool sorts_keys);
 
   const Item* done() const { return done_; }
   const Item* at(const Node* node, const Item* tail);
@@ -116,6 +120,14 @@ class Items {
 
   // A literal or marker without its first `count` bytes.
   const Item* skip(const Item* literal, uint32_t count);
+
+  // Where an item of keys leads on the first of these bytes, and on more until a key ends; or null.
+  const Item* read_keys(const Item* keys, std::string_view& bytes);
+  // The literals that an item of keys stands for.
+  std::vector<const Item*> each_key(const Item* keys);
+  NextElements next_elements(const Item* members);
+  // What is left of an element once `offset` bytes of its key are read.
+  const Item* in_key(const NextElements& elements, const Key& key, size_t offset);
 
   // The head of a scan, without its tail.
   const Item* alone(const Item* scan);
@@ -144,8 +156,10 @@ class Items {
 
   // members.cpp
   const Item* members_start(const Node* members, const Item* tail);
-  Nullable predict_members(const ItemKey& key);
-  bool predict_next_elements(const ItemKey& key, bool only_ask);
+  MembersIndex make_index(const Node* members);
+  const MembersIndex& index_of(const Node* members);
+  const Item* after_element(const NextElements& elements, uint32_t element);
+  Nullable predict_members(const Item* item);
 
   // left_recursion.cpp
   const Item* start_of(const Node* callee);
@@ -170,7 +184,9 @@ class Items {
   Work& work_;
   Terms& terms_;
   const uint32_t max_token_length_;
+  const bool sorts_keys_;
   InlineTable<Item> table_;
+  Memo<const MembersIndex*> indexes_;
   Table<List<uint64_t>> used_sets_;
   Table<Quoting> quotings_;
   std::unordered_map<const Node*, NodeRef> bodies_;
@@ -179,6 +195,7 @@ class Items {
   // What the `predict_` functions have found so far, and the items that they have yet to expand.
   std::vector<const Item*> scans_, pending_;
   std::vector<PredictedCall> calls_;
+  std::vector<uint64_t> used_;
 };
 
 }  // namespace gramask

@@ -54,6 +54,7 @@ State Parser::new_state(List<Edge> edges, bool has_empty_stack) {
     state.whole_tokens |= closure.whole_tokens;
     state.expects_action |= closure.expects_action;
     state.expects_distinct |= closure.expects_distinct;
+    state.initials |= edge.parent->initials | (edge.item->has_values ? initials_in(edge.item) : 0);
     state.has_values |= edge.item->has_values || edge.parent->has_values;
     if (!closure.nullable) continue;
     state.expects_distinct |= edge.parent->expects_distinct;
@@ -221,41 +222,6 @@ const State* Parser::learn_byte(const State* state, uint8_t byte, ByteRange& ali
 const State* Parser::after_special_byte(const State* state, uint8_t byte) {
   ByteRange unused;
   return state->first.has(byte) ? after_symbol(state, {Symbol::kSpecialByte, byte}, unused) : dead_;
-}
-
-// Reads as many bytes as one literal or quoted text alone decides, with no state in between. Such
-// states would seldom be met again. Returns null if it does not apply.
-const State* Parser::shortcut(const State* state, std::string_view& bytes) {
-  if (state->edges.size() != 1 || state->has_empty_stack ||
-      !options_.uses(Optimisation::kShortcuts))
-    return nullptr;
-  const Edge& edge = state->edges[0];
-  const auto [item, parent] = edge;
-  size_t read = 0;
-  const Item* after = nullptr;
-  if (item->is_literal()) {
-    read = std::min<size_t>(item->low, bytes.size());
-    if (std::memcmp(item->bytes(), bytes.data(), read)) return dead_;
-    after = items_.skip(item, read);
-  } else if (item->kind == ItemKind::kText && item->quoting().is_quoted()) {
-    const auto is_bare = [&](uint8_t b) { return b < 0x80 && !edge.item->quoting().forbidden[b]; };
-    read = std::ranges::find_if_not(bytes, is_bare) - bytes.begin();
-    const Term* term = terms_.after(item->term(), bytes.substr(0, read));
-    if (term == terms_.nothing()) return dead_;
-    after = term == item->term() ? item : items_.text(term, item->quoting(), 0, item->tail);
-  } else if (item->kind == ItemKind::kDistinct && OpenPart::of(item).prefix->cursor.is_new()) {
-    const OpenPart part = OpenPart::of(item);
-    const State* inside = part.state;
-    for (const State* next; read < bytes.size(); inside = next, ++read) {
-      if ((next = after_byte(inside, bytes[read])) == dead_) return dead_;
-      if (next->nullable) break;
-    }
-    if (read && !(after = distinct_.read(part, bytes.substr(0, read), inside).goes_on))
-      return dead_;
-  }
-  if (read == 0) return nullptr;
-  bytes.remove_prefix(read);
-  return after == item ? state : push(after, parent);
 }
 
 // Takes one byte or more off the front of `bytes`, and passes no place where an action can come.

@@ -110,9 +110,14 @@ class Parser {
   const State* advance(const State* state, Symbol symbol, ByteRange& alike);
   const Item* scan(const Item* item, Symbol symbol, ByteRange& alike);
   DistinctValues::Outcome scan(const OpenPart& part, Symbol symbol, ByteRange& alike);
-  const State* shortcut(const State* state, std::string_view& bytes);
   const State* after_some(const State* state, std::string_view& bytes);
   std::vector<const Node*> upcoming(const State* state, ItemKind kind);
+
+  // shortcuts.cpp
+  const State* shortcut(const State* state, std::string_view& bytes);
+  const State* shortcut_in_part(const Edge& edge, std::string_view& bytes);
+  const Item* after_run(const Item* scan, std::string_view bytes);
+  const Item* after_run(const OpenPart& part, std::string_view bytes);
 
   Arena& arena_;
   Work& work_;

@@ -175,6 +175,7 @@ void Items::add_first_of_text(const Item* scan, ByteSet& first) {
   const Quoting& quoting = scan->quoting();
   if (scan->kind == ItemKind::kPartial)
     return is_utf8(scan->phase) ? first.add(0x80, 0xBF) : first.add(0, 0x7F);
+  if (scan->term()->excluded_words()) return first.add(0, 0x7F), first.add(0xC2, 0xF4);
   const List<Move> moves = terms_.first_moves(scan->term());
   for (const Move& move : moves) {
     if (move.first < 0x80) first.add(move.first, std::min(move.last, 0x7Fu));

@@ -24,6 +24,7 @@ struct Transition {
 struct State {
   ByteSet first;  // the FIRST set: every byte that can come next, and maybe more
   List<Edge> edges;
+  uint64_t initials;  // of its distinct values; see distinct.h
   uint32_t serial;
   bool has_empty_stack;
   bool nullable;          // the text so far is complete

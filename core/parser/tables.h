@@ -13,7 +13,7 @@ struct ParserTables {
         options(settings),
         arena(shared, serials),
         terms(arena, work, max_token_length, options.uses(Optimisation::kPrune)),
-        items(arena, work, terms),
+        items(arena, work, terms, options.uses(Optimisation::kKeys)),
         parser(arena, work, terms, items, vocabulary, options) {}
 
   // The grammar must outlive the tables.

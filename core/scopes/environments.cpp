@@ -5,7 +5,6 @@ namespace {
 
 constexpr uint64_t kWorkOfACall = 500;
 constexpr size_t kBytesOfAValue = 1024;  // an estimate: the host does not say
-constexpr size_t kMaxRecentAnswers = 32;
 
 // A longer chain is evaluated, so that a loop of updates that changes nothing is detected.
 constexpr uint32_t kMaxPending = 8;
@@ -74,17 +73,6 @@ const Item* Environments::answer(const Node* slot, const Environment* environmen
     tables_.work.spend_on_host(kWorkOfACall);
     return adopt(slot, host->slot(call_of(slot), environment->value));
   });
-}
-
-const Item* Environments::answer_for_output(const Node* output_slot, std::string_view output) {
-  for (const RecentAnswer& known : recent_)
-    if (known.output_slot == output_slot && known.output == output) return known.start;
-  tables_.work.spend_on_host(kWorkOfACall + output.size() / 16);
-  const Item* start =
-      adopt(output_slot, host->output_slot(call_of(output_slot), output_slot->child(), output));
-  if (recent_.size() == kMaxRecentAnswers) recent_.pop_back();
-  recent_.push_front({output_slot, std::string(output), start});
-  return start;
 }
 
 const Item* Environments::adopt(const Node* slot, NodeRef answer) {

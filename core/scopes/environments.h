@@ -6,7 +6,6 @@
 // Evaluated environments are interned by the host's equality, so that equal ones share masks.
 #pragma once
 
-#include <deque>
 #include <unordered_map>
 
 #include "nodes/actions.h"
@@ -37,16 +36,10 @@ class Environments {
 
   // Where the grammar that a slot stands for begins; null if it has no text.
   const Item* answer(const Node* slot, const Environment* environment);
-  const Item* answer_for_output(const Node* output_slot, std::string_view output);
 
  private:
   struct Initial : Environment {
     Initial() : Environment{nullptr, this} {}
-  };
-  struct RecentAnswer {
-    const Node* output_slot;
-    std::string output;
-    const Item* start;
   };
 
   Host::Callback call_of(const Node* action) const {
@@ -61,7 +54,6 @@ class Environments {
   Table<Environment> pending_, evaluated_;
   Memo<const Item*> answers_;
   Memo<bool> checked_;
-  std::deque<RecentAnswer> recent_;  // outputs are long and seldom recur, so only a few are kept
   std::unordered_map<const Node*, NodeRef> held_;
   std::vector<Foreign> values_;
 };

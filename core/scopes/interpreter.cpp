@@ -59,8 +59,6 @@ Configuration Interpreter::after(const Configuration& config, const NextAction& 
   switch (action_of(act.action)) {
     case Action::kSlot:
       return entering(environments_.answer(act.action, environment));
-    case Action::kOutputSlot:
-      return entering(environments_.answer_for_output(act.action, output));
     case Action::kEffect:
       return {act.next, environments_.after(environment, act.action, act.action->text), captures};
     case Action::kOpen: {

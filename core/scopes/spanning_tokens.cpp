@@ -36,7 +36,7 @@ class SpanningTokens::Search {
          owner_.interpreter_.next_actions(boundary.state)) {
       if (!boundary.suffixes->first.meets(ahead.first)) continue;
       const Action kind = action_of(action);
-      if (kind == Action::kOutputSlot || (kind == Action::kSlot && !environment)) {
+      if (kind == Action::kSlot && !environment) {
         if (!known.is_undecided) first_undecided_.push_back(boundary.suffixes);
         go_on(boundary.suffixes, approximated, {nullptr, true});
       } else if (kind == Action::kSlot) {

@@ -30,7 +30,7 @@ class Node:
         """Holds a `distinct` node."""
     @property
     def is_scoped(self) -> bool:
-        """Holds a `slot`, an `output_slot` or an `update`."""
+        """Holds a `slot` or an `update`."""
     def matches(self, text: str) -> bool:
         """Whether a regular node matches the whole text."""
 
@@ -212,9 +212,6 @@ def token_limited(part: Part, max_tokens: int) -> Node:
 def slot(policy: Callable[[Any], Node], like: Node, /) -> Node:
     """The texts of `policy(environment)`, a closed node that may itself be scoped."""
 
-def output_slot(policy: Callable[[Node, str], Node], like: Node, /) -> Node:
-    """The texts of `policy(like, all the output so far)`. It leaves the environment alone."""
-
 def update(action: Callable[[Any, str], Any], part: Part, /) -> Node:
     """`part`, after which the environment is `action(environment, the text that it matched)`."""
 
@@ -225,7 +222,7 @@ def describe(node: Node) -> tuple[str, list[Node], tuple[Any, ...]]:
     "quoted" and "distinct" have the keywords of their
     `Quoting` or `ValueSyntax` as a dict. A "rule" has one part, a "group", and an
     index: it is `rules(parts of the group)[index]`, and the refs in those parts name each other.
-    An "action" has `like` as its part if it has one, and its kind ("slot", "output_slot", "effect",
+    An "action" has `like` as its part if it has one, and its kind ("slot", "effect",
     "open" or "close") and function as arguments.
     """
 

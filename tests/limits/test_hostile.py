@@ -20,7 +20,6 @@ REFUSED = {
         "deep tag",
         "data in a cycle",
         "wrapper in a cycle",
-        "deep unique items",
     ],
     "source_size": ["shared data", "shared data in a tool", "shared data in a tag", "YAML merges"],
     "grammar_size": [
@@ -44,7 +43,7 @@ def test_hostile_cases_name_their_limit(limit, case):
     with gm.Limits() if limit == "nesting" else SMALL, pytest.raises(gm.LimitError) as caught:
         CASES[case]()
     assert caught.value.limit == limit
-    assert isinstance(caught.value, gm.GrammarError) == (case != "deep unique items")
+    assert isinstance(caught.value, gm.GrammarError)
 
 
 @pytest.mark.parametrize(

@@ -50,11 +50,11 @@ def test_live_matchers_survive_eviction_within_the_budget():
 
 def test_memory_follows_live_grammars_not_requests():
     engine, largest = gm.Engine(BYTES), 0
-    for n in range(1500):
+    for n in range(2200):
         text = f"{n:04}" * 50
         masks_along(engine, gm.choice([text]), text.encode())
         largest = max(largest, engine.stats().bytes)
-    assert engine.stats().evictions > 0 and largest < 48 << 20
+    assert engine.stats().evictions > 0 and largest < 80 << 20
 
 
 def test_nodes_are_freed_with_their_grammar():

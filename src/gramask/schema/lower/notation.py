@@ -226,18 +226,18 @@ class JsonNotation(Notation):
 
     def member(self, key: str | Node, value: Node) -> Node:
         if not isinstance(key, str):
-            return sequence([self._closed_text(key), self._colon, value])
+            return sequence([self._closed_text(key), self._after_key(value)])
         if self._allowed is not None and not self._allowed.matches(key):
             return NOTHING
         if _needs_no_escape(key):
-            return sequence([key + '"', self._colon, value])
-        return sequence([call(quoted(literal(key), self._needed_escapes)), self._colon, value])
+            return sequence([key + '"', self._after_key(value)])
+        return sequence([call(quoted(literal(key), self._needed_escapes)), self._after_key(value)])
 
     def declared_members(self, names: list[str], values: list[Node]) -> list[Node]:
         if self._allowed is not None or not _needs_no_escape("".join(names)):
             return super().declared_members(names, values)
-        colon = self._colon
-        return [sequence([name + '"', colon, values[at]]) for at, name in enumerate(names)]
+        after_key = self._after_key
+        return [sequence([name + '"', after_key(values[at])]) for at, name in enumerate(names)]
 
     def object(self, members: Node, may_be_empty: bool) -> Node:
         filled = sequence([self._open_object, members, self._close_object])
@@ -249,7 +249,11 @@ class JsonNotation(Notation):
 
     def new_member(self, keys: Node, value: Node) -> Node:
         key = distinct(quoted(self.spellable(keys), self.any_escape), JSON_KEY)
-        return sequence([key, self._colon, value])
+        return sequence([key, self._after_key(value)])
+
+    def _after_key(self, value: Node) -> Node:
+        """A rule, so that all members with one kind of value share their steps."""
+        return call(sequence([self._colon, value]))
 
     def _closed_text(self, text: Node) -> Node:
         return call(quoted(self.spellable(text), self.any_escape))
