@@ -26,7 +26,7 @@ auto or_sleep(auto call) noexcept {
 }
 
 // Keeps the GIL through a quick call, and gives it up for the rest of one that waits or runs long.
-// The core's locks are all released before this takes the GIL back, so the two cannot deadlock.
+// Whoever waits for a matcher's lock has given up the GIL first, so the two cannot deadlock.
 class PythonCaller final : public Caller {
  public:
   PythonCaller() = default;
@@ -38,7 +38,7 @@ class PythonCaller final : public Caller {
   }
 
   // Runs the handlers of pending signals, and throws what they raise. Only the main thread has
-  // any. Like a call to the host, this may take the GIL under the core's locks.
+  // any. Like a call to the host, this may take the GIL under a matcher's lock.
   void poll() override {
     if (PyThread_get_thread_ident() != main_thread) return;
     const bool was_released = saved_;

@@ -1,8 +1,8 @@
 // An engine owns the caches for one vocabulary, and serves any number of threads.
 //
 // Everything cached lives in the append-only tables of the current epoch. When those are full, a
-// new, empty epoch begins. A matcher points into an epoch but does not keep it alive: it notices
-// the change at its next call and replays its tokens, so an idle matcher pins nothing for long.
+// new, empty epoch begins. A matcher notices the change at its next call and replays its tokens. A
+// long history is replayed in stages, and the old epoch kept at most until the new is half full.
 #pragma once
 
 #include <atomic>

@@ -275,7 +275,7 @@ class Engine:
     def use_classes(self, grammar: Node, classes: bytes, /) -> None:
         """From now until an eviction, this grammar's masks walk one token for each class."""
     def warm(self, grammar: Node, output: bytes, /) -> tuple[bool, int]:
-        """Builds the mask after `output`, giving way to matchers.
+        """Builds the mask after `output`.
 
         Returns whether that is a viable prefix, and the work that it took.
         """

@@ -32,7 +32,7 @@ _indexes: WeakKeyDictionary[Vocabulary, _core.Vocabulary] = WeakKeyDictionary()
 
 @dataclass(frozen=True)
 class Stats:
-    """Look-ups in the mask cache since the engine was made, and the memory that it holds now."""
+    """Look-ups in the mask cache since the engine was made, and the size of the current cache."""
 
     hits: int
     misses: int

@@ -65,8 +65,8 @@ def json_schema(
             asks for them.
         require_all: If true, every declared property is written. By default only the nullable
             fields of a Python type are added to the required ones; if false, none.
-        unique_keys: Never repeat an extra key. If false, one may repeat, but an open object
-            has token classes.
+        unique_keys: Never repeat an extra key. If false, one may repeat, except inside unique
+            items, and an open object has token classes.
         lenient: Drop a keyword that cannot be enforced, and list it in `warnings`.
         registry: Other documents that `$ref` may name, by URI. Nothing is ever fetched.
         indent: Fix the layout to that of `json.dumps` with this indentation.

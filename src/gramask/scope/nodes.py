@@ -2,8 +2,8 @@
 
 Γ is any immutable, hashable value, and `None` at the start of the output. It flows from left to
 right, and each parse of an ambiguous prefix has its own. The functions given here must be pure:
-the engine calls them late, in any order, from any thread, and remembers their answers by the
-equality of Γ. They must not use an engine themselves.
+the engine calls them late, in any order, from several threads at once, and remembers their answers
+by the equality of Γ. They may use the engine, but not the matcher that is calling them.
 
 Masks are free of dead ends if whatever the grammar offers can be completed. So a slot that may be
 empty needs a `guard` before the construct that holds it, and an update cannot refuse its text.
