@@ -23,8 +23,8 @@ class HotStateSearch {
       : tables_(vocabulary, {}, {kCountsToldApart}), pairs_(tables_.arena) {}
 
   // Breadth first over ASCII, where tokens mostly end; it stops early where the work runs out.
-  std::vector<HotState> explore(const Node* grammar, size_t max) {
-    tables_.work.begin(kMaxWork);
+  std::vector<HotState> explore(const Node* grammar, size_t max, Caller& caller) {
+    tables_.work.begin(kMaxWork, &caller);
     try {
       visit(tables_.start(grammar), "", "");
       for (size_t i = 0; i < found_.size() && found_.size() < max; ++i) {
@@ -85,9 +85,9 @@ class HotStateSearch {
 }  // namespace
 
 std::vector<std::string> hot_state_prefixes(const NodeRef& grammar, const Vocabulary& vocabulary,
-                                            size_t max) {
-  auto found =
-      HotStateSearch(vocabulary).explore(grammar, std::min(max, size_t{1} << 32) * kSeenPerResult);
+                                            size_t max, Caller& caller) {
+  auto found = HotStateSearch(vocabulary)
+                   .explore(grammar, std::min(max, size_t{1} << 32) * kSeenPerResult, caller);
   std::ranges::stable_sort(found, std::greater(), &HotStateSearch::HotState::cost);
   std::vector<std::string> outputs;
   for (size_t i = 0; i < std::min(max, found.size()); ++i)

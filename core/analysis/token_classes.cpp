@@ -34,12 +34,12 @@ struct Signature {
 
 class Signatures {
  public:
-  Signatures(const NodeRef& grammar, const Vocabulary& vocabulary)
+  Signatures(const NodeRef& grammar, const Vocabulary& vocabulary, Caller& caller)
       : tables_(vocabulary, {}, {}),
         table_(tables_.arena),
         steps_(tables_.arena),
         unions_(tables_.arena) {
-    tables_.work.begin(kMaxWork);
+    tables_.work.begin(kMaxWork, &caller);
     terminals_ = terminals_of(grammar, tables_.work);
     for (const Terminal& terminal : terminals_) starts_.push_back(tables_.start(terminal.node));
     for (const Terminal& terminal : terminals_) {
@@ -161,13 +161,15 @@ void label_by_bytes(const Trie& trie, std::vector<uint64_t>& labels) {
 
 }  // namespace
 
-std::vector<uint32_t> token_classes(const NodeRef& grammar, const Vocabulary& vocabulary) {
+std::vector<uint32_t> token_classes(const NodeRef& grammar, const Vocabulary& vocabulary,
+                                    Caller& caller) {
   constexpr uint64_t kAlone = uint64_t{1} << 32, kNoBytes = UINT64_MAX;
   std::vector<uint64_t> labels(vocabulary.size(), kNoBytes);
   try {
     // The host's functions may tell any two texts apart, and so may a distinct part.
-    grammar->scoped || grammar->has_distinct ? label_by_bytes(vocabulary.ordinary(), labels)
-                                             : Signatures(grammar, vocabulary).label_tokens(labels);
+    grammar->scoped || grammar->has_distinct
+        ? label_by_bytes(vocabulary.ordinary(), labels)
+        : Signatures(grammar, vocabulary, caller).label_tokens(labels);
   } catch (const LimitError&) {
     label_by_bytes(vocabulary.ordinary(), labels);
   }

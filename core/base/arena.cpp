@@ -43,16 +43,17 @@ void free_huge_chunk(std::span<char> chunk) {
 
 }  // namespace
 
+bool has_spare_chunk() {
+  return std::ranges::any_of(spare_chunks, [](const auto& spare) { return spare.load(); });
+}
+
 void prepare_spare_chunk() {
-  char* chunk = take_spare_chunk();
-  if (!chunk) {
-    chunk = map_chunk(kHugePage);
-    // Huge pages save faults and TLB misses. But one fault then takes too long to fall in a step.
+  char* chunk = map_chunk(kHugePage);
+  // Huge pages save faults and TLB misses. But one fault then takes too long to fall in a step.
 #ifdef MADV_HUGEPAGE
-    madvise(chunk, kHugePage, MADV_HUGEPAGE);
+  madvise(chunk, kHugePage, MADV_HUGEPAGE);
 #endif
-    std::memset(chunk, 0, kHugePage);
-  }
+  std::memset(chunk, 0, kHugePage);
   free_huge_chunk({chunk, kHugePage});
 }
 

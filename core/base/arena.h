@@ -15,9 +15,10 @@ namespace gramask {
 template <class T>
 using List = std::span<const T>;
 
-// Sees that a spare chunk is mapped and touched, so that a large arena's next step does not wait
-// for its pages. Thread-safe.
+// Maps and touches a chunk, so that a large arena's next step does not wait for its pages. Both are
+// thread-safe.
 void prepare_spare_chunk();
+bool has_spare_chunk();
 
 // One thread at a time.
 class Arena {

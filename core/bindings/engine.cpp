@@ -46,8 +46,9 @@ nb::bytes packed_classes(const VocabularyHandle& self, const NodeRef& grammar) {
   self.vocabulary->check_grammar(grammar);
   std::vector<uint32_t> classes;
   {
-    nb::gil_scoped_release released;
-    classes = token_classes(grammar, *self.vocabulary);
+    PythonCaller caller;
+    caller.will_wait();
+    classes = token_classes(grammar, *self.vocabulary, caller);
   }
   return nb::bytes(classes.data(), classes.size() * sizeof(uint32_t));
 }
@@ -64,8 +65,9 @@ nb::list list_hot_states(const VocabularyHandle& self, const NodeRef& grammar, s
   self.vocabulary->check_grammar(grammar);
   std::vector<std::string> found;
   {
-    nb::gil_scoped_release released;
-    found = hot_state_prefixes(grammar, *self.vocabulary, max);
+    PythonCaller caller;
+    caller.will_wait();
+    found = hot_state_prefixes(grammar, *self.vocabulary, max, caller);
   }
   nb::list outputs;
   for (const std::string& output : found) outputs.append(nb::bytes(output.data(), output.size()));

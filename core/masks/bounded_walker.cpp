@@ -33,10 +33,12 @@ bool BoundedWalker::begins_many(const SuffixSet* suffixes, const ByteSet& first)
   return false;
 }
 
+// A text that soon becomes any text is better walked against that.
 bool BoundedWalker::is_worth_bounding(const SuffixSet* suffixes, const Item* scan) const {
   return scan->kind == ItemKind::kText && scan->term()->nested && !scan->term()->open &&
          tables_.options.uses(Optimisation::kBounds) &&
-         begins_many(suffixes, tables_.items.closure(scan).first);
+         begins_many(suffixes, tables_.items.closure(scan).first) &&
+         tables_.terms.after(scan->term(), 'q') != tables_.terms.any_text();
 }
 
 std::optional<BoundedWalker::Result> BoundedWalker::walk(const SuffixSet* suffixes,

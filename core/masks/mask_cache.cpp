@@ -26,6 +26,7 @@ MaskCache::MaskCache(ParserTables& tables, TokenSets& sets, const Trie& trie, Co
       slices_(arena_, terms_, sets, vocabulary_),
       walker_(work_, parser_, sets, suffix_sets_, slices_, trie, options_),
       key_walker_(tables, suffix_sets_, trie),
+      sized_texts_(tables, sets, suffix_sets_, slices_),
       repeats_(tables, sets),
       bounded_walker_(tables, sets, suffix_sets_, uses_slices_ ? &slices_ : nullptr, trie),
       steps_(arena_),
@@ -256,6 +257,8 @@ Walk MaskCache::walk_scan(const SuffixSet* suffixes, const Item* scan) {
   }
   if (scan->kind != ItemKind::kText) return walker_.walk(suffixes, scan);
 
+  if (uses_slices_ && suffixes == suffix_sets_.all())
+    if (const auto walk = sized_texts_.walk(scan)) return *walk;
   const Term *term = scan->term(), *any_text = terms_.any_text();
   if (options_.uses(Optimisation::kDiff) && scan->quoting().is_quoted() && term != any_text &&
       (term->open || terms_.after(term, 'q') == any_text)) {

@@ -13,7 +13,7 @@
 #include "masks/bounded_walker.h"
 #include "masks/key_walker.h"
 #include "masks/repeats.h"
-#include "masks/walker.h"
+#include "masks/sized_texts.h"
 #include "parser/tables.h"
 
 namespace gramask {
@@ -102,6 +102,7 @@ class MaskCache {
   Slices slices_;
   Walker walker_;
   KeyWalker key_walker_;
+  SizedTexts sized_texts_;
   Repeats repeats_;
   BoundedWalker bounded_walker_;
   InlineMemo<Step> steps_;

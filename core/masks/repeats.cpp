@@ -2,7 +2,19 @@
 
 namespace gramask {
 
+namespace {
+
 using Role = TokenSet::Role;
+
+// A quoted text that can always go on has values to spare until it is closed.
+Groups telling_groups(const State* part) {
+  const Item* text = part->edges.size() == 1 && !part->nullable ? part->edges[0].item : nullptr;
+  const bool is_endless = text && text->kind == ItemKind::kText && text->term()->cofinite &&
+                          text->quoting().is_quoted();
+  return is_endless ? group_of(text->quoting().closer) : ~Groups{0};
+}
+
+}  // namespace
 
 Repeats::Repeats(ParserTables& tables, TokenSets& sets)
     : arena_(tables.arena),
@@ -132,9 +144,12 @@ void Repeats::add_below(const TrieNode& node, const Search::Place& place, bool g
                         PartWalk& walk) {
   work_.descend(2 + node.child_count / 2);
   Search& search = walk.search;
+  const Groups telling =
+      goes_on && !walk.adds_unfinished ? telling_groups(place.state) : ~Groups{0};
   const bool ends_as_repeat =
       place.state->nullable && is_followed(node, walk.after_part) && !search.can_end(place);
   for (TrieIndex index = node.first_child; index < node.first_child + node.child_count; ++index) {
+    if (!(trie_[index].groups & telling)) continue;
     const uint8_t byte = trie_.byte(index);
     if (ends_as_repeat) add_readable(index, walk.after_part, false, walk.found);
     const State* state = parser_.after_byte(place.state, byte);

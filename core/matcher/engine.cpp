@@ -80,8 +80,8 @@ void Engine::forget_threads() {
 }
 
 // Does nothing if another thread has ended that epoch already.
-void Engine::renew(uint32_t number) {
-  std::shared_ptr<Epoch> before_last;  // both are freed after the lock is
+void Engine::renew(uint32_t number, bool may_take_long) {
+  std::shared_ptr<Epoch> before_last, ended;  // all are freed after the lock is
   std::shared_ptr<Handover> handover;
   {
     const std::lock_guard lock(mutex_);
@@ -96,9 +96,12 @@ void Engine::renew(uint32_t number) {
   }
   for (Seat* seat = seats_; seat; seat = seat->next) {
     if (seat->is_taken.exchange(true, std::memory_order_acquire)) continue;
-    const Epoch::Lease ended = std::move(seat->lease);
+    const Epoch::Lease stale = std::move(seat->lease);
     seat->is_taken.store(false, std::memory_order_release);
   }
+  let_go_of(std::move(before_last));
+  const std::lock_guard lock(mutex_);
+  if (may_take_long && handover.use_count() == 1) ended = std::move(handover->epoch);
 }
 
 Epoch::Lease Engine::lease_of(const Handover& handover) {
@@ -135,13 +138,13 @@ void Engine::refresh(Seat& seat, Caller& caller, bool is_new_request) {
   Epoch& epoch = *seat.lease.epoch();
   if (epoch.bytes() > epoch.capacity() || (is_new_request && epoch.is_mostly_garbage())) {
     caller.will_wait();
-    renew(epoch.number);
+    const uint32_t number = epoch.number;
+    seat.lease = {};
+    renew(number, is_new_request);
     follow_the_engine();
   } else if (keeps_last_epoch_ && epoch.bytes() > epoch.capacity() / 2) {
-    caller.will_wait();
-    std::shared_ptr<Epoch> ended;
     const std::lock_guard lock(mutex_);
-    if (const auto last = last_handover_.lock()) ended = std::move(last->epoch);
+    if (const auto last = last_handover_.lock()) let_go_of(std::move(last->epoch));
     keeps_last_epoch_ = false;
   }
 }
@@ -173,7 +176,7 @@ Stats Engine::stats(Caller& caller) {
   return {retired_.hits + hits, retired_.misses + misses, epoch_->bytes(), retired_.evictions};
 }
 
-void Engine::clear() { renew(epoch_number_); }
+void Engine::clear() { renew(epoch_number_, true); }
 
 void Engine::use_classes(const NodeRef& grammar, const std::vector<uint32_t>& classes,
                          Caller& caller) {
@@ -196,7 +199,7 @@ std::pair<bool, uint64_t> Engine::warm(const NodeRef& grammar, std::string_view 
   Parser& parser = session->parser;
   const State* state = parser.after_bytes(session->start(grammar), output);
   session->mask(state);
-  if (session->arena.is_large()) prepare_spare_chunk();
+  if (session->arena.is_large() && !has_spare_chunk()) prepare_spare_chunk();
   return {state != parser.dead(), session->work.spent()};
 }
 

@@ -63,7 +63,7 @@ class Engine {
 
   Seat& take_seat();
   void refresh(Seat& seat, Caller& caller, bool is_new_request);
-  void renew(uint32_t number);
+  void renew(uint32_t number, bool may_take_long);
   void begin_epoch();
   void forget_threads();
 

@@ -6,12 +6,23 @@ namespace {
 // An epoch ends early once most of it, and this much at least, was built for grammars that
 // their owners have dropped. So memory follows what is in use, and not the number of requests.
 constexpr size_t kMinGarbage = 64 << 20;
+constexpr size_t kQuickToFree = 8 << 20;
 constexpr size_t kReviewEvery = 4 << 20;
 constexpr uint64_t kRecentAdmissions = 32;  // a server may build the same grammar anew each time
 
 std::atomic<uint32_t> epochs{0};
 
 }  // namespace
+
+Handover::~Handover() { let_go_of(std::move(epoch)); }
+
+void let_go_of(std::shared_ptr<Epoch> epoch) {
+  if (!epoch || epoch->bytes() < kQuickToFree) return;
+  try {
+    std::thread([ended = std::move(epoch)] {}).detach();
+  } catch (const std::system_error&) {  // then it was freed here
+  }
+}
 
 Epoch::Lease::Lease(std::shared_ptr<Epoch> epoch) : epoch_(std::move(epoch)) {
   const std::lock_guard lock(epoch_->mutex_);

@@ -15,7 +15,12 @@ namespace gramask {
 // Those matchers own it. The engine's lock guards it.
 struct Handover {
   std::shared_ptr<Epoch> epoch;
+
+  ~Handover();
 };
+
+// Freeing a large epoch takes longer than a step may, so another thread does it.
+void let_go_of(std::shared_ptr<Epoch> epoch);
 
 class Epoch : public std::enable_shared_from_this<Epoch> {
  public:

@@ -35,7 +35,7 @@ Matcher::Matcher(std::shared_ptr<Engine> engine, NodeRef grammar, std::vector<To
       limited(*session, caller, [](Matcher& self, Worker& worker) { return self.begin(worker); });
   if (max_tokens) limited(*session, caller, &Matcher::check_budget);
   tokens_.reserve(history_.starts.capacity());
-  if (session->arena.is_large()) prepare_spare_chunk();
+  if (session->arena.is_large() && !has_spare_chunk()) caller.will_wait(), prepare_spare_chunk();
 }
 
 void Matcher::check_budget(Worker& worker) {

@@ -49,7 +49,6 @@ Epoch::Lease Matcher::catch_up(Worker& worker, Caller& caller) {
     return old;
   }
   history_ = *std::exchange(replayed_, std::nullopt);
-  if (handover_) caller.will_wait();  // this may free the old epoch
   handover_ = tokens_.size() > kReplayedAtOnce ? worker.epoch.handover.lock() : nullptr;
   return {};
 }

@@ -85,7 +85,14 @@ const Item* Items::at(const Node* node, const Item* tail) {
 }
 
 const Item* Items::literal(ItemKind kind, std::string_view bytes, const Item* tail) {
+  static constexpr auto kEveryByte = [] {
+    std::array<char, 256> all{};
+    for (int byte = 0; byte < 256; ++byte) all[byte] = char(byte);
+    return all;
+  }();
   if (bytes.empty()) return tail;
+  // Many tokens run past a literal's last byte, so all literals share that step.
+  if (bytes.size() == 1) bytes = {&kEveryByte[uint8_t(bytes[0])], 1};
   return intern(
       {.kind = kind, .low = uint32_t(bytes.size()), .subject = bytes.data(), .tail = tail});
 }
