@@ -7,7 +7,7 @@
 namespace gramask {
 namespace {
 
-constexpr uint64_t kMaxWork = 50'000'000;
+constexpr uint64_t kMaxStateWork = 50'000'000;
 constexpr uint32_t kCountsToldApart = 6;
 constexpr size_t kSeenPerResult = 50;
 
@@ -24,7 +24,7 @@ class HotStateSearch {
 
   // Breadth first over ASCII, where tokens mostly end; it stops early where the work runs out.
   std::vector<HotState> explore(const Node* grammar, size_t max, Caller& caller) {
-    tables_.work.begin(kMaxWork, &caller);
+    tables_.work.begin(kMaxStateWork, &caller);
     try {
       visit(tables_.start(grammar), "", "");
       for (size_t i = 0; i < found_.size() && found_.size() < max; ++i) {

@@ -8,7 +8,7 @@
 namespace gramask {
 namespace {
 
-constexpr uint64_t kMaxWork = 600'000'000;
+constexpr uint64_t kMaxClassWork = 600'000'000;
 
 // A terminal that may come next differs from one that has looped back to its start.
 constexpr uint32_t kNotBegun = UINT32_MAX;
@@ -39,7 +39,7 @@ class Signatures {
         table_(tables_.arena),
         steps_(tables_.arena),
         unions_(tables_.arena) {
-    tables_.work.begin(kMaxWork, &caller);
+    tables_.work.begin(kMaxClassWork, &caller);
     terminals_ = terminals_of(grammar, tables_.work);
     for (const Terminal& terminal : terminals_) starts_.push_back(tables_.start(terminal.node));
     for (const Terminal& terminal : terminals_) {
