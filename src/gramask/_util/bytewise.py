@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextvars import ContextVar
 from functools import cache
 
 from gramask import _core, limits
@@ -12,8 +11,6 @@ from gramask.errors import UsageError
 END = 256
 TOKENS = (*(bytes([byte]) for byte in range(END)), b"")
 _SHARE_OF_CACHE = 4
-# A scoped grammar's function may match text too, but cannot use the engine that is calling it.
-_depth: ContextVar[int] = ContextVar("matches in progress", default=0)
 
 
 @cache
@@ -22,7 +19,7 @@ def _vocabulary() -> _core.Vocabulary:
 
 
 @tenancy.memoised(8)
-def _engine(bounds: limits.Limits, counts_tokens: bool, _depth: int) -> _core.Engine:
+def _engine(bounds: limits.Limits, counts_tokens: bool) -> _core.Engine:
     cache_bytes, runner = bounds.cache_bytes // _SHARE_OF_CACHE, tenancy.current().runner
     return _core.Engine(
         _vocabulary(), cache_bytes, bounds.work, 0, bounds.states, 1, runner, counts_tokens
@@ -31,7 +28,7 @@ def _engine(bounds: limits.Limits, counts_tokens: bool, _depth: int) -> _core.En
 
 def byte_engine(counts_tokens: bool = False) -> _core.Engine:
     """The engine for the limits and the tenant in force."""
-    return _engine(limits.current(), counts_tokens, _depth.get())
+    return _engine(limits.current(), counts_tokens)
 
 
 def follow(node: _core.Node, text: str) -> tuple[str, bool]:
@@ -44,10 +41,6 @@ def follow(node: _core.Node, text: str) -> tuple[str, bool]:
             "use Engine.matcher"
         )
     data = text.encode(errors="surrogatepass")
-    outer = _depth.set(_depth.get() + 1)
-    try:
-        legal = _core.Matcher(byte_engine(), node, [END], None).validate([*data, END])
-    finally:
-        _depth.reset(outer)
+    legal = _core.Matcher(byte_engine(), node, [END], None).validate([*data, END])
     # The first byte that is refused may stand inside a character.
     return data[:legal].decode(errors="ignore"), legal > len(data)
