@@ -95,6 +95,16 @@ def test_a_malformed_subschema_is_refused_whatever_is_remembered(schema, pointer
     assert caught.value.pointer == pointer
 
 
+@pytest.mark.parametrize(
+    "branch", [{"required": ["b"]}, {"$ref": "#/$defs/b"}, {"allOf": [{"$ref": "#/$defs/b"}]}]
+)
+def test_a_key_that_a_branch_only_requires_may_come_late(branch):
+    needs_b = {"required": ["b"], "properties": {"next": {"$ref": "#"}}}
+    grammar = gm.json_schema({"anyOf": [{"type": "null"}, branch], "$defs": {"b": needs_b}})
+    assert grammar.accepts('{"a":1,"next":{"a":1,"b":1},"b":1}')
+    assert not grammar.accepts('{"a":1}')
+
+
 def test_compiling_leaves_nothing_for_the_cycle_collector():
     schema = {"allOf": [{"properties": {"a": {"$ref": "#"}}}, {"type": "object"}]}
     gm.json_schema(schema)

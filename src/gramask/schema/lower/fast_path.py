@@ -37,9 +37,11 @@ from gramask.schema.options import UNORDERED_KEYWORD, Options
 from gramask.schema.resolve.keywords import (
     ASSERTIONS,
     NUMBER_KEYWORDS,
+    REFERENCES,
     STRING_KEYWORDS,
     TYPES,
     Draft,
+    is_names,
     is_schema,
 )
 from gramask.schema.resolve.misspellings import KNOWN_KEYS
@@ -49,6 +51,7 @@ _LEAF = frozenset(["type", "nullable", "enum", "const", *NUMBER_KEYWORDS, *STRIN
 _OBJECT = frozenset(["type", "properties", "required", "additionalProperties"])
 _ARRAY = frozenset(["type", "items", "additionalItems", "uniqueItems", "minItems", "maxItems"])
 _ENUM = frozenset(["type", "enum"])
+_INHERITING = frozenset(["allOf", *REFERENCES])
 _SIZED_STRING = frozenset(["type", "minLength", "maxLength"])
 # Without `$schema`, since the draft decides what an integer is.
 _TYPE_AND_ANNOTATIONS = KNOWN_KEYS - ASSERTIONS - {"$schema"} | {"type"}
@@ -72,6 +75,7 @@ class FastPathLowering(UniqueItemsLowering):
         super().__init__(normalizer, options)
         self._leaves = _leaf_cache(options, cache_key())
         self._dropped = normalizer.subschemas.dropped
+        self._as_branch = normalizer.branch
 
     def schema(self, raw: Any, scope: Scope, path: Path, notation: Notation) -> Node:
         node = None
@@ -134,11 +138,20 @@ class FastPathLowering(UniqueItemsLowering):
                 spend(3 * len(raw["anyOf"]))
                 branches = enumerate(raw["anyOf"])
                 return choice(
-                    [self.schema(b, scope, (path, "anyOf", i), notation) for i, b in branches]
+                    [self._branch(b, scope, (path, "anyOf", i), notation) for i, b in branches]
                 )
             if _are_infallible(raw.get("oneOf")):
                 return self._one_of_leaves(text_of(raw, present), raw, scope, path, notation)
         return None
+
+    def _branch(self, raw: Any, scope: Scope, path: Path, notation: Notation) -> Node:
+        """Unlike other subschemas, a branch gives no place to a key that it only requires."""
+        if self.options.any_order is None and _may_require_undeclared(raw):
+            term = self.subschemas.term(raw, scope, path)
+            source = term[0].source if term else None  # of a bare reference, its target
+            if source and _may_require_undeclared(source.raw):
+                return self.node(self._as_branch(term), notation)
+        return self.schema(raw, scope, path, notation)
 
     def _one_of_leaves(
         self, text: str, raw: dict[str, Any], scope: Scope, path: Path, notation: Notation
@@ -284,6 +297,19 @@ def _bare_type(raw: dict[str, Any]) -> str | None:
     """The one type that a subschema names, if it says no more. Most subschemas are like this."""
     kind = raw.get("type")
     return kind if _TYPE_AND_ANNOTATIONS.issuperset(raw) and kind in TYPES else None
+
+
+def _may_require_undeclared(raw: Any) -> bool:
+    if not isinstance(raw, dict):
+        return False
+    if not _INHERITING.isdisjoint(raw):
+        return True
+    if "required" not in raw:
+        return False
+    required, properties = raw["required"], raw.get("properties")
+    return not (
+        is_names(required) and isinstance(properties, dict) and properties.keys() >= set(required)
+    )
 
 
 def _are_infallible(branches: Any) -> bool:

@@ -14,8 +14,10 @@ from gramask.schema.normalize.forms import (
     FALSE,
     NO_VALUE,
     TRUE,
+    Atom,
     Form,
     ObjectShape,
+    Term,
     with_keys,
 )
 from gramask.schema.normalize.one_of import overlapping_branches
@@ -55,10 +57,18 @@ class Normalizer:
         self.subschemas = Subschemas(document, registry, self._read, dropped, options.lenient)
         self._assertions = Assertions(self.subschemas, self.algebra, options.bare_integers)
         self._coerce_one_of = options.coerce_one_of
+        self._branches: dict[Term, Term] = {}
 
     def release(self) -> None:
         """Every atom leads back here, so without this only the cycle collector could free them."""
-        del self.algebra, self.subschemas, self._assertions
+        del self.algebra, self.subschemas, self._assertions, self._branches
+
+    def branch(self, term: Term) -> Term:
+        """A subschema's term, with the order of keys that it has as a branch of a bare `anyOf`."""
+        if term not in self._branches:
+            atom = Atom(lambda: _as_branch(self.algebra.form(term), ()), term[0].source)
+            self._branches[term] = (atom,)
+        return self._branches[term]
 
     def _read(self, source: Target) -> Form:
         self.algebra.spend(25)
