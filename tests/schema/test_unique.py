@@ -376,6 +376,27 @@ def test_items_may_count_their_own_parts(item, first, second):
     assert not accepts(grammar, f"[{first},{first}]")
 
 
+WIDE = {f"k{at}": 1 for at in range(14)}
+ROWS = [WIDE | {"id": at} for at in range(40)]
+FIXED = {name: {"const": value} for name, value in WIDE.items()}
+
+
+@pytest.mark.parametrize(
+    ("schema", "values"),
+    [
+        (unique({"enum": [*ROWS, dict(reversed(ROWS[0].items()))]}), ROWS),
+        (unique({"enum": [[ROWS[0]], {"in": ROWS[0]}, 1]}), [[ROWS[0]], {"in": ROWS[0]}, 1]),
+        (unique({"enum": ROWS[:3]}, contains={"const": ROWS[1]}), ROWS[:3]),
+        (unique(closed([*WIDE, "id"], **FIXED, id={"enum": [0, 1]})), ROWS[:2]),
+    ],
+)
+def test_wide_constant_objects_are_used_up_within_the_limit_on_work(schema, values):
+    grammar = gm.json_schema(schema, any_order=True)
+    assert accepts(grammar, json.dumps(values))
+    assert not accepts(grammar, json.dumps([*values[:2], values[0]], sort_keys=True))
+    assert not is_viable(grammar, json.dumps(values)[:-1] + ",")
+
+
 def test_only_a_few_constants_are_listed():
     assert not gm.json_schema(unique({"enum": list("abc")})).node.has_distinct
     assert not gm.json_schema(closed(a=STRING)).node.has_distinct

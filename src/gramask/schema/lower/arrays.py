@@ -89,7 +89,10 @@ class ArrayLowering:
         if shape.prefix or shape.counts:
             once = (Count(term, 0, 1) for term in terms)
             return self._by_states(shape._replace(counts=(*shape.counts, *once)))
-        items = [self._item(both(shape.additional, term)) for term in terms]
+        return self.once_each(shape, [self._item(both(shape.additional, term)) for term in terms])
+
+    def once_each(self, shape: ArrayShape, items: list[Node]) -> Node:
+        """The list of some of these items in any order, for a shape that only bounds its length."""
         maximum = shape.maximum if shape.maximum < len(items) else None
         separator = self._separator
         return members(items, [OPTIONAL] * len(items), separator, 0, max(shape.minimum, 1), maximum)

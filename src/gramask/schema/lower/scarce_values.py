@@ -17,7 +17,7 @@ from gramask.schema.normalize.values import term_of_value
 
 _MAX_SCARCE_ITEMS = 64
 _MAX_ASSIGNMENTS = 5_000  # of values to those items; the core may try them all for one mask
-_MAX_COUNTED_VALUES = 8  # each doubles the states of a list
+MAX_COUNTED_VALUES = 8  # each doubles the states of a list
 _TOO_MANY = "it requires too many items that compete for a few values"
 
 _DomainOf: TypeAlias = Callable[[Term], Domain]
@@ -129,5 +129,5 @@ def with_scarce_counts(
         arrays.listed(limited, item, item)
         if len(scarce) == len(once):
             return limited
-        if len(scarce) > _MAX_COUNTED_VALUES:
+        if len(scarce) > MAX_COUNTED_VALUES:
             raise TooComplexError(_TOO_MANY)

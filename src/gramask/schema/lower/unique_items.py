@@ -9,14 +9,32 @@ from gramask._core import EMPTY, NOTHING, Node, choice, distinct, distinct_scope
 from gramask.errors import LimitError
 from gramask.schema.errors import TooComplexError
 from gramask.schema.lower.domains import Domains, identity, union
+from gramask.schema.lower.loose_constants import LooseConstants
 from gramask.schema.lower.lowering import Lowering, not_unique
 from gramask.schema.lower.notation import ItemSyntaxes, JsonNotation, Notation
-from gramask.schema.lower.scarce_values import max_required, scarce_values, with_scarce_counts
+from gramask.schema.lower.scarce_values import (
+    MAX_COUNTED_VALUES,
+    max_required,
+    scarce_values,
+    with_scarce_counts,
+)
 from gramask.schema.lower.text_counts import MAX_LISTED
-from gramask.schema.normalize.forms import BOOLEANS, NULL, ArrayShape, Form, Strings, Term, term_of
+from gramask.schema.normalize.forms import (
+    BOOLEANS,
+    NULL,
+    ArrayShape,
+    Form,
+    Strings,
+    Term,
+    both,
+    term_of,
+)
 from gramask.schema.normalize.intervals import AS_DECIMAL
+from gramask.schema.normalize.values import term_of_value
 
 _FEW = 16  # so few constants are listed in the grammar, which then keeps its token classes
+_MAX_LOOSE = 3  # constant members in any order; each doubles the core's search for an unused value
+_MAX_SPLIT = 256  # values that are listed although the schema does not list them
 
 
 class UniqueItemsLowering(Lowering):
@@ -55,10 +73,41 @@ class UniqueItemsLowering(Lowering):
                 return self.arrays(notation).among(shape, values, shape.unique.holds)
         return None
 
+    def _listed_by_case(self, shape: ArrayShape, notation: Notation) -> Node | None:
+        """`_listed` for items of one kind, without meeting each value with every case."""
+        form, inner = self.algebra.form(shape.additional), notation.inner
+        if len(form.arrays) + len(form.objects) > MAX_LISTED:
+            return None
+        cases = [
+            form._replace(arrays=(), objects=()),
+            *(Form(arrays=(each,)) for each in form.arrays),
+            *(Form(objects=(each,)) for each in self.object_shapes(shape.additional, inner)),
+        ]
+        domains, split = {}, 0
+        for term in map(term_of, cases):
+            values = self._domains.of(term, inner)
+            if isinstance(values, int) or (split := split + len(values[1:])) > _MAX_SPLIT:
+                return None
+            domains[term] = values
+        texts: dict[str, list[Node]] = {}
+        for term, values in domains.items():
+            for value in values:
+                alone = both(term, term_of_value(value)) if values[1:] else term
+                texts.setdefault(identity(value), []).append(self.node(alone, inner))
+        items = [notation.item(choice(nodes)) for nodes in texts.values()]
+        return self.arrays(notation).once_each(shape, items)
+
     def _distinct(self, shape: ArrayShape, notation: Notation) -> Node | None:
         forms = [self.algebra.form(term) for term in _terms(shape)]
         if all(map(_may_be_few, forms)):
             listed = self._listed(shape, notation, _FEW)
+            if listed is not None:
+                return listed
+        elif self._is_slow_to_search(shape, notation):
+            if shape.prefix or shape.counts:
+                listed = self._listed(shape, notation, MAX_COUNTED_VALUES)
+            else:
+                listed = self._listed_by_case(shape, notation)
             if listed is not None:
                 return listed
         kinds = {kind for form in forms for kind in _kinds(form)}
@@ -81,6 +130,12 @@ class UniqueItemsLowering(Lowering):
         part = partial(self._part, notation, inner, syntaxes)
         items = arrays.listed(limited, partial(part, EMPTY), partial(part, notation.item_separator))
         return distinct_scope(items, max_required(shape), list(map(identity, scarce)))
+
+    def _is_slow_to_search(self, shape: ArrayShape, notation: Notation) -> bool:
+        try:
+            return max(map(LooseConstants(self, notation.inner).count, _terms(shape))) > _MAX_LOOSE
+        except TooComplexError:  # lowering meets it again, and names the right keyword
+            return False
 
     def _part(
         self,
