@@ -9,6 +9,7 @@ namespace {
 
 constexpr uint32_t kValuesInAToken = 3;
 constexpr uint32_t kUsualDetour = 24;  // in a text whose structure gives no bound, such as a number
+constexpr Length kLongestChar = 6;     // a term's measures count characters, and not bytes
 
 bool begins_like_a_value(const State* state) {
   return state->has_values && std::ranges::any_of(state->edges, [](const Edge& edge) {
@@ -46,7 +47,7 @@ Length DistinctBudget::sum_of_texts(const Node* part) {
       tables_.work.spend(10);
       if (node->regular) {
         const Term* term = tables_.terms.of(node);
-        sum += term->exact ? term->worst : term->shortest + kUsualDetour;
+        sum += term->exact ? term->worst * kLongestChar : term->shortest + kUsualDetour;
       } else {
         sum += node->kind == NodeKind::kMarker ? node->text.size() : 1 + node->at_least;
         pending.insert(pending.end(), node->children.begin(), node->children.end());
@@ -66,7 +67,11 @@ DistinctBudget::Taken DistinctBudget::taken_in(const State* state) {
     };
     for (const auto [top, parent] : state->edges) {
       add(taken_in(parent));
-      if (top->kind == ItemKind::kDistinct) add(taken_in(OpenPart::of(top).state));
+      if (top->kind == ItemKind::kDistinct) {
+        const OpenPart part = OpenPart::of(top);
+        add(taken_in(part.state));
+        add({0, sum_of_texts(part.prefix->part)});  // one token may end it and begin the next
+      }
       for (const Item* item = top; item->has_values; item = item->tail) {
         if (item->kind != ItemKind::kScopeEnd || !item->detail) continue;
         const Node* part = static_cast<const ValuePrefix*>(item->detail)->part;

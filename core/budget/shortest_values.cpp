@@ -19,13 +19,17 @@ bool is_needless_escape(const Lexer& before, int byte, const Quoting& quoting) {
   return least >= 0x80 || (before.digits == 3 && !quoting.forbidden[least]);
 }
 
+bool is_in_escape(const Lexer& lexer) {
+  return lexer.phase == Lexer::kInEscape || lexer.phase == Lexer::kInHex || lexer.high;
+}
+
 }  // namespace
 
 ShortestValues::ShortestValues(ParserTables& tables, Lengths& lengths)
     : tables_(tables), lengths_(lengths), endings_(tables.arena), costs_(tables.arena) {}
 
 // Iterative deepening. `visit(search, place, text)` says whether to stop. Control bytes come last:
-// some vocabularies lack them.
+// some vocabularies lack them. An escape that the output has begun is never needless.
 template <class Visit>
 void ShortestValues::for_each_ending(const OpenPart& part, Visit visit) {
   Parser& parser = tables_.parser;
@@ -33,14 +37,16 @@ void ShortestValues::for_each_ending(const OpenPart& part, Visit visit) {
   Search search(parser.distinct(), part);
   std::string text;
   Length length = std::max<Length>(lengths_.of(part.state), 1), next_length = kEndless;
-  const auto descend = [&](const auto& self, const Search::Place& place) -> bool {
+  const auto descend = [&](const auto& self, const Search::Place& place,
+                           bool in_begun_escape) -> bool {
+    in_begun_escape = in_begun_escape && is_in_escape(place.cursor.lexer);
     tables_.work.descend(30);
     const State* too_far = parser.dead();
     for (int i = 0; i < 256; ++i) {
       const uint8_t byte = i + ' ';
       const State* state = parser.after_byte(place.state, byte);
       if (state == parser.dead() || state == too_far || search.is_idle(place, byte, state) ||
-          is_needless_escape(place.cursor.lexer, byte, quoting))
+          (!in_begun_escape && is_needless_escape(place.cursor.lexer, byte, quoting)))
         continue;
       if (const Length least = text.size() + 1 + lengths_.of(state); least > length) {
         next_length = std::min(next_length, least), too_far = state;
@@ -49,7 +55,7 @@ void ShortestValues::for_each_ending(const OpenPart& part, Visit visit) {
       const Search::Place next = search.after(place, byte, state);
       text += char(byte);
       if (text.size() == length ? visit(search, next, text)
-                                : search.can_go_on(next) && self(self, next))
+                                : search.can_go_on(next) && self(self, next, in_begun_escape))
         return true;
       if (text.size() == length && !state->edges.empty())
         next_length = std::min(next_length, length + 1);
@@ -57,7 +63,7 @@ void ShortestValues::for_each_ending(const OpenPart& part, Visit visit) {
     }
     return false;
   };
-  while (length < kEndless && !descend(descend, search.start()))
+  while (length < kEndless && !descend(descend, search.start(), true))
     length = std::exchange(next_length, kEndless);
 }
 
