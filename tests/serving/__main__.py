@@ -1,9 +1,9 @@
 import os
 import sys
 
-from tests.serving.hosts import SERVERS, isolate
+from tests.serving.hosts import RELEASES, isolate
 
 if __name__ == "__main__":
-    isolate(SERVERS)
+    isolate(RELEASES)
     tests = ["-o", f"testpaths={os.path.dirname(__file__)}"]
     os.execv(sys.executable, [sys.executable, "-m", "pytest", *tests, *sys.argv[1:]])

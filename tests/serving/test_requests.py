@@ -18,7 +18,7 @@ from tests.serving.cases import (
     record,
     response_format,
 )
-from tests.serving.hosts import SERVERS, running
+from tests.serving.hosts import RELEASES, running
 
 ARGUMENTS = {
     "vllm": ["--enable-auto-tool-choice", "--tool-call-parser", "hermes"],
@@ -31,7 +31,7 @@ TOOLS = [
 ]
 
 
-@pytest.fixture(scope="module", params=SERVERS)
+@pytest.fixture(scope="module", params=RELEASES)
 def server(request):
     with running(request.param, ARGUMENTS[request.param], VARIABLES) as server:
         yield server

@@ -8,7 +8,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from tests.serving.cases import WORD, ask_for, constraint, finished_text, record
-from tests.serving.hosts import SERVERS, running
+from tests.serving.hosts import RELEASES, running
 
 NGRAMS = {"method": "ngram", "num_speculative_tokens": 3, "prompt_lookup_min": 1}
 ARGUMENTS = {
@@ -20,7 +20,7 @@ ARGUMENTS = {
 }
 
 
-@pytest.fixture(scope="module", params=SERVERS)
+@pytest.fixture(scope="module", params=RELEASES)
 def server(request):
     with running(request.param, ARGUMENTS[request.param]) as server:
         yield server

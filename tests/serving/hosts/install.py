@@ -8,7 +8,9 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 TORCH = "torch==2.13.0"
-VERSIONS = {"vllm": "0.35.0", "sglang": "1.0.1"}
+VERSIONS = {"vllm": "0.36.0", "sglang": "1.0.1"}
+# A server's name alone stands for its newest release.
+RELEASES = (*VERSIONS, "vllm-0.35.0")
 
 # Requirements that start like this need a GPU or another torch, or serve features not used here.
 _LEFT_OUT = {
@@ -21,13 +23,15 @@ _ADDED = {"vllm": [], "sglang": ["dill", "ninja"]}
 _ADDED_ALONE = {"vllm": [], "sglang": ["torchvision==0.28.*"]}
 
 
-def environment(server: str) -> Path:
-    """The server's virtual environment, made on first use."""
+def environment(release: str) -> Path:
+    """The virtual environment of one of `RELEASES`, made on first use."""
+    server, _, version = release.partition("-")
+    version = version or VERSIONS[server]
     cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
     home = Path(os.environ.get("GRAMASK_SERVERS", cache / "gramask-servers"))
-    venv = home / f"{server}-{VERSIONS[server]}"
+    venv = home / f"{server}-{version}"
     if not (venv / "installed").exists():
-        _install(server, venv)
+        _install(server, version, venv)
         (venv / "installed").touch()
     return venv
 
@@ -36,12 +40,12 @@ def _site_packages(venv: Path) -> Path:
     return next(venv.glob("lib/python*/site-packages"))
 
 
-def _install(server: str, venv: Path) -> None:
+def _install(server: str, version: str, venv: Path) -> None:
     python = venv / "bin" / "python"
     uv = [venv / "bin" / "uv", "pip", "install", "--quiet", "--python", python]
     _run(sys.executable, "-m", "venv", venv)
     _run(python, "-m", "pip", "install", "--quiet", "--no-compile", TORCH, "uv")
-    _run(*uv, "--no-deps", f"{server}=={VERSIONS[server]}", *_ADDED_ALONE[server])
+    _run(*uv, "--no-deps", f"{server}=={version}", *_ADDED_ALONE[server])
     _run(*uv, f"torch=={_installed(venv, 'torch').version}", *_requirements(server, venv))
 
 

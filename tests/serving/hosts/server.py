@@ -64,7 +64,7 @@ class Server:
 
 @contextmanager
 def running(
-    name: str,
+    release: str,
     arguments: Sequence[str] = (),
     variables: Mapping[str, str] | None = None,
     *,
@@ -72,15 +72,16 @@ def running(
     batch: int = 8,
 ) -> Iterator[Server]:
     """A server that answers. Unless `plugged_in`, gramask is installed but not switched on."""
+    name, venv = release.partition("-")[0], environment(release)
     model, port = model_folder(), _free_port()
     # If this process is killed, the server is told to stop too.
-    command = ["setpriv", "--pdeathsig", "TERM", environment(name) / "bin" / "python"]
+    command = ["setpriv", "--pdeathsig", "TERM", venv / "bin" / "python"]
     command += [word.format(model=model, batch=batch) for word in _COMMANDS[name].split()]
     command += f"--host 127.0.0.1 --port {port} --dtype float32".split()
     command += ["--served-model-name", MODEL_NAME, *arguments]
-    log = environment(name) / "server.log"
+    log = venv / "server.log"
     with tempfile.TemporaryDirectory() as folder, log.open("w") as output:
-        env = _environment(name, Path(folder), variables or {})
+        env = _environment(name, venv, Path(folder), variables or {})
         if plugged_in and name == "vllm":
             env["GRAMASK_VLLM"] = "1"
         elif plugged_in:
@@ -99,7 +100,9 @@ def running(
             _end(process)
 
 
-def _environment(name: str, folder: Path, variables: Mapping[str, str]) -> dict[str, str]:
+def _environment(
+    name: str, venv: Path, folder: Path, variables: Mapping[str, str]
+) -> dict[str, str]:
     env = {key: value for key, value in os.environ.items() if not key.lower().endswith("_proxy")}
     env.pop("PYTHONDONTWRITEBYTECODE", None)  # compiling takes longer than the rest of a start
     env |= dict(pair.split("=") for pair in f"{_VARIABLES['both']} {_VARIABLES[name]}".split())
@@ -109,7 +112,7 @@ def _environment(name: str, folder: Path, variables: Mapping[str, str]) -> dict[
     _link_gramask(folder / "site")
     paths = [folder / "site", _HERE / "stand_ins" / name, variables.get("PYTHONPATH", folder)]
     env |= {**variables, "PYTHONPATH": os.pathsep.join(map(str, paths))}
-    env["PATH"] = os.pathsep.join([str(environment(name) / "bin"), env["PATH"]])
+    env["PATH"] = os.pathsep.join([str(venv / "bin"), env["PATH"]])
     return env
 
 
