@@ -177,6 +177,9 @@ class _FormatLowering:
 
     def grammar(self, form: Fields, ends: _Ends) -> Node:
         syntax = form.text("syntax", "ebnf")
+        if isinstance(made := form.get("grammar"), Grammar):
+            self.warnings += made.warnings
+            return _core.call(made.node)
         if syntax not in ("ebnf", "lark"):
             raise form.error("syntax", unknown("syntax", syntax, ["ebnf", "lark"]))
         return self._embedded(form, "grammar", ebnf if syntax == "ebnf" else self._lark)
