@@ -40,12 +40,12 @@ from gramask.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from gramask import induce, languages, operators, scope
-    from gramask.model import Classification, Model, Result, Step, load
+    from gramask.model import Classification, Model, Result, Step, Stream, load
 
     __version__: str
 
 # What not every program needs is imported on first use.
-_FROM_MODEL = ("Classification", "Model", "Result", "Step", "load")
+_FROM_MODEL = ("Classification", "Model", "Result", "Step", "Stream", "load")
 _LATE_MODULES = ("induce", "languages", "model", "operators", "scope")
 
 __all__ = [
@@ -64,6 +64,7 @@ __all__ = [
     "Reply",
     "Result",
     "Step",
+    "Stream",
     "Template",
     "TokenClasses",
     "ToolCall",

@@ -6,7 +6,7 @@ import torch
 from pydantic import BaseModel
 
 import gramask as gm
-from gramask.model.stream import TextStream
+from gramask.model.text_stream import TextStream
 
 PROMPT = "Maria Okafor is 34. Describe her in JSON."
 

@@ -9,7 +9,7 @@ from gramask.cli.mismatch import find_mismatch
 from gramask.errors import GramaskError
 from gramask.grammar import Grammar
 from gramask.model import Result, Step
-from gramask.model.stream import TextStream
+from gramask.model.text_stream import TextStream
 from gramask.vocabulary import Vocabulary
 
 _MAX_ENVIRONMENT_LENGTH = 4000

@@ -3,5 +3,6 @@
 from gramask.model.loading import load
 from gramask.model.local import Model
 from gramask.model.result import Classification, Result, Step
+from gramask.model.stream import Stream
 
-__all__ = ["Classification", "Model", "Result", "Step", "load"]
+__all__ = ["Classification", "Model", "Result", "Step", "Stream", "load"]

@@ -28,8 +28,8 @@ _MAX_LOGITS = 1 << 26  # in one pass; longer forced text takes several
 
 def decode(
     runner: Runner, rows: Sequence[Row], vocabulary: Vocabulary, sampling: Sampling, trace: bool
-) -> Iterator[int]:
-    """Writes every row's output, and yields its place as soon as it is done."""
+) -> Iterator[list[int]]:
+    """Writes every row's output. After each pass, yields the places of those that it finished."""
     live = list(range(len(rows)))
     while live:
         with torch.inference_mode():
@@ -37,7 +37,7 @@ def decode(
             going = [line for line, place in enumerate(live) if not rows[place].is_done]
             if 0 < len(going) < len(live):
                 runner.keep(going)
-        yield from (place for place in live if rows[place].is_done)
+        yield [place for place in live if rows[place].is_done]
         live = [live[line] for line in going]
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
 
 from gramask.errors import TruncatedOutputError, UsageError
@@ -21,20 +21,23 @@ from gramask.model.prompts import (
     for_each,
 )
 from gramask.model.result import Classification, Result, TruncatedResult
-from gramask.model.row import Row
+from gramask.model.stream import Stream
 from gramask.model.tool_formats import format_of
 from gramask.runtime.engine import Engine
-from gramask.schema import json_schema
-from gramask.tools import ToolCall, ToolFormat, mark_cut_short
+from gramask.tools import Reply, ToolCall, ToolFormat, mark_cut_short
 from gramask.tools import tools as tool_grammar
 from gramask.vocabulary import Vocabulary
 
-if TYPE_CHECKING:  # this imports torch, as do the modules that the methods import
+if TYPE_CHECKING:  # these import torch
+    from gramask.model.generation import Generation
     from gramask.model.labels import Scorer
 
 DEFAULT_MAX_TOKENS = 1024
 DEFAULT_BATCH_SIZE = 8
-_TOOL_OPTIONS = ("reasoning", "max_reasoning_tokens", "any_order", "lenient", "require_all")
+_TOOL_OPTIONS = (
+    *("tool_choice", "parallel_tool_calls", "reasoning", "max_reasoning_tokens"),
+    *("any_order", "lenient", "require_all"),
+)
 
 
 class Model:
@@ -102,63 +105,77 @@ class Model:
             progress: Show a bar; by default, on a terminal for more than one batch.
             trace: Record each token in `Result.steps`.
         """
-        from gramask.model.decoding import decode
-        from gramask.model.runner import Runner
-        from gramask.model.sampling import Sampling
+        return self._generation(
+            prompt,
+            constraint,
+            max_tokens=max_tokens,
+            close=close,
+            temperature=temperature,
+            top_p=top_p,
+            top_k=top_k,
+            min_p=min_p,
+            repetition_penalty=repetition_penalty,
+            seed=seed,
+            chat=chat,
+            instructions=instructions,
+            heal=heal,
+            on_text=on_text,
+            on_result=on_result,
+            batch_size=batch_size,
+            progress=progress,
+            trace=trace,
+        ).finish()
 
-        prompts, is_batch = as_batch(prompt)
-        grammars = _grammars(constraint, len(prompts))
-        _require_count("max_tokens", max_tokens)
-        _require_count("batch_size", batch_size)
-        if repetition_penalty is None:
-            repetition_penalty = self.model.generation_config.repetition_penalty or 1.0
-        sampling = Sampling(temperature, top_p, top_k, min_p, repetition_penalty)
-        generators = sampling.generators(seed, len(prompts))
-        prompter = self._prompter
+    def stream(self, prompt: Prompt, constraint: Any, **options: Any) -> Stream:
+        """Iterates over the growing JSON value of one answer. It takes the options of `generate`.
 
-        def encode(index: int) -> Encoded:
-            describer = grammars[index].describer
-            return prompter.encode(prompts[index], describer, chat=chat, instructions=instructions)
+        The model runs only while the next value is awaited.
+        """
+        from gramask.model.partial import PartialJson
 
-        def start(index: int) -> Row:
-            return Row(
-                self.engine,
-                encoded[index],
-                grammars[index],
-                max_tokens=max_tokens,
-                context_room=prompter.room(encoded[index]),
-                close=None if close is None else bool(close),
-                healer=self._healer if heal else None,
-                generator=generators[index],
-                on_text=partial(on_text, index) if on_text and is_batch else on_text,
-            )
+        def follow(piece: str) -> None:
+            partial.add(piece)
+            if on_text is not None:
+                on_text(piece)
 
-        def finished(indexes: list[int]) -> Iterator[tuple[int, Row]]:
-            """A second round, if any, steers the outputs that ran out under `close`."""
-            make: Callable[[int], Row] = start
-            short: dict[int, Row] = {}
-            while indexes:
-                rows = for_each(make, indexes, is_batch)
-                short.clear()
-                for place in decode(runner, rows, self.engine.vocabulary, sampling, trace):
-                    if rows[place].needs_steering:
-                        short[indexes[place]] = rows[place]
-                    else:
-                        yield indexes[place], rows[place]
-                indexes, make = sorted(short), lambda index: short[index].steered()
+        on_text = options.pop("on_text", None)
+        generation = self._generation(prompt, constraint, on_text=follow, **options)
+        if generation.is_batch:
+            raise UsageError("stream answers one prompt; for a batch, pass on_text to generate")
+        partial = PartialJson(generation.grammars[0])
+        return Stream(generation, partial)
 
-        encoded = for_each(encode, range(len(prompts)), is_batch)  # before any time is spent
-        runner = Runner(self.model)
-        size = 1 if runner.is_recurrent else batch_size
-        results: dict[int, Result] = {}
-        with progress_bar(len(prompts), progress, len(prompts) > size) as count_one:
-            for indexes in _batches([len(each.ids) for each in encoded], size):
-                for index, row in finished(indexes):
-                    result = results[index] = row.result(is_batch)
-                    if on_result is not None:
-                        on_result(index, result)
-                    count_one()
-        return [results[index] for index in range(len(prompts))] if is_batch else results[0]
+    @overload
+    def reply(self, prompt: str | Messages, tools: Any, **options: Any) -> Reply: ...
+    @overload
+    def reply(self, prompt: Sequence[Prompt], tools: Any, **options: Any) -> list[Reply]: ...
+    def reply(
+        self,
+        prompt: Prompt | Sequence[Prompt],
+        tools: Any,
+        *,
+        model: str | ToolFormat | None = None,
+        **options: Any,
+    ) -> Reply | list[Reply]:
+        """The model's next turn, in which it may call the tools; or one for each of the prompts.
+
+        `model` names the format of calls; by default it is that of the chat template. Other options
+        are those of `gm.tools` and of `generate`. Nothing is run: see `ToolCall.run`. Unless
+        `close` is given, a reply that is cut off raises `TruncatedOutputError`, once all are done.
+        """
+        own = {name: options.pop(name) for name in _TOOL_OPTIONS if name in options}
+        grammar = tool_grammar(tools, model or format_of(self._prompter), **own)
+        generation = self._generation(prompt, grammar, **options)
+        answer = generation.finish()
+
+        def read(result: Result, grammar: Grammar) -> Reply:
+            reply: Reply = result.value or mark_cut_short(grammar.parse(result.text))
+            return reply
+
+        if not isinstance(answer, list):
+            return read(answer, generation.grammars[0])
+        _require_whole(answer)
+        return list(map(read, answer, generation.grammars))
 
     @overload
     def call_tools(self, prompt: str | Messages, tools: Any, **options: Any) -> list[ToolCall]: ...
@@ -176,29 +193,12 @@ class Model:
         parallel_tool_calls: bool = True,
         **options: Any,
     ) -> list[ToolCall] | list[list[ToolCall]]:
-        """The calls with which the model answers a prompt, or each of a list of prompts.
-
-        `model` names their format; by default it is that of the chat template. Other options are
-        those of `gm.tools` and of `generate`. Nothing is run: see `ToolCall.run`. Unless `close`
-        is given, a reply that is cut off raises `TruncatedOutputError`, once all are done.
-        """
-        own = {name: options.pop(name) for name in _TOOL_OPTIONS if name in options}
-        grammar = tool_grammar(
-            tools,
-            model or format_of(self._prompter),
-            tool_choice=tool_choice,
-            parallel_tool_calls=parallel_tool_calls,
-            **own,
-        )
-
-        def calls(result: Result) -> list[ToolCall]:
-            return list((result.value or mark_cut_short(grammar.parse(result.text))).calls)
-
-        answer = self.generate(prompt, grammar, **options)
-        if not isinstance(answer, list):
-            return calls(answer)
-        _require_whole(answer)
-        return [calls(each) for each in answer]
+        """The calls of the `reply` to a prompt or to each of a list, which must hold some."""
+        options |= {"tool_choice": tool_choice, "parallel_tool_calls": parallel_tool_calls}
+        answer: Reply | list[Reply] = self.reply(prompt, tools, model=model, **options)
+        if isinstance(answer, list):
+            return [list(each.calls) for each in answer]
+        return list(answer.calls)
 
     @overload
     def classify(self, text: str | Messages, labels: Any, **options: Any) -> Classification: ...
@@ -260,6 +260,14 @@ class Model:
                 count_one()
         return found if is_batch else found[0]
 
+    def _generation(self, prompt: Any, constraint: Any, **options: Any) -> Generation:
+        from gramask.model.generation import Generation, Options
+
+        given = Options(**(Model.generate.__kwdefaults__ or {}) | options)
+        return Generation(
+            self.model, self.engine, self._healer, self._prompter, prompt, constraint, given
+        )
+
     @property
     def _prompter(self) -> Prompter:
         return Prompter(self.tokenizer, getattr(self._config, "max_position_embeddings", None))
@@ -271,23 +279,6 @@ class Model:
         return Scorer(self.engine.vocabulary)
 
 
-def _grammars(constraint: Any, count: int) -> list[Grammar]:
-    if isinstance(constraint, list | tuple) and all(isinstance(c, Grammar) for c in constraint):
-        if len(constraint) != count:
-            raise UsageError(f"there are {count} prompts, but {len(constraint)} grammars")
-        return list(constraint)
-    if not isinstance(constraint, Grammar):
-        constraint = json_schema(constraint, for_generation=True)
-    return [constraint] * count
-
-
-def _batches(lengths: Sequence[int], size: int) -> Iterator[list[int]]:
-    """Prompts of like length go together, but only among neighbours, so results come early."""
-    for first in range(0, len(lengths), 8 * size):
-        near = sorted(range(len(lengths))[first : first + 8 * size], key=lengths.__getitem__)
-        yield from (near[at : at + size] for at in range(0, len(near), size))
-
-
 def _require_whole(results: Sequence[Result]) -> None:
     if cut := [index for index, each in enumerate(results) if isinstance(each, TruncatedResult)]:
         first = results[cut[0]]
@@ -297,8 +288,3 @@ def _require_whole(results: Sequence[Result]) -> None:
             first.text,
             results,
         )
-
-
-def _require_count(name: str, value: object) -> None:
-    if not isinstance(value, int) or value < 1:
-        raise UsageError(f"{name} must be a positive integer, not {value!r}")

@@ -15,7 +15,7 @@ from gramask.grammar import Grammar
 from gramask.model.healing import HealingStep, TokenHealer
 from gramask.model.prompts import Encoded
 from gramask.model.result import Result, Step, TruncatedResult
-from gramask.model.stream import TextStream
+from gramask.model.text_stream import TextStream
 from gramask.model.token_budget import TokenBudget
 from gramask.runtime.engine import Engine
 from gramask.runtime.matcher import allocate_mask

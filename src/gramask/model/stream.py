@@ -1,25 +1,60 @@
-"""Turning bytes into text as they arrive."""
+"""An answer as an iterator over its growing value."""
 
 from __future__ import annotations
 
-import codecs
-from collections.abc import Callable
+from collections.abc import Generator, Iterator
+from typing import TYPE_CHECKING, Any
+
+from gramask.errors import TruncatedOutputError, UsageError
+from gramask.model.result import Result, TruncatedResult
+
+if TYPE_CHECKING:
+    from gramask.model.generation import Generation
+    from gramask.model.partial import PartialJson
 
 
-class TextStream:
-    """Passes on whole characters. One that is cut off at the end is dropped."""
+class Stream(Iterator[Any]):
+    """Gives the answer so far as plain JSON data, each time that it has grown.
 
-    def __init__(self, on_text: Callable[[str], object] | None) -> None:
-        self._pieces: list[str] = []
-        self._on_text = on_text
-        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+    Only free text is shown before it is whole. If the output is cut off, the iteration ends with
+    `TruncatedOutputError`, unless `close` was given.
+    """
+
+    def __init__(self, generation: Generation, partial: PartialJson) -> None:
+        self._results = generation.results
+        # The generator holds no stream, so dropping the stream frees the model's cache at once.
+        self._values = _values(generation, partial)
+
+    def __next__(self) -> Any:
+        return next(self._values)
+
+    def close(self) -> None:
+        """Abandons the answer, and frees the memory that the model needs for it."""
+        self._values.close()
 
     @property
-    def text(self) -> str:
-        return "".join(self._pieces)
+    def result(self) -> Result:
+        """What `generate` returns. If the answer is unfinished, the model finishes it first."""
+        try:
+            for _ in self._values:
+                pass
+        except TruncatedOutputError:  # reading its `value` raises that again
+            pass
+        if not self._results:
+            raise UsageError("this stream was closed or failed before its end, so it has no result")
+        return self._results[0]
 
-    def put(self, data: bytes) -> None:
-        if piece := self._decoder.decode(data):
-            self._pieces.append(piece)
-            if self._on_text is not None:
-                self._on_text(piece)
+
+def _values(generation: Generation, partial: PartialJson) -> Generator[Any, None, None]:
+    shown = None
+    for _ in generation.passes():
+        result = generation.results.get(0)
+        try:
+            value = partial.value(is_whole=result is not None and result.finish_reason != "length")
+        except ValueError:
+            continue
+        if repr(value) != shown:
+            shown = repr(value)
+            yield value
+    if isinstance(result := generation.results[0], TruncatedResult):
+        raise TruncatedOutputError(str(result.error), result.text)
