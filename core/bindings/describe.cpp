@@ -14,11 +14,13 @@ namespace {
 using enum NodeKind;
 
 // In the order of NodeKind.
-constexpr const char* kNames[] = {
-    "nothing",        "empty",   "literal",      "words",      "chars",     "sequence",
-    "choice",         "repeat",  "intersection", "complement", "lookahead", "automaton",
-    "quoted",         "metered", "marker",       "tokens",     "members",   "distinct",
-    "distinct_scope", "call",    "ref",          "group",      "rule",      "action"};
+constexpr const char* kNames[] = {"nothing",      "empty",      "literal",   "words",
+                                  "chars",        "sequence",   "choice",    "repeat",
+                                  "intersection", "complement", "lookahead", "automaton",
+                                  "quoted",       "metered",    "marker",    "with_special_tokens",
+                                  "tokens",       "members",    "distinct",  "distinct_scope",
+                                  "call",         "ref",        "group",     "rule",
+                                  "action"};
 static_assert(std::size(kNames) == size_t(kAction) + 1);
 constexpr const char* kActionNames[] = {"slot", "effect", "open", "close"};
 

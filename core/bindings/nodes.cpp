@@ -11,6 +11,7 @@
 #include "nodes/automaton.h"
 #include "nodes/build.h"
 #include "nodes/rules.h"
+#include "nodes/special_text.h"
 
 namespace gramask {
 namespace {
@@ -168,6 +169,8 @@ void bind_other_constructors(nb::module_& module) {
   module.def("ref", ref, "index"_a);
   module.def("rules", [](handle bodies) { return search<rules>(nodes_of(bodies)); });
   module.def("marker", [](handle text) { return marker(text_of(text)); });
+  module.def("with_special_tokens",
+             [](handle part) { return search<with_special_tokens>(node_of(part)); });
   module.def(
       "token_limited",
       [](handle part, handle count) { return token_limited(node_of(part), upper_count(count)); },

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "masks/special_walk.h"
 #include "nodes/actions.h"
 
 namespace gramask {
@@ -193,9 +194,8 @@ Length BudgetFilter::longest_after_whole_token(const State* state) {
     const auto reach = [&](const State* next) {
       if (next != parser_.dead()) longest = std::max(longest, padded().of(next));
     };
-    const Trie& special = vocabulary_.special();
-    for (TokenId token : special.tokens_below(special[Trie::kRoot]))
-      reach(parser_.relaxed(parser_.after_special_bytes(state, vocabulary_.bytes(token))));
+    walk_special_tokens(state, parser_, vocabulary_, work_,
+                        [&](List<TokenId>, const State* after) { reach(after); });
     std::set<TokenId> named;
     for (const Node* set : parser_.token_sets(state))
       for (TokenId token : vocabulary_.named_by(set)) named.insert(token);

@@ -36,12 +36,13 @@ std::optional<std::string_view> CompletionCheck::after_token(const Configuration
 void CompletionCheck::add_tokens(const Configurations& configs, MaskWord* mask) {
   const Trie& trie = tables_.vocabulary.ordinary();
   add_below(trie[Trie::kRoot], configs, mask);
-  const Trie& special = tables_.vocabulary.special();
-  for (TokenId token : special.tokens_below(special[Trie::kRoot])) {
-    const Extension extension(output_, tables_.vocabulary.bytes(token));
-    Configurations next = configs;
-    interpreter_.read_token(next, output_, token);
-    if (!next.empty() && serves(next)) set_bit(mask, token);
+  for (const Trie* special : {&tables_.vocabulary.special(), &tables_.vocabulary.eos()}) {
+    for (TokenId token : special->tokens_below((*special)[Trie::kRoot])) {
+      const Extension extension(output_, tables_.vocabulary.bytes(token));
+      Configurations next = configs;
+      interpreter_.read_token(next, output_, token);
+      if (!next.empty() && serves(next)) set_bit(mask, token);
+    }
   }
   for_each_first_token(completion_, trie, [&](TokenId token, size_t length) {
     if (fewest_[length] < room_) set_bit(mask, token);

@@ -77,6 +77,7 @@ Length Lengths::of_head(const Item* item) {
   switch (item->kind) {
     case ItemKind::kLiteral:
     case ItemKind::kMarker:
+    case ItemKind::kSpecial:
       return item->low;
     case ItemKind::kText:
       return of_text(item->term(), item->quoting());

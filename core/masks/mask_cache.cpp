@@ -1,5 +1,7 @@
 #include "masks/mask_cache.h"
 
+#include "masks/special_walk.h"
+
 namespace gramask {
 namespace {
 
@@ -31,7 +33,8 @@ MaskCache::MaskCache(ParserTables& tables, TokenSets& sets, const Trie& trie, Co
       bounded_walker_(tables, sets, suffix_sets_, uses_slices_ ? &slices_ : nullptr, trie),
       steps_(arena_),
       partial_masks_(arena_),
-      named_sets_(arena_) {}
+      named_sets_(arena_),
+      special_sets_(arena_) {}
 
 // A look-up that tells `work_` what a hit has spared it.
 template <class Value, class Compute>
@@ -77,14 +80,8 @@ const MaskUnion* MaskCache::build_relaxed_mask(const State* state) {
     state->reaches_action = gather(suffix_sets_.all(), state, found);
   }
   if (state->whole_tokens) {
-    std::vector<TokenId> special;
-    const bool is_suspect =
-        gather_special_tokens(state, vocabulary_.special()[Trie::kRoot], special);
-    if (!special.empty()) {
-      found.push(sets_.of_ids(special));
-      found.push(sets_.of_suspects(
-          special, is_suspect ? TokenSet::kSuspect : TokenSet::kSuspectAfterValues));
-    }
+    if (const auto [allowed, suspects] = special_tokens(state); allowed)
+      found.push(allowed), found.push(suspects);
     for (const Node* node : parser_.token_sets(state))
       if (const TokenSet* set = resolve(node)) found.push(set);
   }
@@ -121,19 +118,26 @@ bool MaskCache::gather(const SuffixSet* suffixes, const State* state, Sets& foun
   return reaches_action;
 }
 
-// Says whether some token runs into a distinct part.
-bool MaskCache::gather_special_tokens(const State* state, const TrieNode& node,
-                                      std::vector<TokenId>& found) {
-  const Trie& trie = vocabulary_.special();
-  work_.descend(1 + node.child_count);
-  bool meets_distinct = state->expects_distinct && node.child_count;
-  for (TrieIndex child = node.first_child; child < node.first_child + node.child_count; ++child) {
-    const State* next = parser_.relaxed(parser_.after_special_byte(state, trie.byte(child)));
-    if (next == parser_.dead()) continue;
-    for (TokenId token : trie.tokens_at(trie[child])) found.push_back(token);
-    meets_distinct |= gather_special_tokens(next, trie[child], found);
-  }
-  return meets_distinct;
+// Counted text has a new state for each token, so those that differ in counts alone share a walk.
+MaskCache::SpecialSets MaskCache::special_tokens(const State* state) {
+  const auto is_counted = [](const Edge& edge) { return edge.item->counted; };
+  if (!options_.uses(Optimisation::kClamp) || std::ranges::none_of(state->edges, is_counted))
+    return find_special_tokens(state);
+  const State* clamped = parser_.dead();
+  for (const auto [item, parent] : state->edges)
+    clamped = parser_.unite(clamped, parser_.push(items_.clamp(item), parent));
+  return special_sets_.get(clamped, 0, [&] { return find_special_tokens(clamped); });
+}
+
+MaskCache::SpecialSets MaskCache::find_special_tokens(const State* state) {
+  std::vector<TokenId> ids;
+  const bool is_suspect = walk_special_tokens(state, parser_, vocabulary_, work_,
+                                              [&](List<TokenId> tokens, const State*) {
+                                                ids.insert(ids.end(), tokens.begin(), tokens.end());
+                                              });
+  work_.spend(ids.size() / 8);
+  return {sets_.of_ids(ids),
+          sets_.of_suspects(ids, is_suspect ? TokenSet::kSuspect : TokenSet::kSuspectAfterValues)};
 }
 
 const TokenSet* MaskCache::resolve(const Node* token_set) {

@@ -73,13 +73,19 @@ class MaskCache {
  private:
   using Sets = Scratch<const TokenSet*>;
 
+  // The same special tokens in both roles; null if there are none.
+  struct SpecialSets {
+    const TokenSet *allowed, *suspects;
+  };
+
   template <class Value, class Compute>
   Value counted(InlineMemo<Value>& memo, const InlineBucket& bucket, const SuffixSet* suffixes,
                 const void* subject, Compute compute);
   const MaskUnion* build_mask(const State* state);
   const MaskUnion* build_relaxed_mask(const State* state);
   bool gather(const SuffixSet* suffixes, const State* state, Sets& found);
-  bool gather_special_tokens(const State* state, const TrieNode& node, std::vector<TokenId>& found);
+  SpecialSets special_tokens(const State* state);
+  SpecialSets find_special_tokens(const State* state);
   const TokenSet* resolve(const Node* token_set);
 
   Step compute_step(const SuffixSet* suffixes, const Item* item, int depth);
@@ -108,6 +114,7 @@ class MaskCache {
   InlineMemo<Step> steps_;
   InlineMemo<PartialMask> partial_masks_;
   Memo<const TokenSet*> named_sets_;
+  Memo<SpecialSets> special_sets_;
   std::vector<const TokenSet*> set_stack_;
   std::vector<const SuffixSet*> suffix_stack_;
   std::vector<TokenId> token_stack_, suspects_;

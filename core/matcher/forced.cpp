@@ -72,10 +72,11 @@ size_t Matcher::find_open_offset(std::string_view forced, Worker& worker) {
   Configurations configs = closed(worker);
   if (configs.empty()) return 0;
   const Extension restored(history_.output, {});
-  const Trie& special = vocabulary().special();
+  const Trie &special = vocabulary().special(), &eos = vocabulary().eos();
   for (size_t offset = 0; offset < forced.size(); ++offset) {
     if (has_allowed_token_below<&Parser::after_special_byte>(special[Trie::kRoot], configs, special,
-                                                             worker))
+                                                             worker) ||
+        has_allowed_token_below<&Parser::after_stop_byte>(eos[Trie::kRoot], configs, eos, worker))
       return offset;
     move_on(configs, history_.output, forced[offset], worker.interpreter);
   }

@@ -98,9 +98,10 @@ bool Matcher::may_stop_with(TokenId stop, Worker& worker) {
     return now[0].state->nullable;
   if (now.empty() || worker.interpreter.is_complete(now, history_.output)) return true;
   if (!vocabulary().is_special(stop)) return false;
-  Configurations after(now.begin(), now.end());
+  Configurations after = closed(worker);
+  for (Configuration& config : after)
+    config.state = worker.parser.after_stop_token(config.state, stop);
   const Extension extension(history_.output, vocabulary().bytes(stop));
-  worker.interpreter.read_token(after, history_.output, stop);
   return worker.interpreter.is_complete(after, history_.output);
 }
 

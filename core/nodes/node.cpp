@@ -32,7 +32,7 @@ void derive_flags(Node& node) {
   node.looks = kind == kLookahead;
   node.open = kind == kRef;
   node.names_tokens = kind == kTokens;
-  node.reads_specials = kind == kTokens || kind == kMarker;
+  node.reads_specials = kind == kTokens || kind == kMarker || kind == kSpecialText;
   node.limits_tokens = kind == kTokenLimited;
   node.has_distinct = kind == kDistinct;
   node.min_values = kind == kScope ? node.at_least : 0;

@@ -29,6 +29,7 @@ enum class NodeKind : uint8_t {
   kQuoted,        // one child; text: a Quoting
   kTokenLimited,  // one child, at_most
   kMarker,        // text
+  kSpecialText,   // one child: a literal, a kTokenLimited, or regular and not plain
   kTokens,        // data: ids; children: a literal for each spelling; index: 1 if negated
   kMembers,       // children: elements, then the separator; text: modes; index: how many ordered
   kDistinct,      // one child; text: a ValueSyntax
@@ -90,7 +91,7 @@ struct Node : NodeContent {
   bool looks;           // has a lookahead that sees past its end
   bool open;            // has an unresolved ref
   bool names_tokens;    // has a token set
-  bool reads_specials;  // has a token set or a marker
+  bool reads_specials;  // has a token set, a marker or a special text
   bool limits_tokens;   // has a token-limited text
   bool has_distinct;    // has a distinct part
   bool scoped;          // has an action

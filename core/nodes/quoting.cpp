@@ -36,4 +36,13 @@ const Quoting& Quoting::plain_utf8() {
   return plain;
 }
 
+const Quoting& Quoting::special_utf8() {
+  static const Quoting special = [] {
+    Quoting plain;
+    plain.admits_specials = true;
+    return plain;
+  }();
+  return special;
+}
+
 }  // namespace gramask

@@ -16,6 +16,7 @@ struct Quoting {
 
   uint8_t closer = kNone, escape = kNone, hex_marker = kNone;
   uint8_t minimal = false;               // a bare ASCII character has no hex spelling
+  uint8_t admits_specials = false;       // their bytes are read as any others
   std::array<uint8_t, 128> forbidden{};  // may not stand as itself
   std::array<uint8_t, 128> unescaped{};  // the character for a byte after `escape`, or kNone
 
@@ -28,6 +29,7 @@ struct Quoting {
   bool has_hex() const { return hex_marker != kNone; }
 
   static const Quoting& plain_utf8();
+  static const Quoting& special_utf8();
   static const Quoting& of(const Node* quoted) {
     return *reinterpret_cast<const Quoting*>(quoted->text.data());
   }

@@ -233,11 +233,14 @@ class Resolver {
 
 }  // namespace
 
+Nodes resolve_rules(Nodes bodies, Work& work) {
+  return Resolver(std::move(bodies), work).resolve();
+}
+
 Nodes rules(Nodes bodies, Allowance& allowance) {
   try {
     Work work;
-    return work.run(allowance, kMaxWork,
-                    [&] { return Resolver(std::move(bodies), work).resolve(); });
+    return work.run(allowance, kMaxWork, [&] { return resolve_rules(std::move(bodies), work); });
   } catch (const LimitError&) {
     throw LimitError(
         "these rules are too many or nested too deeply to link within a fixed bound; simplify "

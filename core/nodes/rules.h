@@ -9,6 +9,7 @@ namespace gramask {
 
 // Resolves every ref(i) to bodies[i]; returns a closed node for each body.
 Nodes rules(Nodes bodies, Allowance& allowance);
+Nodes resolve_rules(Nodes bodies, Work& work);
 
 NodeRef rule_of(const Node* group, uint32_t index);
 

@@ -118,7 +118,8 @@ const Closure* Items::compute_closure(const Item* item) {
   for (const Item* scan : result.scans) {
     add_first(scan, result.first);
     result.counts_rounds |= scan->tail->counts_rounds;
-    result.whole_tokens |= scan->kind == kMarker || scan->kind == kTokens;
+    result.whole_tokens |= scan->admits_specials() || scan->kind == kTokens;
+    result.bars_specials |= !scan->admits_specials();
     result.expects_action |= scan->kind == kAction;
     if (scan->kind != kDistinct) continue;
     const auto* part = static_cast<const State*>(scan->subject);
@@ -142,6 +143,7 @@ const Closure* Items::compute_closure(const Item* item) {
     result.first |= callee.first;
     result.counts_rounds |= callee.counts_rounds || call.then->counts_rounds;
     result.whole_tokens |= callee.whole_tokens;
+    result.bars_specials |= callee.bars_specials;
     result.expects_action |= callee.expects_action;
     result.expects_distinct |= callee.expects_distinct || call.distinct;
     result.rank = std::max(result.rank, callee.rank + 1);

@@ -63,6 +63,8 @@ const Item* Items::at(const Node* node, const Item* tail) {
       return literal(kLiteral, node->text, tail);
     case NodeKind::kMarker:
       return literal(kMarker, node->text, tail);
+    case NodeKind::kSpecialText:
+      return special_text(node->child(), tail);
     case NodeKind::kQuoted:
       return text(terms_.of(node->child()), shared(Quoting::of(node)), 0, tail);
     case NodeKind::kTokenLimited:
@@ -106,6 +108,13 @@ const Item* Items::text(const Term* term, const Quoting& quoting, uint32_t quota
                         const Item* tail) {
   if (term == terms_.empty() && !quoting.is_quoted()) return tail;
   return intern({.kind = kText, .quota = quota, .subject = term, .detail = &quoting, .tail = tail});
+}
+
+const Item* Items::special_text(const Node* part, const Item* tail) {
+  if (part->kind == NodeKind::kLiteral) return literal(kSpecial, part->text, tail);
+  const bool is_limited = part->kind == NodeKind::kTokenLimited;
+  return text(terms_.of(is_limited ? part->child() : part), Quoting::special_utf8(),
+              is_limited ? part->at_most + 1 : 0, tail);
 }
 
 const Item* Items::repeat(const Node* body, uint32_t at_least, uint32_t at_most, const Item* tail) {

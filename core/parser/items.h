@@ -32,6 +32,7 @@ enum class ItemKind : uint8_t {
   // Scans:
   kLiteral,   // `low` bytes at `subject`
   kMarker,    // a literal that special tokens may spell too
+  kSpecial,   // the same, but not stop tokens
   kText,      // a regular term, as UTF-8 or with the escapes of a quoting
   kPartial,   // a kText in the middle of one character; see spelling.cpp
   kKeys,      // the keys of a members node; see members.h
@@ -60,7 +61,10 @@ struct ItemKey {
   const Term* term() const { return static_cast<const Term*>(subject); }
   const uint8_t* bytes() const { return static_cast<const uint8_t*>(subject); }
   const Quoting& quoting() const { return *static_cast<const Quoting*>(detail); }
-  bool is_literal() const { return kind == ItemKind::kLiteral || kind == ItemKind::kMarker; }
+  bool is_literal() const { return kind >= ItemKind::kLiteral && kind <= ItemKind::kSpecial; }
+  bool admits_specials() const {
+    return is_text() ? quoting().admits_specials : is_literal() && kind != ItemKind::kLiteral;
+  }
   bool reads_bytes() const { return is_literal() || is_text(); }
   bool is_text() const { return kind == ItemKind::kText || kind == ItemKind::kPartial; }
 };
@@ -78,7 +82,8 @@ struct Closure {
   uint64_t work = 0;              // that it took
   uint32_t rank = 0;              // above that of every rule that it calls
   bool nullable = false;          // the rule can end here
-  bool whole_tokens = false;      // a marker or a token set can come next
+  bool whole_tokens = false;      // a token set, or what admits special tokens, can come next
+  bool bars_specials = false;     // a scan that does not admit them can come next
   bool expects_action = false;    // an action can come next
   bool expects_distinct = false;  // a distinct part can begin or go on
   bool counts_rounds = false;     // the next byte can leave such an item on the stack
@@ -143,6 +148,7 @@ class Items {
   Item new_item(const ItemKey& key);
   const Quoting& shared(const Quoting& quoting);
   const Item* literal(ItemKind kind, std::string_view bytes, const Item* tail);
+  const Item* special_text(const Node* part, const Item* tail);
   const Item* repeat(const Node* body, uint32_t at_least, uint32_t at_most, const Item* tail);
   const Item* scope_end(const Node* scope, const Item* tail);
   const Item* child_onward(const Node* sequence, uint32_t index, const Item* tail);

@@ -52,6 +52,7 @@ State Parser::new_state(List<Edge> edges, bool has_empty_stack) {
         edge.item->counts_rounds || closure.counts_rounds || edge.parent->counts_rounds;
     state.first |= closure.first;
     state.whole_tokens |= closure.whole_tokens;
+    state.bars_specials |= closure.bars_specials;
     state.expects_action |= closure.expects_action;
     state.expects_distinct |= closure.expects_distinct;
     state.initials |= edge.parent->initials | (edge.item->has_values ? initials_in(edge.item) : 0);
@@ -61,6 +62,7 @@ State Parser::new_state(List<Edge> edges, bool has_empty_stack) {
     state.expects_action |= edge.parent->expects_action;
     state.first |= edge.parent->first;
     state.whole_tokens |= edge.parent->whole_tokens;
+    state.bars_specials |= edge.parent->bars_specials;
     state.nullable |= edge.parent->nullable;
   }
   state.edges = arena_.copy(edges);
@@ -99,12 +101,13 @@ const Item* Parser::scan(const Item* item, Symbol symbol, ByteRange& alike) {
         item->kind == ItemKind::kTokens && vocabulary_.is_in(item->node(), symbol.value);
     return matches ? item->tail : nullptr;
   }
-  if (symbol.kind == Symbol::kSpecialByte && item->kind != ItemKind::kMarker) return nullptr;
+  if (symbol.kind == Symbol::kSpecialByte && !item->admits_specials()) return nullptr;
+  if (symbol.kind == Symbol::kStopByte && item->kind != ItemKind::kMarker) return nullptr;
   return items_.read(item, symbol.value, alike);
 }
 
 DistinctValues::Outcome Parser::scan(const OpenPart& part, Symbol symbol, ByteRange& alike) {
-  if (symbol.kind > Symbol::kSpecialByte) return {};
+  if (symbol.kind > Symbol::kStopByte) return {};
   const State* state = after_symbol(part.state, symbol, alike);
   if (state == dead_) return {};
   const char byte = symbol.value;
@@ -176,7 +179,7 @@ const State* Parser::advance(const State* state, Symbol symbol, ByteRange& alike
 const State* Parser::after_symbol(const State* state, Symbol symbol, ByteRange& alike) {
   if (symbol.kind != Symbol::kByte) {
     if (!symbol.may_follow(*state)) return dead_;
-    return rare_transitions_.get(state, symbol.value << 2 | symbol.kind,
+    return rare_transitions_.get(state, symbol.value << 3 | symbol.kind,
                                  [&] { return advance(state, symbol, alike); });
   }
   const int byte = symbol.value;
@@ -220,8 +223,14 @@ const State* Parser::learn_byte(const State* state, uint8_t byte, ByteRange& ali
 }
 
 const State* Parser::after_special_byte(const State* state, uint8_t byte) {
+  if (!state->bars_specials) return after_byte(state, byte);
   ByteRange unused;
   return state->first.has(byte) ? after_symbol(state, {Symbol::kSpecialByte, byte}, unused) : dead_;
+}
+
+const State* Parser::after_stop_byte(const State* state, uint8_t byte) {
+  ByteRange unused;
+  return state->first.has(byte) ? after_symbol(state, {Symbol::kStopByte, byte}, unused) : dead_;
 }
 
 // Takes one byte or more off the front of `bytes`, and passes no place where an action can come.
@@ -258,10 +267,22 @@ const State* Parser::end_of_token(const State* state) {
 }
 
 const State* Parser::after_token(const State* state, TokenId token) {
+  if (vocabulary_.is_eos(token)) return after_stop_token(state, token);
   const std::string_view bytes = vocabulary_.bytes(token);
   const State* spelled = bytes.empty() ? dead_ : state;
-  spelled = vocabulary_.is_special(token) ? after_special_bytes(spelled, bytes)
-                                          : after_bytes(spelled, bytes);
+  if (vocabulary_.is_special(token)) {
+    for (uint8_t byte : bytes) spelled = after_special_byte(spelled, byte);
+  } else {
+    spelled = after_bytes(spelled, bytes);
+  }
+  return unite(end_of_token(spelled), after_whole_token(state, token));
+}
+
+const State* Parser::after_stop_token(const State* state, TokenId token) {
+  const std::string_view bytes = vocabulary_.bytes(token);
+  const State* spelled = bytes.empty() ? dead_ : state;
+  for (size_t i = 0; i < bytes.size() && spelled != dead_; ++i)
+    spelled = after_stop_byte(spelled, bytes[i]);
   return unite(end_of_token(spelled), after_whole_token(state, token));
 }
 

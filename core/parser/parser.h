@@ -48,16 +48,15 @@ class Parser {
     return learn_byte(state, byte, alike);
   }
 
-  // A byte of a special token, which only markers read.
+  // A byte of a special token, which only markers and special texts read.
   const State* after_special_byte(const State* state, uint8_t byte);
-  const State* after_special_bytes(const State* state, std::string_view bytes) {
-    for (size_t i = 0; i < bytes.size() && state != dead_; ++i)
-      state = after_special_byte(state, bytes[i]);
-    return state;
-  }
+  // A byte of a stop token, which only markers read.
+  const State* after_stop_byte(const State* state, uint8_t byte);
 
   const State* after_bytes(const State* state, std::string_view bytes);
   const State* after_token(const State* state, TokenId token);
+  // For a special token that ends the output, whether or not the vocabulary says so.
+  const State* after_stop_token(const State* state, TokenId token);
 
   // Takes bytes off the front of `bytes` until an action can come next.
   const State* up_to_action(const State* state, std::string_view& bytes);
@@ -86,9 +85,9 @@ class Parser {
   }
 
  private:
-  // A byte, a byte of a special token, one whole token, or an action node.
+  // A byte, a byte of a special or a stop token, one whole token, or an action node.
   struct Symbol {
-    enum Kind : uint32_t { kByte, kSpecialByte, kToken, kAction } kind;
+    enum Kind : uint32_t { kByte, kSpecialByte, kStopByte, kToken, kAction } kind;
     uint64_t value;
 
     // Of a state or a closure, for a symbol other than a byte.

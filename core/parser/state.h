@@ -28,7 +28,8 @@ struct State {
   uint32_t serial;
   bool has_empty_stack;
   bool nullable;          // the text so far is complete
-  bool whole_tokens;      // a marker or a token set can come next
+  bool whole_tokens;      // a token set, or what admits special tokens, can come next
+  bool bars_specials;     // a scan that does not admit them can come next
   bool expects_action;    // an action can come next
   bool expects_distinct;  // a distinct part can begin or go on
   bool has_values;        // of distinct parts, anywhere in its stacks

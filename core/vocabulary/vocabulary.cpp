@@ -40,15 +40,17 @@ Vocabulary::Vocabulary(const std::vector<std::string_view>& tokens,
     offsets_.push_back(text_.size());
     text_ += token;
     longest_token_ = std::max<size_t>(longest_token_, token.size());
+    max_digits_ = std::max<size_t>(
+        max_digits_, std::ranges::count_if(token, [](char c) { return c >= '0' && c <= '9'; }));
   }
   offsets_.push_back(text_.size());
 
-  std::vector<Trie::Entry> ordinary, special;
+  std::vector<Trie::Entry> entries[kEos + 1];
   for (TokenId token = 0; token < size(); ++token)
-    if (!bytes(token).empty())
-      (is_special(token) ? special : ordinary).push_back({bytes(token), token});
-  ordinary_ = Trie(std::move(ordinary));
-  special_ = Trie(std::move(special));
+    if (!bytes(token).empty()) entries[kinds_[token]].push_back({bytes(token), token});
+  ordinary_ = Trie(std::move(entries[kOrdinary]));
+  special_ = Trie(std::move(entries[kSpecial]));
+  eos_ = Trie(std::move(entries[kEos]));
   index_groups();
 }
 
@@ -60,8 +62,6 @@ void Vocabulary::index_groups() {
     Groups groups = text.empty() || !begins_text(text) ? Groups{1} << kMalformedGroup : 0;
     size_t chars = 0;
     for (uint8_t byte : text) groups |= group_of(byte), chars += !is_continuation(byte);
-    max_digits_ = std::max<size_t>(
-        max_digits_, std::ranges::count_if(text, [](char c) { return c >= '0' && c <= '9'; }));
     if (chars) by_char_count_[chars].push_back(token);
     for (; groups; groups &= groups - 1)
       set_bit(planes_.data() + size_t(std::countr_zero(groups)) * mask_words(), token);
@@ -76,7 +76,7 @@ void Vocabulary::check_id(int64_t token) const {
 
 std::vector<TokenId> Vocabulary::spelled(std::string_view text) const {
   std::vector<TokenId> found;
-  for (const Trie* trie : {&special_, &ordinary_}) {
+  for (const Trie* trie : {&special_, &eos_, &ordinary_}) {
     const TrieIndex index = trie->find(text);
     if (index == Trie::kRoot) continue;
     for (TokenId token : trie->tokens_at((*trie)[index])) found.push_back(token);

@@ -40,7 +40,8 @@ class Vocabulary {
   bool is_eos(TokenId token) const { return kinds_[token] == kEos; }
 
   const Trie& ordinary() const { return ordinary_; }
-  const Trie& special() const { return special_; }
+  const Trie& special() const { return special_; }  // but for those of `eos`
+  const Trie& eos() const { return eos_; }
 
   // A bit plane: the mask of the ordinary tokens with a byte of this group. That of the malformed
   // group also holds every token that is not ordinary or cannot follow a whole character.
@@ -69,7 +70,7 @@ class Vocabulary {
   std::string text_;
   std::vector<uint32_t> offsets_;
   std::vector<Kind> kinds_;
-  Trie ordinary_, special_;
+  Trie ordinary_, special_, eos_;
   std::vector<MaskWord> planes_;
   std::vector<std::vector<TokenId>> by_char_count_;
   uint32_t longest_token_ = 1, max_digits_ = 0;

@@ -195,6 +195,13 @@ def distinct_scope(body: Part, at_least: int = 0, scarce: Sequence[str] = ()) ->
 def marker(text: str) -> Node:
     """A literal that special tokens may spell too, in whole or in part, also across markers."""
 
+def with_special_tokens(part: Part, /) -> Node:
+    """The same texts, in which special tokens other than stop tokens match as their text.
+
+    `part` is closed. What stands in its `quoted`, `members`, `distinct`, `distinct_scope` and
+    `slot` nodes is left as it is, so the values of a schema stay free of special tokens.
+    """
+
 def tokens(ids: Sequence[int], spellings: Sequence[str] = (), negate: bool = False) -> Node:
     """One whole token, special or not, among these or (if `negate`) not among them.
 

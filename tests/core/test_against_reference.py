@@ -2,9 +2,10 @@
 
 import os
 import random
+from functools import partial
 
 import pytest
-from reference.generate import counted_vocabulary, random_case, random_vocabulary
+from reference.generate import (counted_vocabulary, random_case, random_vocabulary, special_case, special_vocabulary,)
 from support import allowed
 
 import gramask as gm
@@ -28,13 +29,20 @@ def test_random_walks_give_the_reference_masks(seed):
 @pytest.mark.parametrize("seed", range(SEEDS // 5))
 def test_nested_counts_give_the_reference_masks(seed):
     rng = random.Random(seed)
-    compare_random_walks(rng, counted_vocabulary(rng, 5), grammars=1, steps=6, counted=True)
+    case = partial(random_case, counted=True)
+    compare_random_walks(rng, counted_vocabulary(rng, 5), grammars=1, steps=6, case=case)
 
 
-def compare_random_walks(rng, vocabulary, grammars, steps, counted=False):
+@pytest.mark.parametrize("seed", range(SEEDS // 5))
+def test_special_texts_give_the_reference_masks(seed):
+    rng = random.Random(seed)
+    compare_random_walks(rng, special_vocabulary(rng), grammars=6, steps=10, case=special_case)
+
+
+def compare_random_walks(rng, vocabulary, grammars, steps, case=random_case):
     engines = [gm.Engine(vocabulary, **options) for options in CONFIGURATIONS]
     for _ in range(grammars):  # later grammars meet what earlier ones left in the caches
-        grammar, reference, bodies = random_case(rng, vocabulary, counted=counted)
+        grammar, reference, bodies = case(rng, vocabulary)
         matchers, accepted = [engine.matcher(grammar) for engine in engines], []
         for _ in range(steps):
             expected = reference.allowed()

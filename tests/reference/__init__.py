@@ -4,7 +4,7 @@ A grammar is a list of rule bodies, of which the first is the start. A body is a
 
     ("text", str)  ("words", [str])  ("chars", {class})  ("seq", [x])  ("alt", [x])
     ("rep", x, low, high)  ("and", [x])  ("not", x)  ("quoted", x, quoting)  ("call", x)
-    ("ref", i)  ("marker", str)  ("tokens", {id}, negate)
+    ("ref", i)  ("marker", str)  ("tokens", {id}, negate)  ("special", x without refs)
     ("members", [x], [mode], separator, ordered, low, high)
 
 `scoped` and `distinct` are references of their own, for slots and for distinct values.

@@ -48,6 +48,8 @@ def node_of(expression):
             return _core.complement(node_of(part))
         case ("call", part):
             return _core.call(node_of(part))
+        case ("special", part):
+            return _core.with_special_tokens(node_of(part))
         case ("quoted", part, quoting):
             return _core.quoted(node_of(part), QUOTINGS[quoting])
         case ("tokens", ids, negate):
@@ -222,6 +224,37 @@ def random_rules(rng, whole_tokens=True):
         ("alt", [random_body(rng, 2, n, whole_tokens) for _ in range(rng.randint(1, 3))])
         for _ in range(n)
     ]
+
+
+def _with_special_parts(rng, expression, is_inside=False):
+    """Lets special tokens into some parts, or into all that `with_special_tokens` reaches."""
+    kind, *arguments = expression
+    if kind in ("ref", "members", "quoted"):
+        return expression
+    if kind in ("seq", "alt"):
+        return kind, [_with_special_parts(rng, part, is_inside) for part in arguments[0]]
+    if kind in ("rep", "call") and (arguments[0][0] != "chars"):
+        return kind, _with_special_parts(rng, arguments[0], is_inside), *arguments[1:]
+    return ("special", expression) if is_inside or rng.random() < 0.6 else expression
+
+
+def special_vocabulary(rng):
+    """Token 0 stops, and many are special."""
+    tokens = random_vocabulary(rng).tokens
+    return gm.Vocabulary(tokens, eos_ids=[0], special_ids=rng.sample(range(1, len(tokens)), 30))
+
+
+def special_case(rng, vocabulary):
+    """As `random_case`, with special tokens in some parts of the grammar or in all of it."""
+    grammar, _, bodies = random_case(rng, vocabulary)
+    # A rule that a list names is rewritten only if it is named outside the list too.
+    is_whole = rng.random() < 0.6 and "members" not in repr(bodies)
+    if is_whole:
+        node = _core.with_special_tokens(grammar.node)
+    bodies = [_with_special_parts(rng, body, is_whole) for body in bodies]
+    if not is_whole:
+        node = _core.rules([node_of(body) for body in bodies])[0]
+    return gm.Grammar(node), ReferenceMatcher(bodies, vocabulary), bodies
 
 
 def random_case(rng, vocabulary, whole_tokens=True, counted=False):

@@ -16,7 +16,7 @@ OPTIONAL, REQUIRED, REPEATED, COUNTED, ANYWHERE, EARLY = 0, 1, 2, 3, 4, 8
 class Char(NamedTuple):
     classes: frozenset
     quoting: str | None = None
-    in_marker: bool = False
+    admits_specials: bool = False
 
 
 class Token(NamedTuple):
@@ -39,24 +39,26 @@ class Productions:
         self.rules[number] = [tuple(symbols) for symbols in alternatives]
         return number
 
-    def symbol(self, expression):
+    def symbol(self, expression, special=False):
         match expression:
             case ("text" | "marker" as kind, text):
-                chars = [Char(frozenset({class_of(c)}), None, kind == "marker") for c in text]
-                return self.rule([chars])
+                special |= kind == "marker"
+                return self.rule([[Char(frozenset({class_of(c)}), None, special) for c in text]])
+            case ("special", part):
+                return self.symbol(part, True)
             case ("seq", parts):
-                return self.rule([map(self.symbol, parts)])
+                return self.rule([[self.symbol(part, special) for part in parts]])
             case ("alt", parts):
-                return self.rule([[self.symbol(part)] for part in parts])
+                return self.rule([[self.symbol(part, special)] for part in parts])
             case ("rep", part, low, high):
-                body, more = self.symbol(part), self.rule([[]])
+                body, more = self.symbol(part, special), self.rule([[]])
                 if high is None:
                     self.rules[more].append((more, body))
                 for _ in range(low, high or 0):
                     more = self.rule([[], [body, more]])
                 return self.rule([[body] * low + [more]])
             case ("call", part):
-                return self.symbol(part)
+                return self.symbol(part, special)
             case ("ref", number):
                 return number
             case ("tokens", ids, negate):
@@ -65,15 +67,15 @@ class Productions:
                 return self.rule([[self.automaton(part, quoting), self.symbol(("text", '"'))]])
             case ("members", *arguments):
                 return self.members(*arguments)
-        return self.automaton(expression, None)
+        return self.automaton(expression, None, special)
 
-    def automaton(self, expression, quoting):
+    def automaton(self, expression, quoting, special=False):
         rows, finals = dfa_of(expression)
         states = [self.rule([[]] if state in finals else []) for state in range(len(rows))]
         for state, row in zip(states, rows, strict=True):
             for target in set(row):
                 classes = frozenset(symbol for symbol, to in enumerate(row) if to == target)
-                self.rules[state].append((Char(classes, quoting), states[target]))
+                self.rules[state].append((Char(classes, quoting, special), states[target]))
         return states[0]
 
     def members(self, elements, modes, separator, ordered, low, high):
@@ -145,7 +147,7 @@ class Column:
 
     def read_byte(self, byte, is_special):
         for rule, left, origin, begun in self.scans:
-            if isinstance(left[0], Char) and (left[0].in_marker or not is_special):
+            if isinstance(left[0], Char) and (left[0].admits_specials or not is_special):
                 spelled = begun + bytes([byte])
                 classes, is_whole = read(spelled, left[0].quoting)
                 if classes & left[0].classes:

@@ -90,7 +90,8 @@ def test_a_version_1_file_keeps_opening():
     assert [text for text in good + bad if accepts(grammar, text)] == good
     assert grammar == every_kind()
     kinds = {entry[0] for entry in node_list.flatten(grammar.node)}
-    assert kinds == set(node_list.BUILDERS) - {"nothing", "distinct", "distinct_scope"}
+    later = {"distinct", "distinct_scope", "with_special_tokens"}
+    assert kinds == set(node_list.BUILDERS) - {"nothing", *later}
 
 
 def test_version_2_files_keep_opening():

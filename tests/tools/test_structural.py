@@ -147,12 +147,6 @@ def test_text_ends_when_its_tokens_are_spent():
     assert not takes(form, "<s>", "a", "a", "a", "</s>")
 
 
-def test_special_tokens_spell_tags_but_not_strings():
-    form = tag("<s>", {"type": "regex", "pattern": ".*"}, "</s>")
-    assert takes(form, "<s>", "a", "</s>")
-    assert not takes(form, "<s>", "<s>", "</s>")
-
-
 ERRORS = [
     ({"type": "any_txt"}, "/format/type", "did you mean 'any_text'"),
     ({"value": "a"}, "/format", "'type' is missing"),

@@ -36,6 +36,7 @@ BUILDERS: dict[str, Callable[..., Any]] = {
         parts[:-1], modes, _item(parts, len(parts) - 1), ordered, at_least, at_most
     ),
     "marker": lambda parts, text: _core.marker(text),
+    "with_special_tokens": lambda parts: _core.with_special_tokens(only(parts)),
     "tokens": lambda parts, ids, spellings, negate: _core.tokens(ids, spellings, negate),
     "metered": lambda parts, max_tokens: _core.token_limited(only(parts), max_tokens),
     "distinct": lambda parts, syntax: _core.distinct(only(parts), _value_syntax(**syntax)),

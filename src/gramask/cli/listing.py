@@ -26,6 +26,7 @@ _FUNCTIONS = {
     "complement": "not",
     "lookahead": "before",
     "metered": "limited",
+    "with_special_tokens": "special",
 }
 
 

@@ -7,7 +7,7 @@ inside a trigger or a stop string is no part of the free text, and does not coun
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from gramask import _core
 from gramask._core import Node
@@ -17,6 +17,7 @@ from gramask.errors import GrammarError
 from gramask.syntax.regex.charsets import MAX_CODE_POINT
 
 Token = int | str  # by id, or by spelling
+_Free = Callable[[Node], Node]  # gives the node of a free text
 
 # Up to this many triggers, each is a rule with its text, whose masks no body can change. Past it,
 # triggers share the text before them, so that the parser does not scan it once for each.
@@ -50,12 +51,14 @@ def tag_dispatch(
     excludes: Iterable[str] = (),
     loop: bool = True,
     may_end: bool | None = None,
+    admits_specials: bool = False,
 ) -> Node:
     """Free text in which each trigger of `rules` is followed by its body, which may be open.
 
     A stop string ends the match and is part of it. With `may_end`, which is the default where there
     are no `stops`, the match may also end anywhere in the free text. Without `loop`, no free text
-    follows the first body.
+    follows the first body. With `admits_specials`, the free text may hold special tokens, whose
+    text is scanned like any other.
     """
     bodies: dict[str, list[Node | str]] = {}
     for trigger, body in rules:
@@ -64,12 +67,14 @@ def tag_dispatch(
         if stop in bodies:
             raise GrammarError(f"{stop!r} is both a trigger and a stop string; keep one of them")
     scanner = _scanner(frozenset([*bodies, *stops]), frozenset(excludes))
+    free: _Free = _core.with_special_tokens if admits_specials else lambda text: text
     # As a call, a body is not expanded until the text reaches it.
-    tagged = scanner.then({tag: _core.call(_core.choice(parts)) for tag, parts in bodies.items()})
-    ending = scanner.then(dict.fromkeys(stops, _core.EMPTY))
+    calls = {tag: _core.call(_core.choice(parts)) for tag, parts in bodies.items()}
+    tagged = scanner.then(calls, free)
+    ending = scanner.then(dict.fromkeys(stops, _core.EMPTY), free)
     closers = [_core.marker(stop) for stop in stops]
     if may_end or (may_end is None and not stops):
-        ending = _core.choice([ending, _core.call(scanner.text)])
+        ending = _core.choice([ending, _core.call(free(scanner.text))])
         closers.append(_core.EMPTY)
     if loop:
         return _core.sequence([_core.repeat(tagged), ending])
@@ -161,22 +166,22 @@ class _AhoCorasick:
         finals = [i for i, state in enumerate(self._states) if state not in barred]
         return _core.automaton(self._edges, finals)
 
-    def then(self, bodies: dict[str, Node]) -> Node:
+    def then(self, bodies: dict[str, Node], free: _Free) -> Node:
         """Free text, one of these tags, and its body."""
         if len(bodies) <= _FEW_TRIGGERS:
             return _core.choice(
-                [_core.sequence([self._through(tag), body]) for tag, body in bodies.items()]
+                [_core.sequence([self._through(tag, free), body]) for tag, body in bodies.items()]
             )
         groups: dict[Node, list[Node]] = {}
         for tag, body in bodies.items():
             tagged = _core.sequence([_core.marker(tag), body])
             groups.setdefault(self.text_before(tag), []).append(tagged)
         return _core.choice(
-            [_core.sequence([_core.call(text), _core.choice(g)]) for text, g in groups.items()]
+            [_core.sequence([_core.call(free(t)), _core.choice(g)]) for t, g in groups.items()]
         )
 
-    def _through(self, tag: str) -> Node:
-        return _core.call(_core.sequence([self.text_before(tag), _core.marker(tag)]))
+    def _through(self, tag: str, free: _Free) -> Node:
+        return _core.call(_core.sequence([free(self.text_before(tag)), _core.marker(tag)]))
 
 
 _scanner = memoised(64)(_AhoCorasick)

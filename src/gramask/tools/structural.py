@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from gramask import _core, limits
@@ -52,6 +53,7 @@ class _Tag:
 
 
 _known_tags: Callable[[], Cache[compile_budget.Recorded[_Tag]]] = caches(3 / 32)
+_text_dispatch = partial(tag_dispatch, admits_specials=True)
 
 
 @compile_budget.with_budget
@@ -139,7 +141,7 @@ class _FormatLowering:
             text = _core.intersection([text, _core.repeat(_core.ANY_CHAR, 0, max_chars)])
         if (max_tokens := form.count("max_tokens")) is not None:
             text = _core.token_limited(text, max_tokens) if max_tokens else _core.EMPTY
-        return _core.call(text)
+        return _core.call(_core.with_special_tokens(text))
 
     def json_schema(self, form: Fields, ends: _Ends, style: str = "json") -> Node:
         style = form.text("style", style)
@@ -204,7 +206,7 @@ class _FormatLowering:
         except GrammarError as error:
             raise form.placed(field, error, str(error)) from None
         self.warnings += grammar.warnings
-        return _core.call(grammar.node)
+        return _core.call(_core.with_special_tokens(grammar.node))
 
     # Tokens
 
@@ -325,7 +327,7 @@ class _FormatLowering:
         rules = [(trigger, _core.choice(nodes)) for trigger, nodes in bodies.items()]
         excludes = [*form.patterns("excludes", []), *ends.texts]
         first = (_core.sequence([_core.marker(trigger), body]) for trigger, body in rules)
-        return _counted(form, first, lambda loop: tag_dispatch(rules, excludes=excludes, loop=loop))
+        return _counted(form, first, lambda loop: _text_dispatch(rules, excludes=excludes, loop=loop))
 
     def token_triggered_tags(self, form: Fields, ends: _Ends) -> Node:
         triggers = set(form.tokens("trigger_tokens"))
@@ -353,7 +355,7 @@ class _FormatLowering:
             for place, trigger, body in self._rules(form, ends)
         ]
         excludes = form.patterns("excludes", [])
-        return tag_dispatch(rules, excludes=excludes, loop=form.flag("loop", True))
+        return _text_dispatch(rules, excludes=excludes, loop=form.flag("loop", True))
 
     def token_dispatch(self, form: Fields, ends: _Ends) -> Node:
         rules = [(form.checked_token(p, token), body) for p, token, body in self._rules(form, ends)]

@@ -18,8 +18,8 @@ from gramask.vocabulary.table import TokenTable
 class Vocabulary:
     """The bytes that each token id stands for. Immutable, and compared by identity.
 
-    A special token keeps its spelling in `tokens`, but never matches as text. A token with no
-    bytes is never allowed. `size` is the width of the model's logits, if that differs from
+    A special token keeps its spelling in `tokens`, but matches only where a grammar says so. A
+    token with no bytes is never allowed. `size` is the width of the model's logits, if that differs from
     `len(tokens)`. `encoder` turns text into ids as the model's tokenizer would, adding nothing.
     """
 
