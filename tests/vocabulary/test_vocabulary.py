@@ -4,7 +4,9 @@ import sys
 import weakref
 from functools import cache
 from importlib.metadata import distribution
+from types import SimpleNamespace
 
+import gguf
 import pytest
 import sentencepiece
 import tiktoken
@@ -286,3 +288,88 @@ def test_a_wrapper_that_renumbers_its_tokens_is_refused():
 
     with pytest.raises(VocabularyError, match="decodes them to"):
         Vocabulary.from_tokenizer(Shifted())
+
+
+def test_a_token_that_the_configuration_calls_ordinary_is_text(tmp_path):
+    """Kimi's tokenizer gives all its markers to tiktoken as special, to keep them whole."""
+    ranks = {bytes([byte]): byte for byte in range(256)}
+    markers = {"[EOS]": 256, "<|open|>": 257, "<|reserved|>": 258}
+    model = tiktoken.Encoding("kimi", pat_str=".", mergeable_ranks=ranks, special_tokens=markers)
+    wrapper = SimpleNamespace(
+        model=model,
+        added_tokens_decoder={257: AddedToken("<|open|>", special=False)},
+        all_special_ids=[256],
+        eos_token_id=256,
+        decode=lambda ids, skip_special_tokens: model.decode(ids),
+    )
+    tokenizer = byte_level()
+    tokenizer.add_special_tokens(list(markers))
+    tokenizer.save(str(tmp_path / "tokenizer.json"))
+    added = {257: {"content": "<|open|>", "special": False}, 258: {"content": "<|reserved|>"}}
+    settings = {"eos_token": "[EOS]", "added_tokens_decoder": added}
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps(settings))
+    for vocab in (Vocabulary.from_tokenizer(wrapper), Vocabulary.from_pretrained(tmp_path)):
+        assert vocab.special_ids == {256, 258}
+        assert vocab.encode(b"a<|open|>b")[1:-1] == [257]
+
+
+@pytest.mark.parametrize("name", ["sp", "tok", "_tokenizer"])
+def test_the_wrappers_of_servers(name):
+    inner = sentencepiece.SentencePieceProcessor(str(mistral_file("tokenizer.model.v1")))
+    vocab = Vocabulary.from_tokenizer(SimpleNamespace(**{name: inner}))
+    assert (vocab.size, vocab.eos_ids) == (32000, (2,))
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [["ab", "Ġa", "Ã©", "Ċ"], ["ab", "▁a", "é", "<0x0A>"], ["ab", " a", "é", "\n"], None],
+)
+def test_a_tokenizer_that_only_lists_its_pieces(pieces):
+    tokens = (b"<end>", b"ab", b" a", "é".encode(), b"\n")
+    wrapper = SimpleNamespace(
+        model="a name",
+        get_vocab=lambda: {piece: i for i, piece in enumerate(["<end>", *(pieces or tokens[1:])])},
+        all_special_ids=[0],
+        eos_token_id=0,
+        decode=lambda ids, skip_special_tokens: b"".join(tokens[i] for i in ids).decode(),
+    )
+    vocab = Vocabulary.from_tokenizer(wrapper)
+    assert (vocab.tokens, vocab.special_ids) == (tokens, {0})
+    del wrapper.model
+    wrapper.decode = lambda ids, skip_special_tokens: " ".join(map(str, ids))
+    with pytest.raises(VocabularyError, match="decodes them to"):
+        Vocabulary.from_tokenizer(wrapper)
+
+
+def write_gguf(path, model, pieces, kinds):
+    writer = gguf.GGUFWriter(path, "llama")
+    writer.add_tokenizer_model(model)
+    writer.add_token_list(["<end>", "<eot>", "<a b>", "[PAD3]", *pieces])
+    writer.add_token_types([3, 3, 4, 5, *kinds])
+    writer.add_eos_token_id(0)
+    writer.add_eot_token_id(1)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.close()
+    return path
+
+
+@pytest.mark.parametrize(
+    ("model", "pieces", "kinds"),
+    [("gpt2", ["Ġa", "Ċ"], [1, 1]), ("llama", ["▁a", "<0x0A>"], [1, 6])],
+)
+def test_a_gguf_file(tmp_path, model, pieces, kinds):
+    vocab = Vocabulary.from_pretrained(write_gguf(tmp_path / "model.gguf", model, pieces, kinds))
+    assert vocab.tokens == (b"<end>", b"<eot>", b"<a b>", b"", b" a", b"\n")
+    assert (vocab.eos_ids, vocab.special_ids) == ((0, 1), {0, 1})
+
+
+def test_bad_gguf_files(tmp_path):
+    path = write_gguf(tmp_path / "model.gguf", "bert", ["a"], [1])
+    with pytest.raises(VocabularyError, match="the kind 'bert'"):
+        Vocabulary.from_pretrained(path)
+    whole = path.read_bytes()
+    for length in (4, 30, len(whole) - 50):
+        path.write_bytes(whole[:length])
+        with pytest.raises(VocabularyError, match="not a readable GGUF"):
+            Vocabulary.from_pretrained(path)

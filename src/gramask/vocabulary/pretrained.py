@@ -12,6 +12,7 @@ from typing import Any
 from gramask._util.optional import require
 from gramask.errors import VocabularyError
 from gramask.vocabulary.formats import read_file
+from gramask.vocabulary.gguf_file import is_gguf, read_gguf
 from gramask.vocabulary.table import TokenTable
 
 _TOKENIZER_FILES = (
@@ -33,6 +34,8 @@ def read_pretrained(source: str | os.PathLike[str], revision: str | None) -> Tok
     path = Path(source).expanduser()
     tokenizer: Path | None
     if path.is_file():
+        if is_gguf(path):  # it holds its own settings
+            return read_gguf(path)
         find, tokenizer = _in_folder(path.parent), path
     else:
         find = _in_folder(path) if path.is_dir() else _on_hub(os.fspath(source), revision)
@@ -40,7 +43,7 @@ def read_pretrained(source: str | os.PathLike[str], revision: str | None) -> Tok
     if tokenizer is None:
         raise VocabularyError(
             f"{source} has none of {', '.join(_TOKENIZER_FILES)}; load its tokenizer with "
-            "transformers and pass that to Vocabulary.from_tokenizer"
+            "transformers and pass that to Vocabulary.from_tokenizer, or name a GGUF file"
         )
     table = read_file(tokenizer)
     try:
@@ -64,7 +67,7 @@ def could_be_hub_id(name: str) -> bool:
 
 def _add_configured_tokens(table: TokenTable, config: dict[str, Any]) -> None:
     for token, entry in config.get("added_tokens_decoder", {}).items():
-        table.add(int(token), entry["content"].encode(), special=entry.get("special", False))
+        table.add(int(token), entry["content"].encode(), special=entry.get("special"))
     id_of = {spelling: token for token, spelling in enumerate(table.tokens)}
 
     def ids(entries: list[Any]) -> list[int]:

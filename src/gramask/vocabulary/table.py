@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gramask.errors import VocabularyError
 
@@ -17,13 +18,36 @@ class TokenTable:
     encoder: Callable[[str], Sequence[int]] | None = None
     eos_ids: Sequence[int] = ()
     size: int | None = None
+    _unknown_to_encoder: set[int] = field(default_factory=set)
 
-    def add(self, token: int, spelling: bytes, *, special: bool) -> None:
-        """Records an added token. An id that has a spelling keeps it."""
+    def add(self, token: int, spelling: bytes, *, special: bool | None) -> None:
+        """Records an added token. An id that has a spelling keeps it.
+
+        `special`, unless it is None, overrules the tokenizer inside: one that tiktoken must treat
+        as special to keep it whole can still be text to the model's configuration.
+        """
         self.tokens += [b""] * (token + 1 - len(self.tokens))
+        if token in self.special_ids or not self.tokens[token]:
+            self._unknown_to_encoder.add(token)
         self.tokens[token] = self.tokens[token] or spelling
         if special:
             self.special_ids.add(token)
+        elif special is not None:
+            self.special_ids.discard(token)
+
+    def full_encoder(self) -> Callable[[str], Sequence[int]] | None:
+        """As `encoder`, but it also writes each ordinary token that was added later as a whole."""
+        encoder = self.encoder
+        later = self._unknown_to_encoder - self.special_ids
+        ids = {self.tokens[i].decode(errors="replace"): i for i in later if self.tokens[i]}
+        if encoder is None or not ids:
+            return encoder
+        added = re.compile(f"({'|'.join(map(re.escape, sorted(ids, key=len, reverse=True)))})")
+        return lambda text: [
+            token
+            for index, part in enumerate(added.split(text))
+            for token in ([ids[part]] if index % 2 else encoder(part))
+        ]
 
     def ordinary_ids(self) -> list[int]:
         return [i for i, token in enumerate(self.tokens) if token and i not in self.special_ids]

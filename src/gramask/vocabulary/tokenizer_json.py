@@ -7,20 +7,13 @@ what its `compile` returns encodes and decodes.
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any
 
 from gramask._util.optional import require
+from gramask.vocabulary.pieces import byte_level, fallback_byte
 from gramask.vocabulary.table import TokenTable, unreadable
-
-_BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f]{2})>")
-# Byte-level BPE writes a printable byte as itself, and numbers the others from U+0100.
-_PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
-_BYTE_OF = {chr(byte): byte for byte in _PRINTABLE} | {
-    chr(0x100 + index): byte for index, byte in enumerate(sorted({*range(256)} - {*_PRINTABLE}))
-}
 
 
 def read_compiled(compiled: Any) -> TokenTable:
@@ -88,14 +81,9 @@ def _piece_reader(decoder: Any, model: dict[str, Any]) -> Callable[[str], bytes]
     def spell(piece: str) -> bytes:
         for old, new in replacements:
             piece = piece.replace(old, new)
-        if "ByteFallback" in kinds and (byte := _BYTE_PIECE.fullmatch(piece)):
-            return bytes.fromhex(byte[1])
-        if "ByteLevel" in kinds:
-            try:
-                return bytes([_BYTE_OF[char] for char in piece])
-            except KeyError:  # an added token, written as plain text
-                pass
-        return piece.encode()
+        if "ByteFallback" in kinds and (byte := fallback_byte(piece)):
+            return byte
+        return byte_level(piece) if "ByteLevel" in kinds else piece.encode()
 
     return spell
 

@@ -19,8 +19,8 @@ class Vocabulary:
     """The bytes that each token id stands for. Immutable, and compared by identity.
 
     A special token keeps its spelling in `tokens`, but matches only where a grammar says so. A
-    token with no bytes is never allowed. `size` is the width of the model's logits, if that differs from
-    `len(tokens)`. `encoder` turns text into ids as the model's tokenizer would, adding nothing.
+    token with no bytes is never allowed. `size` is the width of the model's logits, if that differs
+    from `len(tokens)`. `encoder` turns text into ids as the tokenizer would, adding nothing.
     """
 
     def __init__(
@@ -56,7 +56,7 @@ class Vocabulary:
         eos_ids: Iterable[int] | int | None = None,
         size: int | None = None,
     ) -> Vocabulary:
-        """The vocabulary of a hub id, a model's folder or a tokenizer file. Needs no torch.
+        """The vocabulary of a hub id, a folder, a tokenizer file or a GGUF file. Needs no torch.
 
         `eos_ids` and `size` override those in the model's settings.
         """
@@ -85,7 +85,7 @@ class Vocabulary:
             table.eos_ids if eos_ids is None else eos_ids,
             table.special_ids,
             table.size if size is None else size,
-            encoder=table.encoder,
+            encoder=table.full_encoder(),
         )
 
     @property
