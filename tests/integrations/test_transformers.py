@@ -4,7 +4,10 @@ import re
 
 import pytest
 import torch
-from transformers import LlamaConfig, LlamaForCausalLM
+from transformers import LlamaConfig, LlamaForCausalLM, LogitsProcessorList
+from transformers.generation.continuous_batching.cb_logits_processors import (
+    ContinuousBatchingLogitsProcessorList,
+)
 
 import gramask as gm
 from gramask.integrations.transformers import GrammarLogitsProcessor
@@ -154,3 +157,32 @@ def test_a_row_is_cut_short_only_if_the_budget_changed_it(model, options):
         assert constrain.matchers[0].was_cut_short == is_changed
         marks.add(is_changed)
     assert marks == {False, True}
+
+
+def test_continuous_batching_is_refused(model):
+    for start in (
+        lambda given: model.generate(
+            torch.tensor([[1]]), logits_processor=given, cache_implementation="paged"
+        ),
+        lambda given: model.generate_batch([[1]], logits_processor=given),
+        ContinuousBatchingLogitsProcessorList,
+    ):
+        with pytest.raises(gm.UsageError, match="continuous batching"):
+            start(LogitsProcessorList([processor()]))
+
+
+def test_continuous_batching_without_the_processor_is_left_alone(model, monkeypatch):
+    logits_processor = [processor()]
+    module = "transformers.generation.continuous_batching.continuous_api"
+    monkeypatch.setattr(f"{module}.ContinuousBatchingManager", dict)
+    assert model.init_continuous_batching()["model"] is model
+    assert not logits_processor[0].matchers
+
+
+def test_a_with_block_notices_a_generate_that_ignores_processors(model):
+    with processor("no") as constrain:
+        assert generate(model, constrain, [b"?"]) == ["no"]
+    assert constrain.matchers[0].is_complete
+    ids = torch.tensor([[1]])
+    with pytest.raises(gm.UsageError, match="never called"), constrain:
+        model.generate(ids, logits_processor=[constrain], custom_generate=lambda *_, **__: ids)

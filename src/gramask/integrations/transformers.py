@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import sys
+import traceback
 import warnings
 from collections.abc import Iterable, Sequence
+from functools import cache, wraps
 from typing import Any
 
 import numpy as np
 import torch
-from transformers import LogitsProcessor
+from transformers import GenerationMixin, LogitsProcessor
 
 from gramask.errors import UsageError, VocabularyError
 from gramask.grammar import Grammar
@@ -18,6 +21,11 @@ from gramask.runtime.engine import Engine
 from gramask.runtime.logits import apply_mask, masked_copy
 from gramask.runtime.matcher import Matcher, allocate_mask
 
+_NO_CONTINUOUS_BATCHING = (
+    'continuous batching (generate_batch, or cache_implementation="paged") cannot follow a '
+    "grammar, and would drop this processor; call generate with another cache"
+)
+
 
 class GrammarLogitsProcessor(LogitsProcessor):
     """Keeps what is generated inside a grammar, or inside one grammar for each prompt.
@@ -26,9 +34,10 @@ class GrammarLogitsProcessor(LogitsProcessor):
     default) must be tokens on which `generate` stops. `max_tokens` steers each output to a close
     within that many tokens, which can change what it says. `in_place` spares a copy of the scores,
     but then those that `output_logits` returns may be masked too.
-    """
 
-    supports_continuous_batching = False  # which shows only each row's last token
+    Continuous batching raises `UsageError`. So does the end of a `with` block in which the
+    processor was never called, as under a `generate` of a model's own that ignores processors.
+    """
 
     def __init__(
         self,
@@ -63,6 +72,23 @@ class GrammarLogitsProcessor(LogitsProcessor):
         spelled = (i for i in reversed(range(self._vocabulary.size)) if self._vocabulary.tokens[i])
         ordinary = (i for i in spelled if i not in self._vocabulary.special_ids)
         self._min_width = 1 + max(next(ordinary, 0), *stops)
+        _guard_continuous_batching()
+
+    @property
+    def supports_continuous_batching(self) -> bool:  # type: ignore[override]
+        """transformers would drop a processor that said no."""
+        raise UsageError(_NO_CONTINUOUS_BATCHING)
+
+    def __enter__(self) -> GrammarLogitsProcessor:
+        self.reset()
+        return self
+
+    def __exit__(self, _kind: object, raised: BaseException | None, _traceback: object) -> None:
+        if raised is None and not self._tracker.rows:
+            raise UsageError(
+                "the processor was never called, so nothing was constrained; pass it in "
+                "logits_processor= to a generate that applies processors"
+            )
 
     @property
     def matchers(self) -> list[Matcher]:
@@ -129,6 +155,29 @@ class GrammarLogitsProcessor(LogitsProcessor):
             )
         scores[:] = 0
         apply_mask(scores, mask)
+
+
+@cache
+def _guard_continuous_batching() -> None:
+    """Wraps the one method that all continuous batching starts with.
+
+    `generate` and `generate_batch` take a processor on that path, and neither look at it nor pass
+    it on. So only their frames show that there was one.
+    """
+    start = GenerationMixin.init_continuous_batching
+
+    @wraps(start)
+    def guarded(*args: Any, **kwargs: Any) -> Any:
+        for frame, _ in traceback.walk_stack(sys._getframe()):
+            if frame.f_globals.get("__name__", "").startswith("transformers.generation."):
+                arguments = {**frame.f_locals.get("kwargs", {}), **frame.f_locals}
+                given = arguments.get("logits_processor")
+                listed = given if isinstance(given, list | tuple) else [given]
+                if any(isinstance(each, GrammarLogitsProcessor) for each in listed):
+                    raise UsageError(_NO_CONTINUOUS_BATCHING)
+        return start(*args, **kwargs)
+
+    GenerationMixin.init_continuous_batching = guarded  # type: ignore[method-assign]
 
 
 def _closed_rows(masked: Any, mask: Any) -> list[int]:
