@@ -12,7 +12,7 @@ from gramask.integrations.llama_cpp import GrammarLogitsProcessor, read_vocabula
 from gramask.scope.nodes import slot
 
 PIECES = [b"</s>", b"<eot>", b"<call>", b"a", b"b", b"c" * 100]
-CONTROL = 8
+CONTROL, USER_DEFINED = 8, 16
 
 
 class Llama:
@@ -26,6 +26,14 @@ class Llama:
             logits_processor = logits_processor.extend([lambda _, scores: scores + logit_bias])
         tokens = islice(self.generate(list(prompt), logits_processor), max_tokens)
         return b"".join(PIECES[token] for token in tokens).decode()
+
+    def create_completion(self, logits_processor=None, stream=False):
+        tokens = islice(self.generate([3], logits_processor), 2)
+        chunks = (self.detokenize([token], prev_tokens=[3]) for token in tokens)
+        return chunks if stream else b"".join(chunks)
+
+    def detokenize(self, tokens, prev_tokens=None, special=False):
+        return b"".join(PIECES[token][:32] for token in tokens if special or token > 2)
 
     def generate(self, ids, logits_processor):
         while (token := self.sample(ids, logits_processor)) >= 2:
@@ -54,6 +62,7 @@ def llama(fake_host):
         "Llama": Llama,
         "LLAMA_TOKEN_ATTR_CONTROL": CONTROL,
         "LLAMA_TOKEN_ATTR_UNKNOWN": 1,
+        "LLAMA_TOKEN_ATTR_USER_DEFINED": USER_DEFINED,
         "llama_model_get_vocab": lambda model: None,
         "llama_token_to_piece": to_piece,
         "llama_vocab_is_eog": lambda _, token: token < 2,
@@ -67,6 +76,22 @@ def test_the_vocabulary(llama):
     vocabulary = read_vocabulary(llama)
     assert list(vocabulary.tokens) == PIECES
     assert (vocabulary.eos_ids, vocabulary.special_ids) == ((0, 1), {0, 1, 2})
+
+
+def test_markers_that_llama_cpp_calls_user_defined_stay_special(llama, monkeypatch):
+    monkeypatch.setitem(globals(), "PIECES", [b"</s>", b"<eot>", b"<|channel|>", b"<tool_call>"])
+    monkeypatch.setattr("llama_cpp.llama_vocab_get_attr", lambda _, token: USER_DEFINED)
+    assert read_vocabulary(llama).special_ids == {0, 1, 2}
+
+
+def test_a_constrained_reply_is_the_text_that_the_grammar_matched(llama):
+    processor = GrammarLogitsProcessor(llama, gm.ebnf('root ::= <call> "c"{100}'))
+    assert llama.create_completion(processor) == b"<call>" + b"c" * 100
+    stream = llama.create_completion(logits_processor=[processor], stream=True)
+    assert next(stream) == b"<call>"
+    assert llama.detokenize([2, 3]) == b"a"
+    assert list(stream) == [b"c" * 100]
+    assert llama.create_completion() == b"c" * 64
 
 
 def test_one_generation_after_another(llama):

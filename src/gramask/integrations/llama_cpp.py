@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary, ref
@@ -24,6 +26,9 @@ __all__ = ["GrammarLogitsProcessor", "read_vocabulary"]
 _Processor = Callable[[Any, Any], Any]
 
 _engines: WeakKeyDictionary[Any, Engine] = WeakKeyDictionary()
+# llama.cpp's converter makes each added token of this shape a control token. Its loader then calls
+# some user-defined, such as Harmony's markers, only so that they are printed.
+_MARKER = re.compile(rb"<\|.+\|>")
 
 
 def read_vocabulary(llama: Any) -> Vocabulary:
@@ -39,30 +44,44 @@ def read_vocabulary(llama: Any) -> Vocabulary:
             buffer = ctypes.create_string_buffer(-length)
         return buffer.raw[:length]
 
+    def is_special(token: int) -> bool:
+        attributes = api.llama_vocab_get_attr(vocab, token)
+        if attributes & api.LLAMA_TOKEN_ATTR_USER_DEFINED:
+            return _MARKER.fullmatch(pieces[token]) is not None
+        return bool(attributes & not_text)
+
     ids = range(llama.n_vocab())
+    pieces = list(map(piece, ids))
     return Vocabulary(
-        map(piece, ids),
+        pieces,
         eos_ids=[token for token in ids if api.llama_vocab_is_eog(vocab, token)],
-        special_ids=[token for token in ids if api.llama_vocab_get_attr(vocab, token) & not_text],
+        special_ids=filter(is_special, ids),
     )
 
 
 class _Hooks:
-    """Wraps two methods of one `Llama`, which otherwise tells a processor too little.
+    """Wraps some methods of one `Llama`, which otherwise tells a processor too little.
 
     It does not say where a generation begins. And it calls a processor from C, where an exception
     is lost and sampling goes on, so the error is raised once `sample` is back in Python.
+
+    Its replies leave out control tokens, which a grammar may have matched, and garble long tokens.
+    So while it writes a constrained reply, its text comes from the processor's vocabulary.
     """
 
     def __init__(self, llama: Any) -> None:
         self._llama = ref(llama)  # a cycle would keep the model in memory
         self.generations = 0
         self.error: BaseException | None = None
+        self.vocabulary: Vocabulary | None = None  # if this generation is constrained
+        self._is_replying = False
         llama.generate, llama.sample, llama._gramask_hooks = self._generate, self._sample, self
+        llama.create_completion, llama.detokenize = self._create_completion, self._detokenize
 
     def _generate(self, *args: Any, **kwargs: Any) -> Any:
         llama: Any = self._llama()
         self.generations += 1
+        self.vocabulary = None
         return type(llama).generate(llama, *args, **kwargs)
 
     def _sample(self, *args: Any, **kwargs: Any) -> Any:
@@ -72,6 +91,29 @@ class _Hooks:
         if error is not None:
             raise error
         return token
+
+    def _create_completion(self, *args: Any, **kwargs: Any) -> Any:
+        llama: Any = self._llama()
+        reply = self._replying(partial(type(llama).create_completion, llama, *args, **kwargs))
+        return self._stream(reply) if isinstance(reply, Generator) else reply
+
+    def _stream(self, chunks: Generator[Any, None, None]) -> Iterator[Any]:
+        with closing(chunks):
+            while (chunk := self._replying(partial(next, chunks, None))) is not None:
+                yield chunk
+
+    def _replying(self, work: Callable[[], Any]) -> Any:
+        self._is_replying = True
+        try:
+            return work()
+        finally:
+            self._is_replying = False
+
+    def _detokenize(self, tokens: Any, *args: Any, **kwargs: Any) -> Any:
+        if self._is_replying and self.vocabulary is not None:
+            return self.vocabulary.decode(tokens)
+        llama: Any = self._llama()
+        return type(llama).detokenize(llama, tokens, *args, **kwargs)
 
 
 class GrammarLogitsProcessor:
@@ -106,7 +148,7 @@ class GrammarLogitsProcessor:
                 "them; build it from read_vocabulary(llama)"
             )
         self.error: BaseException | None = None
-        self._stop_ids = vocabulary.eos_ids
+        self._vocabulary, self._stop_ids = vocabulary, vocabulary.eos_ids
         self._start = host_matcher(engine, grammar, max_tokens)
         self._matcher = self._start.fork()
         self._mask = allocate_mask(1, vocabulary.size)
@@ -147,6 +189,7 @@ class GrammarLogitsProcessor:
 
     def _run(self, others: Iterable[_Processor], input_ids: Any, scores: Any) -> Any:
         size = len(scores)
+        self._hooks.vocabulary = self._vocabulary
         if self._generation != self._hooks.generations:
             self._generation, self.error, self._seen = self._hooks.generations, None, None
         if self.error is None:
