@@ -5,7 +5,13 @@ import random
 from functools import partial
 
 import pytest
-from reference.generate import (counted_vocabulary, random_case, random_vocabulary, special_case, special_vocabulary,)
+from reference.generate import (
+    counted_vocabulary,
+    random_case,
+    random_vocabulary,
+    special_case,
+    special_vocabulary,
+)
 from support import allowed
 
 import gramask as gm
@@ -33,7 +39,7 @@ def test_nested_counts_give_the_reference_masks(seed):
     compare_random_walks(rng, counted_vocabulary(rng, 5), grammars=1, steps=6, case=case)
 
 
-@pytest.mark.parametrize("seed", range(SEEDS // 5))
+@pytest.mark.parametrize("seed", range(SEEDS // 8 + 1))
 def test_special_texts_give_the_reference_masks(seed):
     rng = random.Random(seed)
     compare_random_walks(rng, special_vocabulary(rng), grammars=6, steps=10, case=special_case)

@@ -84,7 +84,9 @@ CASES = {
         '<|python_tag|>{"name": "f"}',
     ),
     "many triggers": (
-        triggered([*"vwxy", "[TOOL_CALLS]"], *(tag(t, TEXT, ";") for t in [*"vwxy", "[TOOL_CALLS]"])),
+        triggered(
+            [*"vwxy", "[TOOL_CALLS]"], *(tag(t, TEXT, ";") for t in [*"vwxy", "[TOOL_CALLS]"])
+        ),
         "[THINK]a[TOOL_CALLS]<|sep|>;",
     ),
     "a trigger inside a token": (
@@ -192,7 +194,10 @@ def test_forced_tokens_leave_a_special_token_to_the_model():
         ({"type": "json_schema", "json_schema": {"type": "string"}}, '"'),
         ({"type": "grammar", "syntax": "lark", "grammar": 'start: %json {"type": "string"}'}, '"'),
         (
-            {"type": "qwen_xml_parameter", "json_schema": {"properties": {"a": {"type": "string"}}}},
+            {
+                "type": "qwen_xml_parameter",
+                "json_schema": {"properties": {"a": {"type": "string"}}},
+            },
             "<parameter=a>",
         ),
     ],

@@ -327,7 +327,9 @@ class _FormatLowering:
         rules = [(trigger, _core.choice(nodes)) for trigger, nodes in bodies.items()]
         excludes = [*form.patterns("excludes", []), *ends.texts]
         first = (_core.sequence([_core.marker(trigger), body]) for trigger, body in rules)
-        return _counted(form, first, lambda loop: _text_dispatch(rules, excludes=excludes, loop=loop))
+        return _counted(
+            form, first, lambda loop: _text_dispatch(rules, excludes=excludes, loop=loop)
+        )
 
     def token_triggered_tags(self, form: Fields, ends: _Ends) -> Node:
         triggers = set(form.tokens("trigger_tokens"))
