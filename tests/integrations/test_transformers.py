@@ -185,4 +185,9 @@ def test_a_with_block_notices_a_generate_that_ignores_processors(model):
     assert constrain.matchers[0].is_complete
     ids = torch.tensor([[1]])
     with pytest.raises(gm.UsageError, match="never called"), constrain:
-        model.generate(ids, logits_processor=[constrain], custom_generate=lambda *_, **__: ids)
+        model.generate(
+            ids,
+            logits_processor=[constrain],
+            custom_generate=lambda *_, **__: ids,
+            max_new_tokens=1,
+        )
