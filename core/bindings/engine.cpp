@@ -170,6 +170,7 @@ void bind_engine(nb::module_& module) {
           },
           "vocabulary"_a, "cache_bytes"_a, "max_work"_a, "disabled"_a, "max_states"_a = UINT64_MAX,
           "threads"_a = 1, "runner"_a = nb::none(), "counts_tokens"_a = true)
+      .def("clear", [](EngineHandle& self) { self.engine->clear(false); })
       .def("use_classes", use_classes)
       .def("warm",
            [](EngineHandle& self, const NodeRef& grammar, const nb::bytes& output) {

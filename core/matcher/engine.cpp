@@ -176,7 +176,7 @@ Stats Engine::stats(Caller& caller) {
   return {retired_.hits + hits, retired_.misses + misses, epoch_->bytes(), retired_.evictions};
 }
 
-void Engine::clear() { renew(epoch_number_, true); }
+void Engine::clear(bool may_take_long) { renew(epoch_number_, may_take_long); }
 
 void Engine::use_classes(const NodeRef& grammar, const std::vector<uint32_t>& classes,
                          Caller& caller) {

@@ -49,7 +49,7 @@ class Engine {
   const Options& options() const { return options_; }
 
   Stats stats(Caller& caller);
-  void clear();
+  void clear(bool may_take_long = true);
   // Has no worker if that epoch is gone.
   Epoch::Lease lease_of(const Handover& handover);
 

@@ -279,6 +279,8 @@ class Engine:
         Without `counts_tokens`, the limit of a `token_limited` node never binds.
         """
     def stats(self) -> tuple[int, int, int, int]: ...
+    def clear(self) -> None:
+        """Begins a new epoch. Another thread frees the old one, if it is large."""
     def use_classes(self, grammar: Node, classes: bytes, /) -> None:
         """From now until an eviction, this grammar's masks walk one token for each class."""
     def warm(self, grammar: Node, output: bytes, /) -> tuple[bool, int]:

@@ -20,10 +20,12 @@ def _vocabulary() -> _core.Vocabulary:
 
 @tenancy.memoised(8)
 def _engine(bounds: limits.Limits, counts_tokens: bool) -> _core.Engine:
-    cache_bytes, runner = bounds.cache_bytes // _SHARE_OF_CACHE, tenancy.current().runner
-    return _core.Engine(
+    cache_bytes, tables = bounds.cache_bytes // _SHARE_OF_CACHE, tenancy.current()
+    runner = tables.weak_runner
+    engine = tables.byte_engines[counts_tokens] = _core.Engine(
         _vocabulary(), cache_bytes, bounds.work, 0, bounds.states, 1, runner, counts_tokens
     )
+    return engine
 
 
 def byte_engine(counts_tokens: bool = False) -> _core.Engine:

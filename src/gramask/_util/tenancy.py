@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, ref
 
 from gramask._util.cache import Cache
 from gramask._util.compile_budget import charge, recording_cache
@@ -21,6 +21,8 @@ class MemoTables(dict[Callable[[], Any], Any]):
 
     def __init__(self, cache_bytes: int) -> None:
         self.cache_bytes = cache_bytes
+        # The newest native engines that match text, which have caches of their own.
+        self.byte_engines: dict[bool, Any] = {}
 
     def __missing__(self, make: Callable[[], Any]) -> Any:
         return self.setdefault(make, make())
@@ -31,9 +33,21 @@ class MemoTables(dict[Callable[[], Any], Any]):
     def __exit__(self, *_: object) -> None:
         selected.set(selected.get()[1])
 
+    def evict(self) -> None:
+        """Keeps only the tables of `interned`, which hold nothing alive."""
+        for make, made in list(self.items()):
+            if not isinstance(made, WeakValueDictionary):
+                self.pop(make, None)
+        self.byte_engines = {}
+
     @property
     def runner(self) -> Callable[..., Any] | None:
         return None if self is SHARED else self.run
+
+    @property
+    def weak_runner(self) -> Callable[..., Any] | None:
+        """For an engine that these tables hold, since no collector sees a native reference."""
+        return None if self is SHARED else partial(_run_weakly, ref(self))
 
     def run(self, function: Callable[..., _T], *arguments: Any) -> _T:
         """How a tenant's engine calls a scoped grammar's functions, on whichever thread."""
@@ -42,6 +56,10 @@ class MemoTables(dict[Callable[[], Any], Any]):
             return function(*arguments)
         finally:
             selected.reset(token)
+
+
+def _run_weakly(tables: Callable[[], Any], *call: Any) -> Any:
+    return tables().run(*call)
 
 
 SHARED = MemoTables(Limits().cache_bytes)

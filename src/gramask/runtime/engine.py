@@ -176,6 +176,11 @@ class Engine:
     def stats(self) -> Stats:
         return Stats(*self._native.stats())
 
+    def clear(self) -> None:
+        """Empties its caches, and those of the front ends that it selects. Matchers carry on."""
+        self._native.clear()
+        self._tables.evict()
+
 
 def _checked(limits: Limits | None, default: Limits) -> Limits:
     if not isinstance(limits, Limits | None):
