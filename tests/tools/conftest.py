@@ -4,14 +4,19 @@ import pytest
 from support import ENGINE, STOP, allowed
 
 from gramask.tools import FORMATS
-from gramask.tools.styles import ELEMENTS, GEMMA_QUOTE, MINIMAX_NAMESPACE
+from gramask.tools.styles import STYLES, Elements
 
 # A random walk would never spell these, and so never leave free text.
 MARKERS = sorted(
     {
-        *(style.closer for style in ELEMENTS.values()),
+        *(style.closer for style in STYLES.values() if isinstance(style, Elements)),
         *(text for form in FORMATS.values() for text in [*form.triggers, *(form.thinking or ())]),
-        *(GEMMA_QUOTE, MINIMAX_NAMESPACE, "</cofl:value>", "<|close|>response<|sep|>"),
+        *(
+            STYLES["gemma"].quote,
+            STYLES["minimax_m3_xml"].prefix,
+            "</cofl:value>",
+            "<|close|>response<|sep|>",
+        ),
         *("<|return|>", "<|end|>", "<|END_TEXT|>"),
     }
 )

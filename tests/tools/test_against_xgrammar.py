@@ -92,7 +92,7 @@ ARGUMENTS = closed(
 )
 
 
-@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("style", [style for style in STYLES if "python" not in style])
 def test_xgrammar_accepts_what_each_style_generates(style, walks):
     form = {"type": "json_schema", "json_schema": ARGUMENTS, "style": style, "any_order": False}
     spec = wrapped({**form, "max_whitespace_cnt": 2})

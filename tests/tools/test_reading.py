@@ -11,7 +11,7 @@ from support import accepts
 
 import gramask as gm
 from gramask.tools import FORMATS, elements
-from gramask.tools.styles import ELEMENTS
+from gramask.tools.styles import STYLES, Elements
 
 MODELS = ["hermes", "gemma_4", "qwen_3_coder", "glm_4_7", "minimax", "deepseek_v4"]
 UNLABELLED = ["qwen_3_coder", "glm_4_7", "minimax"]
@@ -20,7 +20,7 @@ UNLABELLED = ["qwen_3_coder", "glm_4_7", "minimax"]
 def written(model, *pairs):
     """A call of `f` with these keys and texts, which are not strings where the style can say so."""
     form = FORMATS[model]
-    if style := ELEMENTS.get(form.style):
+    if isinstance(style := STYLES[form.style], Elements):
         middle = style.after_key + dict(style.labels).get("number", "") + style.before_value
         body = "".join(f"{style.before_key}{k}{middle}{v}{style.closer}" for k, v in pairs)
     else:

@@ -238,7 +238,7 @@ def test_a_malformed_schema_is_loosened_to_any_arguments():
         (TOOLS[0], {}, "put one tool in a list"),
         ([3], {}, "tool 0 is 3"),
         ([{}], {}, "needs a name"),
-        ([{"type": "web_search"}], {}, "only functions"),
+        ([{"type": "functoin", "name": "f"}], {}, "did you mean 'function'"),
         ([{"name": 'a"b'}], {}, "rename it"),
         ([{"name": "f", "parameters": "x"}], {}, "tool 'f'"),
         ([{"name": "f", "parameters": {"type": "string"}}], {}, "arguments are an object"),

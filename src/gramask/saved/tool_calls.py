@@ -11,11 +11,16 @@ from gramask.errors import UsageError
 from gramask.limits import check_data
 from gramask.saved.values import Unsaved, checked, texts
 from gramask.tools.arguments import ArgumentOptions
+from gramask.tools.custom_input import FRONT_ENDS
 from gramask.tools.definitions import Tool
 from gramask.tools.formats import ToolFormat
+from gramask.tools.markup import Markup
 from gramask.tools.prompt import ToolList
 from gramask.tools.reading import ReplyReader
 from gramask.tools.reasoning import Thinking
+from gramask.tools.styles import Braces, Elements, NestedElements
+
+_STYLES = {"elements": Elements, "nested": NestedElements, "braces": Braces}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,6 +47,7 @@ def _dump_tool(tool: Tool) -> dict[str, Any]:
         "has_types": tool.reader is not None,
         "has_function": tool.function is not None,
         "warnings": tool.warnings,
+        "grammar": tool.grammar,
     }
 
 
@@ -51,6 +57,12 @@ def _load_tool(data: dict[str, Any]) -> Tool:
         raise ValueError("a tool has no name")
     schema = load_unrounded(data["schema"])
     check_data(schema, "the schema")
+    grammar = None
+    if data.get("grammar") is not None:
+        syntax, source = texts(data["grammar"])
+        if syntax not in FRONT_ENDS:
+            raise ValueError("the syntax of a tool's grammar is unknown")
+        grammar = syntax, source
     return Tool(
         name,
         checked(data["description"], str),
@@ -58,6 +70,7 @@ def _load_tool(data: dict[str, Any]) -> Tool:
         _UnsavedTypes(name, bool(warnings)) if data["has_types"] else None,
         Unsaved(f"the Python function {name!r}") if data["has_function"] else None,
         warnings,
+        grammar,
     )
 
 
@@ -66,12 +79,24 @@ def _plain(value: object) -> object:
     return dict(value) if isinstance(value, Mapping) else str(value)
 
 
-def _dump_form(form: ToolFormat) -> dict[str, Any]:
-    return {each.name: getattr(form, each.name) for each in dataclasses.fields(form) if each.init}
+def _dump_form(form: Markup) -> dict[str, Any]:
+    data = form.arguments()
+    for kind, style in _STYLES.items():
+        if isinstance(form.style, style):
+            data["style"] = {kind: vars(form.style)}
+    return data
 
 
 def _load_form(data: Any) -> ToolFormat:
-    return ToolFormat(**{name: _tuples(value) for name, value in checked(data, dict).items()})
+    arguments = _keywords(data)
+    if isinstance(arguments.get("style"), dict):
+        ((kind, fields),) = arguments["style"].items()
+        arguments["style"] = _STYLES[kind](**_keywords(fields))
+    return ToolFormat(**arguments)
+
+
+def _keywords(data: Any) -> dict[str, Any]:
+    return {name: _tuples(value) for name, value in checked(data, dict).items()}
 
 
 def _tuples(value: Any) -> Any:
@@ -79,14 +104,15 @@ def _tuples(value: Any) -> Any:
 
 
 def dump_thinking(thinking: Thinking) -> list[Any]:
-    return [thinking.begin, thinking.end, bool(thinking.optional), bool(thinking.may_be_open)]
+    flags = thinking.optional, thinking.may_be_open, thinking.is_closed
+    return [thinking.begin, thinking.end, *map(bool, flags)]
 
 
 def load_thinking(data: Any) -> Thinking:
-    begin, end, optional, may_be_open = data
+    begin, end, *flags = data
     if not end:
         raise ValueError("its thinking has no end")
-    return Thinking(checked(begin, str), checked(end, str), bool(optional), bool(may_be_open))
+    return Thinking(checked(begin, str), checked(end, str), *map(bool, flags))
 
 
 def dump_reply(reader: ReplyReader) -> list[Any]:

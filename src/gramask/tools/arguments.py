@@ -16,19 +16,21 @@ from gramask.schema.lower.notation import MAX_WHITESPACE
 from gramask.schema.options import FOR_GENERATION
 from gramask.tools.cache_keys import key_of, schema_key
 from gramask.tools.fields import shown
-from gramask.tools.notations import notation_of
+from gramask.tools.notations import bare_notation, notation_of, tagged_notation
+from gramask.tools.styles import Elements, Style, find_style, is_delimited
 
 
 class ArgumentOptions(NamedTuple):
     """All that decides the grammar of a call's arguments, apart from their schema."""
 
-    style: str = "json"
+    style: str | Style = "json"
     any_order: bool | None = None
     extra_keys: bool = FOR_GENERATION.extra_keys
     lenient: bool = False
     max_whitespace: int | None = None
     excludes: tuple[str, ...] = ()
     require_all: bool = False
+    is_tagged: bool = False  # for a reader of flat elements; see `tagged_notation`
 
 
 _Lowered: TypeAlias = tuple[Node, tuple[str, ...]]
@@ -41,19 +43,15 @@ def arguments_node(schema: Any, options: ArgumentOptions) -> _Lowered:
         raise GrammarError(f"a schema is an object or a boolean, not {shown(schema)}")
     kind = schema.get("type") if isinstance(schema, Mapping) else None
     is_bare = is_bare_string(schema, options.style)
-    if (
-        options.style.endswith("_xml")
-        and isinstance(kind, str)
-        and kind != "object"
-        and not is_bare
-    ):
+    is_object = not isinstance(kind, str) or kind == "object"
+    if not (is_object or is_bare or is_delimited(find_style(options.style))):
         message = f"the style {options.style} writes an object; wrap this value in one"
         raise GrammarError(message, pointer="/type")
     try:
         content = schema_key(schema)
     except RecursionError:
         raise limits.out_of_stack("the schema") from None
-    key = content and limits.cache_key() + key_of(tuple(options)) + content
+    key = content and limits.cache_key() + key_of((repr(options.style), *options[1:])) + content
     # A warning may point into a definition, by a name that the key ignores.
     is_reusable = _has_no_warning if isinstance(schema, Mapping) and "$defs" in schema else None
     return compile_budget.cached(_known(), key, _lower, schema, options, is_reusable=is_reusable)
@@ -66,9 +64,14 @@ def _lower(schema: Any, options: ArgumentOptions) -> _Lowered:
         lenient=options.lenient,
         require_all=options.require_all,
     )
-    style = "bare" if is_bare_string(schema, options.style) else options.style
+    style = find_style(options.style)
     spaces = MAX_WHITESPACE if options.max_whitespace is None else options.max_whitespace
-    notation = notation_of(style, spaces, options.excludes)
+    if isinstance(style, Elements) and is_bare_string(schema, options.style):
+        notation = bare_notation(style, spaces, options.excludes)
+    elif isinstance(style, Elements) and options.is_tagged:
+        notation = tagged_notation(style, spaces, options.excludes)
+    else:
+        notation = notation_of(style, spaces, options.excludes)
     node, warnings = schema_node(schema, schema_options, notation)
     return _core.call(node), tuple(warnings)
 
@@ -77,6 +80,6 @@ def _has_no_warning(lowered: _Lowered) -> bool:
     return not lowered[1]
 
 
-def is_bare_string(schema: Any, style: str) -> bool:
+def is_bare_string(schema: Any, style: str | Style) -> bool:
     """A string with no markup around it, which is how SGLang asks for an argument of Kimi K3."""
     return style == "qwen_xml" and isinstance(schema, Mapping) and schema.get("type") == "string"

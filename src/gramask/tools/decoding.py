@@ -7,15 +7,12 @@ import re
 from collections import Counter
 from typing import Any, NamedTuple, NoReturn
 
-from gramask.tools import elements
+from gramask.tools import elements, nested_elements
 from gramask.tools.arguments import ArgumentOptions, arguments_node
 from gramask.tools.matching import matches
-from gramask.tools.styles import BLANKS, ELEMENTS, GEMMA_QUOTE
+from gramask.tools.python_literals import keywords_as_json, literal_as_json
+from gramask.tools.styles import BLANKS, Braces, Elements, NestedElements, Style, find_style
 
-_QUOTE = re.escape(GEMMA_QUOTE)
-_GEMMA_PIECE = re.compile(
-    rf"{_QUOTE}(?P<string>.*?){_QUOTE}|(?P<word>[^:,{{}}\[\]<]+)|[^<]", re.DOTALL
-)
 _JSON_PIECE = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|([\[{])|([\]}])')
 _SPACE = re.compile(f"[{BLANKS}]*")
 _MISFIT = "its arguments do not fit the tool's schema"
@@ -28,13 +25,25 @@ class DecodedArguments(NamedTuple):
     problem: str | None
 
 
-def end_of_arguments(text: str, start: int, style: str, sequel: str) -> int | None:
+def end_of_arguments(text: str, start: int, style: Style, sequel: str) -> int | None:
     """Where the arguments at `start` end and `sequel` should start; None if they never do."""
-    if style in ELEMENTS:
-        ends = [element.end for element in elements.elements(text, start, ELEMENTS[style])]
-        return _skip_space(text, ends[-1] if ends else start, sequel)
-    if style == "gemma":
-        return _gemma_as_json(text, start)[1]
+    match style:
+        case "json":
+            return _end_of_json(text, start)
+        case "python_dict":
+            return literal_as_json(text, start)[1]
+        case Braces():
+            return _braces_as_json(text, start, style)[1]
+        case "python":
+            end = keywords_as_json(text, start)[1]
+        case Elements():
+            end = max((each.end for each in elements.elements(text, start, style)), default=start)
+        case NestedElements() | "cohere_xml":
+            end = nested_elements.read_elements(text, start, style)[1]
+    return None if end is None else _skip_space(text, end, sequel)
+
+
+def _end_of_json(text: str, start: int) -> int | None:
     try:
         return _SYNTAX.raw_decode(text, start)[1]
     except RecursionError:
@@ -48,10 +57,7 @@ def read_arguments(text: str, schema: Any, options: ArgumentOptions) -> DecodedA
     # A model without masks keeps no order and leaves out what it may, and that does no harm.
     tries = (options, options._replace(any_order=True, require_all=False))
     fitting = next((x for x in tries if matches(arguments_node(schema, x)[0], text)), None)
-    if options.style in ELEMENTS:
-        as_json = elements.as_json(text, schema, fitting or options, fitting is not None)
-    else:
-        as_json = _gemma_as_json(text, 0)[0] if options.style == "gemma" else text
+    as_json = _as_json(text, schema, fitting or options, fitting is not None)
 
     repeated: list[str] = []
 
@@ -74,10 +80,30 @@ def read_arguments(text: str, schema: Any, options: ArgumentOptions) -> DecodedA
     return DecodedArguments(values, as_json, None if fitting else _MISFIT)
 
 
-def _gemma_as_json(text: str, at: int) -> tuple[str, int | None]:
+def _as_json(text: str, schema: Any, options: ArgumentOptions, fits: bool) -> str:
+    match style := find_style(options.style):
+        case "json":
+            return text
+        case "python_dict":
+            return literal_as_json(text, 0)[0]
+        case Braces():
+            return _braces_as_json(text, 0, style)[0]
+        case "python":
+            return keywords_as_json(text, 0)[0]
+        case Elements():
+            return elements.as_json(text, style, schema, options, fits)
+        case NestedElements() | "cohere_xml":
+            values = arguments_node(schema, options._replace(style="json"))[0]
+            return nested_elements.as_json(nested_elements.read_elements(text, 0, style)[0], values)
+
+
+def _braces_as_json(text: str, at: int, style: Braces) -> tuple[str, int | None]:
+    quote = re.escape(style.quote)
+    word = rf"(?:(?!{quote})[^:,{{}}\[\]<])+"
+    pattern = re.compile(rf"(?s){quote}(?P<string>.*?){quote}|(?P<word>{word})|(?!{quote})[^<]")
     pieces: list[str] = []
     depth = 0
-    while piece := _GEMMA_PIECE.match(text, at):
+    while piece := pattern.match(text, at):
         at = piece.end()
         if piece.lastgroup == "string":
             pieces.append(elements.quoted(piece["string"]))

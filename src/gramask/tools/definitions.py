@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import difflib
 import inspect
 import typing
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -13,8 +14,12 @@ from gramask._util.tenancy import memoised
 from gramask.errors import GrammarError
 from gramask.limits import check_data
 from gramask.schema.pydantic.adapter import read_type
-from gramask.schema.resolve.tool_parameters import nesting_key, of_an_object, schema_of
-from gramask.tools.fields import load_request, shown
+from gramask.schema.resolve.tool_parameters import SCHEMA_KEYS, nesting_key, of_an_object, schema_of
+from gramask.tools.custom_input import FRONT_ENDS, INPUT, InputGrammar, input_grammar
+from gramask.tools.fields import Fields, load_request, shown, unknown
+
+_TYPES = ("function", "custom", "namespace")
+_GEMINI_LISTS = ("function_declarations", "functionDeclarations")
 
 
 class Tool(NamedTuple):
@@ -24,14 +29,20 @@ class Tool(NamedTuple):
     reader: Callable[[str], Any] | None = None  # from JSON text to the tool's own types
     function: Callable[..., Any] | None = None
     warnings: tuple[str, ...] = ()  # of what its Python types demand beyond the schema
+    grammar: InputGrammar | None = None  # of a custom tool's input
 
     def convert(self, arguments: dict[str, Any], as_json: str) -> Any:
         """The reader gets the text, since a float has lost digits that a `Decimal` keeps."""
+        if self.grammar and not input_grammar(*self.grammar).accepts(arguments[INPUT]):
+            raise ValueError("its input does not follow the tool's grammar")
         return arguments if self.reader is None else self.reader(as_json)
 
 
-def read_tools(tools: Any) -> dict[str, Tool]:
-    """The tools of a list, or of an object that has one as `tools`, by name."""
+def read_tools(tools: Any) -> tuple[dict[str, Tool], list[str]]:
+    """The tools of a list, or of an object that has one as `tools`, by name.
+
+    The second result names the built-in tools, which only their vendor's model knows how to call.
+    """
     if isinstance(tools, str | bytes):
         tools = load_request(tools, "a list of tools")
     tools = (
@@ -40,23 +51,109 @@ def read_tools(tools: Any) -> dict[str, Tool]:
     if isinstance(tools, Mapping | str) or not isinstance(tools, Iterable):
         raise GrammarError(f"expected a list of tools, not {shown(tools)}; put one tool in a list")
     found: dict[str, Tool] = {}
+    built_in: list[str] = []
     for index, definition in enumerate(tools):
-        tool = _read(definition, index)
-        if tool.name in found:
-            raise GrammarError(f"two tools are named {tool.name!r}; rename one")
-        found[tool.name] = tool
+        for tool in _read(definition, index):
+            if isinstance(tool, str):
+                built_in.append(tool)
+            elif found.setdefault(tool.name, tool) is not tool:
+                raise GrammarError(f"two tools are named {tool.name!r}; rename one")
     check_data([(name, tool.schema) for name, tool in found.items()], "the list of tools")
+    return found, built_in
+
+
+def qualified(namespace: str, name: str) -> str:
+    """A name that is still legal where an API allows only letters, digits, `_` and `-`."""
+    return f"{namespace}__{name}"
+
+
+def as_data(value: Any) -> Any:
+    """The fields of an SDK's object; anything else as it is."""
+    if hasattr(value, "model_dump") and not isinstance(value, type):
+        return value.model_dump(by_alias=True)
+    if dataclasses.is_dataclass(value) and not callable(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return value
+
+
+def _read(definition: Any, index: int) -> list[Tool | str]:
+    """The tools that one entry holds, with the name alone of each built-in one."""
+    if type(definition) is not dict:
+        definition = as_data(definition)
+    if not isinstance(definition, Mapping):
+        return [_from_callable(definition, index)]
+    kind = definition.get("type")
+    if kind in (None, "function") and (definition.get("name") or nesting_key(definition)):
+        return [_from_json(definition, index)]
+    if kind == "namespace":
+        namespace = _checked_name(definition.get("name"), index)
+        members = _members(definition, "tools", index)
+        return [
+            each if isinstance(each, str) else each._replace(name=qualified(namespace, each.name))
+            for each in members
+        ]
+    has_schema = any(definition.get(key) is not None for key in SCHEMA_KEYS)
+    if kind == "custom" and not has_schema:
+        return [_from_custom(definition.get("custom") or definition, index)]
+    if (
+        kind is None
+        and definition
+        and not has_schema
+        and (grouped := _from_gemini(definition, index))
+    ):
+        return grouped
+    is_misspelt = difflib.get_close_matches(str(kind), _TYPES, 1, 0.8)
+    if isinstance(kind, str) and not (has_schema or nesting_key(definition) or is_misspelt):
+        return [str(definition.get("name") or kind)]
+    return [_from_json(definition, index)]
+
+
+def _members(definition: Mapping[str, Any], key: str, index: int) -> list[Tool | str]:
+    members = definition.get(key)
+    if not isinstance(members, list | tuple):
+        raise GrammarError(f"the `{key}` of tool {index} is {shown(members)}, not a list")
+    found: list[Tool | str] = []
+    for member in map(as_data, members):
+        if isinstance(member, Mapping) and any(map(member.get, ("tools", *_GEMINI_LISTS))):
+            raise GrammarError(f"tool {index} holds a list of tools within a list of tools")
+        found += _read(member, index)
     return found
 
 
-def _read(definition: Any, index: int) -> Tool:
-    if type(definition) is dict or isinstance(definition, Mapping):
-        return _from_json(definition, index)
-    if hasattr(definition, "model_dump") and not isinstance(definition, type):
-        return _from_json(definition.model_dump(by_alias=True), index)
-    if dataclasses.is_dataclass(definition) and not callable(definition):
-        names = (field.name for field in dataclasses.fields(definition))
-        return _from_json({name: getattr(definition, name) for name in names}, index)
+def _from_gemini(definition: Mapping[str, Any], index: int) -> list[Tool | str]:
+    """Gemini's entry holds a list of functions, and an object for each built-in tool."""
+    given = {key: value for key, value in definition.items() if value is not None}
+    if not all(key in _GEMINI_LISTS or isinstance(given[key], Mapping) for key in given):
+        return []
+    if any("name" in value for value in given.values() if isinstance(value, Mapping)):
+        return []  # a function under a wrong key
+    return [
+        tool
+        for key in given
+        for tool in (_members(given, key, index) if key in _GEMINI_LISTS else [str(key)])
+    ]
+
+
+def _from_custom(definition: Any, index: int) -> Tool:
+    """A model without a notion of custom tools is offered a function of one string."""
+    fields = Fields(definition, f"/{index}")
+    name = _checked_name(fields.get("name", None), index)
+    form = Fields(fields.get("format", {}), f"/{index}/format")
+    string = {"type": "string"}
+    grammar = None
+    if (kind := form.text("type", "text")) not in ("text", "grammar"):
+        raise form.error("type", unknown("format", kind, ["text", "grammar"]))
+    if kind == "grammar":
+        form = form.object("grammar") if form.has("grammar") else form
+        syntax, source = grammar = form.text("syntax"), form.text("definition")
+        if syntax not in FRONT_ENDS:
+            raise form.error("syntax", unknown("syntax", syntax, FRONT_ENDS))
+        string["description"] = f"Text that follows this {syntax} grammar:\n{source}"
+    schema = {"type": "object", "properties": {INPUT: string}, "required": [INPUT]}
+    return Tool(name, fields.text("description", ""), schema, grammar=grammar)
+
+
+def _from_callable(definition: Any, index: int) -> Tool:
     if not callable(definition):
         message = f"tool {index} is {shown(definition)}; expected an object, a function or a class"
         raise GrammarError(message)
@@ -75,7 +172,7 @@ def _from_json(definition: Mapping[str, Any], index: int) -> Tool:
     if not isinstance(fields, Mapping):
         raise GrammarError(f"the `{nested}` of tool {index} is {shown(fields)}, not an object")
     if kind not in (None, "function") and "input_schema" not in fields:
-        raise GrammarError(f"tool {index} has the type {shown(kind)}; only functions can be called")
+        raise GrammarError(f"tool {index}: " + unknown("type", kind, _TYPES))
     name = _checked_name(fields.get("name"), index)
     try:
         schema = schema_of(definition)

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 from gramask._core import Node
 from gramask.tools.arguments import ArgumentOptions, arguments_node
 from gramask.tools.matching import advance, matches, start
-from gramask.tools.notations import AS_EITHER, AS_JSON, AS_STRING, TAGGED
-from gramask.tools.styles import BLANKS, ELEMENTS, PYTHON_CONSTANTS, Elements
+from gramask.tools.notations import AS_EITHER, AS_JSON, AS_STRING
+from gramask.tools.python_literals import literal_as_json
+from gramask.tools.styles import BLANKS, CDATA, PYTHON_CONSTANTS, Elements
 
 _SPACE = f"[{BLANKS}]*"
 _SEPARATORS = ((", ", ": "), (",", ":"))
@@ -41,7 +42,7 @@ def elements(text: str, at: int, style: Elements) -> Iterator[Element]:
 
 @cache
 def _patterns(style: Elements) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    labels = "|".join(label for _, label in style.labels)
+    labels = "|".join(re.escape(label) for _, label in style.labels)
     gap = _SPACE if style.spaced else ""
     return (
         re.compile(_SPACE + re.escape(style.before_key)),
@@ -49,14 +50,13 @@ def _patterns(style: Elements) -> tuple[re.Pattern[str], re.Pattern[str]]:
     )
 
 
-def as_json(text: str, schema: Any, options: ArgumentOptions, fits: bool) -> str:
+def as_json(text: str, style: Elements, schema: Any, options: ArgumentOptions, fits: bool) -> str:
     """The elements as a JSON object. If they fit the schema under these options, so does it."""
-    style = ELEMENTS[options.style]
     found = list(elements(text, 0, style))
     candidates = [_candidates(element, style) for element in found]
     chosen = [0] * len(found)
     if fits and any(len(each) > 1 for each in candidates):
-        node = arguments_node(schema, options._replace(style=TAGGED + options.style))[0]
+        node = arguments_node(schema, options._replace(is_tagged=True))[0]
         spellings = [
             [_tagged(element, tag, style) for tag in each]
             for element, each in zip(found, candidates, strict=True)
@@ -75,12 +75,19 @@ def quoted(text: str) -> str:
 
 def _candidates(element: Element, style: Elements) -> dict[str, str]:
     """The JSON texts that an element may stand for, by their tags, the preferred one first."""
-    text = element.raw.removeprefix("\n").removesuffix("\n") if style.on_own_line else element.raw
+    text = element.raw
+    if style.cdata and text.startswith(CDATA[0]):
+        return {AS_STRING: quoted(text.removeprefix(CDATA[0]).removesuffix(CDATA[1]))}
+    if style.on_own_line and not style.cdata:
+        text = text.removeprefix("\n").removesuffix("\n")
     string = {AS_STRING: quoted(text)}
     if ("string", element.label) in style.labels:
         return string
     bare = text.strip(BLANKS)
     value = PYTHON_CONSTANTS.get(bare, bare) if style.python_constants else bare
+    if style.python_literals and bare.startswith(("[", "{")):
+        rewritten, end = literal_as_json(bare, 0)
+        value = rewritten if end == len(bare) else bare
     other = {AS_JSON: value}
     if style.labels:
         return other

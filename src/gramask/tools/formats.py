@@ -2,118 +2,34 @@
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from gramask._util.text import has_surrogate
 from gramask.errors import GrammarError
+from gramask.tools.chat_template import ChatTemplate
+from gramask.tools.derivation import derive
 from gramask.tools.fields import unknown
-from gramask.tools.styles import READABLE_STYLES
+from gramask.tools.markup import Markup
 
 DEFAULT_FORMAT = "hermes"
-ID = "$id"
-ARGUMENTS = "$arguments"
-
-
-@dataclass(frozen=True)
-class CallTemplate:
-    """One template of a call, cut at its placeholders."""
-
-    head: str  # the text before the name
-    pieces: tuple[str, ...]  # after the name: texts, `ID` and `ARGUMENTS`
 
 
 @dataclass(frozen=True, kw_only=True)
-class ToolFormat:
-    """A model's way to call tools. Pass one as `model`, or add it to `FORMATS` under a name.
+class ToolFormat(Markup):
+    """A model's way to call tools. Pass one as `model`, or add it to `FORMATS` under a name."""
 
-    Calls come in groups: one of `openings`, calls with `separator` between them, and `closing`.
-    """
+    @classmethod
+    def from_chat_template(
+        cls, template: Any, *, bos_token: str | None = None, eos_token: str | None = None
+    ) -> ToolFormat:
+        """The format in which a chat template, given as Jinja text or a tokenizer, writes calls.
 
-    calls: tuple[str, ...]
-    """Each spelling of a call, with `$name` and after it `$arguments` and perhaps `$id`."""
-    triggers: tuple[str, ...] = ()
-    """What ends prose and commits to a group; by default, all text before the first name."""
-    style: str = "json"
-    openings: tuple[str, ...] = ("",)
-    separator: str = ""
-    closing: str = ""
-    id_pattern: str = "[0-9]{1,4}"
-    any_order: bool = False
-    """Whether the model ignores the declared order of arguments."""
-    thinking: tuple[str, str] | None = ("<think>", "</think>")
-    prompt_may_open_thinking: bool = True
-    answer: tuple[str, tuple[str, ...]] | None = None
-    """Where prose is framed, not free: the opener of a final answer, and its closers."""
-    preamble: tuple[str, str] | None = None
-    """With `answer`: the opener and closer of prose that comes before calls."""
-    reserved: tuple[str, ...] = ()
-    """Further markers that prose must not hold."""
-    stop_token: str = ""
-    """A stop token that ends a call, and that a decoder may therefore have dropped."""
-    call_templates: tuple[CallTemplate, ...] = field(init=False, repr=False, compare=False)
-
-    def __post_init__(self) -> None:
-        for name in _LISTS:
-            if isinstance(value := getattr(self, name), str | list):
-                object.__setattr__(self, name, (value,) if isinstance(value, str) else (*value,))
-        for names, fits, expected in _FIELD_TYPES:
-            for name in names:
-                if not fits(getattr(self, name)):
-                    raise GrammarError(f"a tool format's `{name}` must be {expected}")
-        if self.style not in READABLE_STYLES:
-            raise GrammarError(unknown("style of arguments", self.style, READABLE_STYLES))
-        if not self.calls or not self.openings:
-            raise GrammarError("a tool format's `calls` and `openings` cannot be empty")
-        object.__setattr__(self, "call_templates", tuple(map(_call_template, self.calls)))
-        starts = [
-            text + template.head for text in self.openings for template in self.call_templates
-        ]
-        if not self.triggers:
-            object.__setattr__(self, "triggers", tuple(dict.fromkeys(starts)))
-        if "" in self.triggers:
-            raise GrammarError("a call needs some text before $name, to tell it from prose")
-        for start in starts:
-            if not start.startswith(self.triggers):
-                raise GrammarError(f"a group of calls starts with {start!r}, but no trigger does")
-
-
-def _is_text(value: object) -> bool:
-    return isinstance(value, str) and not has_surrogate(value)
-
-
-def _is_texts(value: object) -> bool:
-    return isinstance(value, tuple) and all(map(_is_text, value))
-
-
-def _is_pair_or_none(value: Any) -> bool:
-    return value is None or (_is_texts(value) and len(value) == 2)
-
-
-def _is_answer_or_none(value: object) -> bool:
-    match value:
-        case tuple((opener, closers)):
-            return _is_text(opener) and _is_texts(closers) and bool(closers)
-    return value is None
-
-
-_LISTS = ("calls", "triggers", "openings", "reserved")
-_FIELD_TYPES = (
-    (_LISTS, _is_texts, "a tuple of strings"),
-    (("separator", "closing", "id_pattern", "stop_token"), _is_text, "a string"),
-    (("thinking", "preamble"), _is_pair_or_none, "a pair of strings, or None"),
-    (("answer",), _is_answer_or_none, "a string with a tuple of strings, or None"),
-)
-
-
-def _call_template(template: str) -> CallTemplate:
-    head, _, rest = template.partition("$name")
-    if rest.count(ARGUMENTS) != 1 or "$name" in rest or ID in head or ARGUMENTS in head:
-        raise GrammarError(
-            f"the call template {template!r} needs $name once, and after it $arguments once"
-        )
-    return CallTemplate(head, tuple(filter(None, re.split(r"(\$id|\$arguments)", rest))))
+        Raises:
+            NoToolCallsError: The template writes no tool calls.
+            GrammarError: It writes them in a way that no format describes.
+        """
+        found = derive(ChatTemplate.read(template, bos_token, eos_token), FORMATS)
+        return cls(**found.arguments())
 
 
 def _dsml(group: str, invoke: str, style: str) -> ToolFormat:
@@ -150,10 +66,8 @@ _DEEPSEEK = ToolFormat(
 )
 _HARMONY_CALLS = tuple(
     f"{header}{content_type}<|message|>$arguments<|call|>"
-    for header in (
-        " to=functions.$name<|channel|>commentary",
-        "<|channel|>commentary to=functions.$name",
-    )
+    for channel in ("<|channel|>commentary", "<|channel|>analysis")
+    for header in (f" to=functions.$name{channel}", f"{channel} to=functions.$name")
     for content_type in (" <|constrain|>json", "<|constrain|>json", " json", "")
 )
 
@@ -179,6 +93,16 @@ FORMATS: dict[str, ToolFormat] = {
     ),
     "llama_function_tag": ToolFormat(
         calls=("<function=$name>$arguments</function>",), thinking=None
+    ),
+    "pythonic": ToolFormat(
+        openings=("[", "<|python_start|>["),
+        calls=("$name($arguments)",),
+        separator=", ",
+        closing="]",
+        style="python",
+        thinking=None,
+        answer=("", ("",)),
+        endings=("<|python_end|>",),
     ),
     "deepseek_r1": replace(
         _DEEPSEEK,

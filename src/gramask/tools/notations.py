@@ -1,7 +1,4 @@
-"""The `Notation` of each style of arguments, by which the schema compiler writes values in it.
-
-A style is a name, such as "qwen_xml", that a tool format or a structural tag chooses.
-"""
+"""The `Notation` of each style of arguments, by which the schema compiler writes values in it."""
 
 from __future__ import annotations
 
@@ -33,17 +30,9 @@ from gramask.errors import GrammarError
 from gramask.schema import Notation, json_notation
 from gramask.schema.lower.notation import ItemSyntaxes
 from gramask.syntax.dispatch import text_without
-from gramask.tools.styles import (
-    BLANKS,
-    ELEMENTS,
-    GEMMA_QUOTE,
-    MINIMAX_NAMESPACE,
-    PYTHON_CONSTANTS,
-    Elements,
-)
+from gramask.tools.python_notation import Keywords, PythonLiterals, with_python_constants
+from gramask.tools.styles import BLANKS, CDATA, COHERE_TAG, Braces, Elements, NestedElements, Style
 
-# Before the name of a flat style: each value follows a tag that says how it is to be read.
-TAGGED = "tagged "
 AS_STRING, AS_JSON, AS_EITHER = "s", "j", "?"
 
 _BLANK = words([" ", "\t", "\n", "\r"])
@@ -59,27 +48,41 @@ _SCALAR = {
     numbers: ValueSyntax(blanks=BLANKS, separators=",", skipped="<>[]", numbers=numbers)
     for numbers in ("double", "decimal")
 }
-_GEMMA_KEY = ValueSyntax(blanks=BLANKS, skipped=":")
+_BARE_KEY = ValueSyntax(blanks=BLANKS, skipped=":")
 
 
 @memoised(64)
 @interned
-def notation_of(style: str, max_whitespace: int, excludes: tuple[str, ...]) -> Notation:
-    if style == "json":
-        return json_notation(max_whitespace, excludes=excludes)
-    if style == "bare":
-        return _Bare(ELEMENTS["qwen_xml"].closer, max_whitespace, excludes)
-    if style == "gemma":
-        return _Gemma(max_whitespace, excludes)
-    if style == "cohere_xml":
-        return _OutermostObject(_Cohere(max_whitespace, excludes))
-    if style == "minimax_m3_xml":
-        return _OutermostObject(_MiniMax(MINIMAX_NAMESPACE, max_whitespace, excludes))
-    if style.startswith(TAGGED):
-        return _OutermostObject(
-            _Tagged(ELEMENTS[style.removeprefix(TAGGED)], max_whitespace, excludes)
-        )
-    return _OutermostObject(_Flat(ELEMENTS[style], max_whitespace, excludes))
+def notation_of(style: Style, max_whitespace: int, excludes: tuple[str, ...]) -> Notation:
+    match style:
+        case "json":
+            return json_notation(max_whitespace, excludes=excludes)
+        case "python":
+            return Keywords(max_whitespace, excludes)
+        case "python_dict":
+            return PythonLiterals(max_whitespace, excludes)
+        case "cohere_xml":
+            return _OutermostObject(_Cohere(max_whitespace, excludes))
+        case Braces():
+            return _Braces(style.quote, max_whitespace, excludes)
+        case NestedElements():
+            return _OutermostObject(_Nested(style.prefix, max_whitespace, excludes))
+        case Elements():
+            return _OutermostObject(_Flat(style, max_whitespace, excludes))
+
+
+@memoised(64)
+@interned
+def bare_notation(style: Elements, max_whitespace: int, excludes: tuple[str, ...]) -> Notation:
+    """One string with no element around it."""
+    return _Bare(style.closer, max_whitespace, excludes)
+
+
+@memoised(64)
+@interned
+def tagged_notation(style: Elements, max_whitespace: int, excludes: tuple[str, ...]) -> Notation:
+    """Each value follows a tag that says how it is to be read."""
+    return _OutermostObject(_Tagged(style, max_whitespace, excludes))
 
 
 class _Raw(Notation):
@@ -201,7 +204,10 @@ class _Flat(_Xml):
     def __init__(self, style: Elements, max_whitespace: int, excludes: tuple[str, ...]) -> None:
         super().__init__(style.closer, max_whitespace, excludes)
         self._style = style
-        self._json = json_notation(max_whitespace, excludes=(style.closer, *excludes))
+        excludes = (style.closer, *excludes)
+        self._json = notation_of(
+            "python_dict" if style.python_literals else "json", max_whitespace, excludes
+        )
         self.member_separator = self._json.member_separator
         self.item_separator = self._json.item_separator
 
@@ -223,6 +229,12 @@ class _Flat(_Xml):
         )
 
     def string(self, text: tuple[str, ...] | Node) -> Node:
+        if self._style.cdata:
+            opener, closer = CDATA
+            value = self._text(text)
+            bare = intersection([value, complement(sequence([opener, ANY_TEXT]))])
+            inside = intersection([value, text_without([closer])])
+            return choice([bare, sequence([marker(opener), inside, marker(closer)])])
         if not self._style.on_own_line or text == ANY_TEXT:
             return self._text(text)
         # A parser drops one line break on each side, so a value with its own needs a second.
@@ -241,7 +253,7 @@ class _Flat(_Xml):
     def spellable_keys(self, keys: Node) -> Node:
         return self._json.spellable_keys(keys)
 
-    def item_syntaxes(self, kinds: Collection[str], numbers: str) -> ItemSyntaxes:
+    def item_syntaxes(self, kinds: Collection[str], numbers: str) -> ItemSyntaxes | None:
         return self._json.item_syntaxes(kinds, numbers)
 
     def object(self, members: Node, may_be_empty: bool) -> Node:
@@ -252,9 +264,8 @@ class _Flat(_Xml):
 
     def typed(self, kind: str, node: Node) -> Node:
         style = self._style
-        if style.python_constants and kind in ("boolean", "null"):
-            spelled = [python for python, json in PYTHON_CONSTANTS.items() if node.matches(json)]
-            node = choice([node, words(spelled)])
+        if style.python_constants:
+            node = with_python_constants(kind, node)
         if kind != "string":
             node = sequence([self.space, node, self.space])
         opener = marker(dict(style.labels).get(kind, "") + style.before_value)
@@ -272,7 +283,7 @@ class _Tagged(_Flat):
 class _Cohere(_Xml):
     """An element from its type label on. Objects and arrays hold elements in turn."""
 
-    closer = "</cofl:value>"
+    closer = f"</{COHERE_TAG}>"
 
     def __init__(self, max_whitespace: int, excludes: tuple[str, ...]) -> None:
         super().__init__(self.closer, max_whitespace, excludes)
@@ -281,13 +292,13 @@ class _Cohere(_Xml):
     def member(self, key: str | Node, value: Node) -> Node:
         if isinstance(key, str):
             key = html.escape(key, quote=False).replace('"', "&quot;")
-        return sequence([marker('<cofl:value name="'), self._key(key, "(?s).*"), '"', value])
+        return sequence([marker(f'<{COHERE_TAG} name="'), self._key(key, "(?s).*"), '"', value])
 
     def new_member(self, keys: Node, value: Node) -> Node:
-        return sequence([marker('<cofl:value name="'), self._new_key(keys, '"'), value])
+        return sequence([marker(f'<{COHERE_TAG} name="'), self._new_key(keys, '"'), value])
 
     def item(self, value: Node) -> Node:
-        return sequence([marker("<cofl:value"), value])
+        return sequence([marker(f"<{COHERE_TAG}"), value])
 
     def typed(self, kind: str, node: Node) -> Node:
         label = {"string": "raw", "object": "dict", "array": "list"}.get(kind, "json")
@@ -296,8 +307,12 @@ class _Cohere(_Xml):
         return sequence([marker(f' type="{label}">'), call(sequence([node, marker(self.closer)]))])
 
 
-class _MiniMax(_Xml):
+class _Nested(_Xml):
     """Nested elements, each named after its key."""
+
+    def __init__(self, prefix: str, max_whitespace: int, excludes: tuple[str, ...]) -> None:
+        super().__init__(prefix or "<", max_whitespace, excludes)
+        self._opener, self._closer = marker(prefix + "<"), marker(prefix + "</")
 
     def string(self, text: tuple[str, ...] | Node) -> Node:
         return call(self._text(text))
@@ -305,12 +320,11 @@ class _MiniMax(_Xml):
     def member(self, key: str | Node, value: Node) -> Node:
         if not isinstance(key, str):
             raise GrammarError(
-                "minimax_m3_xml repeats each key in a closing tag, so all keys must be declared; "
+                "this style repeats each key in a closing tag, so all keys must be declared; "
                 "give every value a type, and every object its properties"
             )
         name = self._key(key, "[^/>][^>]*")
-        opener, closer = marker(MINIMAX_NAMESPACE + "<"), marker(MINIMAX_NAMESPACE + "</")
-        return sequence([opener, name, ">", value, closer, name, ">"])
+        return sequence([self._opener, name, ">", value, self._closer, name, ">"])
 
     def item(self, value: Node) -> Node:
         return self.member("item", value)
@@ -326,12 +340,10 @@ class _MiniMax(_Xml):
         return repeat(self.spaced(items, False), 0 if may_be_empty else 1, 1)
 
 
-class _Gemma(_Raw):
-    """JSON's braces and brackets, with bare keys and a marker on each side of a string."""
-
-    def __init__(self, max_whitespace: int, excludes: tuple[str, ...]) -> None:
-        super().__init__(GEMMA_QUOTE, max_whitespace, excludes)
-        self._quote = marker(GEMMA_QUOTE)
+class _Braces(_Raw):
+    def __init__(self, quote: str, max_whitespace: int, excludes: tuple[str, ...]) -> None:
+        super().__init__(quote, max_whitespace, excludes)
+        self._quote = marker(quote)
         self.member_separator = self.item_separator = call(sequence([self.space, ",", self.space]))
 
     def string(self, text: tuple[str, ...] | Node) -> Node:
@@ -342,7 +354,7 @@ class _Gemma(_Raw):
         return sequence([name, self.space, ":", self.space, value])
 
     def new_member(self, keys: Node, value: Node) -> Node:
-        key = self._new_key(keys, sequence([self.space, ":"]), _GEMMA_KEY)
+        key = self._new_key(keys, sequence([self.space, ":"]), _BARE_KEY)
         return sequence([key, self.space, value])
 
     def object(self, members: Node, may_be_empty: bool) -> Node:

@@ -7,36 +7,30 @@ from dataclasses import dataclass
 from typing import Any
 
 from gramask.schema.instructions import Outline, one_line
-from gramask.tools.definitions import Tool, read_tools
-from gramask.tools.formats import ARGUMENTS, DEFAULT_FORMAT, ID, ToolFormat, find_format
-
-
-def describe_tools(tools: Any, model: str | ToolFormat = DEFAULT_FORMAT) -> str:
-    """A short list of the tools, and how to call one. It takes what `gm.tools` takes.
-
-    It holds signatures and not schemas, whose keywords a small model copies as if they were keys.
-    """
-    return ToolList(find_format(model), read_tools(tools).values())()
+from gramask.tools.definitions import Tool
+from gramask.tools.markup import ARGUMENTS, ID, NAME, Markup
+from gramask.tools.styles import find_style, is_delimited
 
 
 @dataclass(frozen=True)
 class ToolList:
     """The describer of a grammar of tool calls."""
 
-    form: ToolFormat
+    form: Markup
     tools: Collection[Tool]
     require_all: bool = False
 
     def __call__(self) -> str:
         form, template = self.form, self.form.call_templates[0]
-        holes = {ARGUMENTS: "{...}" if form.style in ("json", "gemma") else "...", ID: "ID"}
-        rest = "".join(holes.get(piece, piece) for piece in template.pieces)
+        arguments = "{...}" if is_delimited(find_style(form.style)) else "..."
+        holes = {NAME: "NAME", ARGUMENTS: arguments, ID: "ID"}
+        rest = "".join(holes.get(piece, piece) for piece in (*template.lead, *template.pieces))
         return "\n".join(
             [
                 "You can call these tools:",
                 *map(self._describe, self.tools),
                 "To call a tool, write:",
-                f"{form.openings[0]}{template.head}NAME{rest}{form.closing}",
+                f"{form.openings[0]}{template.head}{rest}{form.closing}",
             ]
         )
 

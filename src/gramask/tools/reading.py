@@ -17,18 +17,20 @@ from gramask.tools.arguments import ArgumentOptions
 from gramask.tools.decoding import TOO_DEEP, end_of_arguments, read_arguments
 from gramask.tools.definitions import Tool
 from gramask.tools.fields import shown
-from gramask.tools.formats import ARGUMENTS, ID, CallTemplate, ToolFormat
+from gramask.tools.markup import ARGUMENTS, ID, NAME, Markup
 from gramask.tools.matching import match_ends
 from gramask.tools.reasoning import Thinking
 from gramask.tools.reply import Reply, ToolCall
+from gramask.tools.styles import BLANKS, find_style
 
 _UNFINISHED = "the call is unfinished or malformed"
 _EXCERPT = 100
+_NAME_CHAR = re.compile(r"[\w.-]")
 
 
 @dataclass(frozen=True)
 class ReplyReader:
-    form: ToolFormat
+    form: Markup
     thinking: Thinking | None
     tools: Mapping[str, Tool]
     tool_options: Mapping[str, ArgumentOptions]
@@ -39,6 +41,7 @@ class ReplyReader:
         thought, rest = self.thinking.split(text) if self.thinking else ("", text)
         if rest is None:
             return Reply(thought)
+        rest = rest.removesuffix(max(filter(rest.endswith, self.form.endings), key=len, default=""))
         prose, calls = self._framed(rest) if self.form.answer else self._free(rest)
         return Reply(thought, "\n".join(filter(None, map(str.strip, prose))), tuple(calls))
 
@@ -50,7 +53,7 @@ class ReplyReader:
         while True:
             found = {t: text.find(t, at) if start < at else start for t, start in starts.items()}
             starts = {trigger: start for trigger, start in found.items() if start >= 0}
-            if not starts:
+            if not starts or at == len(text):
                 return [*prose, text[at:]], calls
             start = min((start + len(trigger), start) for trigger, start in starts.items())[1]
             prose.append(text[at:start])
@@ -58,13 +61,17 @@ class ReplyReader:
 
     def _framed(self, text: str) -> tuple[list[str], list[ToolCall]]:
         assert self.form.answer is not None
-        prose = []
-        if self.form.preamble and text.startswith(self.form.preamble[0]):
-            opener, closer = self.form.preamble
-            preamble, _, text = text.removeprefix(opener).partition(closer)
-            prose.append(preamble)
         opener, closers = self.form.answer
-        if text.startswith(opener):
+        before, after = self.form.preamble or ("", "")
+        prose: list[str] = []
+        if self.form.preamble and text.startswith(before) and (before != opener or after in text):
+            preamble, _, text = text.removeprefix(before).partition(after)
+            prose.append(preamble)
+        if opener:
+            is_answer = text.startswith(opener)
+        else:
+            is_answer = not text.lstrip(BLANKS).startswith(self.form.triggers)
+        if is_answer:
             closer = next((closer for closer in closers if text.endswith(closer)), "")
             return [*prose, text.removeprefix(opener).removesuffix(closer)], []
         unframed, calls = self._free(text)
@@ -78,7 +85,9 @@ class ReplyReader:
         while True:
             call, at = self._call(text, at)
             calls.append(call)
-            if not text.startswith(further, at):
+            # With nothing before a name, only the closing tells that no call follows.
+            is_closed = "" in further and text.startswith(form.closing or "\0", at)
+            if at == len(text) or is_closed or not text.startswith(further, at):
                 break
             at += len(form.separator)
         if text.startswith(form.closing, at):
@@ -92,38 +101,43 @@ class ReplyReader:
         for template in self.form.call_templates:
             if not text.startswith(template.head, at):
                 continue
-            start = at + len(template.head)
+            pieces = [*template.lead, *template.pieces]
+            first = pieces.index(NAME)
+            before = self._follow(pieces[:first], "", text, at + len(template.head))
+            if before is None:
+                continue
+            holes, start = before
             for name in sorted((n for n in self.tools if text.startswith(n, start)), key=len)[::-1]:
-                after = start + len(name)
-                if read := self._after_name(self.tools[name], template, text, after):
-                    return read
-                if not broken.name and not re.match(r"[\w.-]", text[after : after + 1]):
+                if after := self._follow(pieces[first:], name, text, start):
+                    holes |= after[0]
+                    call = self._typed(self.tools[name], holes[ARGUMENTS])
+                    return replace(call, id=holes.get(ID)), after[1]
+                if not broken.name and not _NAME_CHAR.match(text, start + len(name)):
                     broken = ToolCall(name, {}, problem=_UNFINISHED)
         return broken, len(text)
 
-    def _after_name(
-        self, tool: Tool, template: CallTemplate, text: str, at: int
-    ) -> tuple[ToolCall, int] | None:
-        identifier = None
-        arguments = ""
-        for piece, sequel in pairwise([*template.pieces, ""]):
+    def _follow(
+        self, pieces: list[str], name: str, text: str, at: int
+    ) -> tuple[dict[str, str], int] | None:
+        """The text of each placeholder and the end of the pieces, if they stand at `at`."""
+        holes = {}
+        end: int | None
+        for piece, sequel in pairwise(
+            [name if piece == NAME else piece for piece in pieces] + [""]
+        ):
             if piece == ARGUMENTS:
-                end = end_of_arguments(text, at, self.form.style, sequel)
-                if end is None:
-                    return None
-                arguments, at = text[at:end], end
+                end = end_of_arguments(text, at, find_style(self.form.style), sequel)
             elif piece == ID:
                 end = self._end_of_id(text, at, sequel)
-                if end is None:
-                    return None
-                identifier, at = text[at:end], end
             elif text.startswith(piece, at):
-                at += len(piece)
-            elif not sequel and text[at:] + self.form.stop_token == piece:
-                at = len(text)
+                end = at + len(piece)
             else:
+                is_stopped = not sequel and text[at:] + self.form.stop_token == piece
+                end = len(text) if is_stopped else None
+            if end is None:
                 return None
-        return replace(self._typed(tool, arguments), id=identifier), at
+            holes[piece], at = text[at:end], end
+        return holes, at
 
     def _end_of_id(self, text: str, at: int, sequel: str) -> int | None:
         """The first end that the template's next text follows, or else the last."""

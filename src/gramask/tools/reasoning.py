@@ -33,6 +33,7 @@ class Thinking:
     end: str
     optional: bool
     may_be_open: bool  # the prompt may hold `begin` already
+    is_closed: bool = False  # it is known not to, so `end` alone can only skip the block
 
     def node(self, max_tokens: int | None, excludes: Iterable[str] = ()) -> Node:
         text = text_before(self.end, filter(None, [self.begin, *excludes]))
@@ -47,14 +48,23 @@ class Thinking:
         opener = _core.marker(self.begin)
         if self.may_be_open:
             opener = _core.sequence([LINE_BREAKS, opener])
-            opener = opener if self.optional else _core.repeat(opener, 0, 1)
+            opener = opener if self.optional or self.is_closed else _core.repeat(opener, 0, 1)
         block = _core.sequence([opener, _core.call(_core.sequence([text, _core.marker(self.end)]))])
-        return _core.repeat(block, 0, 1) if self.optional else block
+        if not self.optional:
+            return block
+        skipped = _core.marker(self.end) if self._may_skip else _core.NOTHING
+        return _core.choice([block, skipped, _core.EMPTY])
+
+    @property
+    def _may_skip(self) -> bool:
+        return self.may_be_open and self.is_closed
 
     def split(self, text: str) -> tuple[str, str | None]:
         """The thinking in an output, and what follows it, if it has ended."""
         opened = text.lstrip("\n")
-        if opened.startswith(self.begin):
+        if self._may_skip and text.startswith(self.end):
+            return "", text[len(self.end) :]
+        if opened.startswith(self.begin) and (self.begin or self.end in text):
             text = opened[len(self.begin) :]
         elif self.optional:
             return "", text

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+from gramask._util.text import has_surrogate
+from gramask.errors import GrammarError
 
 BLANKS = " \t\r\n"
-GEMMA_QUOTE = '<|"|>'
-MINIMAX_NAMESPACE = "]<]minimax[>["
+CDATA = ("<![CDATA[", "]]>")
+COHERE_TAG = "cofl:value"
 PYTHON_CONSTANTS = {"True": "true", "False": "false", "None": "null"}
 
 
@@ -26,18 +30,58 @@ class Elements:
     spaced: bool = False  # white space may precede `before_value`
     on_own_line: bool = False  # one line break on each side of a string is no part of it
     python_constants: bool = False  # True, False and None, as Jinja prints them
+    python_literals: bool = False  # the same for lists and dicts
+    cdata: bool = False  # a string may stand in a CDATA section
+
+    def __post_init__(self) -> None:
+        _check([self.before_key, self.after_key, self.closer], may_be_empty=False)
+        _check([self.before_value, *dict(self.labels).values()])
 
 
-_NOT_STRINGS = ("null", "boolean", "number", "array", "object")
+@dataclass(frozen=True)
+class NestedElements:
+    """Elements within elements, each named after its key, with `prefix` before every tag."""
+
+    prefix: str = ""
+
+    def __post_init__(self) -> None:
+        _check([self.prefix])
+
+
+@dataclass(frozen=True)
+class Braces:
+    """JSON's braces and brackets, with bare keys and `quote` on each side of a raw string."""
+
+    quote: str
+
+    def __post_init__(self) -> None:
+        _check([self.quote], may_be_empty=False)
+
+
+def _check(markers: list[str], may_be_empty: bool = True) -> None:
+    for text in markers:
+        if not isinstance(text, str) or has_surrogate(text) or not (text or may_be_empty):
+            raise GrammarError(f"a style of arguments cannot have {text!r} as a marker")
+
+
+Style: TypeAlias = (
+    Literal["json", "python", "python_dict", "cohere_xml"] | Elements | NestedElements | Braces
+)
+
+NOT_STRINGS = ("null", "boolean", "number", "array", "object")
 _DEEPSEEK = Elements(
     before_key='<｜DSML｜parameter name="',
     after_key='" string="',
-    labels=(("string", "true"), *((kind, "false") for kind in _NOT_STRINGS)),
+    labels=(("string", "true"), *((kind, "false") for kind in NOT_STRINGS)),
     before_value='">',
     closer="</｜DSML｜parameter>",
 )
 
-ELEMENTS = {
+STYLES: dict[str, Style] = {
+    "json": "json",
+    "python": "python",
+    "python_dict": "python_dict",
+    "gemma": Braces('<|"|>'),
     "qwen_xml": Elements("<parameter=", ">", on_own_line=True, python_constants=True),
     "minimax_xml": Elements('<parameter name="', '">'),
     "deepseek_xml": _DEEPSEEK,
@@ -48,10 +92,19 @@ ELEMENTS = {
     "kimi_k3_xml": Elements(
         before_key='<|open|>argument key="',
         after_key='" type="',
-        labels=tuple((kind, kind) for kind in ("string", *_NOT_STRINGS)),
+        labels=tuple((kind, kind) for kind in ("string", *NOT_STRINGS)),
         before_value='"<|sep|>',
         closer="<|close|>argument<|sep|>",
     ),
+    "cohere_xml": "cohere_xml",
+    "minimax_m3_xml": NestedElements("]<]minimax[>["),
 }
-READABLE_STYLES = ("json", *ELEMENTS, "gemma")
-STYLES = (*READABLE_STYLES, "cohere_xml", "minimax_m3_xml")
+
+
+def find_style(style: str | Style) -> Style:
+    return STYLES[style] if isinstance(style, str) else style
+
+
+def is_delimited(style: Style) -> bool:
+    """Whether the arguments have brackets of their own around them."""
+    return style in ("json", "python_dict") or isinstance(style, Braces)

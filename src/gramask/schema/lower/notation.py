@@ -68,6 +68,11 @@ class Notation(ABC):
         """The same for values that are compared, where a repeated key would hide a repeat."""
         return self
 
+    @property
+    def for_comparison(self) -> Notation:
+        """The spellings of it that `item_syntaxes` can read."""
+        return self
+
     def spellable(self, text: Node) -> Node:
         """The texts of a regular node that may be a string."""
         return text

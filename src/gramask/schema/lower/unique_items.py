@@ -114,7 +114,8 @@ class UniqueItemsLowering(Lowering):
         syntaxes = notation.item_syntaxes(kinds, "decimal" if _are_decimals(forms) else "double")
         if syntaxes is None:
             return self._listed(shape, notation)
-        inner = notation.inner if self.options.unique_keys else notation.inner.with_unique_keys
+        inner = notation.inner.for_comparison
+        inner = inner if self.options.unique_keys else inner.with_unique_keys
         arrays, domain_of = self.arrays(notation), partial(self._domains.of, notation=inner)
         try:
             limited = with_scarce_counts(shape, arrays, domain_of) if shape.counts else shape

@@ -1,4 +1,4 @@
-"""Takes a schema out of an OpenAI `response_format` or a tool definition."""
+"""Takes a schema out of an API's `response_format` or `format`, or out of a tool definition."""
 
 from __future__ import annotations
 
@@ -15,7 +15,9 @@ from gramask.schema.resolve.tool_parameters import (
 )
 
 _WRAPPER_TYPES = ("json_schema", "json_object", "function", "custom")
-_FORMAT_KEYS = ("response_format", "json_schema", "schema")
+_FORMAT_HOLDERS = ("text", "output_config")
+_FORMAT_KEYS = ("response_format", "output_format", "json_schema", "schema")
+_ASSERTIONS_BUT_FORMAT = ASSERTIONS - {"format"}
 _TOOL_KEYS = (*DEFINITION_KEYS, *SCHEMA_KEYS)
 _DOCUMENT_KEYS = frozenset(["$schema", "$id", "$defs", "definitions"])
 
@@ -30,6 +32,7 @@ def unwrap(data: Any, extra_keys: bool) -> Any:
         raise GrammarError("this is a list of tools; pass one of them, or use gm.tools")
     is_inside = False
     while isinstance(data, dict):
+        data = _api_format(data)
         kind = data.get("type")
         if kind not in _WRAPPER_TYPES and not ASSERTIONS.isdisjoint(data):
             break
@@ -47,6 +50,19 @@ def unwrap(data: Any, extra_keys: bool) -> Any:
             raise GrammarError("this wrapper holds no schema; give it `schema` or `parameters`")
         break
     return data if extra_keys else close_served_calls(data)
+
+
+def _api_format(data: dict[str, Any]) -> dict[str, Any]:
+    """The `format` of OpenAI's Responses API or of Anthropic's, or else `data` itself."""
+    if not _ASSERTIONS_BUT_FORMAT.isdisjoint(data):
+        return data
+    for holder in (data, *map(data.get, _FORMAT_HOLDERS)):
+        form = holder.get("format") if isinstance(holder, dict) else None
+        if isinstance(form, dict) and form.get("type") == "text":
+            raise GrammarError("this format asks for plain text, so it holds no schema")
+        if isinstance(form, dict) and form.get("type") in _WRAPPER_TYPES:
+            return form
+    return data
 
 
 def _has_tool_key(data: Any) -> bool:
