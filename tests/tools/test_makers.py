@@ -27,7 +27,8 @@ def check(model, text, calls=CALLS, reasoning="", content=""):
 
 
 @pytest.mark.parametrize(
-    ("model", "way"), [("llama", "json"), ("llama_function_tag", "function_tag")]
+    ("model", "way"),
+    [("llama", "json"), ("llama_function_tag", "function_tag"), ("pythonic", "python_list")],
 )
 def test_llama(model, way):
     from llama_models.datatypes import ToolCall, ToolPromptFormat
