@@ -254,6 +254,7 @@ def test_both_names_of_a_call_agree(forms):
 
 
 def test_the_prompt_may_open_the_answer(forms):
+    assert forms["blocks"].thinking == ("<|open|>think<|sep|>", "<|close|>think<|sep|>")
     prompt, text = turn("blocks", calling("blocks", content="Yes."), thinking=False)
     grammar = gm.tools(TOOLS, forms["blocks"], prompt=prompt)
     assert text.startswith("Yes.") and grammar.accepts(text)

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
+from typing import Any
 
-from gramask.tools.chat_template import TemplateRefusal
 from gramask.tools.derivation.calls import Calls, split_group
 from gramask.tools.derivation.diffs import between, common_prefix, common_suffix, units
 from gramask.tools.derivation.probes import FIRST, PROSE, THOUGHT, Prober
 from gramask.tools.markup import MARKER, Markup
 from gramask.tools.styles import BLANKS
 
-_NO_THINKING = {"enable_thinking": False, "thinking": False}
-_THINKING = {"enable_thinking": True, "thinking": True}
 _THINKING_MARKER = re.compile(r"</?(\w+:)?think[\w:]*>|\[/?THINK\]")
 _LIKE_DATA = re.compile(r"[\[{]")
 
@@ -23,26 +20,17 @@ _LIKE_DATA = re.compile(r"[\[{]")
 class Frame:
     def __init__(self, prober: Prober) -> None:
         self._prober = prober
-        plain = prober.plain
-        self._with_prose = prober.attempt(prose=PROSE, calls=[FIRST])
-        plains = [plain, prober.attempt(prose=PROSE, **_NO_THINKING)]
-        with suppress(TemplateRefusal):
-            plains.append(prober.earlier())
-        thoughts = [
-            prober.attempt(THOUGHT, PROSE, **_THINKING),
-            prober.attempt(THOUGHT, calls=[FIRST], **_THINKING),
-        ]
-        # A switch for thinking may add words to the question.
-        first = units(plain)[0] if plain else ""
-        plains, thoughts = (
-            [text[max(text.find(first), 0) :] for text in each] for each in (plains, thoughts)
-        )
-        turns = [*plains, *thoughts, prober.one_call, prober.prompt()]
-        # It ends the question, and starts every turn of the assistant.
-        self._header = common_prefix(*filter(None, turns))
-        leads = [self._turn(text).partition(PROSE)[0] for text in plains if PROSE in text]
-        self._lead = min(leads, key=len, default="")
         self._end = prober.end
+        self._with_prose = prober.attempt(prose=PROSE, calls=[FIRST])
+        self._earlier = prober.earlier()
+        plains = [prober.plain, self._earlier, self._switched(False, prose=PROSE)]
+        thoughts = [
+            self._switched(True, thought=THOUGHT, prose=PROSE),
+            self._switched(True, thought=THOUGHT, calls=[FIRST]),
+        ]
+        self._header = self._derive_header([*plains, *thoughts])
+        leads = [self._turn(text).partition(PROSE)[0] for text in plains if PROSE in text]
+        self._lead = min(leads, key=len, default="")  # before the prose of an answer
         self._thinking = self._derive_thinking(*map(self._turn, thoughts))
 
     def adapted(self, form: Markup) -> Markup:
@@ -95,6 +83,19 @@ class Frame:
         if preamble and (gap := preamble[1].lstrip(BLANKS)):
             return replace(form, openings=(opening, gap + opening), triggers=(*form.triggers, gap))
         return form
+
+    def _switched(self, thinks: bool, **message: Any) -> str:
+        """A turn with thinking on or off, less any words that the switch adds to the question."""
+        text = self._prober.attempt(**message, enable_thinking=thinks, thinking=thinks)
+        return text[max(text.find("".join(units(self._prober.plain)[:1])), 0) :]
+
+    def _derive_header(self, turns: list[str]) -> str:
+        """What ends the question, and starts every turn of the assistant."""
+        prompt, call = self._prober.prompt(), self._prober.one_call
+        header = common_prefix(prompt, call, *filter(None, turns))
+        last = "".join(units(header)[-1:])
+        opens_blocks = MARKER.fullmatch(last) and last in between(call, header, FIRST.name)
+        return header.removesuffix(last) if opens_blocks and prompt != header else header
 
     def _turn(self, text: str) -> str:
         return text.removeprefix(self._header)
@@ -156,15 +157,10 @@ class Frame:
         """The end of a turn of calls, which the model may leave to its stop token."""
         if (shared := common_suffix(after, self._end)).strip(BLANKS):
             return shared
-        last = units(after.rstrip(BLANKS))[-1:]
-        if (
-            self._end.strip(BLANKS)
-            and last
-            and MARKER.fullmatch(last[0])
-            and last[0] not in between
-        ):
-            return after[after.rindex(last[0]) :]
-        return shared
+        last = "".join(units(after.rstrip(BLANKS))[-1:])
+        has_stop = self._end.strip(BLANKS) or PROSE + last in self._earlier
+        is_stop = has_stop and MARKER.fullmatch(last) and last not in between
+        return after[after.rindex(last) :] if is_stop else shared
 
     def _trigger(self, start: str) -> str:
         """Up to its first marker, unless other turns hold that too."""
@@ -181,9 +177,7 @@ def _prefixes(*endings: str) -> tuple[str, ...]:
     found: dict[str, None] = {}
     for ending in endings:
         parts = units(ending)
-        for prefix, unit, following in zip(
-            accumulate(parts), parts, [*parts[1:], ""], strict=False
-        ):
-            if not following or MARKER.fullmatch(unit) or MARKER.fullmatch(following):
+        for prefix, neighbours in zip(accumulate(parts), pairwise([*parts, ""]), strict=True):
+            if prefix == ending or any(map(MARKER.fullmatch, neighbours)):
                 found[prefix] = None
     return tuple(found)

@@ -57,13 +57,14 @@ TOOLS = [
 class _Shape(NamedTuple):
     """The ways in which templates want their messages."""
 
+    has_empty_thought: bool
     has_parts: bool  # content is a list of parts
     has_name_in_id: bool  # as Kimi's, which write the id alone
     has_text_arguments: bool
     no_content: str | None
 
 
-_SHAPES = list(starmap(_Shape, product((False, True), (False, True), (False, True), (None, ""))))
+_SHAPES = list(starmap(_Shape, product(*[(False, True)] * 4, (None, ""))))
 
 
 class Prober:
@@ -83,7 +84,12 @@ class Prober:
                 continue
             if FIRST.name in self.one_call and "None" not in self.one_call:
                 return
-        if len(refusals) == len(_SHAPES) and "tool_calls" in template.source:
+        self._shape = _SHAPES[0]
+        with_prose = self.attempt(prose=PROSE, calls=[FIRST])
+        is_dropped = "tool_calls" not in self.source or (
+            with_prose and FIRST.name not in with_prose
+        )
+        if len(refusals) == len(_SHAPES) and not is_dropped:
             raise refusals[0]
         raise NoToolCallsError("this chat template writes no tool calls")
 
@@ -101,7 +107,7 @@ class Prober:
         """The assistant's turn as the last of a chat."""
         content = self._shape.no_content if prose is None else self._content(prose)
         message: dict[str, Any] = {"role": "assistant", "content": content}
-        if thought:
+        if thought or self._shape.has_empty_thought:
             message |= dict.fromkeys(_THOUGHT_KEYS, thought)
         if calls:
             message["tool_calls"] = [self._call(*each, ids) for each in enumerate(calls)]
@@ -118,7 +124,10 @@ class Prober:
         """A plain turn that another question follows; templates often drop its thinking."""
         answer = {"role": "assistant", "content": self._content(PROSE)}
         again = {"role": "user", "content": self._content("Qz")}
-        return self._render([answer, again], add_generation_prompt=False)
+        try:
+            return self._render([answer, again], add_generation_prompt=False)
+        except TemplateRefusal:
+            return ""
 
     @property
     def end(self) -> str:
