@@ -10,7 +10,7 @@ from support import accepts
 
 import gramask as gm
 from gramask.languages import sql
-from gramask.languages.sql import loading
+from gramask.languages.sql.sources.sqlite import loading
 
 DDL = "-- a shop; really\r\nCREATE TABLE items (name, größe);\r\n"
 
@@ -159,8 +159,8 @@ ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELEC
     ],
 )
 def test_no_query_in_a_schema_is_run(text):
-    catalog, _ = loading.from_text(text, loading.UNTRUSTED_SECONDS)
-    assert catalog.tables["t"].columns == ("i",)
+    database = loading.from_text(text, loading.UNTRUSTED_SECONDS)
+    assert [column.name for column in database.tables[0].columns] == ["i"]
 
 
 def test_a_table_made_from_a_query_has_the_columns_that_sqlite_gives_it():

@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 import os
-import re
 import sqlite3
-from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TypeAlias
 
 import gramask as gm
 from gramask import scope
-from gramask.languages.sql import isolation, loading, names, syntax, wiring
-from gramask.languages.sql.catalog import Catalog, shared
+from gramask.languages.sql import names, sources, syntax, wiring
+from gramask.languages.sql.catalog import Catalog, catalog_of, shared
+from gramask.languages.sql.database import Database
+from gramask.languages.sql.sources import Schema
 from gramask.languages.sql.state import Select
 
 __all__ = ["from_schema", "grammar"]
-
-Schema: TypeAlias = str | Mapping[str, Iterable[str]]
-
-_DDL = re.compile(r"[\n;]|\bcreate\s.*(?:\(|\bas\b)", re.IGNORECASE)
 
 
 def grammar(
@@ -32,22 +27,7 @@ def grammar(
     looks like DDL, so give text that you do not trust to `from_schema`. With `open_names`, any
     identifier is a name.
     """
-    if isinstance(source, sqlite3.Connection):
-        return _grammar(loading.from_connection(source), open_names)
-    if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_path(source)):
-        content = loading.from_file(os.fspath(source))
-        if not isinstance(content, str):
-            return _grammar(content, open_names)
-        source = content
-    if isinstance(source, str):
-        limits = loading.TRUSTED_SECONDS, isolation.TRUSTED_BYTES
-        return _grammar(isolation.from_text(source, *limits), open_names)
-    if isinstance(source, Mapping):
-        return _grammar(loading.from_mapping(source, loading.TRUSTED_UNITS), open_names)
-    raise gm.GrammarError(
-        "the source of a SQL grammar is a sqlite3 connection, a path, DDL text or a mapping of "
-        f"tables to columns, not {type(source).__name__}"
-    )
+    return _grammar(sources.read(source), open_names)
 
 
 def from_schema(schema: Schema, *, open_names: bool = False) -> gm.Grammar:
@@ -55,22 +35,11 @@ def from_schema(schema: Schema, *, open_names: bool = False) -> gm.Grammar:
 
     It opens no file, runs definitions alone, and raises `LimitError` rather than take long.
     """
-    if isinstance(schema, str):
-        limits = loading.UNTRUSTED_SECONDS, isolation.UNTRUSTED_BYTES
-        return _grammar(isolation.from_text(schema, *limits), open_names)
-    if not isinstance(schema, Mapping):
-        raise gm.GrammarError(
-            f"a schema is DDL text or a mapping of tables to columns, not {type(schema).__name__}"
-        )
-    return _grammar(loading.from_mapping(schema, loading.UNTRUSTED_UNITS), open_names)
+    return _grammar(sources.read_untrusted(schema), open_names)
 
 
-def _is_path(text: str) -> bool:
-    return bool(text) and (os.path.isfile(text) or _DDL.search(text[:1000]) is None)
-
-
-def _grammar(loaded: loading.Loaded, open_names: bool) -> gm.Grammar:
-    catalog, warnings = loaded
+def _grammar(database: Database, open_names: bool) -> gm.Grammar:
+    catalog, warnings = catalog_of(database), database.warnings
     if not catalog.tables:
         reasons = "".join(f"; {warning}" for warning in warnings)
         raise gm.GrammarError(f"the schema has no table or view to query{reasons}")

@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from gramask.languages.sql.database import Column, Database, Function
+from gramask.languages.sql.names import fold
 from gramask.scope import memoised
 
 ROWIDS = frozenset({"rowid", "oid", "_rowid_"})
 BOOLEANS = frozenset({"true", "false"})
-MAX_ARGUMENTS = 100
 
 
 class Relation(NamedTuple):
@@ -47,14 +48,6 @@ def derived(names: Iterable[str]) -> Relation:
     return Relation(tuple(columns), frozenset(columns))
 
 
-class Function(NamedTuple):
-    name: str
-    # "aggregate" may be followed by OVER, "window" must be, and "group" must not.
-    kind: Literal["scalar", "aggregate", "group", "window"]
-    min_arguments: int
-    max_arguments: int
-
-
 @dataclass(frozen=True, eq=False)
 class Catalog:
     """Equal by identity, which keeps the environment cheap to hash however large the schema."""
@@ -75,6 +68,29 @@ class Catalog:
     @cached_property
     def table_names(self) -> frozenset[str]:
         return frozenset(self.tables)
+
+
+def catalog_of(database: Database) -> Catalog:
+    def relation(columns: tuple[Column, ...]) -> Relation:
+        shown = tuple(fold(column.name) for column in columns if not column.is_hidden)
+        return Relation(shown, frozenset(fold(column.name) for column in columns))
+
+    qualified: dict[tuple[str, str], Relation] = {}
+    tables: dict[str, Relation] = {}
+    for table in database.tables:
+        indexes = None if table.indexes is None else frozenset(map(fold, table.indexes))
+        made = relation(table.columns)._replace(has_rowid=table.has_rowid, indexes=indexes)
+        qualified[fold(table.schema or ""), fold(table.name)] = made
+        tables.setdefault(fold(table.name), made)
+    functions = {f.name: relation(f.columns) for f in database.table_functions}
+    return Catalog(
+        tables,
+        qualified,
+        {name: each for name, each in functions.items() if name not in tables},
+        database.functions,
+        frozenset(map(fold, database.collations)),
+        database.double_quoted_strings,
+    )
 
 
 @memoised(256)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import gramask as gm
 from gramask import scope
 from gramask.languages.sql import actions, names, resolve
-from gramask.languages.sql.catalog import BOOLEANS, Function
+from gramask.languages.sql.catalog import BOOLEANS
+from gramask.languages.sql.database import Function
 from gramask.languages.sql.parts import rule
 from gramask.languages.sql.state import AGGREGATE, PLAIN, WINDOWED, Select
 
@@ -42,7 +43,7 @@ def call(level: int, select: Select) -> gm.Grammar | None:
 @scope.memoised(64)
 def _calls(functions: frozenset[Function], level: int) -> gm.Grammar | None:
     alike: dict[tuple[str, int, int], list[gm.Grammar]] = {}
-    for name, kind, min_arguments, max_arguments in sorted(functions):
+    for name, kind, min_arguments, max_arguments, _ in sorted(functions):
         alike.setdefault((kind, min_arguments, max_arguments), []).append(names.any_case(name))
     options = [
         gm.sequence(gm.choice(spellings), ending)

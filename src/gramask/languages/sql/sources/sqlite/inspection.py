@@ -7,7 +7,14 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from gramask.languages.sql.catalog import MAX_ARGUMENTS, Catalog, Function, Relation
+from gramask.languages.sql.database import (
+    MAX_ARGUMENTS,
+    Column,
+    Database,
+    Function,
+    Table,
+    TableFunction,
+)
 from gramask.languages.sql.names import fold, is_bare, quote
 
 _WINDOW_ONLY = frozenset(
@@ -20,42 +27,40 @@ _MIN_ARGUMENTS = {"coalesce": 2, "max": 2, "min": 2, "concat": 1, "concat_ws": 2
 _TABLE_FUNCTIONS = ("json_each", "json_tree")
 
 
-def inspect(connection: sqlite3.Connection) -> tuple[Catalog, list[str]]:
-    """The catalog, and a warning for each table or view that SQLite itself cannot query."""
-    warnings = []
-    qualified: dict[tuple[str, str], Relation] = {}
-    meanings: dict[str, Relation | None] = {}
+def inspect(connection: sqlite3.Connection) -> Database:
+    """A table or view that SQLite itself cannot query is left out, with a warning."""
+    tables, warnings = [], []
     schemas = [name for _, name, _ in _rows(connection, "PRAGMA database_list")]
-    for schema in sorted(schemas, key=lambda name: name != "temp"):  # the order of SQLite's search
+    schemas.sort(key=lambda name: name != "temp")  # the order of SQLite's search
+    for schema in schemas:
         listing = f"SELECT name, type FROM {quote(schema)}.sqlite_master"
         for name, kind in _rows(connection, listing):
             if kind not in ("table", "view") or fold(name).startswith("sqlite_"):
                 continue
             try:
-                qualified[fold(schema), fold(name)] = _relation(connection, schema, name, kind)
+                tables.append(_table(connection, schema, name, kind))
             except sqlite3.DatabaseError as error:
                 if str(error) == "interrupted":
                     raise
                 warnings.append(f"the {kind} {name!r} is left out: {error}")
-            meanings.setdefault(fold(name), qualified.get((fold(schema), fold(name))))
-    table_functions = {
-        name: _columns(connection, "main", name)
+    taken = {fold(table.name) for table in tables}
+    table_functions = tuple(
+        TableFunction(name, _columns(connection, "main", name), 1, 2)
         for name in _TABLE_FUNCTIONS
-        if name not in meanings and _prepares(connection, f"SELECT 1 FROM {name}('[]')")
-    }
+        if name not in taken and _prepares(connection, f"SELECT 1 FROM {name}('[]')")
+    )
     collations = [name for _, name in _rows(connection, "PRAGMA collation_list")]
     comparison = "SELECT 'a' < 'b' COLLATE {}"
-    catalog = Catalog(
-        {name: relation for name, relation in meanings.items() if relation is not None},
-        qualified,
-        table_functions,
+    return Database(
+        "sqlite",
+        tuple(tables),
+        tuple(schemas),
         frozenset(_functions(connection)),
-        frozenset(
-            fold(c) for c in collations if _prepares(connection, comparison.format(quote(c)))
-        ),
-        _prepares(connection, 'SELECT 1 = "text"'),
+        table_functions,
+        frozenset(c for c in collations if _prepares(connection, comparison.format(quote(c)))),
+        double_quoted_strings=_prepares(connection, 'SELECT 1 = "text"'),
+        warnings=tuple(warnings),
     )
-    return catalog, warnings
 
 
 def _rows(connection: sqlite3.Connection, statement: str) -> list[Any]:
@@ -80,25 +85,22 @@ def _prepares(connection: sqlite3.Connection, query: str) -> bool:
     return True
 
 
-def _columns(connection: sqlite3.Connection, schema: str, name: str) -> Relation:
+def _columns(connection: sqlite3.Connection, schema: str, name: str) -> tuple[Column, ...]:
     rows = _rows(connection, f"PRAGMA {quote(schema)}.table_xinfo({quote(name)})")
-    shown = tuple(fold(row[1]) for row in rows if row[6] != 1)
-    return Relation(shown, frozenset(fold(row[1]) for row in rows))
+    return tuple(Column(row[1], row[2], is_hidden=row[6] == 1) for row in rows)
 
 
-def _relation(connection: sqlite3.Connection, schema: str, name: str, kind: str) -> Relation:
-    table = f"{quote(schema)}.{quote(name)}"
+def _table(connection: sqlite3.Connection, schema: str, name: str, kind: str) -> Table:
+    qualified = f"{quote(schema)}.{quote(name)}"
     # DISTINCT needs each column's collation.
-    _prepare(connection, f"SELECT DISTINCT * FROM {table}")
-    relation = _columns(connection, schema, name)
+    _prepare(connection, f"SELECT DISTINCT * FROM {qualified}")
+    table = Table(name, _columns(connection, schema, name), schema)
     if kind == "view":
-        return relation
+        return table
     indexes = _rows(connection, f"PRAGMA {quote(schema)}.index_list({quote(name)})")
-    return relation._replace(
-        has_rowid=_prepares(connection, f"SELECT rowid, oid, _rowid_ FROM {table}"),
-        indexes=frozenset(
-            fold(i) for _, i, _, origin, part in indexes if origin == "c" and not part
-        ),
+    return table._replace(
+        has_rowid=_prepares(connection, f"SELECT rowid, oid, _rowid_ FROM {qualified}"),
+        indexes=tuple(i for _, i, _, origin, part in indexes if origin == "c" and not part),
     )
 
 

@@ -7,18 +7,15 @@ import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import gramask as gm
 from gramask._util.redaction import redacted, redacted_quotes
 from gramask._util.text import as_text
-from gramask.languages.sql.catalog import Catalog
-from gramask.languages.sql.inspection import inspect
+from gramask.languages.sql.database import Database
 from gramask.languages.sql.names import fold, quote
-from gramask.languages.sql.sandbox import Sandbox
-
-Loaded = tuple[Catalog, list[str]]
+from gramask.languages.sql.sources.sqlite.inspection import inspect
+from gramask.languages.sql.sources.sqlite.sandbox import Sandbox
 
 # Processor time to read one text. SQLite does not report the work of expanding a view.
 TRUSTED_SECONDS, UNTRUSTED_SECONDS = 120.0, 3.0
@@ -41,14 +38,14 @@ _SKIPPED = frozenset(
 _OWN_TABLE = "object name reserved for internal use"
 
 
-def from_connection(connection: sqlite3.Connection) -> Loaded:
+def from_connection(connection: sqlite3.Connection) -> Database:
     try:
         return inspect(connection)
     except sqlite3.Error as error:
         raise gm.GrammarError(f"cannot read the database's schema: {error}") from error
 
 
-def from_file(name: str) -> Loaded | str:
+def from_file(name: str) -> Database | str:
     """The catalog of a database, which is opened read-only, or the text of a file of DDL."""
     path, data = _read(name)
     if data != _MAGIC:
@@ -79,7 +76,7 @@ def _read(name: str) -> tuple[Path, bytes]:
     raise gm.GrammarError(f"cannot read {redacted(name)}: {reason}")
 
 
-def from_text(text: str, seconds: float) -> Loaded:
+def from_text(text: str, seconds: float) -> Database:
     text = as_text(text, "the DDL")
     with closing(Sandbox(seconds)) as sandbox:
         for offset, statement in _statements(text, sandbox):
@@ -119,20 +116,15 @@ def _is_complete(statement: str) -> bool:
         return True
 
 
-def from_mapping(tables: Mapping[str, Iterable[str]], max_units: int) -> Loaded:
+def from_mapping(tables: Mapping[str, Iterable[str]], max_units: int) -> Database:
     definitions = _definitions(tables, max_units)
     # An empty mapping gets a database too, for SQLite's functions.
     starts = range(0, len(definitions) or 1, _TABLES_PER_DATABASE)
     parts = [_defined(definitions[at : at + _TABLES_PER_DATABASE]) for at in starts]
-    catalogs = [catalog for catalog, _ in parts]
-    merged = {name: table for c in catalogs for name, table in c.tables.items()}
-    catalog = replace(
-        catalogs[0],
-        tables=merged,
-        qualified_tables={key: t for c in catalogs for key, t in c.qualified_tables.items()},
-        table_functions={n: f for n, f in catalogs[0].table_functions.items() if n not in merged},
+    return parts[0]._replace(
+        tables=tuple(table for part in parts for table in part.tables),
+        warnings=tuple(warning for part in parts for warning in part.warnings),
     )
-    return catalog, [warning for _, warnings in parts for warning in warnings]
 
 
 def _definitions(tables: Mapping[str, Iterable[str]], units: int) -> list[tuple[str, str]]:
@@ -157,7 +149,7 @@ def _definitions(tables: Mapping[str, Iterable[str]], units: int) -> list[tuple[
     return list(found.values())
 
 
-def _defined(definitions: list[tuple[str, str]]) -> Loaded:
+def _defined(definitions: list[tuple[str, str]]) -> Database:
     with closing(Sandbox(math.inf)) as sandbox:
         for table, statement in definitions:
             fault = sandbox.define(statement)
@@ -166,7 +158,7 @@ def _defined(definitions: list[tuple[str, str]]) -> Loaded:
         return _catalog(sandbox)
 
 
-def _catalog(sandbox: Sandbox) -> Loaded:
+def _catalog(sandbox: Sandbox) -> Database:
     try:
         return from_connection(sandbox.connection)
     finally:

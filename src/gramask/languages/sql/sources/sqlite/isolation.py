@@ -14,8 +14,9 @@ import sys
 from contextlib import closing
 
 import gramask as gm
-from gramask.languages.sql import loading
-from gramask.languages.sql.sandbox import too_slow
+from gramask.languages.sql.database import Database
+from gramask.languages.sql.sources.sqlite import loading
+from gramask.languages.sql.sources.sqlite.sandbox import too_slow
 
 TRUSTED_BYTES, UNTRUSTED_BYTES = 512 << 20, 256 << 20
 _START_SECONDS = 7.0  # for the interpreter, on a busy machine
@@ -24,7 +25,7 @@ _AS, _QUERY = re.compile(r"(?i)\bas\b"), re.compile("(?i)select|values")
 _CHILD = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _serve; _serve()"
 
 
-def from_text(text: str, seconds: float, max_bytes: int) -> loading.Loaded:
+def from_text(text: str, seconds: float, max_bytes: int) -> Database:
     if not (_AS.search(text) and _QUERY.search(text)):
         return loading.from_text(text, seconds)
     try:
@@ -39,7 +40,7 @@ def from_text(text: str, seconds: float, max_bytes: int) -> loading.Loaded:
         raise too_slow(seconds) from None
     except (subprocess.CalledProcessError, OSError) as error:
         raise gm.LimitError("the process that reads a schema's views failed") from error
-    answer: loading.Loaded | gm.GramaskError = pickle.loads(child.stdout)
+    answer: Database | gm.GramaskError = pickle.loads(child.stdout)
     if isinstance(answer, gm.GramaskError):
         raise answer
     return answer
@@ -49,7 +50,7 @@ def _serve() -> None:
     text, seconds, max_bytes = pickle.load(sys.stdin.buffer)
     with closing(sqlite3.connect(":memory:")) as connection:
         connection.execute(f"PRAGMA hard_heap_limit = {max_bytes}")  # for the whole process
-    answer: loading.Loaded | gm.GramaskError
+    answer: Database | gm.GramaskError
     try:
         answer = loading.from_text(text, seconds)
     except gm.GramaskError as error:

@@ -1,0 +1,1 @@
+"""Reads a schema through SQLite itself."""
