@@ -23,13 +23,16 @@ _ADDED = {"vllm": [], "sglang": ["dill", "ninja"]}
 _ADDED_ALONE = {"vllm": [], "sglang": ["torchvision==0.28.*"]}
 
 
+def home() -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    return Path(os.environ.get("GRAMASK_SERVERS", cache / "gramask-servers"))
+
+
 def environment(release: str) -> Path:
     """The virtual environment of one of `RELEASES`, made on first use."""
     server, _, version = release.partition("-")
     version = version or VERSIONS[server]
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-    home = Path(os.environ.get("GRAMASK_SERVERS", cache / "gramask-servers"))
-    venv = home / f"{server}-{version}"
+    venv = home() / f"{server}-{version}"
     if not (venv / "installed").exists():
         _install(server, version, venv)
         (venv / "installed").touch()
