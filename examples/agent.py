@@ -4,12 +4,10 @@ A model this small may pick the wrong tool, but each call that it makes can be r
 """
 
 import datetime
-import json
 import sys
 from typing import Literal
 
 import gramask as gm
-from gramask.tools import describe_tools
 
 STOCK = {"apples": 12, "pears": 0, "plums": 7}
 
@@ -30,39 +28,29 @@ def count_stock(fruit: Literal["apples", "pears", "plums"]) -> int:
 
 
 TOOLS = [multiply, weekday, count_stock]
-FORMAT = "llama_function_tag"
-MAX_STEPS = 3
 
-# SmolLM2's chat template drops `tools=`, so the prompt lists them and shows one in use.
+# SmolLM2 was not trained on tools, so it is shown one in use.
+SHOWN = gm.ToolCall("multiply", {"a": 3, "b": 5})
 OPENING = [
-    {"role": "system", "content": describe_tools(TOOLS, FORMAT)},
     {"role": "user", "content": "What is 3 times 5?"},
-    {"role": "assistant", "content": '<function=multiply>{"a": 3, "b": 5}</function>'},
-    {"role": "user", "content": "The result is 15."},
+    gm.Reply(calls=(SHOWN,)).message(),
+    SHOWN.message(15),
     {"role": "assistant", "content": "3 times 5 is 15."},
 ]
 
 
 def answer(llm: gm.Model, question: str) -> str:
     messages = [*OPENING, {"role": "user", "content": question}]
-    for step in range(MAX_STEPS):
-        # First a call, then whatever the model likes, and at last an answer.
-        choice = "required" if step == 0 else "none" if step == MAX_STEPS - 1 else "auto"
-        grammar = gm.tools(TOOLS, FORMAT, tool_choice=choice, parallel_tool_calls=False)
-        result = llm.generate(messages, grammar, max_tokens=60)
-        if result.finish_reason == "length":
-            return f"{result.text}... ({result.error})"
-        if not result.value.calls:
+    for choice in ("required", "auto", "none"):  # a call, then what the model likes, then an answer
+        reply = llm.reply(messages, TOOLS, tool_choice=choice, parallel_tool_calls=False)
+        if not reply.calls:
             break
-        (call,) = result.value.calls
-        if call.is_safe:
-            outcome = f"The result is {call.run()}."
-        else:
-            outcome = f"The call failed: {call.problem}."
-        print(f"  {call.name}({json.dumps(call.arguments)}): {outcome}")
-        messages.append({"role": "assistant", "content": result.text})
-        messages.append({"role": "user", "content": outcome})
-    return result.value.content
+        messages.append(reply.message())
+        for call in reply.calls:
+            result = call.run() if call.is_safe else call.problem
+            print(f"  {call.name}({call.arguments}): {result}")
+            messages.append(call.message(result))
+    return reply.content
 
 
 if __name__ == "__main__":

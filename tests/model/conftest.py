@@ -46,6 +46,16 @@ def tiny(make_tiny):
 
 
 @pytest.fixture
+def with_template(tiny):
+    def set_template(template):
+        tiny.tokenizer = copy.copy(tiny.tokenizer)
+        tiny.tokenizer.chat_template = template
+        return tiny
+
+    return set_template
+
+
+@pytest.fixture
 def reciting(tiny, monkeypatch):
     """Makes the tiny model go on with a text, in the longest tokens it may, and then stop."""
     vocabulary, real = tiny.engine.vocabulary, Sampling.choose

@@ -270,3 +270,21 @@ def test_a_record_keeps_the_digits_of_its_input_and_its_calls(run, tmp_path):
         assert run(*command, "--prompts", "in.jsonl", "-o", "out.jsonl", "--resume")[0] == 0
         (line,) = (tmp_path / "out.jsonl").read_text().splitlines()
         assert f'"input": {given}' in line and f'"arguments": {{"x": {number}}}' in line
+
+
+def test_tool_calls_take_the_format_and_the_thinking_of_the_template(
+    run, with_template, reciting, tmp_path
+):
+    turns = "{% for m in messages %}<|im_start|>{{ m.content }}{% for c in m.tool_calls or [] %}"
+    call = "<run>{{ c.function.name }}:{{ c.function.arguments | tojson }}</run>"
+    end = "{% endfor %}<|im_end|>{% endfor %}{{ '<|im_start|><think>' if add_generation_prompt }}"
+    with_template(turns + call + end)
+    reciting("Hm</think><run>wait:{}</run>")
+    (tmp_path / "tools.json").write_text('[{"name": "wait"}]')
+    (tmp_path / "in.txt").write_text("a")
+    command = ["--tools", "tools.json", "--one-call"]
+    assert run(*command, "-p", "a", "--trace", "page")[:2] == (0, "Hm</think><run>wait:{}</run>\n")
+    value = records(run(*command, "--prompts", "in.txt")[1])[0]["value"]
+    assert (value["reasoning"], value["calls"][0]["name"]) == ("Hm", "wait")
+    with_template(turns + call.replace("tojson", "tojson | reverse") + end)
+    assert "pass --tool-format" in run(*command, "-p", "a")[2]

@@ -135,17 +135,12 @@ def test_healing_keeps_the_grammar_and_the_budget(tiny, seed):
         assert result.finish_reason != "length"
 
 
-def with_template(llm, template):
-    llm.tokenizer = copy.copy(llm.tokenizer)
-    llm.tokenizer.chat_template = template
-    return llm
-
-
 def wait(seconds: int):
     """Do nothing."""
 
 
 MESSAGES = "{% for m in messages %}[{{ m.role }}]{{ m.content }}{% endfor %}"
+LISTING = "{% for t in tools or [] %}{{ t.function.name }}{% endfor %}"
 NO_SYSTEM = "{% if messages[0].role == 'system' %}{{ raise_exception('no') }}{% endif %}"
 
 
@@ -154,19 +149,20 @@ NO_SYSTEM = "{% if messages[0].role == 'system' %}{{ raise_exception('no') }}{% 
     [
         (MESSAGES, "[system]You can call these tools:\n- wait(seconds: integer): Do nothing."),
         (NO_SYSTEM + MESSAGES, "[user]Hi\n\nYou can call these tools:"),
-        ("{% for t in tools or [] %}{{ t.function.name }}{% endfor %}" + MESSAGES, "wait[user]Hi"),
+        (LISTING + MESSAGES, "[system]You can call these tools:"),
+        (LISTING + "{{ '<tool_call>' if tools }}" + MESSAGES, "wait<tool_call>[user]Hi"),
     ],
 )
-def test_tools_reach_the_model_whatever_its_template(tiny, template, start):
-    llm, grammar = with_template(tiny, template), gm.tools([wait])
+def test_tools_reach_the_model_whatever_its_template(with_template, template, start):
+    llm, grammar = with_template(template), gm.tools([wait])
     prompt = llm.generate("Hi", grammar, max_tokens=1).prompt
     assert prompt.startswith(start)
     assert prompt.count("wait") == 1
     assert llm.generate("Hi", grammar, max_tokens=1, instructions=False).prompt == "[user]Hi"
 
 
-def test_instructions_are_added_once_and_give_way(tiny):
-    llm, grammar = with_template(tiny, MESSAGES), gm.choice(["yes", "no"])
+def test_instructions_are_added_once_and_give_way(with_template):
+    llm, grammar = with_template(MESSAGES), gm.choice(["yes", "no"])
     note = grammar.instructions()
     messages = [{"role": "user", "content": "Hi"}]
     assert llm.generate(messages, grammar).prompt == f"[user]Hi\n\n{note}"
@@ -178,28 +174,3 @@ def test_instructions_are_added_once_and_give_way(tiny):
     llm._config = copy.copy(llm._config)
     llm._config.max_position_embeddings = 10
     assert llm.generate("Hi", grammar).prompt == "[user]Hi"
-
-
-@pytest.mark.parametrize(
-    ("call", "opening"),
-    [
-        ('<tool_call>\n{"name": "NAME", "arguments": ARGS}\n</tool_call>', "<tool_call>"),
-        ('{"name": "NAME", "parameters": ARGS}', '{"name": "NAME", "parameters"'),
-        ("[TOOL_CALLS]NAME[ARGS]ARGS", "[TOOL_CALLS]NAME"),
-    ],
-)
-def test_call_tools_takes_the_format_of_the_template(tiny, call, opening):
-    written = call.replace("NAME", "{{ c.function.name }}")
-    written = "{{ c.function.arguments | tojson }}".join(written.rsplit("ARGS", 1))
-    calls = "{% for c in messages[-1].tool_calls or [] %}" + written + "{% endfor %}"
-    results = []
-    (made,) = with_template(tiny, MESSAGES + calls).call_tools(
-        "Hi",
-        [wait],
-        tool_choice="wait",
-        max_tokens=50,
-        close=True,
-        on_result=lambda _, r: results.append(r),
-    )
-    assert made.name == "wait"
-    assert opening in results[0].prompt

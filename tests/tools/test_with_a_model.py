@@ -20,8 +20,9 @@ def llm():
 
 
 def test_the_example_agent_runs_a_function(llm, capsys):
-    runpy.run_path(str(EXAMPLES / "agent.py"))["answer"](llm, "What is 127 times 49?")
-    assert 'multiply({"a": 127, "b": 49}): The result is 6223.' in capsys.readouterr().out
+    answer = runpy.run_path(str(EXAMPLES / "agent.py"))["answer"](llm, "What is 127 times 49?")
+    assert "multiply({'a': 127, 'b': 49}): 6223" in capsys.readouterr().out
+    assert "6223" in answer
 
 
 def test_a_call_that_the_budget_closed_is_unsafe(llm):

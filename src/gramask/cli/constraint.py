@@ -64,7 +64,7 @@ class Constraint:
     indent: Annotated[int | None, _json("One value a line, indented this much.")] = None
     max_whitespace: Annotated[int | None, _json("The longest run of white space.")] = None
     max_digits: Annotated[int | None, _json("The most digits on each side of a point.")] = None
-    tool_format: Annotated[str | None, _tools("How calls are written; hermes by default.")] = None
+    tool_format: Annotated[str | None, _tools("By default the model's, or else hermes.")] = None
     tool_choice: Annotated[str | None, _tools("auto, required, none or a tool's name.")] = None
     one_call: Annotated[bool, _tools("End the reply after its first call.", "--one-call")] = False
     reasoning: Annotated[bool | None, _tools("Begin with thinking; else the model decides.")] = None
@@ -78,11 +78,11 @@ class Constraint:
     args: Annotated[Path | None, _template("Arguments in JSON or YAML.", "--args", "FILE")] = None
     for_generation: bool = True  # only `check` has an option for it
 
-    def build(self, warn: bool = True) -> gm.Grammar:
-        """The grammar. With `warn`, its warnings are printed."""
+    def build(self, warn: bool = True, **options: Any) -> gm.Grammar:
+        """The grammar, with further options for its front end. `warn` prints its warnings."""
         name, make = self._maker
         with self._named_errors():
-            grammar = make()
+            grammar = make(**options)
         for warning in grammar.warnings if warn else ():
             say("warning", f"{name}: {warning}")
         return grammar

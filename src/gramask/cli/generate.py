@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,10 +17,12 @@ from gramask.cli.constraint import Constraint, takes_constraint
 from gramask.cli.overwriting import Input, files_of, refuse_overwriting, refuse_standard_output
 from gramask.cli.trace import is_trace, trace_page
 from gramask.errors import UsageError
+from gramask.grammar import Grammar
 from gramask.io.files import read_source
 from gramask.model import Model, Result, load
 from gramask.model.local import DEFAULT_BATCH_SIZE, DEFAULT_MAX_TOKENS
 from gramask.model.prompts import Prompt
+from gramask.model.replies import ToolConstraint
 from gramask.saved import Unsaved
 
 
@@ -86,7 +88,9 @@ def generate(
         refuse_overwriting("--output", output, inputs, is_earlier_output=True)
     if trace is not None:
         _check_page(trace, inputs)
-    grammar = constraint.build()  # before the slow part
+    # Before the slow part, though the format of tool calls may have to wait for the model.
+    awaits_format = constraint.tools is not None and constraint.tool_format is None
+    grammar = constraint.build(warn=not awaits_format)
     if isinstance(grammar.reader, Unsaved):  # saved from a Python type, so its value is its text
         grammar = replace(grammar, reader=None)
     options: dict[str, Any] = {
@@ -102,6 +106,14 @@ def generate(
     }
     llm = cache(lambda: _load(model, device, constraint))
 
+    @cache
+    def for_model(adapt: Callable[[Grammar], Grammar] = lambda g: g) -> Grammar | ToolConstraint:
+        if constraint.tools is None:
+            return adapt(grammar)
+        form = constraint.tool_format or llm().chat_template.tool_format("--tool-format")
+        make = partial(constraint.build, model=form)
+        return ToolConstraint(lambda **end: adapt(make(warn=awaits_format and not end, **end)))
+
     if prompts is not None:
         from gramask.cli.answer_file import AnswerFile
         from gramask.cli.answering import answer_all
@@ -113,7 +125,7 @@ def generate(
         def ask(questions: list[Question], on_result: Callable[[int, Result], None]) -> None:
             llm().generate(
                 [_with_system(each.prompt, system) for each in questions],
-                keeping_digits(grammar),
+                for_model(keeping_digits),
                 seed=None if seed is None else [seed + each.line - 1 for each in questions],
                 on_result=on_result,
                 batch_size=batch_size,
@@ -131,11 +143,13 @@ def generate(
     question = read_source(prompt_file).rstrip("\n") if prompt_file else prompt or ""
     asked = _with_system(question, system)
     result: Result = llm().generate(
-        asked, grammar, seed=seed, on_text=_write, trace=trace is not None, **options
+        asked, for_model(), seed=seed, on_text=_write, trace=trace is not None, **options
     )
     if not result.text.endswith("\n"):
         _write("\n")
     if trace is not None:
+        if isinstance(tools := for_model(), ToolConstraint):
+            grammar = tools.after(result.prompt)
         _save_page(trace, trace_page(model, grammar, llm().engine.vocabulary, result))
     if result.finish_reason != "stop":
         if result.finish_reason == "length":
@@ -162,7 +176,9 @@ def _with_system(prompt: Prompt, system: str | None) -> Prompt:
     """Messages that begin with a system message keep their own."""
     if system is None:
         return prompt
-    messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
+    messages: Sequence[Any] = (
+        [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
+    )
     if messages[0]["role"] == "system":
         return messages
     return [{"role": "system", "content": system}, *messages]

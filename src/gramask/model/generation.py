@@ -12,7 +12,9 @@ from gramask.grammar import Grammar
 from gramask.model.decoding import decode
 from gramask.model.healing import TokenHealer
 from gramask.model.progress import progress_bar
-from gramask.model.prompts import Encoded, Prompt, Prompter, as_batch, for_each
+from gramask.model.prompter import Prompter
+from gramask.model.prompts import Encoded, Prompt, as_batch, for_each
+from gramask.model.replies import ToolConstraint
 from gramask.model.result import Result
 from gramask.model.row import Row
 from gramask.model.runner import Runner
@@ -59,7 +61,8 @@ class Generation:
         self._engine, self._healer, self._prompter = engine, healer, prompter
         self._options, self._runner = options, Runner(model)
         prompts, self.is_batch = as_batch(prompt)
-        self.grammars = _grammars(constraint, len(prompts))
+        tools = constraint if isinstance(constraint, ToolConstraint) else None
+        self.grammars = _grammars(tools.grammar if tools else constraint, len(prompts))
         _require_count("max_tokens", options.max_tokens)
         _require_count("batch_size", options.batch_size)
         penalty = options.repetition_penalty
@@ -76,9 +79,13 @@ class Generation:
                 self.grammars[index].describer,
                 chat=options.chat,
                 instructions=options.instructions,
+                grammar=self.grammars[index],
+                is_left_open=tools is not None,
             )
 
         self._encoded = for_each(encode, range(len(prompts)), self.is_batch)
+        if tools:
+            self.grammars = [tools.after(each.text) for each in self._encoded]
         self.results: dict[int, Result] = {}
 
     def finish(self) -> Result | list[Result]:

@@ -2,29 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, overload
 
-from gramask.errors import TruncatedOutputError, UsageError
-from gramask.grammar import Grammar
+from gramask.errors import UsageError
+from gramask.model.chat import Chat
 from gramask.model.healing import TokenHealer
 from gramask.model.progress import progress_bar
+from gramask.model.prompter import Prompter
 from gramask.model.prompts import (
     PLACEHOLDER,
     Encoded,
     Messages,
     Prompt,
-    Prompter,
     as_batch,
     filled,
     for_each,
 )
-from gramask.model.result import Classification, Result, TruncatedResult
+from gramask.model.replies import ToolConstraint, reply_of, require_whole
+from gramask.model.result import Classification, Result
 from gramask.model.stream import Stream
-from gramask.model.tool_formats import format_of
 from gramask.runtime.engine import Engine
-from gramask.tools import Reply, ToolCall, ToolFormat, mark_cut_short
+from gramask.tools import Reply, ToolCall, ToolFormat
 from gramask.tools import tools as tool_grammar
 from gramask.vocabulary import Vocabulary
 
@@ -56,6 +56,7 @@ class Model:
             )
         )
         self._healer = TokenHealer(self.engine)
+        self._last_chat = Chat(tokenizer)
 
     @overload
     def generate(self, prompt: str | Messages, constraint: Any, **options: Any) -> Result: ...
@@ -134,7 +135,7 @@ class Model:
         from gramask.model.partial import PartialJson
 
         def follow(piece: str) -> None:
-            partial.add(piece)
+            values.add(piece)
             if on_text is not None:
                 on_text(piece)
 
@@ -142,8 +143,8 @@ class Model:
         generation = self._generation(prompt, constraint, on_text=follow, **options)
         if generation.is_batch:
             raise UsageError("stream answers one prompt; for a batch, pass on_text to generate")
-        partial = PartialJson(generation.grammars[0])
-        return Stream(generation, partial)
+        values = PartialJson(generation.grammars[0])
+        return Stream(generation, values)
 
     @overload
     def reply(self, prompt: str | Messages, tools: Any, **options: Any) -> Reply: ...
@@ -163,19 +164,15 @@ class Model:
         are those of `gm.tools` and of `generate`. Nothing is run: see `ToolCall.run`. Unless
         `close` is given, a reply that is cut off raises `TruncatedOutputError`, once all are done.
         """
+        tools = list(tools) if isinstance(tools, Iterator) else tools  # it is read for each prompt
         own = {name: options.pop(name) for name in _TOOL_OPTIONS if name in options}
-        grammar = tool_grammar(tools, model or format_of(self._prompter), **own)
-        generation = self._generation(prompt, grammar, **options)
+        make = partial(tool_grammar, tools, model or self.chat_template.tool_format(), **own)
+        generation = self._generation(prompt, ToolConstraint(make), **options)
         answer = generation.finish()
-
-        def read(result: Result, grammar: Grammar) -> Reply:
-            reply: Reply = result.value or mark_cut_short(grammar.parse(result.text))
-            return reply
-
         if not isinstance(answer, list):
-            return read(answer, generation.grammars[0])
-        _require_whole(answer)
-        return list(map(read, answer, generation.grammars))
+            return reply_of(answer, generation.grammars[0])
+        require_whole(answer)
+        return list(map(reply_of, answer, generation.grammars))
 
     @overload
     def call_tools(self, prompt: str | Messages, tools: Any, **options: Any) -> list[ToolCall]: ...
@@ -237,7 +234,7 @@ class Model:
 
         def encode(index: int, is_empty: bool = False) -> Encoded:
             asked = filled(prompt, texts[index], is_empty)
-            ids, is_chat = prompter.encode(
+            ids, is_chat, _ = prompter.encode(
                 asked, known.describer, chat=chat, instructions=instructions
             )
             begun = self.engine.vocabulary.encode(cue.encode(), ids) if is_chat else []
@@ -269,22 +266,22 @@ class Model:
         )
 
     @property
+    def chat_template(self) -> Chat:
+        """What is known of the tokenizer's template, which a user may replace at any time."""
+        current = Chat(self.tokenizer)
+        if (self._last_chat.tokenizer, self._last_chat.template) != (
+            current.tokenizer,
+            current.template,
+        ):
+            self._last_chat = current
+        return self._last_chat
+
+    @property
     def _prompter(self) -> Prompter:
-        return Prompter(self.tokenizer, getattr(self._config, "max_position_embeddings", None))
+        return Prompter(self.chat_template, getattr(self._config, "max_position_embeddings", None))
 
     @cached_property
     def _scorer(self) -> Scorer:
         from gramask.model.labels import Scorer
 
         return Scorer(self.engine.vocabulary)
-
-
-def _require_whole(results: Sequence[Result]) -> None:
-    if cut := [index for index, each in enumerate(results) if isinstance(each, TruncatedResult)]:
-        first = results[cut[0]]
-        raise TruncatedOutputError(
-            f"prompt {cut[0]}: {first.error} ({len(cut)} of {len(results)} replies were cut off; "
-            "this error's `results` has them all)",
-            first.text,
-            results,
-        )

@@ -11,7 +11,7 @@ from gramask.errors import UsageError
 from gramask.grammar import Grammar
 from gramask.schema.pydantic.reader import TypeReader
 from gramask.tools.matching import advance, start
-from gramask.tools.reasoning import ReasoningReader
+from gramask.tools.reasoning import ReasoningReader, Thinking
 
 _NUMBER = frozenset("0123456789+-.eE")
 _PROSE = ' ¿"'  # ends a string of free text, but no option, date, address or the like
@@ -25,9 +25,10 @@ class PartialJson:
     """
 
     def __init__(self, grammar: Grammar) -> None:
-        reader, self._thinking = grammar.reader, None
+        reader = grammar.reader
+        self._thinking: Thinking | None = None
         if isinstance(reader, ReasoningReader):
-            reader, self._thinking = reader.inner, reader.thinking
+            self._thinking, reader = reader.thinking, reader.inner
         if reader is not json.loads and not isinstance(reader, TypeReader):
             raise UsageError(
                 "stream takes a JSON Schema or a Python type; for the text of another grammar, "

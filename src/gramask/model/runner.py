@@ -10,6 +10,8 @@ from typing import Any
 import torch
 from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
 
+from gramask.model.prompts import common_length
+
 _MIN_SHARED = 8  # a shorter prefix is not worth a pass of its own
 _MIN_FILLED = 0.6  # on a CPU, padding costs as much as text
 _CACHE_NAMES = ("cache", "past_key_values", "cache_params", "state")
@@ -50,7 +52,7 @@ class Runner:
         shared = 0
         if self._skips_padding and (len(rows) > 1 or self._stem[0]):
             unscored = min(len(row) - count for row, count in zip(rows, counts, strict=True))
-            shared = min(_common_length(rows), unscored)
+            shared = min(common_length(rows), unscored)
         if shared >= _MIN_SHARED:
             cache = self._cache_of(rows[0][:shared])
             cache.batch_repeat_interleave(len(rows))
@@ -112,7 +114,7 @@ class Runner:
     def _cache_of(self, prefix: Tokens) -> Any:
         """A cache of one row, built on as much of the last prefix as agrees with this one."""
         known, cache = self._stem
-        agreed = _common_length([known, prefix])
+        agreed = common_length([known, prefix])
         if 0 < agreed < len(known):
             cache.crop(agreed - len(known))
         if agreed < len(prefix):
@@ -123,8 +125,3 @@ class Runner:
         twin = copy.copy(cache)  # these layers replace their tensors, and never write into them
         twin.layers = [copy.copy(layer) for layer in cache.layers]
         return twin
-
-
-def _common_length(rows: Sequence[Tokens]) -> int:
-    columns = enumerate(zip(*rows, strict=False))
-    return next((at for at, column in columns if len(set(column)) > 1), min(map(len, rows)))
