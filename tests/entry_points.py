@@ -18,7 +18,7 @@ def library(schema):
 
 
 def server(schema):
-    return str, _SERVER._grammar("json", json.dumps(schema))
+    return str, _SERVER.cursor("json", json.dumps(schema)).grammar
 
 
 def tag(schema):

@@ -26,6 +26,8 @@ def fake_host(monkeypatch):
     for name in sys.modules.keys() - known:  # these subclass the fakes
         if name.startswith(("gramask.integrations.vllm.", "gramask.integrations.sglang.")):
             del sys.modules[name]
+            parent, _, child = name.rpartition(".")
+            delattr(sys.modules[parent], child)
 
 
 @pytest.fixture(scope="session")

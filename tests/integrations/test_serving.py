@@ -1,16 +1,26 @@
 """What the servers' backends share."""
 
+import gc
 import json
 import sqlite3
 import subprocess
 import sys
+import weakref
 from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import gramask as gm
-from gramask.integrations.serving import Compiler, Settings, fill_batch
+from gramask._util import tenancy
+from gramask.integrations.serving import (
+    Compiler,
+    Settings,
+    fill_batch,
+    message_for,
+    read_vocabulary,
+)
 from gramask.scope.nodes import slot
 
 STOP, CALL, OTHER = 256, 257, 258
@@ -19,6 +29,7 @@ TOKENS[4] = b""
 VOCAB = gm.Vocabulary(TOKENS, eos_ids=[STOP], special_ids=[CALL, OTHER])
 COMPILER = Compiler(VOCAB, Settings())
 LET = '%gramask 1\nroot ::= "print " @ref(var)\n'
+TEMPLATE = gm.Template("root ::= word")
 BROKEN = gm.regex("a") + slot(lambda _: 1 / 0, like=gm.regex("b"))
 
 
@@ -207,6 +218,131 @@ def test_a_request_names_no_file_module_or_command(tmp_path):
 def test_bad_requests(kind, source, message):
     with pytest.raises(gm.GrammarError, match=message):
         COMPILER.cursor(kind, source)
+
+
+def named(**request):
+    return {"type": "grammar", "syntax": "lark", "grammar": json.dumps(request)}
+
+
+def test_a_named_grammar_in_a_tag_and_beside_a_tool():
+    sql = named(language="sql", environment={"t": ["a"]})
+    answer = {"begin": "<other>", "content": sql, "end": ["!", ""]}
+    arguments = {"type": "json_schema", "json_schema": {"const": named(language="absent")}}
+    tag = {"type": "or", "elements": [answer, {"begin": "<call>", "content": arguments, "end": ""}]}
+    assert takes("structural_tag", tag, [OTHER, *b"SELECT a FROM t!"])
+    assert not takes("structural_tag", tag, [OTHER, *b"SELECT b FROM t!"])
+    assert takes("structural_tag", tag, "<call>" + json.dumps(named(language="absent")))
+    many = [named(language="sql", environment={"t": [f"a{i}"]}) for i in range(9)]
+    for elements, message in [([named(language="git")], "unknown language"), (many, "at most 8")]:
+        with pytest.raises(gm.GrammarError, match=message):
+            takes("structural_tag", {"type": "or", "elements": elements}, "")
+
+
+def test_a_tag_s_name_means_what_its_own_server_registered(tmp_path):
+    tag = {"begin": "<", "content": named(language="word"), "end": ">"}
+    calls = {"type": "triggered_tags", "triggers": ["<"], "tags": [tag]}
+    for word in "ab":
+        (tmp_path / "word.ebnf").write_text(f'root ::= "{word}"')
+        assert takes("structural_tag", calls, f"<{word}>", serving(tmp_path))
+
+
+def test_lenient_parts_that_pass_a_limit_are_left_open():
+    compiler = Compiler(VOCAB, Settings(limits=gm.Limits(nesting=5)))
+    deep = {"type": "object"}
+    for _ in range(8):
+        deep = {"type": "object", "properties": {"a": deep}, "x-gramask-lenient": True}
+    schema = {"prefixItems": [{"type": "null"}, deep]}
+    assert takes("json", schema, '[null, {"b": 1}]', compiler)
+    assert not takes("json", schema, "[1, {}]", compiler)
+
+
+def test_only_equal_salts_share_caches():
+    compiler = serving()
+    costs = []
+    for salt in ["a", "a", "b", None, "b"]:
+        compiler.cursor("json", '{"type": "array"}', salt=salt).fill(gm.allocate_mask(1, 259), 0)
+        changes = compiler.report()["changes"]
+        assert changes["masks"] == 1 and changes["mask_seconds"] > 0
+        costs.append((changes["grammar_cache_hits"], changes["mask_cache_misses"] > 0))
+    assert costs == [(0, True), (1, False), (0, True), (0, True), (1, False)]
+
+
+@pytest.mark.parametrize("are_live", [False, True])
+def test_any_number_of_salts_keep_to_one_budget(are_live):
+    budget, mask = 1 << 20, gm.allocate_mask(1, VOCAB.size)
+    compiler = Compiler(VOCAB, Settings(limits=gm.Limits(cache_bytes=budget)))
+    cursors, tenants = [], weakref.WeakSet()
+    for salt in range(60):
+        words = [f"{salt}-{number}" for number in range(100)]
+        cursor = compiler.cursor("json", json.dumps({"enum": words}), salt=salt)
+        assert cursor.accept(f'"{salt}-99'.encode())
+        tenants.add(cursor.tenant)
+        cursors += [cursor] * are_live
+        assert compiler.statistics.cache_bytes <= budget
+    kept = [tenant for tenant in tenants if len(tenant.grammars)]
+    assert len(kept) == compiler.statistics.tenants < 8
+    assert len(tenants) == (60 if are_live else len(kept))
+    assert compiler.statistics.cache_evictions == 60 - len(kept)
+    for cursor in cursors:
+        cursor.fill(mask, 0)
+        assert allowed(mask[0]) == [ord('"')]
+
+
+def test_masks_count_against_the_budget_while_requests_run():
+    budget, mask = 1 << 20, gm.allocate_mask(1, VOCAB.size)
+    compiler = Compiler(VOCAB, Settings(limits=gm.Limits(cache_bytes=budget)))
+    cursors = [compiler.cursor("regex", "[ab]*a[ab]{20}", salt=salt) for salt in range(4)]
+    assert not compiler.statistics.cache_evictions
+    for byte in np.random.default_rng(0).choice([*b"ab"], 640).tolist():
+        for cursor in cursors:
+            assert cursor.accept([byte])
+            cursor.fill(mask, 0)
+    assert compiler.statistics.cache_evictions
+    assert sum(cursor.tenant.engine.stats().bytes for cursor in cursors) < 1.5 * budget
+
+
+def test_a_tenant_that_has_matched_text_is_freed():
+    with COMPILER.engine.tenant():
+        assert gm.regex("a").accepts("a")
+        tables = weakref.ref(tenancy.current())
+    gc.collect()
+    assert tables() is None
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "ending"),
+    [
+        ("json", '{"pattern": "(.)\\\\1"}', "\nremove this keyword"),
+        ("json", '{"$ref": "other.json"}', "remove this keyword"),
+        ("json", "person.json", "is not a schema in JSON or YAML"),
+        ("json", '[{"type": "function", "function": {"name": "f"}}]', "send it in `tools`"),
+        ("json", '{"x-guidance": {"style": "xml"}}', "other styles, use a structural tag"),
+        ("json", '{"items":' * 300 + "{}" + "}" * 300, "flatten it"),
+        ("grammar", '{"template": "t", "arguments": {"word": [1.5]}}', "not float 1.5"),
+    ],
+)
+def test_a_client_is_advised_only_what_it_can_do(kind, source, ending):
+    with pytest.raises(gm.GramaskError) as caught:
+        serving(f"t=python:{__name__}:TEMPLATE").cursor(kind, source)
+    message = message_for(caught.value)
+    assert message.endswith(ending)
+    assert not any(word in message for word in ["=", "gm.", "limit", "registry", "Grammar"])
+
+
+@pytest.mark.parametrize("hook", ["init_xgrammar", "xgrammar_tokenizer_info"])
+def test_a_tokenizer_that_describes_itself_only_to_xgrammar(hook):
+    import xgrammar
+
+    spellings = [b"a", b"\xff", b"</s>", b"\xff3", b"<|xg_special_token_0|>", b"<pad>"]
+    info = xgrammar.TokenizerInfo(spellings, vocab_size=8, stop_token_ids=[2])
+    answer = (lambda: (info, None)) if hook == "init_xgrammar" else lambda _size: info
+    tokenizer = SimpleNamespace(all_special_ids=[5], convert_ids_to_tokens=lambda _: ["<ctrl>"])
+    with pytest.raises(gm.VocabularyError):
+        read_vocabulary(tokenizer, 8)
+    setattr(tokenizer, hook, answer)
+    vocabulary = read_vocabulary(tokenizer, 8, eos_ids=[5])
+    assert vocabulary.tokens == (b"a", b"\xff", b"</s>", b"<ctrl>", b"", b"<pad>", b"", b"")
+    assert (vocabulary.eos_ids, vocabulary.special_ids) == ((2, 5), {2, 3, 5})
 
 
 def test_bad_registrations(tmp_path):

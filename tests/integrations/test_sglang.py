@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 from unittest import mock
@@ -31,7 +32,23 @@ class GrammarBase:
 
 
 class BackendBase:
-    def __init__(self, cache_limit_bytes=None): ...
+    def __init__(self, cache_limit_bytes=None):
+        self.cache, self.executor = {}, ThreadPoolExecutor(1)
+
+    def get_request_grammar_key(self, key, *, input_ids):
+        return key
+
+    def get_cached_or_future_value(self, key, require_reasoning):
+        if key in self.cache:
+            return self.cache[key], True
+        return self.executor.submit(self._init_value_dispatch, key, require_reasoning), False
+
+    def set_cache(self, key, value):
+        self.cache[key] = value
+
+    def _init_value_dispatch(self, key, require_reasoning):
+        return getattr(self, f"dispatch_{key[0]}")(key[1])
+
     def dispatch_json(self, key_string): ...
     def compile_framed_grammar(self, grammar, frame): ...
     def set_token_filter(self, vocab_mask, token_ids, batch_idx, is_allowed, reset_vocab_mask): ...
@@ -60,17 +77,38 @@ class Reasoner:
     cache_limit_bytes: int = 0
 
 
+@dataclass
+class Request:
+    key: tuple
+    salt: str | None
+
+    def _plain_cache_salt(self):
+        return self.salt
+
+
 @pytest.fixture
 def sglang(fake_host, tokenizer):
     class Context:
         def config_leaf(self, name):
             return "gramask"
 
+    @dataclass
+    class Manager:
+        backend: object
+
+        def process_req_with_grammar(self, req):
+            key = self.backend.get_request_grammar_key(req.key, input_ids=[])
+            req.grammar, is_hit = self.backend.get_cached_or_future_value(key, False)
+            if not is_hit:
+                req.grammar = req.grammar.result()
+                self.backend.set_cache(key, req.grammar)
+
     def create():
         register()
         return host.factories["gramask"](None, tokenizer, WIDTH, {0})
 
     host = SimpleNamespace(factories={}, choices=[], hooks=[], Context=Context, create=create)
+    host.Manager = Manager
     host.serving = SimpleNamespace(
         constrained_json_max_whitespace_cnt=2,
         constrained_json_disable_any_whitespace=False,
@@ -94,7 +132,14 @@ def sglang(fake_host, tokenizer):
         "server_args": {"add_grammar_backend_choices": host.choices.extend},
         "arg_groups.resolution_hooks": {"register_resolution_hook": lambda name: host.hooks.append},
         "arg_groups.model_override_base": {"resolving_view": lambda arguments: arguments},
-        "runtime_context": {"RuntimeContext": Context, "get_serving": lambda: host.serving},
+        "runtime_context": {
+            "RuntimeContext": Context,
+            "get_serving": lambda: host.serving,
+            "get_observability": lambda: SimpleNamespace(enable_metrics=False),
+            "get_parallel": lambda: SimpleNamespace(attn_tp_rank=0, attn_cp_rank=0, pp_rank=0),
+        },
+        "constrained.grammar_manager": {"GrammarManager": Manager},
+        "managers.req": {"Req": Request},
         "parser.reasoning_parser": {"ReasoningParser": mock.Mock()},
         "utils.device": {"is_pin_memory_available": lambda: False},
     }
@@ -185,6 +230,33 @@ def test_constraints_alone_and_in_a_frame(sglang, tokenizer, kind, source, good,
     for each, start in [(grammar, []), (backend.compile_framed_grammar(grammar, frame), [1])]:
         assert not each.try_accept_tokens([*start, *tokenizer.encode(bad), 0])
         assert each.try_accept_tokens([*start, *tokenizer.encode(good), 0])
+
+
+def test_a_frame_keeps_the_layout_and_takes_a_named_grammar(sglang, tokenizer):
+    sglang.serving.constrained_json_disable_any_whitespace = True
+    backend = sglang.create()
+    sql = json.dumps({"language": "sql", "environment": {"t": ["a"]}})
+    for grammar, good, bad in [
+        (backend.dispatch_json('{"type": "array"}'), "[1, 2]", "[1,2]"),
+        (backend.dispatch_ebnf(sql), "SELECT a FROM t", "SELECT b FROM t"),
+    ]:
+        framed = backend.compile_framed_grammar(
+            grammar, lambda content: {"format": UNSTRICT | {"content": content}}
+        )
+        assert not framed.try_accept_tokens(tokenizer.encode(f"<call>{bad}!"))
+        assert framed.try_accept_tokens([*tokenizer.encode(f"<call>{good}!"), 0])
+
+
+def test_only_equal_salts_share_a_cache(sglang):
+    backend = sglang.create()
+    manager, hits = sglang.Manager(backend), []
+    for salt in [None, "a", "b", "a", None, "c"]:
+        manager.process_req_with_grammar(Request(("regex", "a+"), salt))
+        hits.append(backend.compiler.report()["changes"]["grammar_cache_hits"])
+    assert hits == [0, 0, 0, 1, 1, 0]
+    for _ in range(2):
+        manager.process_req_with_grammar(Request(("regex", "("), None))
+    assert backend.statistics.refusals == 2
 
 
 def test_bad_constraints_carry_our_message(sglang):

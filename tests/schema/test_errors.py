@@ -20,7 +20,7 @@ def nested(depth):
     [
         ({"type": "text"}, "/type", "must be one of"),
         ({"properties": {"a": "string"}}, "/properties/a", "must be an object or a boolean"),
-        ({"properties": {"a": {"required": True}}}, "/properties/a/required", "array of property"),
+        ({"properties": {"a": {"required": "yes"}}}, "/properties/a/required", "array of property"),
         ({"properties": []}, "/properties", "an object of schemas"),
         ({"type": "array", "minItems": -1}, "/minItems", "0 or more"),
         ({"maximum": "5"}, "/maximum", "number"),

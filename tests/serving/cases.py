@@ -1,6 +1,9 @@
 """What the tests of both servers share."""
 
 import json
+import re
+import time
+from collections import defaultdict
 from pathlib import Path
 
 import jsonschema
@@ -8,11 +11,40 @@ import jsonschema
 _LANGUAGES = Path(__file__).parent / "languages"
 _LET = Path(__file__).parents[2] / "examples" / "let.lang"
 VARIABLES = {
-    "GRAMASK_LANGUAGES": f"{_LANGUAGES},{_LET},faulty=python:faulty:GRAMMAR",
+    "GRAMASK_LANGUAGES": f"{_LANGUAGES},{_LET},faulty=python:faulty:GRAMMAR,"
+    "slow=python:slow:PLUGIN",
     "PYTHONPATH": str(_LANGUAGES),
 }
 
 WORD = {"type": "string", "pattern": "^[A-Za-z]{1,12}$"}
+CITE = {"template": "cite", "arguments": {"source": ["a7", 'b"8'], "most": 1}}
+CITED = r'See \[(a7|b"8)\]( and \[(a7|b"8)\])?\.'
+BRACKET = {"75": 100}  # a logit bias for "["
+_PATIENCE_SECONDS = 120
+
+
+def tool(parameters, **more):
+    return {"type": "function", "function": {"name": "weather", "parameters": parameters, **more}}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    return result
+
+
+def metrics_when(server, condition, process="engine"):
+    """gramask's metrics for one kind of process, once they have been published as expected."""
+
+    def read():
+        pattern = rf'^gramask:(\w+)\{{process="{process}"\}} (\S+)'
+        samples = re.findall(pattern, server.get("metrics"), re.MULTILINE)
+        values = defaultdict(float, {name: float(value) for name, value in samples})
+        return values if condition(values) else None
+
+    return wait_until(read)
 
 
 def record(**properties):

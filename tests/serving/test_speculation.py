@@ -3,7 +3,6 @@
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
-from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
@@ -22,7 +21,7 @@ ARGUMENTS = {
 
 @pytest.fixture(scope="module", params=RELEASES)
 def server(request):
-    with running(request.param, ARGUMENTS[request.param]) as server:
+    with running(request.param, ARGUMENTS[request.param.partition("-")[0]]) as server:
         yield server
 
 
@@ -31,9 +30,7 @@ def test_drafts_that_fit_are_taken(server):
     reply = server.chat(f"Repeat: {text}", **constraint(server, "regex", text))
     assert finished_text(reply) == text
     if server.name == "vllm":
-        path, accepted = "metrics", r"num_accepted_tokens_total\{.*\} [1-9]"
-        with build_opener(ProxyHandler({})).open(f"{server.url}/{path}") as page:
-            assert re.search(accepted, page.read().decode())
+        assert re.search(r"num_accepted_tokens_total\{.*\} [1-9]", server.get("metrics"))
     else:
         body = {"text": f"{text}. {text}.", "sampling_params": {"regex": f" {text}"}}
         info = server.client.post(f"{server.url}/generate", body=body, cast_to=object)["meta_info"]

@@ -4,9 +4,9 @@ import json
 import pickle
 
 import pytest
+from gramask.integrations.sglang.formats import as_format, with_empty_schemas
 
 import gramask as gm
-from gramask.integrations.sglang.formats import as_format, with_empty_schemas
 from gramask.tools.cache_keys import key_of
 from gramask.tools.fields import load_request
 

@@ -95,6 +95,12 @@ def spend(units: int, advice: str = "simplify it") -> None:
             raise _exceeded(advice)
 
 
+def units_left() -> int:
+    """Only inside `with_budget`."""
+    left: int = _current.get().left
+    return left
+
+
 def _exceeded(advice: str) -> GrammarLimitError:
     message = f"this takes too long to compile; {advice}, or raise the limit `grammar_size`"
     return GrammarLimitError(message, limit="grammar_size")

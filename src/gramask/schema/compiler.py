@@ -15,8 +15,10 @@ from gramask.schema.errors import (
     UnenforceableError,
     describe,
     error_at,
+    pointer_of,
 )
 from gramask.schema.guidance import with_guidance
+from gramask.schema.lenient_parts import has_lenient_parts, lenient_part_at, without_lenient_parts
 from gramask.schema.lower.fast_path import FastPathLowering
 from gramask.schema.lower.notation import Notation, json_notation
 from gramask.schema.normalize.algebra import CycleError
@@ -24,6 +26,7 @@ from gramask.schema.normalize.applicators import Normalizer
 from gramask.schema.normalize.forms import Term
 from gramask.schema.options import FOR_VALIDATION, GUIDANCE_KEYWORD, SET_KEYWORD, Options
 from gramask.schema.resolve.references import Target
+from gramask.schema.resolve.rewriting import with_required_lists
 
 # Dropping a keyword late starts the compilation again, so those starts share a budget too.
 _RETRY_BUDGET = 1.5  # times that of one start
@@ -44,6 +47,30 @@ def schema_node(
     notation = notation or json_notation()
     if isinstance(schema, dict) and schema.get(GUIDANCE_KEYWORD) is not None:
         options, notation = with_guidance(schema[GUIDANCE_KEYWORD], options, notation)
+    refusals: list[str] = []
+    may_be_draft_3 = True
+    while True:
+        try:
+            node, warnings = _lower(schema, options, notation, registry)
+            return node, (*refusals, *warnings)
+        except GrammarError as error:
+            if may_be_draft_3 and (error.pointer or "").endswith("/required"):
+                schema, may_be_draft_3 = with_required_lists(schema), False
+            elif has_lenient_parts(schema):
+                compile_budget.spend(0)  # a spent budget is no fault of one part
+                # A fault outside them all may still come from how they combine.
+                loosened = without_lenient_parts(schema, lenient_part_at(schema, error.pointer))
+                if loosened == schema:
+                    raise
+                schema = loosened
+                refusals.append(f"a lenient part is not enforced, since it was refused: {error}")
+            else:
+                raise
+
+
+def _lower(
+    schema: Any, options: Options, notation: Notation, registry: Mapping[str, Any] | None
+) -> tuple[Node, tuple[str, ...]]:
     dropped: dict[int, set[str]] = {}
     warnings: list[str] = []
     work = 0
@@ -65,7 +92,8 @@ def schema_node(
             budget = int(_RETRY_BUDGET * normalizer.algebra.max_work)
             work += max(normalizer.algebra.work, budget // _MAX_RETRIES)
             is_set = error.keyword == "uniqueItems" and error.schema.get(SET_KEYWORD) is True
-            if not (options.lenient or is_set) or error.keyword in gone or work > budget:
+            is_lenient = options.lenient or lenient_part_at(schema, pointer_of(error.path))
+            if not (is_lenient or is_set) or error.keyword in gone or work > budget:
                 message = f"cannot enforce {error.keyword}: {error.reason}"
                 remedy = "reads it as anyOf" if is_choice else "drops just this keyword"
                 hint = "" if options.lenient else f"lenient=True {remedy}"

@@ -23,6 +23,10 @@ def describe(path: Path) -> str:
     return "#".join(_split(path))
 
 
+def pointer_of(path: Path) -> str:
+    return _split(path)[1]
+
+
 def error_at(path: Path, message: str, cause: object = None, hint: str = "") -> GrammarError:
     document, pointer = _split(path)
     message = f"in {document}: {message}" if document else message

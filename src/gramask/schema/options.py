@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 MAX_DIGITS = 32
 GUIDANCE_KEYWORD = "x-guidance"
+# Marks a subschema that is loosened where it would otherwise be refused.
+LENIENT_KEYWORD = "x-gramask-lenient"
 # Marks the array of a Python set, which stays valid if an item repeats.
 SET_KEYWORD = "x-set"
 # Lists the required keys that keep no order, because they are optional in their Python type.

@@ -28,6 +28,7 @@ SERVERS = tuple(VERSIONS)
 MODEL_NAME = "smol"
 
 _HERE = Path(__file__).parent
+_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 _START_SECONDS = 900
 _STOP_SECONDS = 20
 _VARIABLES = {
@@ -60,6 +61,10 @@ class Server:
         messages = [{"role": "user", "content": prompt}]
         options = {"temperature": 0, "max_tokens": 48} | options
         return self.client.chat.completions.create(model=MODEL_NAME, messages=messages, **options)
+
+    def get(self, path: str) -> str:
+        with _DIRECT.open(f"{self.url}/{path}") as page:
+            return page.read().decode()
 
 
 @contextmanager
@@ -141,10 +146,9 @@ def _free_port() -> int:
 
 
 def _wait_for(url: str, process: subprocess.Popen, log: Path) -> None:
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     deadline = time.monotonic() + _START_SECONDS
     while process.poll() is None and time.monotonic() < deadline:
-        with suppress(OSError), opener.open(f"{url}/v1/models", timeout=10):
+        with suppress(OSError), _DIRECT.open(f"{url}/v1/models", timeout=10):
             return
         time.sleep(0.5)
     raise RuntimeError(f"the server did not start; {log} ends:\n{log.read_text()[-3000:]}")

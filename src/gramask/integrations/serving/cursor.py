@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from gramask.errors import VocabularyError
+from gramask.grammar import Grammar
+from gramask.integrations.serving.tenants import Tenant
 from gramask.runtime.batch import fill_masks
 from gramask.runtime.matcher import Matcher
 
@@ -19,10 +22,12 @@ class Cursor:
     sampler has something to draw, and no token is accepted, so that the host fails the request.
     """
 
-    __slots__ = ("_depth", "_stop_ids", "error", "matcher")
+    __slots__ = ("_depth", "_stop_ids", "error", "grammar", "matcher", "tenant")
 
-    def __init__(self, matcher: Matcher, stop_ids: Sequence[int]) -> None:
-        self.matcher = matcher
+    def __init__(
+        self, grammar: Grammar, matcher: Matcher, stop_ids: Sequence[int], tenant: Tenant
+    ) -> None:
+        self.grammar, self.matcher, self.tenant = grammar, matcher, tenant
         self.error: Exception | None = None
         self._stop_ids = stop_ids
         self._depth = 0
@@ -35,11 +40,13 @@ class Cursor:
     def fill(self, mask: Any, row: int) -> None:
         """`mask` is a NumPy array."""
         if self.error is None:
+            start = perf_counter()
             try:
                 self.matcher.fill_mask(mask, row)
             except Exception as error:
-                self.error = error
-        self._stop_if_failed(mask[row])
+                self._fail(error)
+            self.tenant.statistics.mask_seconds += perf_counter() - start
+        self._after_fill(mask[row])
 
     def accept(self, token_ids: Iterable[int]) -> bool:
         """Takes all of the tokens or none. Those after a stop token are ignored."""
@@ -55,7 +62,7 @@ class Cursor:
                     return False
                 self._depth += 1
         except Exception as error:
-            self.error = error
+            self._fail(error)
         return self.error is None
 
     def validate(self, token_ids: Iterable[int]) -> int:
@@ -74,17 +81,22 @@ class Cursor:
                 self.matcher.rollback(count)
                 self._depth -= count
             except Exception as error:
-                self.error = error
+                self._fail(error)
 
     def fork(self) -> Cursor:
-        twin = Cursor(self.matcher.fork(), self._stop_ids)
+        twin = Cursor(self.grammar, self.matcher.fork(), self._stop_ids, self.tenant)
         twin.error, twin._depth = self.error, self._depth
         return twin
 
-    def _stop_if_failed(self, words: Any) -> None:
+    def _fail(self, error: Exception) -> None:
+        self.error = error
+        self.tenant.statistics.failures += 1
+
+    def _after_fill(self, words: Any) -> None:
+        self.tenant.note_mask()
         # An empty row would give the sampler NaNs, on which it raises for the whole batch.
         if self.error is None and not np.count_nonzero(words):
-            self.error = VocabularyError("no token of this vocabulary can continue the output")
+            self._fail(VocabularyError("no token of this vocabulary can continue the output"))
         if self.error is not None:
             words[:] = 0
             for token in self._stop_ids:
@@ -94,12 +106,11 @@ class Cursor:
 def fill_batch(cursors: Sequence[Cursor], mask: Any, rows: Sequence[int]) -> None:
     """Fills these rows of a NumPy array in one native call, and leaves the others alone."""
     matchers = [cursor.matcher if cursor.error is None else None for cursor in cursors]
-    for position, error in fill_masks(matchers, mask, rows).items():
-        cursors[position].error = error
+    start = perf_counter()
+    errors = fill_masks(matchers, mask, rows)
+    if cursors:
+        cursors[0].tenant.statistics.mask_seconds += perf_counter() - start
+    for position, error in errors.items():
+        cursors[position]._fail(error)
     for cursor, row in zip(cursors, rows, strict=True):
-        cursor._stop_if_failed(mask[row])
-
-
-def message_for(cause: object) -> str:
-    """What a client is told. It may quote half a surrogate pair, which a server cannot send."""
-    return f"gramask: {cause}".encode(errors="backslashreplace").decode()
+        cursor._after_fill(mask[row])

@@ -16,12 +16,18 @@ from sglang.srt.constrained.base_grammar_backend import (
 from sglang.srt.constrained.torch_ops.token_filter_torch_ops import set_token_filter_torch
 from sglang.srt.utils.device import is_pin_memory_available
 
-from gramask._util.json_numbers import dump_unrounded
-from gramask.errors import GramaskError, LimitError
-from gramask.integrations.serving import Compiler, Cursor, Kind, Settings, fill_batch, message_for
-from gramask.integrations.sglang.formats import as_format, with_empty_schemas
+from gramask.errors import GramaskError
+from gramask.integrations.serving import (
+    Compiler,
+    Cursor,
+    Kind,
+    Settings,
+    fill_batch,
+    message_for,
+    read_vocabulary,
+)
+from gramask.integrations.sglang.salts import SaltedCache, salt
 from gramask.runtime.logits import apply_mask
-from gramask.vocabulary import Vocabulary
 
 _CACHE_BYTES = 64 << 20
 _NODE_BYTES_PER_CHARACTER = 8  # an estimate; the masks count against the engine's own budget
@@ -49,12 +55,11 @@ class _Masks:
 
 
 class SglangGrammar(_Masks, BaseGrammarObject):  # type: ignore[misc]
-    def __init__(self, start: Cursor, constraint: tuple[Kind, str], stats: Any) -> None:
+    def __init__(self, start: Cursor, source_size: int, stats: Any) -> None:
         super().__init__()
-        self.constraint = constraint
+        self.start, self.source_size = start, source_size
         self.grammar_stats = stats
         self.current_token: int | None = None
-        self._start = start
         self._cursor = start.fork()
 
     def accept_token(self, token: int) -> None:
@@ -92,28 +97,28 @@ class SglangGrammar(_Masks, BaseGrammarObject):  # type: ignore[misc]
     def copy(self) -> SglangGrammar:
         """A grammar at its start, as SGLang's cache expects."""
         stats = replace(self.grammar_stats, is_cache_hit=True, tree_traversal_time=[])
-        return SglangGrammar(self._start, self.constraint, stats)
+        return SglangGrammar(self.start, self.source_size, stats)
 
     def memory_size_bytes(self) -> int:
-        return 1024 + _NODE_BYTES_PER_CHARACTER * len(self.constraint[1])
+        return 1024 + _NODE_BYTES_PER_CHARACTER * self.source_size
 
 
-class SglangBackend(_Masks, BaseGrammarBackend):  # type: ignore[misc]
+class SglangBackend(_Masks, SaltedCache, BaseGrammarBackend):  # type: ignore[misc]
     is_support_token_filter = True
 
     def __init__(
         self, tokenizer: Any, vocab_size: int, eos_ids: Iterable[int] | None, serving: Any
     ) -> None:
         super().__init__(cache_limit_bytes=_CACHE_BYTES)
-        stops = sorted(eos_ids) if eos_ids else None
-        self._max_whitespace = serving.constrained_json_max_whitespace_cnt
-        self._compiler = Compiler(
-            Vocabulary.from_tokenizer(tokenizer, eos_ids=stops, size=vocab_size),
+        self.compiler = Compiler(
+            read_vocabulary(tokenizer, vocab_size, eos_ids or ()),
             Settings.from_environment(),
             separators=(", ", ": ") if serving.constrained_json_disable_any_whitespace else None,
-            max_whitespace=self._max_whitespace,
+            max_whitespace=serving.constrained_json_max_whitespace_cnt,
             specials_in_ebnf=True,
+            absent_schemas=True,
         )
+        self.statistics = self.compiler.statistics
 
     def dispatch_json(self, key_string: str) -> Any:
         return self._compile("json", "true" if key_string == "$$ANY$$" else key_string)
@@ -125,17 +130,14 @@ class SglangBackend(_Masks, BaseGrammarBackend):  # type: ignore[misc]
         return self._compile("grammar", key_string)
 
     def dispatch_structural_tag(self, key_string: str) -> Any:
-        try:
-            return self._grammar("structural_tag", key_string)
-        except LimitError as error:
-            return InvalidGrammarObject(message_for(error))
-        except GramaskError:  # only now is it worth reading the tag twice
-            return self._compile("structural_tag", with_empty_schemas(key_string))
+        return self._compile("structural_tag", key_string)
 
     def compile_framed_grammar(self, grammar: Any, frame: Callable[[Any], Any]) -> Any:
-        kind, source = grammar.constraint
-        content = as_format(kind, source, self._max_whitespace)
-        return content and self._compile("structural_tag", dump_unrounded(frame(content)))
+        try:
+            cursor = self.compiler.framed(grammar.start, frame)
+        except GramaskError as error:
+            return InvalidGrammarObject(message_for(error))
+        return SglangGrammar(cursor, grammar.source_size, grammar.grammar_stats)
 
     def set_token_filter(
         self,
@@ -149,14 +151,12 @@ class SglangBackend(_Masks, BaseGrammarBackend):  # type: ignore[misc]
 
     def reset(self) -> None:
         super().reset()
-        self._compiler.clear()
+        self.compiler.clear()
 
     def _compile(self, kind: Kind, source: str) -> Any:
         try:
-            return self._grammar(kind, source)
+            cursor = self.compiler.cursor(kind, source, salt=salt.get())
         except GramaskError as error:
             return InvalidGrammarObject(message_for(error))
-
-    def _grammar(self, kind: Kind, source: str) -> SglangGrammar:
         stats = GrammarStats(dispatch_type="ebnf" if kind == "grammar" else kind)
-        return SglangGrammar(self._compiler.cursor(kind, source), (kind, source), stats)
+        return SglangGrammar(cursor, len(source), stats)

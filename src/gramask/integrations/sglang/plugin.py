@@ -7,17 +7,22 @@ that asks for it does not start. No other backend answers to that name.
 from __future__ import annotations
 
 import os
+import threading
+import time
 from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any
 
 from gramask.integrations.serving.internals import Internals
+from gramask.integrations.serving.statistics import PUBLISH_SECONDS, publish
+from gramask.integrations.sglang.salts import SaltedCache, with_salt
 
 _NAME = "gramask"
 _CHOSEN = "_GRAMASK_SGLANG_CHOSEN"  # tells the launcher's children, which resolve no arguments
 _BASE = "sglang.srt.constrained.base_grammar_backend"
 _CONTEXT = "sglang.srt.runtime_context"
-_INTERNALS = Internals("sglang", tested="1.0.1")
+_MANAGER = "sglang.srt.constrained.grammar_manager:GrammarManager"
+_INTERNALS = Internals("sglang", "1.0.1")
 _TO_OFFER = {
     f"{_BASE}:register_grammar_backend": "name, init_func",
     "sglang.srt.server_args:add_grammar_backend_choices": None,
@@ -27,10 +32,18 @@ _TO_OFFER = {
 }
 _TO_SERVE = {
     f"{_BASE}:BaseGrammarBackend": "cache_limit_bytes",
+    f"{_BASE}:BaseGrammarBackend.get_request_grammar_key": "key, ...",
+    f"{_BASE}:BaseGrammarBackend.get_cached_or_future_value": "key, require_reasoning",
+    f"{_BASE}:BaseGrammarBackend._init_value_dispatch": "key, require_reasoning",
+    f"{_BASE}:BaseGrammarBackend.set_cache": "key, value",
     f"{_BASE}:BaseGrammarObject": "",
     f"{_BASE}:GrammarStats": None,
     f"{_BASE}:InvalidGrammarObject": "error_message",
     f"{_CONTEXT}:get_serving": "",
+    f"{_CONTEXT}:get_observability": "",
+    f"{_CONTEXT}:get_parallel": "",
+    f"{_MANAGER}.process_req_with_grammar": "req",
+    "sglang.srt.managers.req:Req._plain_cache_salt": "",
     "sglang.srt.constrained.reasoner_grammar_backend:ReasonerGrammarBackend": (
         "grammar_backend, reasoning_parser, tokenizer, enable_strict_thinking, cache_limit_bytes"
     ),
@@ -92,9 +105,22 @@ def _create(server_args: Any, tokenizer: Any, vocab_size: int, eos_token_ids: An
     _INTERNALS.require_overrides(SglangGrammar, base.BaseGrammarObject, *methods)
     _INTERNALS.warn_if_untested()
 
-    serving = resolve_name(f"{_CONTEXT}:get_serving")()
+    context, manager = resolve_name(_CONTEXT), resolve_name(_MANAGER)
+    serving = context.get_serving()
     backend = SglangBackend(tokenizer, vocab_size, eos_token_ids, serving)
+    manager.process_req_with_grammar = with_salt(manager.process_req_with_grammar)
+    # Parallel ranks do the same work, so one of them speaks for all.
+    parallel = context.get_parallel()
+    is_first_rank = parallel.attn_tp_rank == parallel.attn_cp_rank == parallel.pp_rank == 0
+    if context.get_observability().enable_metrics and is_first_rank:
+        threading.Thread(target=_keep_publishing, args=[backend.compiler], daemon=True).start()
     return _with_reasoning(backend, tokenizer, serving) if serving.reasoning_parser else backend
+
+
+def _keep_publishing(compiler: Any) -> None:
+    while True:
+        publish("engine", compiler.report())
+        time.sleep(PUBLISH_SECONDS)
 
 
 def _with_reasoning(backend: Any, tokenizer: Any, serving: Any) -> Any:
@@ -107,6 +133,10 @@ def _with_reasoning(backend: Any, tokenizer: Any, serving: Any) -> Any:
     )
     if not parser.detector.get_think_end_token_ids(tokenizer):
         return backend
-    return ReasonerGrammarBackend(
+
+    class SaltedReasoner(SaltedCache, ReasonerGrammarBackend):  # type: ignore[misc]
+        statistics = backend.statistics
+
+    return SaltedReasoner(
         backend, parser, tokenizer, enable_strict_thinking=serving.enable_strict_thinking
     )

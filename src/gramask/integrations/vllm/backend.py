@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import logging
 import threading
+from copy import copy
 from typing import Any
 
 from vllm.v1.structured_output.backend_types import StructuredOutputBackend, StructuredOutputGrammar
 
-from gramask.integrations.serving import Compiler, Cursor, Kind, Settings
-from gramask.vocabulary import Vocabulary
+from gramask.integrations.serving import Compiler, Cursor, Kind, Settings, read_vocabulary
 
 KINDS: dict[str, Kind] = {
     "JSON": "json",
@@ -33,13 +33,18 @@ def compiler_for(tokenizer: Any, vocab_size: int, config: Any) -> Compiler:
     key = id(tokenizer), vocab_size, config.disable_any_whitespace
     with _compilers_lock:
         if key not in _compilers:
-            vocabulary = Vocabulary.from_tokenizer(tokenizer, size=vocab_size)
+            vocabulary = read_vocabulary(tokenizer, vocab_size)
             separators = (",", ":") if config.disable_any_whitespace else None
             compiler = Compiler(vocabulary, Settings.from_environment(), separators=separators)
             if len(_compilers) == _MAX_MODELS:
                 del _compilers[next(iter(_compilers))]
             _compilers[key] = tokenizer, compiler
         return _compilers[key][1]
+
+
+def compilers() -> list[Compiler]:
+    """Does not wait for one that is being made."""
+    return [compiler for _, compiler in list(_compilers.values())]
 
 
 def constraint_of(request_type: Any, spec: str) -> tuple[Kind, str]:
@@ -51,12 +56,19 @@ class VllmBackend(StructuredOutputBackend):  # type: ignore[misc]
     def __init__(self, vllm_config: Any, tokenizer: Any, vocab_size: int) -> None:
         super().__init__(vllm_config, tokenizer, vocab_size)
         self._compiler = compiler_for(tokenizer, vocab_size, vllm_config.structured_outputs_config)
+        self._salt: str | None = None
+
+    def salted(self, salt: str | None) -> VllmBackend:
+        """This backend for one request, since `compile_grammar` is told nothing of it."""
+        backend = copy(self)
+        backend._salt = salt or None
+        return backend
 
     def compile_grammar(
         self, request_type: Any, grammar_spec: str, stop_token_ids: set[int] | None = None
     ) -> VllmGrammar:
         constraint = constraint_of(request_type, grammar_spec)
-        return VllmGrammar(self._compiler.cursor(*constraint, stop_token_ids))
+        return VllmGrammar(self._compiler.cursor(*constraint, stop_token_ids, self._salt))
 
     def destroy(self) -> None:
         self._compiler.clear()

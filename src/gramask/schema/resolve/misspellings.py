@@ -16,7 +16,7 @@ _ANNOTATIONS = """
     $schema $id id $anchor $dynamicAnchor $recursiveAnchor $vocabulary $comment $defs definitions
     title description default examples example deprecated readOnly writeOnly contentEncoding
     contentMediaType contentSchema discriminator propertyOrder propertyOrdering defaultProperties
-    enumNames content form constraints
+    enumNames content form constraints x-gramask-lenient
 """
 KNOWN_KEYS = ASSERTIONS.union(_ANNOTATIONS.split())
 _REMARK = "is no keyword, so it is not enforced; did you mean"

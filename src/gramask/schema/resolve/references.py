@@ -14,8 +14,8 @@ from gramask.schema.errors import Path, error_at
 from gramask.schema.resolve.documents import load
 from gramask.schema.resolve.keywords import DEFAULT_DRAFT, Draft, draft_named
 
-_DATA = frozenset(["const", "enum", "default", "examples", "example"])
-_MAPS = frozenset(
+DATA_KEYWORDS = frozenset(["const", "enum", "default", "examples", "example"])
+MAP_KEYWORDS = frozenset(
     ["properties", "patternProperties", "definitions", "$defs", "dependencies", "dependentSchemas"]
 )
 # `$recursiveAnchor: true` acts as a dynamic anchor whose name no fragment can spell.
@@ -91,11 +91,11 @@ def _meta_schema(uri: str) -> Any:
 
 def _subschemas(raw: dict[str, Any], path: Path) -> Iterator[tuple[Any, Path]]:
     for key, value in raw.items():
-        if key in _DATA:
+        if key in DATA_KEYWORDS:
             continue
         if isinstance(value, (list, tuple)):
             yield from ((child, (path, key, i)) for i, child in enumerate(value))
-        elif key in _MAPS and isinstance(value, dict):
+        elif key in MAP_KEYWORDS and isinstance(value, dict):
             yield from ((child, (path, key, name)) for name, child in value.items())
         else:
             yield value, (path, key)
