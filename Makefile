@@ -10,9 +10,11 @@ QWEN_VOCABULARY := --no-deps dashscope
 # CI turns this on. Elsewhere, a newer compiler's warning should not stop the build.
 WERROR ?= OFF
 FUZZ_SECONDS ?= 600
+DATABASES := postgresql mariadb-server-core mariadb-client
+APT := $(if $(filter 0,$(shell id -u)),,sudo) apt-get
 MODEL := HuggingFaceTB/SmolLM2-135M-Instruct
 
-.PHONY: demo test lint format test-long test-serving fuzz check-package bench
+.PHONY: demo test lint format test-long test-serving test-databases fuzz check-package bench
 .PHONY: sanitize sanitize-address sanitize-thread asan ubsan tsan
 
 demo: $(VENV)/transformers.stamp
@@ -41,6 +43,11 @@ test-long: $(VENV)/dev.stamp
 # Installs and starts the real vLLM and SGLang on this machine's CPU.
 test-serving: $(VENV)/dev.stamp
 	$(BIN)/python -m tests.serving
+
+# Installs Debian's PostgreSQL and MariaDB, and runs scratch servers of both on loopback.
+test-databases: $(VENV)/dev.stamp
+	dpkg --status $(DATABASES) >/dev/null 2>&1 || { $(APT) update && $(APT) install --yes $(DATABASES); }
+	$(BIN)/pytest --quiet tests/databases
 
 SANITIZED := tests/core tests/runtime tests/scope tests/syntax tests/schema tests/saved
 THREADED := $(addprefix tests/runtime/,test_engine.py test_batch.py test_prefetch.py)

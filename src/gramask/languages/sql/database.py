@@ -8,6 +8,9 @@ MAX_ARGUMENTS = 100
 
 # A family of types that operators and functions treat alike; "" for any other, or if unknown.
 TypeFamily: TypeAlias = Literal["", "text", "number", "time", "boolean"]
+# "aggregate" may be followed by OVER, "window" must be, and "group" must not.
+# "ordered" must be followed by WITHIN GROUP.
+FunctionKind: TypeAlias = Literal["scalar", "aggregate", "group", "window", "ordered"]
 
 
 class Column(NamedTuple):
@@ -32,7 +35,7 @@ class Table(NamedTuple):
     schema: str | None = None
     primary_key: tuple[str, ...] = ()
     foreign_keys: tuple[ForeignKey, ...] = ()
-    is_system: bool = False  # the database's own, which a prompt leaves out
+    is_system: bool = False  # the database's own, or a partition; a prompt leaves it out
     has_rowid: bool = False
     indexes: tuple[str, ...] | None = None  # that INDEXED BY may name; None if it takes no hint
 
@@ -41,9 +44,7 @@ class Function(NamedTuple):
     """One signature. A name may have several."""
 
     name: str
-    # "aggregate" may be followed by OVER, "window" must be, and "group" must not.
-    # "ordered" must be followed by WITHIN GROUP.
-    kind: Literal["scalar", "aggregate", "group", "window", "ordered"]
+    kind: FunctionKind
     min_arguments: int
     max_arguments: int
     # For each of the first arguments, the families of which no overload takes a column.

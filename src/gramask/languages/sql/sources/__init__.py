@@ -10,6 +10,7 @@ from typing import TypeAlias
 
 import gramask as gm
 from gramask.languages.sql.database import Database
+from gramask.languages.sql.sources.live import duckdb, postgres
 from gramask.languages.sql.sources.sqlite import isolation, loading
 
 Schema: TypeAlias = str | Mapping[str, Iterable[str]]
@@ -20,6 +21,11 @@ _DDL = re.compile(r"[\n;]|\bcreate\s.*(?:\(|\bas\b)", re.IGNORECASE)
 def read(source: sqlite3.Connection | os.PathLike[str] | Schema) -> Database:
     if isinstance(source, sqlite3.Connection):
         return loading.from_connection(source)
+    modules = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
+    if modules & {"duckdb", "_duckdb"}:
+        return duckdb.inspect(source)
+    if modules & {"psycopg", "psycopg2", "pg8000"}:
+        return postgres.inspect(source)
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_path(source)):
         content = loading.from_file(os.fspath(source))
         if not isinstance(content, str):

@@ -15,14 +15,17 @@ from gramask.languages.sql.database import (
     Table,
     TableFunction,
 )
-from gramask.languages.sql.names import fold, is_bare, quote
+from gramask.languages.sql.sources.sqlite.names import fold, quote
 
 _WINDOW_ONLY = frozenset(
     {"row_number", "rank", "dense_rank", "percent_rank", "cume_dist", "ntile", "lag", "lead"}
     | {"first_value", "last_value", "nth_value"}
 )
 # These load code, pass pointers or write, which no query for data needs.
-_WITHHELD = frozenset({"load_extension", "fts3_tokenizer", "fts5", "optimize", "sqlite_log"})
+_WITHHELD = frozenset(
+    {"load_extension", "fts3_tokenizer", "fts5", "optimize", "sqlite_log"}
+    | {"current_date", "current_time", "current_timestamp"}  # keywords, which take no brackets
+)
 _MIN_ARGUMENTS = {"coalesce": 2, "max": 2, "min": 2, "concat": 1, "concat_ws": 2, "iif": 2, "if": 2}
 _TABLE_FUNCTIONS = ("json_each", "json_tree")
 
@@ -107,7 +110,7 @@ def _table(connection: sqlite3.Connection, schema: str, name: str, kind: str) ->
 def _functions(connection: sqlite3.Connection) -> Iterator[Function]:
     for name, builtin, kind, _, arity, _ in _rows(connection, "PRAGMA function_list"):
         name = fold(name)
-        if name in _WITHHELD or not is_bare(name):
+        if name in _WITHHELD or not name.isidentifier():
             continue
         min_arguments = _MIN_ARGUMENTS.get(name, 0) if builtin else 0
         counts = (arity, arity) if arity >= 0 else (min_arguments, MAX_ARGUMENTS)

@@ -13,8 +13,8 @@ import gramask as gm
 from gramask._util.redaction import redacted, redacted_quotes
 from gramask._util.text import as_text
 from gramask.languages.sql.database import Database
-from gramask.languages.sql.names import fold, quote
 from gramask.languages.sql.sources.sqlite.inspection import inspect
+from gramask.languages.sql.sources.sqlite.names import fold, quote
 from gramask.languages.sql.sources.sqlite.sandbox import Sandbox
 
 # Processor time to read one text. SQLite does not report the work of expanding a view.

@@ -1,0 +1,1 @@
+"""Reads a running database through its catalogue. Nothing here writes or ends a transaction."""
