@@ -110,7 +110,7 @@ def _table(table: dict[str, Any], families: dict[int, TypeFamily]) -> Table:
 
 def _is_withheld(routine: dict[str, Any]) -> bool:
     if routine["origin"] == "extension":
-        return routine["name"].startswith(("pg_", "_"))
+        return bool(routine["name"].startswith(("pg_", "_")))
     return routine["origin"] == "built in" and _WITHHELD.fullmatch(routine["name"]) is not None
 
 
