@@ -105,6 +105,7 @@ class Terms {
 
   const Term* some_text() { return negate(empty_); }
   const Term* of(const Node* regular);
+  const Term* both(const Term* a, const Term* b) { return both(std::array{a, b}); }
 
   // Sorted, disjoint, and none to `nothing()`; a target may still be dead.
   List<Move> moves(const Term* term) { return term->moves.is_set() ? term->moves : expand(term); }

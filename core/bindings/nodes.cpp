@@ -173,8 +173,10 @@ void bind_other_constructors(nb::module_& module) {
              [](handle part) { return search<with_special_tokens>(node_of(part)); });
   module.def(
       "token_limited",
-      [](handle part, handle count) { return token_limited(node_of(part), upper_count(count)); },
-      "part"_a, "max_tokens"_a);
+      [](handle part, handle count, handle ending) {
+        return token_limited(node_of(part), upper_count(count), node_of(ending));
+      },
+      "part"_a, "max_tokens"_a, "ending"_a = "");
   module.def(
       "tokens",
       [](handle ids, handle spellings, bool negate) {

@@ -43,7 +43,7 @@ BudgetFilter::FirstPart BudgetFilter::first_part(const State* state) {
   if (!values_ || !state->expects_distinct) return {};
   work_.descend(4);
   for (const auto [item, parent] : state->edges) {
-    for (const auto [start, then, part] : item->closure->calls)
+    for (const auto [start, then, part, quota] : item->closure->calls)
       if (part &&
           lengths_.of(start) + lengths_.of(then) + lengths_.of(parent) == lengths_.of(state))
         return {part, parser_.push(then, parent)};

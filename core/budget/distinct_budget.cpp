@@ -13,6 +13,8 @@ constexpr Length kLongestChar = 6;     // a term's measures count characters, an
 
 bool begins_like_a_value(const State* state) {
   return state->has_values && std::ranges::any_of(state->edges, [](const Edge& edge) {
+           if (edge.item->kind == ItemKind::kLimited)
+             return begins_like_a_value(edge.item->state());
            if (edge.item->kind != ItemKind::kDistinct) return false;
            const OpenPart part = OpenPart::of(edge.item);
            return !part.prefix->cursor.is_new() || begins_like_a_value(part.state);
@@ -67,11 +69,9 @@ DistinctBudget::Taken DistinctBudget::taken_in(const State* state) {
     };
     for (const auto [top, parent] : state->edges) {
       add(taken_in(parent));
-      if (top->kind == ItemKind::kDistinct) {
-        const OpenPart part = OpenPart::of(top);
-        add(taken_in(part.state));
-        add({0, sum_of_texts(part.prefix->part)});  // one token may end it and begin the next
-      }
+      if (top->has_state()) add(taken_in(top->state()));
+      if (top->kind == ItemKind::kDistinct)  // one token may end it and begin the next
+        add({0, sum_of_texts(OpenPart::of(top).prefix->part)});
       for (const Item* item = top; item->has_values; item = item->tail) {
         if (item->kind != ItemKind::kScopeEnd || !item->detail) continue;
         const Node* part = static_cast<const ValuePrefix*>(item->detail)->part;
@@ -90,13 +90,13 @@ void DistinctBudget::for_each_route(const State* state, Visit visit) {
   if (state->nullable || !begins_like_a_value(state)) return visit("", parser_.relaxed(state));
   for (const auto [item, parent] : state->edges) {
     tables_.work.descend(8);
-    if (item->kind != ItemKind::kDistinct) {
+    if (!item->has_state()) {
       visit("", parser_.relaxed(parser_.push(item, parent)));
       continue;
     }
     const OpenPart part = OpenPart::of(item);
     const State* rest = parser_.relaxed(parser_.push(part.tail, parent));
-    if (part.prefix->cursor.is_new()) {
+    if (item->kind == ItemKind::kLimited || part.prefix->cursor.is_new()) {
       for_each_route(parser_.distinct().on_top_of(part.state, rest), visit);
     } else if (const std::string_view text = filter_.shortest_values().ending(part);
                !text.empty()) {
@@ -201,7 +201,8 @@ bool DistinctBudget::fits(const State* state, Length tokens, const Node* grammar
 }
 
 const TokenSet* DistinctBudget::narrowed(const State* state, Length tokens, const Node* grammar) {
-  if (!grammar->has_distinct) return filter_.assume_values(0), filter_.narrowed(state, tokens);
+  if (!grammar->has_distinct)
+    return filter_.assume_values(0), filter_.narrowed(parser_.relaxed(state), tokens);
   const Taken taken = taken_in(state);
   const uint64_t values =
       filter_.assume_values(taken.values + grammar->min_values + kValuesInAToken);

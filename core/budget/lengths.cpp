@@ -88,8 +88,10 @@ Length Lengths::of_head(const Item* item) {
     case ItemKind::kMembers:
       return of_members(*item, [&](const Node* child) { return of_node(child); });
     case ItemKind::kDistinct:
-      return of(OpenPart::of(item).state);
+    case ItemKind::kLimited:
+      return of(item->state());
     case ItemKind::kScopeEnd:
+    case ItemKind::kEnding:
       return 0;
     case ItemKind::kClimb:
       return of_climb(item);
@@ -219,6 +221,7 @@ Length Lengths::of_node(const Node* node) {
     if (node->kind == NodeKind::kQuoted)
       return of_text(terms_.of(node->child()), Quoting::of(node));
     if (node->kind == NodeKind::kTokens) return 1;
+    if (node->kind == NodeKind::kTokenLimited) return of_node(node->child());
     if (node->kind == NodeKind::kDistinct && values_) return of_part_(node);
     if (node->kind == NodeKind::kAction) {
       const bool has_text = is_slot(node) && node->child()->kind != NodeKind::kEmpty;

@@ -175,10 +175,13 @@ void Repeats::add_below(const TrieNode& node, const Search::Place& place, bool g
 void Repeats::add_from_open_parts(const State* start, const State* after_end, bool adds_unfinished,
                                   std::vector<TokenId>& found) {
   DistinctValues& distinct = parser_.distinct();
+  const auto after = [&](const Item* tail, const State* below) {
+    const State* then = parser_.relaxed(parser_.push(tail, below));
+    return after_end ? distinct.on_top_of(then, after_end) : then;
+  };
   const auto add_from = [&](const OpenPart& part, const State* below) {
     if (part.prefix->cursor.is_new() && !part.state->has_values) return;
-    const State* then = parser_.relaxed(parser_.push(part.tail, below));
-    if (after_end) then = distinct.on_top_of(then, after_end);
+    const State* then = after(part.tail, below);
     if (part.state->has_values) add_from_open_parts(part.state, then, adds_unfinished, found);
     if (part.prefix->cursor.is_new()) return;
     PartWalk walk{Search(distinct, part), then, adds_unfinished, found};
@@ -190,6 +193,8 @@ void Repeats::add_from_open_parts(const State* start, const State* after_end, bo
     for (const auto [item, parent] : (i ? below_start[i - 1] : start)->edges) {
       work_.descend(4);
       if (item->kind == ItemKind::kDistinct) add_from(OpenPart::of(item), parent);
+      if (item->kind == ItemKind::kLimited && item->state()->has_values)
+        add_from_open_parts(item->state(), after(item->tail, parent), adds_unfinished, found);
       for (const Call& call : item->closure->calls)
         if (call.distinct && call.then->has_values) add_from(distinct.begin(call), parent);
       if (item->closure->nullable && parent->expects_distinct &&

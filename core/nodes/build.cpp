@@ -198,14 +198,19 @@ NodeRef quoted(NodeRef part, const Quoting& quoting) {
   return intern({.kind = kQuoted, .children = {part}, .text = std::move(text)});
 }
 
-NodeRef token_limited(NodeRef part, uint32_t max_tokens) {
-  require_regular(part, "a token budget");
+NodeRef token_limited(NodeRef part, uint32_t max_tokens, NodeRef ending) {
+  if (part->scoped) throw GrammarError("a token budget cannot hold an action");
+  Nodes children{part};
+  if (ending && ending->kind != kEmpty) {
+    children.push_back(ending);
+    for (const NodeRef& child : children) require_regular(child, "a token budget with an ending");
+  }
   if (part->kind == kNothing || part->kind == kEmpty || max_tokens == kUnbounded) return part;
   if (max_tokens == 0 && part->nullable) return empty();
   return intern({.kind = kTokenLimited,
                  .nullable = part->nullable,
                  .at_most = max_tokens,
-                 .children = {part}});
+                 .children = std::move(children)});
 }
 
 NodeRef distinct(NodeRef part, const ValueSyntax& syntax) {
@@ -292,6 +297,8 @@ NodeRef with_children(const Node* node, Nodes children) {
       return repeat(children[0], node->at_least, node->at_most);
     case kCall:
       return call(children[0]);
+    case kTokenLimited:
+      return token_limited(children[0], node->at_most, children.size() > 1 ? children[1] : nullptr);
     case kDistinct:
       return distinct(children[0], ValueSyntax::of(node));
     case kScope:

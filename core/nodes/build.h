@@ -29,7 +29,7 @@ NodeRef choice(Nodes parts);
 NodeRef repeat(NodeRef part, uint32_t at_least, uint32_t at_most);
 NodeRef lookahead(NodeRef part);
 NodeRef quoted(NodeRef part, const Quoting& quoting);
-NodeRef token_limited(NodeRef part, uint32_t max_tokens);
+NodeRef token_limited(NodeRef part, uint32_t max_tokens, NodeRef ending = {});
 NodeRef distinct(NodeRef part, const ValueSyntax& syntax);
 NodeRef distinct_scope(NodeRef body, uint32_t at_least, std::vector<std::string_view> scarce);
 NodeRef call(NodeRef part);

@@ -27,9 +27,9 @@ enum class NodeKind : uint8_t {
   kLookahead,     // one child
   kAutomaton,     // data: see automaton.h
   kQuoted,        // one child; text: a Quoting
-  kTokenLimited,  // one child, at_most
+  kTokenLimited,  // children: the part, and its ending if it has one; at_most
   kMarker,        // text
-  kSpecialText,   // one child: a literal, a kTokenLimited, or regular and not plain
+  kSpecialText,   // one child: a literal, a token-limited text, or regular and not plain
   kTokens,        // data: ids; children: a literal for each spelling; index: 1 if negated
   kMembers,       // children: elements, then the separator; text: modes; index: how many ordered
   kDistinct,      // one child; text: a ValueSyntax

@@ -62,6 +62,7 @@ class Resolver {
     const size_t given = bodies_.size();
     work_.spend(kWorkPerRule * given);
     promote_calls();
+    for (uint32_t i = 0; i < given; ++i) limit_once(i);
     find_levels();
     for (uint32_t i = 0; i < bodies_.size(); ++i) bodies_[i] = without_endless_rules(i);
     resolved_.resize(bodies_.size());
@@ -99,6 +100,33 @@ class Resolver {
     }
   }
 
+  // Where a token-limited rule begins or ends with itself, the inner limit ends nothing that the
+  // outer one does not. So a list recurs without a limit for each of its items.
+  void limit_once(uint32_t rule) {
+    const NodeRef limited = bodies_[rule];
+    if (limited->kind != kTokenLimited || !limited->open) return;
+    const NodeRef own = ref(rule), unlimited = ref(bodies_.size());
+    const NodeRef body =
+        with_outer(with_outer(limited->child(), true, own, unlimited), false, own, unlimited);
+    if (body == limited->child()) return;
+    bodies_.push_back(body);
+    bodies_[rule] = token_limited(unlimited, limited->at_most);
+  }
+
+  // The node with `to` wherever `from` is its first part, or else its last.
+  NodeRef with_outer(const Node* node, bool is_first, const Node* from, const Node* to) {
+    if (node == from) return to;
+    const bool is_optional = node->kind == kRepeat && node->at_most == 1;
+    if (!node->open || (node->kind != kSequence && node->kind != kChoice && !is_optional))
+      return node;
+    work_.descend(20 + 2 * node->children.size());
+    Nodes parts = node->children;
+    for (NodeRef& part : parts)
+      if (node->kind != kSequence || &part == (is_first ? &parts.front() : &parts.back()))
+        part = with_outer(part, is_first, from, to);
+    return with_children(node, std::move(parts));
+  }
+
   // The refs in a node, in order of appearance; if `leading`, those that can come first.
   void collect_refs(const Node* node, bool leading, std::unordered_set<const Node*>& seen,
                     std::vector<uint32_t>& found) {
@@ -116,6 +144,20 @@ class Resolver {
     std::vector<uint32_t> found;
     collect_refs(bodies_[rule], leading, seen, found);
     return found;
+  }
+
+  // The left-corner transform would lose a token limit that lies on the cycle.
+  void refuse_limited_corners(const std::unordered_set<uint32_t>& cycle) {
+    std::unordered_set<const Node*> leading, within_limits;
+    std::vector<uint32_t> found;
+    for (uint32_t rule : cycle) collect_refs(bodies_[rule], true, leading, found);
+    found.clear();
+    for (const Node* node : leading)
+      if (node->kind == kTokenLimited) collect_refs(node, true, within_limits, found);
+    if (std::ranges::any_of(found, [&](uint32_t rule) { return cycle.contains(rule); }))
+      throw GrammarError(
+          "a rule with max_tokens is left-recursive through another rule or an optional part; put "
+          "max_tokens on a new rule that only names it");
   }
 
   Graph references() {
@@ -216,9 +258,17 @@ class Resolver {
         if (!resolved_[i]) leading.push_back(place.at(i));
     }
     group.data.resize(order.size());
-    for (const auto& cycle : components(begins_with))
-      if (is_cyclic(begins_with, cycle))
-        for (uint32_t member : cycle) group.data[member] = true;
+    for (const auto& cycle : components(begins_with)) {
+      if (!is_cyclic(begins_with, cycle)) continue;
+      std::unordered_set<uint32_t> corners;
+      bool limits_tokens = false;
+      for (uint32_t member : cycle) {
+        group.data[member] = true;
+        corners.insert(order[member]);
+        limits_tokens |= bodies_[order[member]]->limits_tokens;
+      }
+      if (limits_tokens) refuse_limited_corners(corners);
+    }
     const NodeRef node = intern(std::move(group));
     for (uint32_t i = 0; i < order.size(); ++i) resolved_[order[i]] = rule_of(node, i);
   }

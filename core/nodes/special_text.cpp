@@ -34,8 +34,9 @@ class SpecialRewriter {
     if (node->regular && !node->plain) return special_text(node);
     switch (node->kind) {
       case kLiteral:
-      case kTokenLimited:
         return special_text(node);
+      case kTokenLimited:
+        return node->child()->regular ? special_text(node) : with_children(node, children_of(node));
       case kWords: {
         Nodes options;
         for (std::string_view word : node->words())

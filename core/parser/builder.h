@@ -15,7 +15,7 @@ class Parser::Builder {
   }
 
   void add(const Item* item, const State* parent) {
-    while (item->kind == ItemKind::kScopeEnd) item = item->tail;
+    while (item->kind == ItemKind::kScopeEnd || item->kind == ItemKind::kEnding) item = item->tail;
     if (item->is_done()) return add(parent);
     if (item->is_star && parser_.options_.uses(Optimisation::kAbsorb)) {
       const auto same = std::ranges::find(parent->edges, item, &Edge::item);

@@ -16,6 +16,10 @@ void Items::predict_node(const Node* node, const Item* tail) {
     if (scan != tail)
       scans_.push_back(scan);  // an automaton may turn out to match only the empty text
   };
+  const auto add_limited_text = [&](const Node* limited, const Quoting& quoting) {
+    const Item* scan = limited_text(limited, quoting, tail);
+    if (scan->is_text() && scan != tail) scans_.push_back(scan);
+  };
   if (node->regular && !node->plain) return add_scan();
   switch (node->kind) {
     case NodeKind::kEmpty:
@@ -40,6 +44,12 @@ void Items::predict_node(const Node* node, const Item* tail) {
     case NodeKind::kScope:
       predict_node(node->child(), scope_end(node, tail));
       break;
+    case NodeKind::kSpecialText:
+      if (node->child()->kind != NodeKind::kTokenLimited) return add_scan();
+      return add_limited_text(node->child(), Quoting::special_utf8());
+    case NodeKind::kTokenLimited:
+      if (node->child()->regular) return add_limited_text(node, Quoting::plain_utf8());
+      [[fallthrough]];
     case NodeKind::kDistinct:
     case NodeKind::kCall:
     case NodeKind::kRule:
@@ -72,6 +82,7 @@ Items::Nullable Items::predict_head(const Item* item) {
     case kMembers:
       return predict_members(item);
     case kScopeEnd:
+    case kEnding:
       return true;
     case kStart:
       predict_left_corners(item->node());
@@ -121,20 +132,22 @@ const Closure* Items::compute_closure(const Item* item) {
     result.whole_tokens |= scan->admits_specials() || scan->kind == kTokens;
     result.bars_specials |= !scan->admits_specials();
     result.expects_action |= scan->kind == kAction;
-    if (scan->kind != kDistinct) continue;
-    const auto* part = static_cast<const State*>(scan->subject);
+    if (!scan->has_state()) continue;
+    const State* part = scan->state();
     result.first |= part->first;
     result.whole_tokens |= part->whole_tokens;
-    result.expects_distinct = true;
+    result.expects_distinct |= scan->kind == kDistinct || part->expects_distinct;
   }
 
   const std::span<Call> started(arena_.allocate<Call>(calls.size()), calls.size());
   for (size_t i = 0; i < calls.size(); ++i) {
     const auto [callee, then] = calls[i];
     started[i] = {start_of(callee), then, callee->kind == NodeKind::kDistinct ? callee : nullptr};
+    if (callee->kind == NodeKind::kTokenLimited) started[i].quota = callee->at_most + 1;
   }
   const auto order = [](const Call& call) {
-    return std::pair(uint64_t{call.start->serial} << 32 | call.then->serial, call.distinct);
+    return std::tuple(uint64_t{call.start->serial} << 32 | call.then->serial, call.distinct,
+                      call.quota);
   };
   std::ranges::sort(started, {}, order);
   result.calls = started.first(started.size() - std::ranges::unique(started, {}, order).size());

@@ -19,7 +19,7 @@ std::string normal_form_of(const ValuePrefix* prefix) {
 }
 
 Groups initials_in(const Item* item) {
-  Groups all = item->kind == ItemKind::kDistinct ? OpenPart::of(item).state->initials : 0;
+  Groups all = item->has_state() ? item->state()->initials : 0;
   for (; item->has_values; item = item->tail) {
     if ((item->kind != ItemKind::kDistinct && item->kind != ItemKind::kScopeEnd) || !item->detail)
       continue;
@@ -167,12 +167,12 @@ const State* DistinctValues::forget(const State* state) {
   work_.descend(8);
   Parser::Builder forgotten(parser_);
   for (const auto [item, parent] : state->edges) {
-    if (item->kind != ItemKind::kDistinct) {
+    if (!item->has_state()) {
       forgotten.add(forget(item), relaxed(parent));
       continue;
     }
     const State* below = parser_.push(forget(item->tail), relaxed(parent));
-    for (const Edge& edge : relaxed(OpenPart::of(item).state)->edges)
+    for (const Edge& edge : relaxed(item->state())->edges)
       forgotten.add(edge.item, on_top_of(edge.parent, below));
   }
   if (state->has_empty_stack) forgotten.add(parser_.start(items_.done()));

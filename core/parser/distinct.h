@@ -81,7 +81,8 @@ class DistinctValues {
   Outcome read(const OpenPart& part, std::string_view bytes, const State* state);
   // A lower bound on the values that a part can still become, up to `kPlenty`.
   uint32_t supply(const State* state, Lexer lexer, const ValueSyntax& syntax);
-  // The state in which no value has been written, and an open part is an ordinary call.
+  // The state in which no value has been written, and an open part, distinct or token-limited,
+  // is an ordinary call.
   const State* relaxed(const State* state) { return state->has_values ? forget(state) : state; }
 
   // The stacks of `state`, each continued by those of `below`.

@@ -36,7 +36,7 @@ Item Items::new_item(const ItemKey& key) {
     item.counted |= (key.high == kUnbounded ? key.low : key.high) > max_token_length_;
     item.is_star = key.low == 0 && key.high == kUnbounded && key.tail == done_;
   }
-  item.has_values = key.kind == kDistinct || (key.kind == kScopeEnd && key.detail) ||
+  item.has_values = key.has_state() || (key.kind == kScopeEnd && key.detail) ||
                     (key.tail && key.tail->has_values);
   item.counts_rounds = (key.tail && key.tail->counts_rounds) ||
                        (key.kind == kRepeat && (key.high == kUnbounded ? key.low : key.high) > 1);
@@ -64,11 +64,12 @@ const Item* Items::at(const Node* node, const Item* tail) {
     case NodeKind::kMarker:
       return literal(kMarker, node->text, tail);
     case NodeKind::kSpecialText:
-      return special_text(node->child(), tail);
+      if (node->child()->kind == NodeKind::kTokenLimited) break;
+      if (node->child()->kind == NodeKind::kLiteral)
+        return literal(kSpecial, node->child()->text, tail);
+      return text(terms_.of(node->child()), Quoting::special_utf8(), 0, tail);
     case NodeKind::kQuoted:
       return text(terms_.of(node->child()), shared(Quoting::of(node)), 0, tail);
-    case NodeKind::kTokenLimited:
-      return text(terms_.of(node->child()), Quoting::plain_utf8(), node->at_most + 1, tail);
     case NodeKind::kTokens:
       return intern({.kind = kTokens, .subject = node, .tail = tail});
     case NodeKind::kAction:
@@ -110,11 +111,11 @@ const Item* Items::text(const Term* term, const Quoting& quoting, uint32_t quota
   return intern({.kind = kText, .quota = quota, .subject = term, .detail = &quoting, .tail = tail});
 }
 
-const Item* Items::special_text(const Node* part, const Item* tail) {
-  if (part->kind == NodeKind::kLiteral) return literal(kSpecial, part->text, tail);
-  const bool is_limited = part->kind == NodeKind::kTokenLimited;
-  return text(terms_.of(is_limited ? part->child() : part), Quoting::special_utf8(),
-              is_limited ? part->at_most + 1 : 0, tail);
+// Only a closure holds this item, so one that tops a stack has read some of its text.
+const Item* Items::limited_text(const Node* limited, const Quoting& quoting, const Item* tail) {
+  if (limited->children.size() > 1)
+    tail = intern({.kind = kEnding, .subject = terms_.of(limited->children[1]), .tail = tail});
+  return text(terms_.of(limited->child()), quoting, limited->at_most + 1, tail);
 }
 
 const Item* Items::repeat(const Node* body, uint32_t at_least, uint32_t at_most, const Item* tail) {

@@ -19,6 +19,7 @@ namespace gramask {
 struct Item;
 struct Key;
 struct MembersIndex;
+struct State;
 class NextElements;
 
 // For each corner of a left-recursive rule, the items just after a leading call to it. Corner 0
@@ -39,11 +40,13 @@ enum class ItemKind : uint8_t {
   kTokens,    // a token-set node
   kAction,    // an action node
   kDistinct,  // a distinct part in progress; see distinct.h
+  kLimited,   // a token-limited part in progress that is not regular; see token_limits.cpp
   // Expanded by the closure:
   kNode,      // a node; of a sequence, the children from `low` on
   kRepeat,    // a node, `low` to `high` times
   kMembers,   // see members.h
   kScopeEnd,  // of the scope `subject`, whose last value is `detail`
+  kEnding,    // after a token-limited text, whose ending is the term `subject`
   kStart,     // the start of a left-recursive rule; see left_recursion.cpp
   kClimb,     // what follows one of its left corners
 };
@@ -52,7 +55,7 @@ enum class ItemKind : uint8_t {
 struct ItemKey {
   ItemKind kind;
   uint8_t phase = 0, digits = 0, settled = 0;
-  uint32_t quota = 0;  // of token-limited text: one more than the tokens that may still end in it
+  uint32_t quota = 0;  // under a token limit: one more than the tokens that may still end in it
   uint32_t low = 0, high = 0;
   const void *subject = nullptr, *detail = nullptr;
   const Item* tail = nullptr;
@@ -61,6 +64,9 @@ struct ItemKey {
   const Term* term() const { return static_cast<const Term*>(subject); }
   const uint8_t* bytes() const { return static_cast<const uint8_t*>(subject); }
   const Quoting& quoting() const { return *static_cast<const Quoting*>(detail); }
+  // A part in progress has a parser state of its own.
+  bool has_state() const { return kind == ItemKind::kDistinct || kind == ItemKind::kLimited; }
+  const State* state() const { return static_cast<const State*>(subject); }
   bool is_literal() const { return kind >= ItemKind::kLiteral && kind <= ItemKind::kSpecial; }
   bool admits_specials() const {
     return is_text() ? quoting().admits_specials : is_literal() && kind != ItemKind::kLiteral;
@@ -73,6 +79,7 @@ static_assert(std::has_unique_object_representations_v<ItemKey>);
 struct Call {
   const Item *start, *then;
   const Node* distinct;  // the node, if this is no rule but a distinct part
+  uint32_t quota = 0;    // if this is a token-limited part
 };
 
 struct Closure {
@@ -93,7 +100,7 @@ struct Item : ItemKey {
   uint32_t serial;
   bool counted : 1;        // `clamp` may change it
   bool is_star : 1;        // like `x*`: twice in a row matches no more than once does
-  bool has_values : 1;     // of distinct parts
+  bool has_values : 1;     // of distinct parts, or a kLimited: what a relaxed state forgets
   bool ranged : 1;         // has a count, and so may cover a similar item
   bool counts_rounds : 1;  // has a count that the parser keeps, and no automaton
   Published<const Closure*> closure;
@@ -148,8 +155,8 @@ class Items {
   Item new_item(const ItemKey& key);
   const Quoting& shared(const Quoting& quoting);
   const Item* literal(ItemKind kind, std::string_view bytes, const Item* tail);
-  const Item* special_text(const Node* part, const Item* tail);
   const Item* repeat(const Node* body, uint32_t at_least, uint32_t at_most, const Item* tail);
+  const Item* limited_text(const Node* limited, const Quoting& quoting, const Item* tail);
   const Item* scope_end(const Node* scope, const Item* tail);
   const Item* child_onward(const Node* sequence, uint32_t index, const Item* tail);
 

@@ -136,9 +136,16 @@ const State* Parser::advance(const State* state, Symbol symbol, ByteRange& alike
       if (goes_on) next.add(goes_on, parent);
       if (ends) next.add(ends, parent);
     };
+    const auto read_limited = [&](const State* part, uint32_t quota, const Item* tail) {
+      part = after_symbol(part, symbol, alike);
+      if (!part->edges.empty()) next.add(limited(part, quota, tail), parent);
+      if (part->nullable) next.add(tail, parent);
+    };
     for (const Item* item : closure.scans) {
       if (item->kind == ItemKind::kDistinct) {
         read_part(OpenPart::of(item));
+      } else if (item->kind == ItemKind::kLimited) {
+        read_limited(item->state(), item->quota, item->tail);
       } else if (const Item* after = scan(item, symbol, alike)) {
         next.add(after, parent);
       }
@@ -147,6 +154,10 @@ const State* Parser::advance(const State* state, Symbol symbol, ByteRange& alike
       if (!may_read(*call.start->closure)) continue;
       if (call.distinct) {
         read_part(distinct_.begin(call));
+        continue;
+      }
+      if (call.quota) {
+        read_limited(start(call.start), call.quota, call.then);
         continue;
       }
       predicted.push(
@@ -252,20 +263,6 @@ const State* Parser::up_to_action(const State* state, std::string_view& bytes) {
   return state;
 }
 
-const State* Parser::end_of_token(const State* state) {
-  const auto is_token_limited = [](const Edge& e) { return e.item->is_text() && e.item->quota; };
-  if (std::ranges::none_of(state->edges, is_token_limited) || !options_.counts_tokens) return state;
-  Builder next(*this);
-  for (const Edge& edge : state->edges) {
-    ItemKey key = *edge.item;
-    if (is_token_limited(edge) && key.quota > 1) --key.quota;
-    const bool ends = key.kind == ItemKind::kText && key.quota == 1 && key.term()->nullable;
-    next.add(ends ? key.tail : items_.intern(key), edge.parent);
-  }
-  if (state->has_empty_stack) next.add(bottom_);
-  return next.finish();
-}
-
 const State* Parser::after_token(const State* state, TokenId token) {
   if (vocabulary_.is_eos(token)) return after_stop_token(state, token);
   const std::string_view bytes = vocabulary_.bytes(token);
@@ -275,7 +272,7 @@ const State* Parser::after_token(const State* state, TokenId token) {
   } else {
     spelled = after_bytes(spelled, bytes);
   }
-  return unite(end_of_token(spelled), after_whole_token(state, token));
+  return end_of_token(unite(spelled, after_whole_token(state, token)));
 }
 
 const State* Parser::after_stop_token(const State* state, TokenId token) {
@@ -283,7 +280,7 @@ const State* Parser::after_stop_token(const State* state, TokenId token) {
   const State* spelled = bytes.empty() ? dead_ : state;
   for (size_t i = 0; i < bytes.size() && spelled != dead_; ++i)
     spelled = after_stop_byte(spelled, bytes[i]);
-  return unite(end_of_token(spelled), after_whole_token(state, token));
+  return end_of_token(unite(spelled, after_whole_token(state, token)));
 }
 
 std::vector<const Node*> Parser::upcoming(const State* state, ItemKind kind) {
@@ -298,6 +295,7 @@ std::vector<const Node*> Parser::upcoming(const State* state, ItemKind kind) {
     if (!symbol.may_follow(*next) || !seen.insert(next).second) continue;
     for (const Edge& edge : next->edges) {
       closures.push_back(edge.item->closure);
+      if (edge.item->kind == ItemKind::kLimited) states.push_back(edge.item->state());
       if (closures.back()->nullable) states.push_back(edge.parent);
     }
   }

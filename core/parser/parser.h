@@ -72,7 +72,7 @@ class Parser {
     return state->whole_tokens ? after_symbol(state, {Symbol::kToken, token}, unused) : dead_;
   }
 
-  // Counts the token that just ended against each token-limited text, and ends those that have no
+  // Counts the token that just ended against each token-limited part, and ends those that have no
   // tokens left.
   const State* end_of_token(const State* state);
 
@@ -111,6 +111,10 @@ class Parser {
   DistinctValues::Outcome scan(const OpenPart& part, Symbol symbol, ByteRange& alike);
   const State* after_some(const State* state, std::string_view& bytes);
   std::vector<const Node*> upcoming(const State* state, ItemKind kind);
+
+  // token_limits.cpp
+  const Item* limited(const State* part, uint32_t quota, const Item* tail);
+  const Item* counted_text(const Item* text);
 
   // shortcuts.cpp
   const State* shortcut(const State* state, std::string_view& bytes);

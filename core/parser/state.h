@@ -32,7 +32,7 @@ struct State {
   bool bars_specials;     // a scan that does not admit them can come next
   bool expects_action;    // an action can come next
   bool expects_distinct;  // a distinct part can begin or go on
-  bool has_values;        // of distinct parts, anywhere in its stacks
+  bool has_values;        // some item has, anywhere in its stacks
   bool ranged;            // some item is, anywhere in its stacks
   bool counts_rounds;     // some item or closure does, anywhere in its stacks
 

@@ -145,7 +145,8 @@ void Interpreter::read_token(Configurations& configs, std::string_view output, T
   read(configs, output, length);
   for (Configuration& config : configs) config.state = parser_.end_of_token(config.state);
   for (const auto [state, environment, captures] : whole)
-    configs.push_back({parser_.after_whole_token(state, token), environment, captures});
+    configs.push_back(
+        {parser_.end_of_token(parser_.after_whole_token(state, token)), environment, captures});
   if (!whole.empty()) merge(configs);
 }
 

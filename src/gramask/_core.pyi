@@ -209,8 +209,13 @@ def tokens(ids: Sequence[int], spellings: Sequence[str] = (), negate: bool = Fal
     that a set without `negate` names.
     """
 
-def token_limited(part: Part, max_tokens: int) -> Node:
-    """A regular node that must end at its first chance once `max_tokens` tokens ended in it."""
+def token_limited(part: Part, max_tokens: int, ending: Part = "") -> Node:
+    """`part`, which must end at its first chance once `max_tokens` tokens ended in it.
+
+    A chance is the end of a token, where the part can end. Each occurrence has its own count.
+    `part` holds no action. If both are regular, a place from which a text of `ending` would end the
+    part is a chance too, and such a text must follow.
+    """
 
 # Scoped. These call pure Python functions while decoding; `gramask.scope.nodes` has their contract.
 # Nodes are equal if their functions are one object. `like` is closed, not scoped, and matches all

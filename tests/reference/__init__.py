@@ -6,6 +6,7 @@ A grammar is a list of rule bodies, of which the first is the start. A body is a
     ("rep", x, low, high)  ("and", [x])  ("not", x)  ("quoted", x, quoting)  ("call", x)
     ("ref", i)  ("marker", str)  ("tokens", {id}, negate)  ("special", x without refs)
     ("members", [x], [mode], separator, ordered, low, high)
+    ("limited", x, max_tokens), which only `token_limits` reads
 
 `scoped` and `distinct` are references of their own, for slots and for distinct values.
 """

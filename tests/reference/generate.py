@@ -50,6 +50,8 @@ def node_of(expression):
             return _core.call(node_of(part))
         case ("special", part):
             return _core.with_special_tokens(node_of(part))
+        case ("limited", part, max_tokens):
+            return _core.token_limited(node_of(part), max_tokens)
         case ("quoted", part, quoting):
             return _core.quoted(node_of(part), QUOTINGS[quoting])
         case ("tokens", ids, negate):

@@ -125,6 +125,7 @@ class Column:
 
     def __init__(self, rules, seeds):
         self.items, self.waiting, self.is_complete = set(), {}, False
+        self.seeds = seeds
         finished_empty, pending = set(), list(seeds)
         while pending:
             item = rule, left, origin, _ = pending.pop()
@@ -162,10 +163,12 @@ class Column:
 
 
 class ReferenceMatcher:
+    productions = Productions
+
     def __init__(self, bodies, vocabulary):
         self.vocabulary = vocabulary
         spelled = {i for i, token in enumerate(vocabulary.tokens) if token}
-        self.rules = Productions(bodies, spelled - set(vocabulary.eos_ids)).rules
+        self.rules = self.productions(bodies, spelled - set(vocabulary.eos_ids)).rules
         self.matches_nothing = not self.rules[0]
         self.history = [Column(self.rules, [(None, (0,), None, b"")])]
 

@@ -38,7 +38,9 @@ BUILDERS: dict[str, Callable[..., Any]] = {
     "marker": lambda parts, text: _core.marker(text),
     "with_special_tokens": lambda parts: _core.with_special_tokens(only(parts)),
     "tokens": lambda parts, ids, spellings, negate: _core.tokens(ids, spellings, negate),
-    "metered": lambda parts, max_tokens: _core.token_limited(only(parts), max_tokens),
+    "metered": lambda parts, max_tokens: _core.token_limited(
+        _item(parts, 0), max_tokens, *parts[1:]
+    ),
     "distinct": lambda parts, syntax: _core.distinct(only(parts), _value_syntax(**syntax)),
     "distinct_scope": lambda parts, at_least, scarce: _core.distinct_scope(
         only(parts), at_least, scarce
