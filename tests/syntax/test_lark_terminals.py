@@ -139,7 +139,7 @@ def test_what_could_only_break_a_lookahead_is_masked():
     [
         ("start: A /[a-z]+/\nA: /a(?!bc)/", "more than one character"),
         ("start: /[a-z]+/ A\nA: /(?<!ab)c/", "more than one character"),
-        ("start: A %json {}\nA: /a\\b/\n", "some of its values"),
+        ("start: A %json {}\nA: /a\\b/\n", "some of its texts"),
         ("start: A\nA: /a\\b/ & /./", "looks outside"),
         ('start: "a" /^b/m', "matches no text"),
     ],

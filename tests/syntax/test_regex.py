@@ -172,3 +172,25 @@ def test_random_text_compiles_or_is_refused():
 def test_only_strings_are_patterns():
     with pytest.raises(gm.GrammarError, match="must be a string, not Pattern"):
         gm.regex(re.compile("a"))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "members"),
+    [
+        ("[a-d&&[^b]]", "acd"),
+        ("[a-d--b-c]", "ad"),
+        ("[^[a-c]~~[b-d]]", "bcB&-+1"),
+        ("[a-d&&b-d--c]", "bd"),
+        (r"[\w--[a-d--[b]]]", "bB1"),
+        ("(?i)[a-c--B]", "ac"),
+        ("[a&&b]", "ab&"),
+        ("[+--]", "-+"),
+        (r"[a\&&\d]", "a&1"),
+    ],
+)
+def test_operations_on_classes(pattern, members):
+    assert "".join(filter(gm.regex(pattern).accepts, "abcdB&-+1")) == members
+
+
+def test_a_schema_has_no_operations_on_classes():
+    assert gm.json_schema({"type": "string", "pattern": "^[a-c&&b]$"}).accepts('"&"')

@@ -9,8 +9,9 @@ from itertools import islice
 from gramask import _core
 from gramask._core import Node
 from gramask._util import compile_budget
-from gramask.errors import GrammarError
+from gramask.errors import GrammarError, LimitError
 from gramask.syntax.expression import Name
+from gramask.syntax.source import placed
 
 _MAX_CANDIDATES, _MAX_NAME_LENGTH = 1000, 48  # a comparison is worse than quadratic
 
@@ -54,7 +55,12 @@ class Linker:
             compile_budget.spend(8)
             self._uses.append([])
             bodies.append(body())
-        return _core.rules(bodies)
+        try:
+            return _core.rules(bodies)
+        except GrammarError as error:
+            if not isinstance(error, LimitError):
+                self._blame_token_limit(bodies)
+            raise
 
     def link(self) -> tuple[Node, tuple[str, ...]]:
         """The root's node, and a warning for each rule that it can do without but never ends."""
@@ -62,10 +68,25 @@ class Linker:
         dead = [index for index, node in enumerate(nodes) if node.is_nothing]
         if nodes[0].is_nothing:
             raise self._blame(set(dead))
-        names = (self._rules[index][0].text for index in dead)
+        # A rule that is lowered for many arguments need not match text with all of them.
+        alive = {
+            rule[0] for rule, node in zip(self._rules, nodes, strict=True) if not node.is_nothing
+        }
+        names = dict.fromkeys(
+            self._rules[i][0].text for i in dead if self._rules[i][0] not in alive
+        )
         return nodes[0], tuple(
             f"rule {name!r} matches no text, so it is left out" for name in names
         )
+
+    def _blame_token_limit(self, bodies: list[Node]) -> None:
+        """Only a token limit can make linking fail, so each is tried without the others."""
+        described = list(map(_core.describe, bodies))
+        limited = {i: parts[0] for i, (kind, parts, _) in enumerate(described) if kind == "metered"}
+        for index in limited:
+            others = [b if i == index else limited.get(i, b) for i, b in enumerate(bodies)]
+            with placed(self._source, self._rules[index][0].offset):
+                _core.rules(others)
 
     def _blame(self, dead: set[int]) -> GrammarError:
         """Follows dead rules from the root, to one that needs itself or is dead on its own."""

@@ -24,12 +24,12 @@ class TokenStream:
     `pattern` skips blanks, and has a group `end` and a last group that matches any character.
     """
 
-    def __init__(self, source: str, pattern: re.Pattern[str]) -> None:
+    def __init__(self, source: str, pattern: re.Pattern[str], offset: int = 0) -> None:
         self.source = source
         self.pattern = pattern
         self.depth = 0
         self.max_depth = limits.current().nesting
-        self.seek(0)
+        self.seek(offset)
 
     def seek(self, offset: int) -> None:
         compile_budget.spend(_UNITS_PER_TOKEN)

@@ -56,10 +56,12 @@ def apply_options(source: str, rule: Rule, node: Node) -> Node:
     """The node of a rule with options, given that of its body."""
     options = rule.options
     with placed(source, rule.name.offset):
-        if not node.is_regular:
+        if rule.regular_options and not node.is_regular and _core.describe(node)[0] == "call":
+            (node,) = _core.describe(node)[1]  # as XGrammar's free text, which has no tags
+        if rule.regular_options and not node.is_regular:
             raise GrammarError(
-                f"{' and '.join(options)} can only apply to literals, classes and Regex; "
-                "move tokens, other macros and max_tokens out of this rule"
+                f"{' and '.join(rule.regular_options)} can only apply to literals, classes, "
+                "Regex and Substring; move tokens, tags and max_tokens out of this rule"
             )
         if "lazy" in options:
             node = expression.shortest(node)
@@ -70,7 +72,7 @@ def apply_options(source: str, rule: Rule, node: Node) -> Node:
 
 
 def recursive_under_options(source: str, name: Name) -> GrammarError:
-    message = f"{name.text!r} is recursive, so a rule with options cannot use it; use * or +"
+    message = f"{name.text!r} is recursive, so lazy and max_chars cannot apply to it; use * or +"
     return GrammarError(message, source=source, offset=name.offset)
 
 
@@ -100,7 +102,7 @@ class _EbnfLowering:
         return self.linker.refer(name.text, rule.name, partial(self.body, rule, False))
 
     def inline(self, name: Name) -> Node:
-        """The closed node of a rule under one with options, which need a regular body."""
+        """The closed node of a rule under lazy or max_chars, which need a regular body."""
         if name.text not in self.inlined:
             self.inlined[name.text] = None
             self.inlined[name.text] = self.body(self.rules[name.text], True)
@@ -110,7 +112,8 @@ class _EbnfLowering:
         return node
 
     def body(self, rule: Rule, under_options: bool) -> Node:
-        node = expression.lower(rule.body, partial(self.leaf, under_options or bool(rule.options)))
+        is_regular = under_options or bool(rule.regular_options)
+        node = expression.lower(rule.body, partial(self.leaf, is_regular))
         if rule.options:
             node = apply_options(self.source, rule, node)
         action = self.updates.get(rule.name.text)

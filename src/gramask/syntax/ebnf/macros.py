@@ -9,13 +9,13 @@ from typing import TypeAlias, TypeVar
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.syntax import dispatch
 from gramask.syntax.expression import Expression, Name
 from gramask.syntax.regex.lowering import lower
-from gramask.syntax.regex.parser import PYTHON, parse
-from gramask.syntax.special_tokens import NO_SPECIAL_TOKENS, SpecialTokens
+from gramask.syntax.regex.parser import CLASS_OPERATIONS, PYTHON, parse
+from gramask.syntax.special_tokens import SpecialTokens
+from gramask.syntax.substrings import substring_rules, substrings
 
 Value: TypeAlias = "str | int | bool | Name | tuple[Value, ...]"
 
@@ -126,7 +126,7 @@ def _regex(arguments: Arguments) -> Expression:
     flags = arguments.option("flags", "s")
     if flags.strip("isu"):
         raise GrammarError(f"the flags are i, s and u, not {flags!r}")
-    parsed = parse(pattern, PYTHON + flags.replace("u", ""))
+    parsed = parse(pattern, PYTHON + CLASS_OPERATIONS + flags.replace("u", ""))
     node = lower(parsed)
     if arguments.option("json_string", False):
         unescaped = _core.repeat(_core.chars(_UNESCAPED_IN_JSON))
@@ -135,41 +135,14 @@ def _regex(arguments: Arguments) -> Expression:
 
 
 def _substring(arguments: Arguments) -> Expression:
-    """Any run of consecutive chunks, as their suffix automaton, with a rule for each state."""
-    moves: list[dict[str, int]] = [{}]
-    links, lengths, last = [-1], [0], 0
+    chunks = _all_checked(arguments.positional, str, "each chunk")
+    node = substrings(chunks)
 
-    def add(edges: dict[str, int], link: int, length: int) -> int:
-        compile_budget.spend(5 + len(edges))
-        moves.append(edges)
-        links.append(link)
-        lengths.append(length)
-        return len(moves) - 1
+    def with_markers(special: SpecialTokens) -> Node:
+        has_markers = any(map(special.occur_in, chunks))
+        return substring_rules(chunks, special.literal) if has_markers else node
 
-    for chunk in filter(None, _all_checked(arguments.positional, str, "each chunk")):
-        state, last = last, add({}, 0, lengths[last] + 1)
-        while state >= 0 and chunk not in moves[state]:
-            moves[state][chunk] = last
-            state = links[state]
-        if state < 0:
-            continue
-        target = links[last] = moves[state][chunk]
-        if lengths[target] > lengths[state] + 1:
-            clone = links[target] = links[last] = add(
-                dict(moves[target]), links[target], lengths[state] + 1
-            )
-            while state >= 0 and moves[state].get(chunk) == target:
-                moves[state][chunk] = clone
-                state = links[state]
-
-    def build(special: SpecialTokens) -> Node:
-        def body(edges: dict[str, int]) -> Node:
-            steps = ([special.literal(chunk), _core.ref(to)] for chunk, to in edges.items())
-            return _core.choice(["", *map(_core.sequence, steps)])
-
-        return _core.rules(list(map(body, moves)))[0]
-
-    return Closed(build(NO_SPECIAL_TOKENS), build)
+    return Closed(node, with_markers)
 
 
 MACROS: dict[str, Callable[[Arguments], Expression]] = {

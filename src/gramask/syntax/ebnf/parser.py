@@ -9,11 +9,12 @@ from functools import cached_property
 from gramask import _core
 from gramask._util import compile_budget
 from gramask.errors import GrammarError, LimitError, locate
-from gramask.syntax import dispatch, expression
+from gramask.syntax import expression
 from gramask.syntax.ebnf.macros import MACROS, Arguments, Closed, Value
 from gramask.syntax.expression import Expression, Name, Repeat, Words
 from gramask.syntax.regex import charsets
 from gramask.syntax.source import MAX_COUNT, count, placed
+from gramask.syntax.token_sets import TOKEN_SET, read_token_set
 from gramask.syntax.token_stream import COUNTS, TokenStream
 
 _NAME = r"[\w-]+ (?: \.[\w-]+ ){0,16}"
@@ -26,7 +27,7 @@ _TOKEN = re.compile(
     | (?P<head> {_HEAD} )
     | (?P<name> {_NAME} )
     | (?P<counts> [*+?] | {COUNTS} )
-    | (?P<token> !? < [^>\s]+ > )
+    | (?P<token> !? (?: {TOKEN_SET} | < [^>\s]+ > ) )
     | (?P<end> \Z )
     | (?P<mark> \(= | ::= | . ) )
     """,
@@ -34,7 +35,10 @@ _TOKEN = re.compile(
 )
 _ESCAPE = r"\\(?:x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)"
 _ESCAPES = re.compile(_ESCAPE, re.DOTALL)
-_CLASS_ITEM = re.compile(rf"({_ESCAPE}|.)(?:-({_ESCAPE}|.))?", re.DOTALL)
+_SHORTHAND = r"\\[dDwWsS]"
+_CLASS_ITEM = re.compile(
+    rf"({_SHORTHAND})|({_ESCAPE}|.)(?:-(?!{_SHORTHAND})({_ESCAPE}|.))?", re.DOTALL
+)
 _CONTROLS = dict(zip("0abtnvfre", "\0\a\b\t\n\v\f\r\x1b", strict=True))
 _OPTION = re.compile(r'\s*(\w+)\s*(?:=\s*("[^"]*"|[^,\s]+)\s*)?(?:,|$)')
 _BOUND = r"\s*(?:([0-9]+|[^\W\d][\w-]*)\s*)?"
@@ -63,6 +67,11 @@ class Rule:
     name: Name
     body: Expression
     options: dict[str, int]  # lazy, max_chars and max_tokens
+
+    @property
+    def regular_options(self) -> list[str]:
+        """Those that need a regular body."""
+        return [key for key in self.options if key != "max_tokens"]
 
 
 @dataclass(slots=True)
@@ -218,10 +227,13 @@ class Parser(TokenStream):
         base, text = self.delimited()
         negated = text.startswith("^")
         compile_budget.spend(len(text))
-        ranges = []
+        ranges: list[tuple[int, int]] = []
         for match in _CLASS_ITEM.finditer(text, negated):
-            first = self.character(match[1], base + match.start())
-            last = self.character(match[2], base + match.start(2)) if match[2] else first
+            if match[1]:
+                ranges += charsets.shorthand(match[1][1], False, True)
+                continue
+            first = self.character(match[2], base + match.start())
+            last = self.character(match[3], base + match.start(3)) if match[3] else first
             if last < first:
                 raise self.error("this range runs backwards; swap its ends", base + match.start())
             ranges.append((ord(first), ord(last)))
@@ -239,20 +251,16 @@ class Parser(TokenStream):
         if letter in _CONTROLS:
             return _CONTROLS[letter]
         if letter in "dDwWsS":
-            raise self.error(f"EBNF has no {spelling}; write a class such as [0-9]", offset)
+            raise self.error(f"a literal has no {spelling}; write the class [{spelling}]", offset)
         if letter in "xuU":
             raise self.error("expected \\xHH, \\uHHHH or \\UHHHHHHHH in hex digits", offset)
         raise self.error(f"unknown escape {spelling}; write \\\\ for a backslash", offset)
 
     def whole_token(self) -> _core.Node:
         offset, written = self.offset, self.take()
-        spelling = written.removeprefix("!")
-        by_id = re.fullmatch(r"<\[([0-9]+)\]>", spelling)
-        if not by_id and spelling.startswith("<["):
-            raise self.error("expected one token id, as in <[42]>", offset)
-        token = count(by_id[1]) if by_id else self.whole_characters(spelling, offset)
+        spelling = self.whole_characters(written.removeprefix("!"), offset)
         with placed(self.source, offset):
-            return dispatch.token_set([token], negate=written != spelling)
+            return read_token_set(spelling, written.startswith("!"))
 
     def macro(self) -> Expression:
         offset, name = self.offset, self.take()

@@ -99,7 +99,7 @@ class Conflicts:
         if lexeme.variants or (lexeme in self._required and not lexeme.node.is_nullable):
             return False
         for other in self._following([lexeme]):
-            if other.variants or (other.trigger and other not in self._bits):
+            if other.variants or other.limit or (other.trigger and other not in self._bits):
                 return False
             node = other.trigger or other.node
             both = _core.sequence([lexeme.node, self._gap, node])

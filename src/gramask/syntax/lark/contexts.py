@@ -36,7 +36,7 @@ _TOO_FAR = (
     "shorten it, or move that text into the terminal"
 )
 _BESIDE_JSON = (
-    "a lookaround beside this %json value holds for some of its values only; "
+    "a lookaround beside this %json or %lark may hold for some of its texts only; "
     "put other text between them"
 )
 
@@ -49,6 +49,7 @@ class Context(NamedTuple):
     expected: LazySet = 0  # the lazy rules that could begin here
     running: dfa.State = dfa.DEAD  # the DFA state of those that could have begun earlier
     is_closed: bool = False  # no terminal need follow, as another parse gives it all the text
+    bars_gap: bool = False  # the text has not begun, and ignored text cannot begin it
 
 
 class _Ending(NamedTuple):
@@ -87,7 +88,9 @@ class _Alphabet:
 class Contexts:
     """The automaton over contexts that `Product` intersects the rules with."""
 
-    def __init__(self, source: str, bodies: Bodies, gaps: Gaps, conflicts: Conflicts) -> None:
+    def __init__(
+        self, source: str, bodies: Bodies, gaps: Gaps, conflicts: Conflicts, bars_first_gap: bool
+    ) -> None:
         self._source, self._gaps, self._conflicts = source, gaps, conflicts
         lexemes = {leaf for body in bodies for leaf in leaves(body) if isinstance(leaf, Lexeme)}
         variants = [variant for lexeme in lexemes for variant in lexeme.variants]
@@ -103,7 +106,7 @@ class Contexts:
         # Without a lookbehind, the start of the text is like any other place.
         self._looks_behind = any(variant.before != charsets.ANY for variant in variants)
         self._no_character = _AT_EDGE if self._looks_behind else self._behind.all
-        self.start = Context(self._no_character, self._ahead.all)
+        self.start = Context(self._no_character, self._ahead.all, bars_gap=bars_first_gap)
         self._item_sets = ItemSets(bodies, conflicts) if conflicts.lazy_rules else None
         if self._item_sets:
             self.start = self._expecting(self.start, self._item_sets.start)
@@ -144,7 +147,7 @@ class Contexts:
 
     def _gap(self, entry: Context, middles: set[Context]) -> Node | None:
         """The texts by which a gap leads to these contexts, or None if every gap does."""
-        is_free = entry.next == self._ahead.all and not entry.running
+        is_free = entry.next == self._ahead.all and not entry.running and not entry.bars_gap
         if is_free and len(middles) == len(self._middles(entry)):
             return None
         gap = self._within(self._gap_steps(entry), middles)
@@ -154,9 +157,9 @@ class Contexts:
         if isinstance(leaf, Opaque):
             return _core.sequence([self._gaps.before_any_of(leaf.first_characters, gap), node])
         assert isinstance(leaf, Lexeme)
-        if leaf.trigger:
+        if leaf.trigger and not leaf.limit:
             return self._gaps.then_lazy(node, gap)
-        return self._gaps.then(node, leaf.is_large, gap)
+        return self._gaps.then(node, leaf.is_large, gap, leaf.limit)
 
     def _find_exits(self, leaf: Expression, entry: Context) -> list[Context]:
         """The contexts after a gap and the leaf."""
@@ -173,7 +176,7 @@ class Contexts:
         return list(dict.fromkeys([entry, *self._gap_steps(entry).contexts.values()]))
 
     def _find_gap_steps(self, entry: Context) -> _Texts:
-        node = self._admitted(SOME_TEXT, entry)
+        node = _core.NOTHING if entry.bars_gap else self._admitted(SOME_TEXT, entry)
         if entry.running:
             untriggered = self._triggers.untriggered(0, entry.running, False)
             node = _core.intersection([node, untriggered])
@@ -223,9 +226,11 @@ class Contexts:
                 yield entry._replace(next=both, unsure=entry.unsure if unsure is None else unsure)
 
     def _after_opaque(self, leaf: Opaque, entry: Context) -> Context | None:
-        """A lazy rule cannot match a special token, and is not followed through a JSON value."""
+        """A lazy rule cannot match a special token, and is not followed into `%json` or `%lark`."""
         first, last = _AT_EDGE, self._no_character
-        if leaf.first_characters:
+        if leaf.beginnings is not None:
+            first, last = self._ahead.all - _AT_EDGE, self._behind.all
+        elif leaf.first_characters:
             first = self._ahead.meeting(outer_characters(leaf.node, 0))
             if self._looks_behind:
                 last = self._behind.meeting(outer_characters(leaf.node, -1))
@@ -241,7 +246,7 @@ class Contexts:
         """A terminal's texts in this context, each with its demand on the next character."""
         first, *others = (self._variants(lexeme, block) for block in entry.last)
         if any(other != first for other in others):
-            message = "this terminal looks behind it, at a %json value that can end in many ways"
+            message = "this terminal looks behind it, at %json or %lark, which can end in many ways"
             raise GrammarError(
                 f"{message}; put other text between them", source=self._source, offset=lexeme.offset
             )

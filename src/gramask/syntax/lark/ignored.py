@@ -17,7 +17,7 @@ from gramask import _core
 from gramask._core import Node
 from gramask._util import compile_budget
 from gramask.syntax.expression import extended
-from gramask.syntax.lark.symbols import split_suffix
+from gramask.syntax.lark.symbols import TokenLimit, split_suffix
 from gramask.syntax.regex import charsets
 from gramask.syntax.regex.charsets import Ranges
 from gramask.syntax.regex.dfa import Dfa, determinise
@@ -82,10 +82,15 @@ def _extensions(dfa: Dfa, start: int) -> tuple[Node, Ranges, Ranges, Node]:
 
 
 class Gaps:
-    def __init__(self, ignored: list[MatchClass], with_markers: Callable[[Node], Node]) -> None:
+    """If `once`, a gap is at most one match."""
+
+    def __init__(
+        self, ignored: list[MatchClass], with_markers: Callable[[Node], Node], once: bool
+    ) -> None:
         self._with_markers = with_markers
         self._classes = ignored
-        self._run = _core.repeat(_core.choice(list(map(_longest, ignored))))
+        self._gap = _core.repeat(_core.choice(list(map(_longest, ignored))), 0, 1 if once else None)
+        self._run = _core.EMPTY if once else self._gap  # what precedes a gap's last match
         self._undecided = charsets.union(span for matches in ignored for span in matches.undecided)
         self._unfinished = _core.choice([matches.unfinished for matches in ignored])
         self.warnings: tuple[str, ...] = ()
@@ -116,17 +121,34 @@ class Gaps:
             return _core.call(gap)
         return _core.repeat(_core.call(gap), 0, 1)
 
-    def _then(self, terminal: Node, as_call: bool, within: Node | None = None) -> Node:
+    def extenders_among(self, beginnings: Node) -> str:
+        """One for each kind of first character of these texts, less those that are ignored too."""
+        ignored = _core.sequence([_core.intersection([self.text, _core.ANY_CHAR]), _core.ANY_TEXT])
+        texts = _core.intersection([beginnings, _core.complement(ignored)])
+        return "".join(
+            c for kind, c in self._kinds if not _core.intersection([texts, kind]).is_nothing
+        )
+
+    def _then(
+        self,
+        terminal: Node,
+        as_call: bool,
+        within: Node | None = None,
+        limit: TokenLimit | None = None,
+    ) -> Node:
         """A gap and then the terminal. Where the terminal matches no text, there is no gap."""
 
+        def limited(part: Node) -> Node:
+            return limit.on(part) if limit else part
+
         def wrap(part: Node) -> Node:
-            part = self._with_markers(part)
+            part = limited(self._with_markers(part))
             return _core.call(part) if as_call else part
 
         if not self._classes:
             return wrap(terminal)
         if self._may_extend(terminal):
-            options = [self._in_one_rule(terminal, within)]
+            options = [_core.call(limited(self._in_one_rule(terminal, within)))]
         else:
             kinds = [(first, _core.intersection([terminal, kind])) for kind, first in self._kinds]
             parts = [(self._before(c, within), part) for c, part in kinds if not part.is_nothing]
@@ -152,14 +174,14 @@ class Gaps:
         some = _core.intersection([terminal, SOME_TEXT])
         if not _core.intersection([some, self._unfinished]).is_nothing:
             self.warnings = (_SPANNING,)
-        gap = self._run
+        gap = self._gap
         if within is not None:
             options = []
             for last in self._classes:
                 text = _core.intersection([_core.sequence([self._run, last.node]), within])
                 options.append(_core.sequence([text, _unextended(last)]))
             gap = _core.choice([*options, _core.EMPTY] if within.is_nullable else options)
-        return _core.call(_core.intersection([_core.sequence([gap, some])]))
+        return _core.intersection([_core.sequence([gap, some])])
 
 
 def _longest(matches: MatchClass) -> Node:

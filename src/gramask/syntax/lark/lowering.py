@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 from gramask import _core
 from gramask._core import Node
@@ -15,41 +15,45 @@ from gramask.syntax.expression import Expression, Name, Words
 from gramask.syntax.lark import definitions as lark
 from gramask.syntax.lark.conflicts import Conflicts
 from gramask.syntax.lark.contexts import Contexts
+from gramask.syntax.lark.graphs import reachable
 from gramask.syntax.lark.ignored import Gaps, MatchClass, match_classes
 from gramask.syntax.lark.library import MODULES
+from gramask.syntax.lark.network import Network
+from gramask.syntax.lark.parametric import specialised
 from gramask.syntax.lark.product import Product
-from gramask.syntax.lark.symbols import Bodies, Call, Lexeme
+from gramask.syntax.lark.symbols import Bodies, Call, Lexeme, TokenLimit, split_suffix
 from gramask.syntax.lark.terminals import Terminals
 from gramask.syntax.linker import Linker, undefined
+from gramask.syntax.regex.dfa import suffixes
 from gramask.syntax.source import placed
 from gramask.syntax.special_tokens import SpecialTokens
 
 _MAX_TEMPLATE_PARTS = 200  # in the arguments of one instance
 _MAX_INSTANCES = 20_000
+_KEEPS_ITS_ENDING = (
+    "must still write its ending once max_tokens are spent, which llguidance would leave out"
+)
 
 
 def lower(definitions: lark.Definitions, start: str, special: SpecialTokens) -> Grammar:
+    return _LarkLowering(definitions, special).grammar(start)
+
+
+def _require_defined(definitions: lark.Definitions) -> None:
     source, known = definitions.source, definitions.by_name
     for name in definitions.uses:
         if name.text in MODULES["common"] and name.text not in known:
             raise undefined(source, name, (), f"add `%import common.{name.text}`")
         if name.text not in known:
             raise undefined(source, name, known, "define it, or put plain text in double quotes")
-    if start not in known or lark.is_terminal(start):
-        message = f"there is no rule {start!r} to start from; add one, or name another"
-        raise GrammarError(message, source=source)
-    lowering = _LarkLowering(definitions, special)
-    lowering.refer(known[start].name, ())
-    node, warnings = lowering.linker.link()
-    node = lowering.in_context(known[start].name) or _core.sequence(
-        [node, lowering.gaps.before_any_of("")]
-    )
-    return Grammar(node, warnings + tuple(definitions.warnings) + lowering.gaps.warnings)
 
 
 class _LarkLowering:
     def __init__(self, definitions: lark.Definitions, special: SpecialTokens) -> None:
+        _require_defined(definitions)
         self.source = definitions.source
+        self.special = special
+        self.warnings = list(definitions.warnings)
         self.definitions = definitions.by_name
         self.linker = Linker(self.source)
         self.terminals = Terminals(definitions, special)
@@ -58,42 +62,97 @@ class _LarkLowering:
         self.nodes: dict[Lexeme, Node] = {}
         self.rules: dict[tuple[str, tuple[Expression, ...]], int] = {}
         self.stops = {rule.name: rule.stop for rule in self.definitions.values() if rule.stop}
+        self.nested: dict[lark.Nested, lark.Opaque] = {}
         self.instances = 0
         ignored: list[MatchClass] = []
         for body, offset in definitions.ignored:
             terminal = self.terminals.alone(body, {}, offset)
             with placed(self.source, offset, "the longest match of this cannot be enforced: "):
                 ignored += match_classes(terminal)
-        self.gaps = Gaps(ignored, self.terminals.with_markers)
+        options = definitions.options or lark.GrammarOptions(allow_initial_skip=True)
+        self.gaps = Gaps(ignored, self.terminals.with_markers, options.ignore_once)
+        self.bars_first_gap = bool(ignored) and not options.allow_initial_skip
+
+    def grammar(self, start: str, offset: int = 0) -> Grammar:
+        if start not in self.definitions or lark.is_terminal(start):
+            message = f"there is no rule {start!r} to start from; add one, or name another"
+            raise self.error(message, offset)
+        name = root = self.definitions[start].name
+        if self.definitions[start].max_tokens is not None:  # `Product` limits only called rules
+            root = Name("", name.offset)
+            self.definitions[root.text] = lark.Definition(root, name)
+        self.refer(root, ())
+        node, warnings = self.linker.link()
+        node = self.in_context(name) or _core.sequence([node, self.gaps.before_any_of("")])
+        return Grammar(node, (*warnings, *self.warnings, *self.gaps.warnings))
+
+    @cached_property
+    def bodies(self) -> Bodies:
+        """Of the rules that the start reaches, once they are linked."""
+        return [self.resolved(*self.written(*key)) for key in self.rules]
+
+    def beginnings(self) -> Node:
+        """The terminals that can come first."""
+        net = Network(self.bodies, exact_counts=False)
+        states = sorted(reachable([net.start], net.predicted))
+        first = []
+        for leaf in (net.edges[state][0] for state in states if state in net.edges):
+            if isinstance(leaf, Lexeme):
+                first.append(leaf.node)
+            elif isinstance(leaf, lark.Opaque):
+                first.append(leaf.beginnings or _core.words(list(leaf.first_characters)))
+        return _core.choice(first)
+
+    def opaque(self, nested: lark.Nested) -> lark.Opaque:
+        if nested not in self.nested:
+            compile_budget.spend(200)
+            inner = _LarkLowering(nested.definitions, self.special)
+            grammar = inner.grammar("start", nested.offset)
+            self.warnings += grammar.warnings
+            beginnings = inner.beginnings()
+            first = self.gaps.extenders_among(beginnings)
+            node = _core.call(grammar.node)
+            self.nested[nested] = lark.Opaque(node, first, nested.offset, beginnings)
+        return self.nested[nested]
 
     def error(self, message: str, offset: int) -> GrammarError:
         return GrammarError(message, source=self.source, offset=offset)
 
     def refer(self, name: Name, arguments: tuple[Expression, ...]) -> Node:
         rule = self.definitions[name.text]
-        if len(arguments) != len(rule.parameters):
+        has_number = bool(arguments) and isinstance(arguments[0], lark.Number)
+        if has_number != rule.is_parametric:
+            advice = "takes no parameter" if has_number else f"needs a value, as in {name.text}::0"
+            raise self.error(f"{name.text!r} {advice}", name.offset)
+        if not has_number and len(arguments) != len(rule.parameters):
             message = f"{name.text!r} takes {len(rule.parameters)} arguments, not {len(arguments)}"
             raise self.error(message, name.offset)
-        if arguments:
+        key = name.text, arguments
+        if has_number:
+            compile_budget.spend(4, f"let the parameter of {name.text!r} take fewer values")
+        elif arguments:
             self.instances += 1
             if self.instances > _MAX_INSTANCES or _size(arguments) > _MAX_TEMPLATE_PARTS:
                 message = f"template {name.text!r} keeps growing; let it recur with fixed arguments"
                 raise GrammarLimitError(message, source=self.source, offset=name.offset)
-        key = name.text, arguments
         self.rules.setdefault(key, len(self.rules))
         return self.linker.refer(key, rule.name, partial(self.body, *key))
 
     def in_context(self, start: Name) -> Node | None:
         """The grammar once more, if what a terminal matches depends on the terminals around it."""
-        has_lookarounds = any(lexeme.variants for lexeme in self.nodes)
-        if not has_lookarounds and not any(lexeme.trigger for lexeme in self.nodes):
+        is_needed = self.bars_first_gap or any(lexeme.variants for lexeme in self.nodes)
+        if not is_needed and not any(lexeme.trigger for lexeme in self.nodes):
             return None
-        bodies: Bodies = [self.resolved(*self.written(*key)) for key in self.rules]
-        conflicts = Conflicts(bodies, self.gaps.text)
-        if not has_lookarounds and not conflicts.lazy_rules:
+        conflicts = Conflicts(self.bodies, self.gaps.text)
+        if not is_needed and not conflicts.lazy_rules:
             return None
-        contexts = Contexts(self.source, bodies, self.gaps, conflicts)
-        node = Product(self.source, start, bodies, contexts).root()
+        contexts = Contexts(self.source, self.bodies, self.gaps, conflicts, self.bars_first_gap)
+        limited = {
+            index: (rule.name, self.outer_limit(rule))
+            for (name, _), index in self.rules.items()
+            if (rule := self.definitions[name]).max_tokens is not None
+        }
+        node = Product(self.source, start, self.bodies, contexts, limited).root()
         if node.is_nothing:
             raise self.error(
                 f"rule {start.text!r} matches no text: an anchor, a lookaround or a lazy rule "
@@ -107,20 +166,54 @@ class _LarkLowering:
     ) -> tuple[Expression, dict[str, Expression]]:
         """A rule's body, and what its parameters stand for."""
         rule = self.definitions[name]
-        bound = dict(zip(rule.parameters, arguments, strict=True))
-        if not rule.is_lexeme:
-            return self.stopping_once(rule.body) if self.stops else rule.body, bound
-        if (name, arguments) not in self.lexemes:
-            lexeme = self.terminals.lexeme(rule.body, bound, rule.name.offset, rule.is_lazy)
-            key = lexeme.node, lexeme.trigger, lexeme.variants  # each tool may repeat one trigger
-            self.lexemes[name, arguments] = self.alike.setdefault(
-                key, replace(lexeme, is_large=True)
-            )
-        return self.lexemes[name, arguments], bound
+        bound = dict(zip(rule.parameters, arguments, strict=not rule.is_parametric))
+        if rule.is_parametric:
+            assert isinstance(arguments[0], lark.Number)
+            body = specialised(rule.body, arguments[0].value)
+        elif rule.is_lexeme or self.is_limited_terminal(rule):
+            if (name, arguments) not in self.lexemes:
+                self.lexemes[name, arguments] = self.lexeme(rule, bound)
+            return self.lexemes[name, arguments], bound
+        else:
+            body = rule.body
+        return self.stopping_once(body) if self.stops else body, bound
+
+    def is_limited_terminal(self, rule: lark.Definition) -> bool:
+        """Whether its limit on tokens can go on a terminal, where it is cheapest to enforce."""
+        if rule.max_tokens is None or rule.is_parametric:
+            return False
+        if isinstance(rule.body, Name) and not rule.parameters:
+            return lark.is_terminal(rule.body.text) and not self.definitions[rule.body.text].is_lazy
+        return rule.is_lexeme or isinstance(rule.body, lark.Pattern | lark.Regular)
+
+    def outer_limit(self, rule: lark.Definition) -> TokenLimit | None:
+        is_inner = rule.is_lexeme or self.is_limited_terminal(rule)
+        return None if rule.max_tokens is None or is_inner else TokenLimit(rule.max_tokens)
+
+    def lexeme(self, rule: lark.Definition, bound: dict[str, Expression]) -> Lexeme:
+        lexeme = self.terminals.lexeme(rule.body, bound, rule.name.offset, rule.is_lazy)
+        limit = None
+        if rule.max_tokens is not None:
+            # The body could end only with its last text, so a spent limit asks for that text.
+            ending = _core.literal(split_suffix(lexeme.trigger)[1] if lexeme.trigger else "")
+            if rule.ending is not None:
+                ending = self.terminals.lexeme(rule.ending, bound, rule.name.offset).node
+            with placed(
+                self.source, rule.name.offset, "with max_tokens, the ending is too large: "
+            ):
+                limit = TokenLimit(
+                    rule.max_tokens, ending if ending == _core.EMPTY else suffixes(ending)
+                )
+            if ending != _core.EMPTY:
+                self.warnings.append(f"rule {rule.name.text!r} {_KEEPS_ITS_ENDING}")
+        key = lexeme.node, lexeme.trigger, lexeme.variants, limit  # tools may repeat one trigger
+        return self.alike.setdefault(key, replace(lexeme, is_large=True, limit=limit))
 
     def body(self, name: str, arguments: tuple[Expression, ...]) -> Node:
         body, bound = self.written(name, arguments)
-        return expression.lower(body, partial(self.leaf, bound))
+        node = expression.lower(body, partial(self.leaf, bound))
+        limit = self.outer_limit(self.definitions[name])
+        return limit.on(node) if limit else node
 
     def resolved(self, item: Expression, bound: dict[str, Expression]) -> Expression:
         compile_budget.spend(2)
@@ -132,7 +225,8 @@ class _LarkLowering:
             return replace(item, items=tuple(self.resolved(part, bound) for part in parts))
         symbol = self.symbol(bound, item)
         if isinstance(symbol, lark.Instance):
-            return Call(self.rules[symbol.template.text, symbol.arguments])
+            is_limited = self.outer_limit(self.definitions[symbol.template.text]) is not None
+            return Call(self.rules[symbol.template.text, symbol.arguments], is_limited)
         return symbol
 
     def stopping_once(self, item: Expression) -> Expression:
@@ -172,7 +266,7 @@ class _LarkLowering:
         if isinstance(symbol, lark.Opaque):
             return _core.sequence([self.gaps.before_any_of(symbol.first_characters), symbol.node])
         if symbol not in self.nodes:
-            self.nodes[symbol] = self.gaps.then(symbol.node, symbol.is_large)
+            self.nodes[symbol] = self.gaps.then(symbol.node, symbol.is_large, None, symbol.limit)
         return self.nodes[symbol]
 
     def symbol(
@@ -184,10 +278,10 @@ class _LarkLowering:
             return item
         if isinstance(item, Name) and not lark.is_terminal(item.text):
             return lark.Instance(item, ())
-        if isinstance(item, lark.Both | lark.Not):
-            raise self.error(
-                "& and ~ combine terminals; move this to a name in capitals", item.offset
-            )
+        if isinstance(item, lark.Nested):
+            return self.opaque(item)
+        if isinstance(item, lark.Both):
+            raise self.error("& combines terminals; move this to a name in capitals", item.offset)
         if item not in self.lexemes:
             named = self.definitions[item.text] if isinstance(item, Name) else None
             if named and named.is_lazy:

@@ -94,7 +94,10 @@ class Network:
 
 
 def _not_inlined(bodies: Bodies) -> list[int]:
-    """The start, a rule on each cycle, and the large rules, by a depth-first search."""
+    """The start, a rule on each cycle, and the large rules, by a depth-first search.
+
+    A rule with a limit on tokens is kept too, so that all its texts end in one state.
+    """
     kept, sizes = {0}, {0: 0}
     on_stack, stack = {0}, [(0, leaves(bodies[0]))]
     while stack:
@@ -109,9 +112,9 @@ def _not_inlined(bodies: Bodies) -> list[int]:
             on_stack.remove(stack.pop()[0])
             continue
         sizes[rule] += 1
-        if isinstance(leaf, Call) and leaf.rule in on_stack:
+        if isinstance(leaf, Call) and (leaf.rule in on_stack or leaf.is_limited):
             kept.add(leaf.rule)
-        elif isinstance(leaf, Call) and leaf.rule not in sizes:
+        if isinstance(leaf, Call) and leaf.rule not in sizes:
             sizes[leaf.rule] = 0
             on_stack.add(leaf.rule)
             stack.append((leaf.rule, leaves(bodies[leaf.rule])))

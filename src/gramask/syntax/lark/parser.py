@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, TypeAlias
 
 from gramask import _core
@@ -13,24 +12,32 @@ from gramask._util import compile_budget
 from gramask._util.json_text import decode_json_at
 from gramask.errors import locate
 from gramask.grammar import Grammar
-from gramask.syntax import dispatch, expression
+from gramask.syntax import expression
 from gramask.syntax.expression import Expression, Name, Repeat, Words
 from gramask.syntax.lark.definitions import (
     JSON_STARTS,
     Both,
     Definition,
     Definitions,
+    GrammarOptions,
     Instance,
+    Nested,
     Not,
+    Number,
     Opaque,
     Pattern,
     Range,
+    Regular,
     is_terminal,
 )
+from gramask.syntax.lark.directives import merged_options, structured_regex
 from gramask.syntax.lark.library import MODULES
+from gramask.syntax.lark.parametric import Applied, FunctionReader, Guarded
+from gramask.syntax.lark.rule_options import OPTIONS, Option, apply_options
 from gramask.syntax.linker import undefined
 from gramask.syntax.regex.charsets import MAX_CODE_POINT
-from gramask.syntax.source import count, placed
+from gramask.syntax.source import MAX_COUNT, count, placed
+from gramask.syntax.token_sets import TOKEN_SET, read_token_set
 from gramask.syntax.token_stream import COUNTS, TokenStream
 
 SchemaLowering: TypeAlias = Callable[[Any], Grammar]
@@ -39,15 +46,16 @@ _COMMENT = r"(?: // | \# ) [^\n]* (?![^\n])"
 _TOKEN = re.compile(
     rf"""
     (?: [^\S\n]+ | \\[ ]*\n | {_COMMENT} )*
-    (?: (?P<text> " [^"\\\n]* (?: \\[^\n] [^"\\\n]* )* " (?: i\b )? )
+    (?: (?P<text> (?: " [^"\\\n]* (?: \\[^\n] [^"\\\n]* )* "
+                    | ' [^'\\\n]* (?: \\[^\n] [^'\\\n]* )* ' ) (?: i\b )? )
     | (?P<pattern> / (?!/) [^/\\]* (?: \\. [^/\\]* )* / [imslux]* )
     | (?P<name> [A-Za-z_][A-Za-z0-9_]* (?: -[A-Za-z0-9_]+ )* )
     | \n \s* (?: {_COMMENT} \s* )* (?P<bar> \| )
     | (?P<newline> \n \s* (?: {_COMMENT} \s* )* )
     | (?P<counts> [*+?] | {COUNTS} )
     | (?P<times> ~ [ \t]* [0-9]+ (?: [ \t]* \.\. [ \t]* [0-9]+ )? )
-    | (?P<number> -?[0-9]+ )
-    | (?P<token> < \[ [^\]\n]* \] > | < [^<>\s]+ > )
+    | (?P<number> 0x[0-9a-fA-F]+ | -?[0-9]+ )
+    | (?P<token> {TOKEN_SET} | < [^<>\s]+ > )
     | (?P<directive> % \w+ )
     | (?P<end> \Z )
     | (?P<mark> \.\. | -> | :: | . ) )
@@ -56,37 +64,41 @@ _TOKEN = re.compile(
 )
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)")
 _ESCAPED = dict(zip('bnftr"/\\', '\b\n\f\t\r"/\\', strict=True))
-_TOKEN_RANGE = re.compile(r"\s*([0-9]+)\s*(?:-\s*([0-9]+)\s*)?")
-_MAX_TOKEN_IDS = 1 << 21
+_VALUE_DIRECTIVES = ("%json", "%lark", "%regex")
 _HINTS = {
     '"': "this literal is never closed; add a quote",
     "/": "this pattern is never closed; add /",
-    "'": "literals take double quotes",
-    "::": "parametric rules (::) are not supported, and a Lark rule is written name: body",
-    "@": "references to other grammars (@name) are not supported; use %json or a rule",
+    "'": "this literal is never closed; add a quote",
+    "::": "a Lark rule is written name: body, or name::_ : body if it is parametric",
+    "@": "references to other grammars (@name) are not supported; use %json, %lark or a rule",
 }
 
 
 def parse(source: str, lower_schema: SchemaLowering) -> Definitions:
     parser = _LarkParser(source, lower_schema)
-    while parser.kind != "end":
-        if parser.kind == "directive":
-            parser.directive()
-        elif parser.kind != "newline":
-            parser.define(parser.definition())
-        if parser.kind not in ("newline", "end"):
-            parser.refuse_known()
-            raise parser.unexpected("the end of the line")
-        parser.take()
+    parser.statements("")
     return parser.result
 
 
 class _LarkParser(TokenStream):
-    def __init__(self, source: str, lower_schema: SchemaLowering) -> None:
-        super().__init__(source, _TOKEN)
+    def __init__(self, source: str, lower_schema: SchemaLowering, offset: int = 0) -> None:
+        super().__init__(source, _TOKEN, offset)
         self.lower_schema = lower_schema
         self.result = Definitions(source)
         self.parameters: tuple[str, ...] = ()
+        self.is_parametric = False
+
+    def statements(self, closer: str) -> None:
+        while self.token not in (closer, ""):
+            if self.kind == "directive":
+                self.directive()
+            elif self.kind != "newline":
+                self.define(self.definition())
+            if self.kind == "newline":
+                self.take()
+            elif self.token not in (closer, ""):
+                self.refuse_known()
+                raise self.unexpected("the end of the line")
 
     def refuse_known(self) -> None:
         if self.token in _HINTS:
@@ -117,10 +129,10 @@ class _LarkParser(TokenStream):
             self.imports()
         elif self.token in ("%override", "%extend"):
             self.redefine(self.take() == "%extend")
-        elif self.token == "%llguidance":
-            options = self.json_value()
-            if options != {}:
-                raise self.error(f"%llguidance options are not supported: {options}", offset)
+        elif self.token in ("%llguidance", "%grammar_options"):
+            directive, given = self.token, self.json_value()
+            with placed(self.source, offset, f"{directive}: "):
+                self.result.options = merged_options(self.result.options, given)
         elif self.token == "%declare":
             raise self.error("%declare is not supported: a terminal needs a text; define it")
         else:
@@ -134,7 +146,9 @@ class _LarkParser(TokenStream):
             raise undefined(self.source, new.name, known, "define or import it first")
         if not extends:
             known[new.name.text] = new
-        elif new.parameters != old.parameters or new.is_lexeme or old.is_lexeme:
+        elif (new.parameters, new.is_parametric) != (old.parameters, old.is_parametric) or any(
+            rule.is_lexeme or rule.max_tokens is not None for rule in (new, old)
+        ):
             raise self.error("%extend needs the same parameters, and no options", new.name.offset)
         else:
             old.body = expression.choice([old.body, new.body])
@@ -167,38 +181,39 @@ class _LarkParser(TokenStream):
         result = Definition(self.name(), expression.sequence([]))
         if self.token == "{" and not is_terminal(result.name.text):
             self.parameters = result.parameters = tuple(n.text for n in self.listed(self.name))
+        elif self.source.startswith("::_", self.offset) and not is_terminal(result.name.text):
+            self.take()
+            self.expect("_")
+            self.is_parametric = result.is_parametric = True
         if self.skip("."):
             self.skip("+")
             if self.kind != "number":
                 raise self.unexpected("a priority")
             self.take()
-        options = self.listed(lambda: self.option(result)) if self.token == "[" else []
+        written = self.listed(self.option) if self.token == "[" else []
         self.refuse_known()
         self.expect(":")
-        endings = [ending for ending in options if ending is not None]
-        if len(endings) > 1:
-            raise self.error("give only one of stop= and suffix=", result.name.offset)
-        result.body = expression.sequence([self.choice(), *endings])
-        self.parameters = ()
+        result.body = self.choice()
+        self.parameters, self.is_parametric = (), False
+        apply_options(self.source, result, written)
         return result
 
-    def option(self, definition: Definition) -> Expression | None:
-        """Reads one of a rule's options; returns the terminal that it puts after the body."""
+    def option(self) -> Option:
         key = self.name()
-        if key.text not in ("lazy", "stop", "suffix"):
-            message = f"the option {key.text} is not supported; only lazy, stop= and suffix= are"
-            raise self.error(message, key.offset)
-        definition.is_lexeme = True
-        ending = None
-        if key.text != "lazy":
-            self.expect("=")
-            ending = self.value()
-        if isinstance(ending, Pattern):
-            ending = replace(ending, is_stop=True)
-        if key.text == "stop" and isinstance(ending, Words):
-            definition.stop = ending.texts[0]
-        definition.is_lazy |= ending != Words(("",))
-        return ending
+        if key.text not in OPTIONS:
+            advice = f"remove it, since the options are {', '.join(OPTIONS)}"
+            raise self.error(f"the option {key.text} is not supported; {advice}", key.offset)
+        if key.text == "lazy" or (key.text == "capture" and self.token != "="):
+            return key, None
+        self.expect("=")
+        if key.text.endswith("capture"):
+            self.text()
+            return key, None
+        if not key.text.startswith("max_"):
+            return key, self.value()
+        if not self.token.isascii() or not self.token.isdigit():
+            raise self.unexpected("a whole number")
+        return key, Number(min(count(self.take()), MAX_COUNT))
 
     def choice(self) -> Expression:
         options: list[Expression] = []
@@ -223,6 +238,10 @@ class _LarkParser(TokenStream):
                 operands = []
                 if self.skip("->"):
                     self.name()
+                if self.token == "%if":
+                    self.require_parameter()
+                    self.take()
+                    options[-1] = Guarded(options[-1], FunctionReader(self).condition())
                 if not self.skip("|"):
                     return expression.choice(options)
 
@@ -249,7 +268,7 @@ class _LarkParser(TokenStream):
             if operand is None:
                 raise self.unexpected("a count or a terminal after ~")
             return Not(operand, offset)
-        if self.kind in ("text", "pattern", "name", "token") or token == "%json":
+        if self.kind in ("text", "pattern", "name", "token") or token in _VALUE_DIRECTIVES:
             return self.value()
         return None
 
@@ -269,9 +288,17 @@ class _LarkParser(TokenStream):
             return Opaque(self.whole_token(), "", offset)
         if token == "%json":
             return Opaque(self.schema(), JSON_STARTS, offset)
+        if token == "%lark":
+            return self.nested()
+        if token == "%regex":
+            given = self.json_value()
+            with placed(self.source, offset, "%regex: "):
+                return Regular(structured_regex(given), offset)
         name = self.name()
         if name.text not in self.parameters:
             self.result.uses.append(name)
+        if self.skip("::"):
+            return self.applied(name)
         return Instance(name, tuple(self.listed(self.value))) if self.token == "{" else name
 
     def literal(self) -> Expression:
@@ -287,12 +314,12 @@ class _LarkParser(TokenStream):
     def text(self) -> str:
         if self.kind != "text":
             raise self.unexpected("a literal")
-        offset = self.offset
+        offset, quote = self.offset, self.token[0]
 
         def unescaped(match: re.Match[str]) -> str:
             code = match[1]
             if code[0] not in "xuU":
-                return _ESCAPED.get(code, match[0])
+                return code if code == quote else _ESCAPED.get(code, match[0])
             if len(code) == 1 or int(code[1:], 16) > MAX_CODE_POINT:
                 message = "expected a code point as \\xHH, \\uHHHH or \\UHHHHHHHH"
                 raise self.error(message, offset + 1 + match.start())
@@ -304,21 +331,31 @@ class _LarkParser(TokenStream):
 
     def whole_token(self) -> _core.Node:
         offset, written = self.offset, self.take()
-        if not written.startswith("<["):
-            return dispatch.token_set([self.whole_characters(written, offset)])
-        listed = written[2:-2].strip()
-        if listed == "*":
-            return dispatch.token_set([], negate=True)
-        ids: set[int] = set()
-        for part in listed.removeprefix("^").split(","):
-            match = _TOKEN_RANGE.fullmatch(part)
-            span = range(count(match[1]), count(match[2] or match[1]) + 1) if match else range(0)
-            if not span or span.stop > _MAX_TOKEN_IDS:
-                message = f"expected token ids below {_MAX_TOKEN_IDS}, as in <[7]> or <[1-5,9]>"
-                raise self.error(message, offset)
-            compile_budget.spend(3 + len(span) // 4)
-            ids.update(span)
-        return dispatch.token_set(ids, negate=listed.startswith("^"))
+        with placed(self.source, offset):
+            return read_token_set(self.whole_characters(written, offset))
+
+    def nested(self) -> Nested:
+        offset = self.offset
+        self.take()
+        if self.token != "{":
+            raise self.unexpected("{ and a grammar after %lark")
+        opener = self.open()
+        inner = _LarkParser(self.source, self.lower_schema, self.offset)
+        inner.max_depth, inner.result.options = self.max_depth - self.depth, GrammarOptions()
+        inner.statements("}")
+        self.seek(inner.offset)
+        self.close(opener)
+        return Nested(inner.result, offset)
+
+    def applied(self, rule: Name) -> Expression:
+        if self.kind == "number":
+            return Instance(rule, (Number(FunctionReader(self).number()),))
+        self.require_parameter()
+        return Applied(rule, FunctionReader(self).function())
+
+    def require_parameter(self) -> None:
+        if not self.is_parametric:
+            raise self.error("this needs a parameter; define its rule as name::_")
 
     def schema(self) -> _core.Node:
         offset, schema = self.offset, self.json_value()

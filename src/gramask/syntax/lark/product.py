@@ -15,9 +15,10 @@ from typing import TypeAlias
 from gramask import _core
 from gramask._core import Node
 from gramask._util import compile_budget
+from gramask.errors import GrammarError
 from gramask.syntax.expression import Choice, Expression, Name, Repeat, Sequence
 from gramask.syntax.lark.contexts import Context, Contexts
-from gramask.syntax.lark.symbols import Bodies, Call
+from gramask.syntax.lark.symbols import Bodies, Call, TokenLimit
 from gramask.syntax.linker import Linker
 
 _Ends: TypeAlias = dict[Context, None]  # an ordered set, so that equal texts give equal nodes
@@ -25,8 +26,19 @@ _Entered: TypeAlias = tuple[int, Context]  # a rule, and the context at its star
 
 
 class Product:
-    def __init__(self, source: str, name: Name, bodies: Bodies, contexts: Contexts) -> None:
-        self.name, self.bodies, self.contexts = name, bodies, contexts
+    """`limited` has the rules with `max_tokens`, and the limit of each whose terminal lacks it."""
+
+    def __init__(
+        self,
+        source: str,
+        name: Name,
+        bodies: Bodies,
+        contexts: Contexts,
+        limited: dict[int, tuple[Name, TokenLimit | None]],
+    ) -> None:
+        self.source, self.name, self.bodies, self.contexts = source, name, bodies, contexts
+        self.limited = limited
+        self.limited_ends: dict[_Entered, frozenset[Context]] = {}
         self.linker = Linker(source)
         self.rule_ends: dict[_Entered, _Ends] = {}
         self.callers: dict[_Entered, dict[_Entered, None]] = defaultdict(dict)
@@ -122,9 +134,26 @@ class Product:
         if isinstance(item, Call):
             ends = self.rule_ends[item.rule, entry]
             inner = frozenset(e for e in ends if self.contexts.returned(item, entry, e) in wanted)
-            body = partial(self.node, self.bodies[item.rule], entry, inner)
-            return self.linker.refer((item.rule, entry, inner), self.name, body)
+            name, _ = self.limited.get(item.rule, (self.name, None))
+            body = partial(self.rule, item.rule, entry, inner)
+            return self.linker.refer((item.rule, entry, inner), name, body)
         return self.contexts.node(item, entry, wanted)
+
+    def rule(self, rule: int, entry: Context, ends: frozenset[Context]) -> Node:
+        node = self.node(self.bodies[rule], entry, ends)
+        if rule not in self.limited:
+            return node
+        name, limit = self.limited[rule]
+        # Each copy would wait for a chance of its own to end, and so outlast the others.
+        after_text = frozenset(end for end in ends if not end.bars_gap)
+        if after_text and self.limited_ends.setdefault((rule, entry), after_text) != after_text:
+            raise GrammarError(
+                f"max_tokens cannot be enforced on {name.text!r}: a lookaround or a competing lazy "
+                "rule depends on where it ends; put a literal after it that settles this",
+                source=self.source,
+                offset=name.offset,
+            )
+        return limit.on(node) if limit else node
 
     def repetition(
         self,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from gramask import _core
 from gramask._core import Node
@@ -17,6 +17,14 @@ from gramask.syntax.lark.lookarounds import Variant
 _MAX_SUFFIX = 200
 
 
+class TokenLimit(NamedTuple):
+    max_tokens: int
+    ending: Node = _core.EMPTY  # what may be left to write once the tokens are spent
+
+    def on(self, node: Node) -> Node:
+        return _core.token_limited(node, self.max_tokens, self.ending)
+
+
 @dataclass(frozen=True, eq=False)
 class Lexeme(Expression):
     """A terminal that stands in a rule."""
@@ -26,6 +34,7 @@ class Lexeme(Expression):
     is_large: bool
     variants: tuple[Variant, ...] = ()  # if its neighbours matter
     trigger: Node | None = None  # if it is a lazy rule: it ends with the first of these texts
+    limit: TokenLimit | None = None
 
     @cached_property
     def suffixes(self) -> list[str]:
@@ -39,6 +48,7 @@ class Lexeme(Expression):
 @dataclass(frozen=True, slots=True)
 class Call(Expression):
     rule: int
+    is_limited: bool = False  # by max_tokens
 
 
 Bodies: TypeAlias = list[Expression]  # by rule; the first is the start

@@ -15,6 +15,7 @@ from gramask.syntax.expression import Expression, Name
 from gramask.syntax.lark import definitions as lark
 from gramask.syntax.lark.anchors import with_own_edges
 from gramask.syntax.lark.lookarounds import Lookarounds, Variant
+from gramask.syntax.lark.parametric import Applied, Guarded
 from gramask.syntax.lark.symbols import Lexeme
 from gramask.syntax.regex import charsets, parser, priority, tree
 from gramask.syntax.regex.lowering import lower
@@ -23,6 +24,7 @@ from gramask.syntax.source import placed
 from gramask.syntax.special_tokens import SpecialTokens
 
 _MAX_PARTS = 200_000
+_SEVERAL = expression.Sequence | expression.Repeat | expression.Choice
 
 
 class Terminals:
@@ -33,6 +35,8 @@ class Terminals:
         self._definitions = definitions.by_name
         # By name and `_in_order`, with its size; None while under way.
         self._named: dict[tuple[str, bool], tuple[Tree, int] | None] = {}
+        self._rules: dict[str, Node | None] = {}  # those under max_chars; None while under way
+        self._has_gaps = bool(definitions.ignored)
         self._parts = 0
         self._in_order = False  # whether alternatives are put in the order that Lark tries them
         self._lookarounds = Lookarounds()
@@ -90,7 +94,7 @@ class Terminals:
             case lark.Pattern(text, flags, True):
                 return parser.literal(text, flags)
             case lark.Pattern(text, flags, False, offset, is_stop):
-                flags = parser.changed_flags(parser.PYTHON, flags + "u")
+                flags = parser.changed_flags(parser.PYTHON, flags + "u") + parser.CLASS_OPERATIONS
                 regex = parser.parse(text, flags, self._source, offset + 1)
                 with placed(self._source, offset):
                     return with_own_edges(regex, is_stop)
@@ -110,13 +114,49 @@ class Terminals:
                 return tree.Lowered(_core.intersection(nodes))
             case lark.Not(part, offset):
                 return tree.Lowered(_core.complement(self.alone(part, bound, offset)))
-            case lark.Instance(template):
-                raise self._error(
-                    "a terminal cannot use a template; make it a rule", template.offset
+            case lark.Regular(node):
+                return tree.Lowered(node)
+            case lark.Bounded(part, min_chars, max_chars, offset):
+                length = _core.repeat(_core.ANY_CHAR, min_chars, max_chars)
+                return tree.Lowered(
+                    _core.intersection([self._inlined(part, bound, offset), length])
                 )
-        assert isinstance(item, lark.Opaque)
-        message = "a terminal cannot hold a special token or %json; move it to a rule"
-        raise self._error(message, item.offset)
+            case lark.Instance(name) | Applied(name):
+                message = "a terminal cannot use a template or a parametric rule; make it a rule"
+                raise self._error(message, name.offset)
+            case Guarded(part):
+                raise self._error("%if cannot stand under & or ~", getattr(part, "offset", 0))
+        assert isinstance(item, lark.Opaque | lark.Nested)
+        raise self._error(
+            "a special token, %json or %lark cannot stand in a terminal, or in a rule with lazy, "
+            "stop, suffix or max_chars; move it to another rule",
+            item.offset,
+        )
+
+    def _inlined(self, body: Expression, bound: dict[str, Expression], offset: int) -> Node:
+        """The texts of a body under `max_chars`, with the rules that it names written out."""
+
+        def leaf(item: Expression) -> Node:
+            item = bound.get(item.text, item) if isinstance(item, Name) else item
+            if not isinstance(item, Name) or lark.is_terminal(item.text):
+                return self.alone(item, bound, offset)
+            rule = self._definitions[item.text]
+            if item.text not in self._rules and rule.max_tokens is None and not rule.parameters:
+                self._rules[item.text] = None
+                if rule.is_lexeme:
+                    self._rules[item.text] = self.alone(rule.body, {}, offset, rule.is_lazy)
+                else:
+                    self._rules[item.text] = self._inlined(rule.body, {}, offset)
+            if (node := self._rules.get(item.text)) is None:
+                message = f"max_chars cannot apply to {item.text!r}, which is recursive or has "
+                raise self._error(message + "max_tokens or parameters; use * or +", item.offset)
+            return node
+
+        options = body.items if isinstance(body, expression.Choice) else [body]
+        if self._has_gaps and any(isinstance(o, _SEVERAL) for o in options):
+            message = "max_chars cannot count ignored text; make this rule's body one terminal"
+            raise self._error(message, offset)
+        return expression.lower(body, leaf)
 
     def _widest_first(self, options: dict[Tree, Expression]) -> list[Tree]:
         """Lark tries the alternatives of a terminal in this order, and not as they are written."""

@@ -9,7 +9,7 @@ from gramask._util.text import as_text
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.syntax.regex.lowering import lower
-from gramask.syntax.regex.parser import FLAGS, changed_flags, parse
+from gramask.syntax.regex.parser import CLASS_OPERATIONS, FLAGS, changed_flags, parse
 from gramask.syntax.source import depth_guarded
 
 __all__ = ["full_match", "regex", "search"]
@@ -19,7 +19,8 @@ _MAX_MEMOISED_LENGTH = 4096
 
 def regex(text: str) -> Grammar:
     """The texts that a regular expression matches from first character to last."""
-    node = full_match(as_text(text, "the pattern") if isinstance(text, str) else text)
+    pattern = as_text(text, "the pattern") if isinstance(text, str) else text
+    node = _node(pattern, CLASS_OPERATIONS, False)
     if node.is_nothing:
         raise GrammarError("no text matches this pattern; loosen it", source=text)
     return Grammar(node)

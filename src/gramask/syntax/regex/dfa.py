@@ -64,6 +64,14 @@ def determinise(node: Node) -> Dfa:
     return derivatives.dfa(derivatives.start(node))
 
 
+def suffixes(node: Node) -> Node:
+    """Every suffix of a regular node's texts."""
+    derivatives = Derivatives()
+    states = derivatives.dfa(derivatives.start(node)).states
+    dfa = derivatives.dfa(DEAD.union(*states))
+    return _core.automaton(dfa.edges, dfa.finals)
+
+
 class Derivatives:
     """A state holds only the finished term and terms whose first part reads a character."""
 

@@ -18,7 +18,6 @@ ESCAPE = r"""\\(?:
 POSIX_CLASS = r"\[:\^?[a-z]+:\]"
 
 _CLASS_ITEM = re.compile(f"{ESCAPE}|{POSIX_CLASS}|.", re.VERBOSE | re.DOTALL)
-_SET_OPERATOR = re.compile(r"(?:&&|--|~~)(?=\[|\\[dDwWsSpP])")
 _CONTROLS = {"a": 7, "b": 8, "t": 9, "n": 10, "v": 11, "f": 12, "r": 13}
 _INCOMPLETE = {
     "x": "two hex digits",
@@ -96,16 +95,6 @@ def read_class(token: str, flags: str) -> Ranges:
         index += 3 if is_span else 1
     ranges = charsets.union([*folded(charsets.union(spelled), flags), *sets])
     return charsets.negate(ranges) if negated else ranges
-
-
-def refuse_set_operations(token: str) -> None:
-    """Rust's `[a-z&&[^x]]` would be read as another class and a stray bracket."""
-    compile_budget.spend(len(token))
-    items = list(_CLASS_ITEM.finditer(token, 1 + (token[1] == "^"), len(token) - 1))
-    for item in items[1:]:
-        if operator := _SET_OPERATOR.match(token, item.start()):
-            message = f"{operator[0]} between classes is not supported; list the characters instead"
-            raise Fault(message, item.start())
 
 
 def folded(ranges: Ranges, flags: str) -> Ranges:

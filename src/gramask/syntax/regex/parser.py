@@ -1,7 +1,7 @@
 """Pattern text to tree, in one loop over tokens.
 
-Flags are a string of letters: Python's `aimsux`, and `PYTHON`, with which only a line feed ends
-a line, and what looks like an operation on classes is refused.
+Flags are a string of letters: Python's `aimsux`; `PYTHON`, with which only a line feed ends a line;
+and `CLASS_OPERATIONS`.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.syntax.regex import charsets, tree
 from gramask.syntax.regex.charsets import Ranges
+from gramask.syntax.regex.class_operations import OPERATOR, read_operations
 from gramask.syntax.regex.escapes import (
     ESCAPE,
     POSIX_CLASS,
@@ -21,13 +22,13 @@ from gramask.syntax.regex.escapes import (
     folded,
     read_class,
     read_escape,
-    refuse_set_operations,
 )
 from gramask.syntax.regex.tree import Chars, Text, Tree
 from gramask.syntax.source import SHORT_REPEATS, count, count_fault
 
 FLAGS = "aimsux"
 PYTHON = "P"
+CLASS_OPERATIONS = "C"
 
 _MAX_LOOKBEHIND = 64
 _LONG_LOOKBEHIND = f"a lookbehind may spell out at most {_MAX_LOOKBEHIND} characters; shorten it"
@@ -97,6 +98,7 @@ class _RegexParser:
 
     def run(self) -> Tree:
         text, end, previous = self.text, 0, None
+        may_operate = CLASS_OPERATIONS in self.flags and OPERATOR.search(text)
         while match := _TOKEN.match(text, end):
             compile_budget.spend(3)
             kind, token = match.lastgroup, match.group()
@@ -104,9 +106,9 @@ class _RegexParser:
             if kind == "text":
                 self.items.append(literal(token, self.flags))
             elif kind == "set":
-                if PYTHON in self.flags:
-                    refuse_set_operations(token)
-                self.items.append(Chars(read_class(token, self.flags)))
+                operated = may_operate and read_operations(text, self.start, self.flags)
+                ranges, end = operated or (read_class(token, self.flags), end)
+                self.items.append(Chars(ranges))
             elif kind == "repeat":
                 self.repeat(token, previous)
             elif kind == "escape":

@@ -87,13 +87,13 @@ class Program:
 
     def _body(self, name: str, inline: bool = False) -> int:
         rule = self._rules.by_name[name]
-        body = self._emit(rule.body, inline or bool(rule.options))
+        body = self._emit(rule.body, inline or bool(rule.regular_options))
         if not rule.options:
             return body
         return self._step(partial(apply_options, self._rules.source, rule), [body], spread=True)
 
     def _inline(self, name: Name) -> int:
-        """A name under a rule with options, which needs a regular body and so no calls."""
+        """A name under lazy or max_chars, which need a regular body and so no calls."""
         if name.text not in self._inlined:
             self._inlined[name.text] = None
             self._inlined[name.text] = self._body(name.text, inline=True)
