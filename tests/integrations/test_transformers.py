@@ -165,6 +165,7 @@ def test_continuous_batching_is_refused(model):
             torch.tensor([[1]]), logits_processor=given, cache_implementation="paged"
         ),
         lambda given: model.generate_batch([[1]], logits_processor=given),
+        lambda given: model.generate_batch([[1]], misspelt=given),
         ContinuousBatchingLogitsProcessorList,
     ):
         with pytest.raises(gm.UsageError, match="continuous batching"):

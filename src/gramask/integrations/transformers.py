@@ -170,14 +170,18 @@ def _guard_continuous_batching() -> None:
     def guarded(*args: Any, **kwargs: Any) -> Any:
         for frame, _ in traceback.walk_stack(sys._getframe()):
             if frame.f_globals.get("__name__", "").startswith("transformers.generation."):
-                arguments = {**frame.f_locals.get("kwargs", {}), **frame.f_locals}
-                given = arguments.get("logits_processor")
-                listed = given if isinstance(given, list | tuple) else [given]
-                if any(isinstance(each, GrammarLogitsProcessor) for each in listed):
+                names = frame.f_locals
+                given = [names.get("logits_processor"), *names.get("kwargs", {}).values()]
+                if any(map(_holds_a_processor, given)):
                     raise UsageError(_NO_CONTINUOUS_BATCHING)
         return start(*args, **kwargs)
 
     GenerationMixin.init_continuous_batching = guarded  # type: ignore[method-assign]
+
+
+def _holds_a_processor(argument: object) -> bool:
+    listed = argument if isinstance(argument, list | tuple) else [argument]
+    return any(isinstance(each, GrammarLogitsProcessor) for each in listed)
 
 
 def _closed_rows(masked: Any, mask: Any) -> list[int]:
