@@ -333,7 +333,7 @@ def test_a_client_is_advised_only_what_it_can_do(kind, source, ending):
 def test_a_tokenizer_that_describes_itself_only_to_xgrammar(hook):
     import xgrammar
 
-    spellings = [b"a", b"\xff", b"</s>", b"\xff3", b"<|xg_special_token_0|>", b"<pad>"]
+    spellings = [b"a", b"\xff", b"</s>", b"\xff3", b"<|xg_special_token_0|>", b"<padding>"]
     info = xgrammar.TokenizerInfo(spellings, vocab_size=8, stop_token_ids=[2])
     answer = (lambda: (info, None)) if hook == "init_xgrammar" else lambda _size: info
     tokenizer = SimpleNamespace(all_special_ids=[5], convert_ids_to_tokens=lambda _: ["<ctrl>"])
@@ -341,7 +341,7 @@ def test_a_tokenizer_that_describes_itself_only_to_xgrammar(hook):
         read_vocabulary(tokenizer, 8)
     setattr(tokenizer, hook, answer)
     vocabulary = read_vocabulary(tokenizer, 8, eos_ids=[5])
-    assert vocabulary.tokens == (b"a", b"\xff", b"</s>", b"<ctrl>", b"", b"<pad>", b"", b"")
+    assert vocabulary.tokens == (b"a", b"\xff", b"</s>", b"<ctrl>", b"", b"<padding>", b"", b"")
     assert (vocabulary.eos_ids, vocabulary.special_ids) == ((2, 5), {2, 3, 5})
 
 

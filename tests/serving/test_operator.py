@@ -22,8 +22,8 @@ from tests.serving.hosts.isolation import model_folder
 BUDGET = 1 << 20
 ARGUMENTS = {
     "vllm": "--enable-auto-tool-choice --tool-call-parser hermes --tool-strict-level function "
-    "--tokenizer-mode slow --tokenizer",
-    "sglang": "--enable-metrics --tokenizer-mode slow --tokenizer-path",
+    "--tokenizer",
+    "sglang": "--enable-metrics --tokenizer-path",
 }
 
 

@@ -21,7 +21,7 @@ def read_vocabulary(tokenizer: Any, size: int, eos_ids: Iterable[int] = ()) -> V
     except VocabularyError:
         if info is None:
             raise
-    tokens = [b"" if token.startswith(_PLACEHOLDER) else token for token in info.decoded_vocab]
+    tokens = [b"" if t.startswith(_PLACEHOLDER) else t for t in map(bytes, info.decoded_vocab)]
     added = getattr(tokenizer, "added_tokens_decoder", None) or {}
     special = {token for token, entry in added.items() if entry.special}
     special.update(getattr(tokenizer, "all_special_ids", ()))
