@@ -1,5 +1,6 @@
 """Limits on the tokens of a part, whether or not it is regular."""
 
+import itertools
 import os
 import random
 
@@ -134,3 +135,22 @@ def test_an_output_ends_within_the_matchers_own_budget():
         for _ in range(budget):
             assert matcher.is_finished or matcher.accept(rng.choice(allowed(matcher, len(tokens))))
         assert matcher.is_finished
+
+
+def test_token_classes_change_no_mask():
+    grammar = gm.lark("""
+        start: (a "x" b)+
+        a[max_tokens=2]: ("(" a ")" | /[a-c]/)+
+        b[max_tokens=1, suffix=/ab|c;/]: /.*/
+    """)
+    pieces = ["".join(p) for n in (1, 2, 3) for p in itertools.product("abcx();", repeat=n)]
+    vocabulary = gm.Vocabulary([b"<stop>", *map(str.encode, pieces)], eos_ids=[0])
+    engines, rng = [gm.Engine(vocabulary), gm.Engine(vocabulary)], random.Random(0)
+    engines[1].prefetch(grammar, classes=True).result()
+    for _ in range(30):
+        plain, classed = (engine.matcher(grammar) for engine in engines)
+        for _ in range(8):
+            expected = allowed(plain, vocabulary.size)
+            assert allowed(classed, vocabulary.size) == expected
+            token = rng.choice([token for token in expected if token])
+            assert plain.accept(token) and classed.accept(token)

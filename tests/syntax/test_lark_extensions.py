@@ -5,7 +5,7 @@ import pickle
 import random
 
 import pytest
-from support import ENGINE, accepts
+from support import ENGINE, accepts, allowed
 
 import gramask as gm
 
@@ -89,6 +89,27 @@ def test_a_spent_budget_asks_for_the_ending(rules, good, bad):
     grammar = pickle.loads(pickle.dumps(gm.lark(f"start: {rules}{TEXT}")))
     assert [sample for sample in good + bad if accepts(grammar, sample)] == good
     assert "must still write its ending" in grammar.warnings[0]
+
+
+def test_an_output_with_an_ending_fits_the_matchers_own_budget():
+    grammar = gm.lark(f'start: (a "!")~2\na[max_tokens=2, suffix="</>"]: TEXT{TEXT}')
+    tokens = [b"<stop>", b"a", b"<", b"/", b">", b"!", b"a<", b"/>!", b">!a", b"</"]
+    engine, rng = gm.Engine(gm.Vocabulary(tokens, eos_ids=[0])), random.Random(0)
+    for budget in list(range(5, 14)) * 20:
+        matcher, output = engine.matcher(grammar, max_tokens=budget), []
+        while not matcher.is_finished:
+            output.append(rng.choice(allowed(matcher, len(tokens))))
+            assert matcher.accept(output[-1])
+        assert len(output) <= budget
+        assert grammar.accepts(b"".join(tokens[token] for token in output[:-1]).decode())
+
+
+def test_special_tokens_spell_literals_under_a_budget_and_in_a_nested_grammar():
+    text = 'start: a %lark { start: "<x>" }\na[max_tokens=2]: /(<x>)+/'
+    engine = gm.Engine(gm.Vocabulary([b"<stop>", b"<x>"], eos_ids=[0], special_ids=[1]))
+    matcher = engine.matcher(gm.lark(text, special_tokens=["<x>"]))
+    assert matcher.validate([1, 1, 1, 0]) == 4
+    assert matcher.validate([1, 1, 1, 1]) == 3
 
 
 def test_substrings_are_every_run_of_chunks():

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import cached_property, partial
 
-from gramask import _core
+from gramask import _core, limits
 from gramask._core import Node
 from gramask._util import compile_budget
 from gramask.errors import GrammarError, GrammarLimitError
 from gramask.grammar import Grammar
 from gramask.syntax import expression
-from gramask.syntax.expression import Expression, Name, Words
+from gramask.syntax.expression import Expression, Name
 from gramask.syntax.lark import definitions as lark
 from gramask.syntax.lark.conflicts import Conflicts
 from gramask.syntax.lark.contexts import Contexts
@@ -21,6 +21,7 @@ from gramask.syntax.lark.library import MODULES
 from gramask.syntax.lark.network import Network
 from gramask.syntax.lark.parametric import specialised
 from gramask.syntax.lark.product import Product
+from gramask.syntax.lark.stops import Stops
 from gramask.syntax.lark.symbols import Bodies, Call, Lexeme, TokenLimit, split_suffix
 from gramask.syntax.lark.terminals import Terminals
 from gramask.syntax.linker import Linker, undefined
@@ -30,6 +31,7 @@ from gramask.syntax.special_tokens import SpecialTokens
 
 _MAX_TEMPLATE_PARTS = 200  # in the arguments of one instance
 _MAX_INSTANCES = 20_000
+_PARTS_PER_VALUE = 100  # of a parametric rule, so that this limit, which names it, comes first
 _KEEPS_ITS_ENDING = (
     "must still write its ending once max_tokens are spent, which llguidance would leave out"
 )
@@ -61,9 +63,9 @@ class _LarkLowering:
         self.alike: dict[object, Lexeme] = {}
         self.nodes: dict[Lexeme, Node] = {}
         self.rules: dict[tuple[str, tuple[Expression, ...]], int] = {}
-        self.stops = {rule.name: rule.stop for rule in self.definitions.values() if rule.stop}
+        self.stops = Stops(self.definitions)
         self.nested: dict[lark.Nested, lark.Opaque] = {}
-        self.instances = 0
+        self.instances = self.values = 0
         ignored: list[MatchClass] = []
         for body, offset in definitions.ignored:
             terminal = self.terminals.alone(body, {}, offset)
@@ -128,9 +130,17 @@ class _LarkLowering:
             message = f"{name.text!r} takes {len(rule.parameters)} arguments, not {len(arguments)}"
             raise self.error(message, name.offset)
         key = name.text, arguments
-        if has_number:
-            compile_budget.spend(4, f"let the parameter of {name.text!r} take fewer values")
-        elif arguments:
+        if has_number and key not in self.rules:
+            self.values += 1
+            if self.values > limits.current().grammar_size // _PARTS_PER_VALUE:
+                raise GrammarLimitError(
+                    f"the parameter of {name.text!r} takes too many values; use fewer bits, or "
+                    "raise the limit `grammar_size`",
+                    source=self.source,
+                    offset=name.offset,
+                    limit="grammar_size",
+                )
+        elif arguments and not has_number:
             self.instances += 1
             if self.instances > _MAX_INSTANCES or _size(arguments) > _MAX_TEMPLATE_PARTS:
                 message = f"template {name.text!r} keeps growing; let it recur with fixed arguments"
@@ -176,7 +186,7 @@ class _LarkLowering:
             return self.lexemes[name, arguments], bound
         else:
             body = rule.body
-        return self.stopping_once(body) if self.stops else body, bound
+        return self.stops.written_once(body) if self.stops.texts else body, bound
 
     def is_limited_terminal(self, rule: lark.Definition) -> bool:
         """Whether its limit on tokens can go on a terminal, where it is cheapest to enforce."""
@@ -228,36 +238,6 @@ class _LarkLowering:
             is_limited = self.outer_limit(self.definitions[symbol.template.text]) is not None
             return Call(self.rules[symbol.template.text, symbol.arguments], is_limited)
         return symbol
-
-    def stopping_once(self, item: Expression) -> Expression:
-        """llguidance hides a stop text, so its grammars repeat it after the rule to keep it."""
-        compile_budget.spend(2)
-        if isinstance(item, expression.Repeat):
-            return replace(item, item=self.stopping_once(item.item))
-        if not isinstance(item, expression.Sequence | expression.Choice):
-            return item
-        items = list(map(self.stopping_once, item.items))
-        if isinstance(item, expression.Sequence):
-            for index, before in enumerate(item.items[:-1], 1):
-                if isinstance(before, Name) and before in self.stops:
-                    items[index] = self.without_prefix(items[index], self.stops[before])
-        return replace(item, items=tuple(items))
-
-    def without_prefix(self, item: Expression, prefix: str) -> Expression:
-        """Takes the prefix off each leading literal, also one in a group or named by a terminal."""
-        match item:
-            case Words(texts):
-                compile_budget.spend(len(texts) // 4)
-                return Words(tuple(text.removeprefix(prefix) for text in texts))
-            case expression.Sequence((first, *others)):
-                return expression.Sequence((self.without_prefix(first, prefix), *others))
-            case expression.Choice(options):
-                return expression.Choice(tuple(self.without_prefix(o, prefix) for o in options))
-            case Name(text) if lark.is_terminal(text) and text in self.definitions:
-                terminal = self.definitions[text]
-                if isinstance(terminal.body, Words) and not terminal.is_lazy:
-                    return self.without_prefix(terminal.body, prefix)
-        return item
 
     def leaf(self, bound: dict[str, Expression], item: Expression) -> Node:
         symbol = self.symbol(bound, item)
