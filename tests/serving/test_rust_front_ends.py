@@ -2,6 +2,7 @@
 
 import re
 
+import openai
 import pytest
 
 from tests.serving.cases import CITE, CITED, VARIABLES, ask_for, constraint, finished_text, record
@@ -13,11 +14,19 @@ SWITCHES = {"vllm": {"VLLM_USE_RUST_FRONTEND": "1"}, "sglang": {"SGLANG_RUST_SER
 @pytest.fixture(scope="module", params=SERVERS)
 def server(request):
     with running(request.param, variables=VARIABLES | SWITCHES[request.param]) as server:
+        assert re.search("Launching Rust frontend|Rust server listen", server.log.read_text())
         yield server
 
 
 def test_a_schema_that_the_stock_backends_refuse(server):
     ask_for(server, record(answer={"enum": ["Paris", "Rome"], "not": {"const": "Paris"}}))
+
+
+def test_a_refusal_fails_its_own_request(server):
+    with pytest.raises(openai.APIStatusError) as caught:
+        server.chat("Hello", **constraint(server, "grammar", {"language": "git"}))
+    assert caught.value.status_code == {"vllm": 500, "sglang": 400}[server.name]
+    assert "unknown language 'git'" in server.log.read_text()
 
 
 def test_a_named_grammar(server):

@@ -66,8 +66,8 @@ def _changed(tool: Any, pin: bool, shared: Collection[str]) -> Any:
         return tool
     function = getattr(tool, "function", tool)
     schema = function.parameters
-    if not isinstance(schema, dict):  # vLLM would allow any value, such as a list
-        schema = {"properties": {}}
+    if not schema or not isinstance(schema, dict):  # vLLM would allow any value, such as a list
+        schema = {"properties": {}, "additionalProperties": False}
     if function.strict:
         changes: dict[str, Any] = {"parameters": {"type": "object", **schema}}
     else:
