@@ -52,6 +52,11 @@ CASES = [
     ('start: a "!"\na[max_chars=2, suffix=">"]: /\\w*/', ["a>!", "ab!"], ["a!", "ab>!"]),
     ('start: "<" a ">"\na[max_tokens=2]: /a*/\n%ignore " "', ["<  aa >", "<>"], ["<aaa>"]),
     ('start: (a ";")+\na[max_tokens=2]: "a"+ "b"?', ["aa;ab;"], ["aab;"]),
+    (
+        'start: "[" r "]" (h "1")* TEXT\nr[max_tokens=2]: TEXT\nh[lazy]: TEXT "<"' + TEXT,
+        ["[]", "[ab]c<1"],
+        ["[abc]", "[a]<2"],
+    ),
     ('start: a "!"\na[max_tokens=0]: "a"+', ["!"], ["a!"]),
     ('start[max_tokens=3]: ("(" start? ")")+', ["()()", "((()))"], ["()()()"]),
     ('start[max_tokens=3]: "a"*\n%llguidance {}\n%ignore " "', ["", "a a"], ["aaaa", " a"]),

@@ -49,6 +49,8 @@ class ItemSets:
     def after_text(self, items: Items, lexeme: Lexeme, node: Node) -> list[tuple[Node, Items]]:
         """Splits some texts of a terminal by the other terminals that match them too."""
         parts = [(node, self.after(items, lexeme))]
+        if lexeme.limit:  # which must see all its texts at once
+            return parts
         for other in self._conflicts.may_overlap(lexeme):
             compile_budget.spend(1)
             # A lazy rule ends the parses in which a plain terminal takes its text.

@@ -141,7 +141,7 @@ class Product:
 
     def rule(self, rule: int, entry: Context, ends: frozenset[Context]) -> Node:
         node = self.node(self.bodies[rule], entry, ends)
-        if rule not in self.limited:
+        if rule not in self.limited or node == _core.EMPTY:
             return node
         name, limit = self.limited[rule]
         # Each copy would wait for a chance of its own to end, and so outlast the others.
