@@ -52,7 +52,9 @@ def lower_every_rule(
     return dict(zip(rules.by_name, lowering.linker.resolve(), strict=True))
 
 
-def apply_options(source: str, rule: Rule, node: Node) -> Node:
+def apply_options(
+    source: str, rule: Rule, node: Node, special: SpecialTokens = NO_SPECIAL_TOKENS
+) -> Node:
     """The node of a rule with options, given that of its body."""
     options = rule.options
     with placed(source, rule.name.offset):
@@ -68,6 +70,8 @@ def apply_options(source: str, rule: Rule, node: Node) -> Node:
         if "max_chars" in options:
             bound = _core.repeat(_core.ANY_CHAR, 0, options["max_chars"])
             node = _core.intersection([node, bound])
+        if rule.regular_options:
+            node = special.marked(node)
         return _core.token_limited(node, options["max_tokens"]) if "max_tokens" in options else node
 
 
@@ -115,7 +119,8 @@ class _EbnfLowering:
         is_regular = under_options or bool(rule.regular_options)
         node = expression.lower(rule.body, partial(self.leaf, is_regular))
         if rule.options:
-            node = apply_options(self.source, rule, node)
+            special = NO_SPECIAL_TOKENS if under_options else self.special
+            node = apply_options(self.source, rule, node, special)
         action = self.updates.get(rule.name.text)
         return node if action is None else _core.update(action, node)
 

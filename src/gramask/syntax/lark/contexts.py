@@ -158,7 +158,7 @@ class Contexts:
             return _core.sequence([self._gaps.before_any_of(leaf.first_characters, gap), node])
         assert isinstance(leaf, Lexeme)
         if leaf.trigger and not leaf.limit:
-            return self._gaps.then_lazy(node, gap)
+            return self._gaps.then_lazy(node, gap, leaf.marker)
         return self._gaps.then(node, leaf.is_large, gap, leaf.limit)
 
     def _find_exits(self, leaf: Expression, entry: Context) -> list[Context]:

@@ -17,7 +17,7 @@ from gramask import _core
 from gramask._core import Node
 from gramask._util import compile_budget
 from gramask.syntax.expression import extended
-from gramask.syntax.lark.symbols import TokenLimit, split_suffix
+from gramask.syntax.lark.symbols import Lexeme, TokenLimit, split_suffix
 from gramask.syntax.regex import charsets
 from gramask.syntax.regex.charsets import Ranges
 from gramask.syntax.regex.dfa import Dfa, determinise
@@ -85,9 +85,9 @@ class Gaps:
     """If `once`, a gap is at most one match."""
 
     def __init__(
-        self, ignored: list[MatchClass], with_markers: Callable[[Node], Node], once: bool
+        self, ignored: list[MatchClass], with_markers: Callable[[Node, str], Node], once: bool
     ) -> None:
-        self._with_markers = with_markers
+        self._with_markers = cache(with_markers)
         self._classes = ignored
         self._gap = _core.repeat(_core.choice(list(map(_longest, ignored))), 0, 1 if once else None)
         self._run = _core.EMPTY if once else self._gap  # what precedes a gap's last match
@@ -135,20 +135,23 @@ class Gaps:
         as_call: bool,
         within: Node | None = None,
         limit: TokenLimit | None = None,
+        marker: str = "",
     ) -> Node:
         """A gap and then the terminal. Where the terminal matches no text, there is no gap."""
 
-        def limited(part: Node) -> Node:
-            return limit.on(part) if limit else part
+        def finished(part: Node) -> Node:
+            marked = self._with_markers(part, marker)
+            if limit and marked != part and limit.ending != _core.EMPTY:  # it takes no marker
+                return _core.with_special_tokens(limit.on(part))
+            return limit.on(marked) if limit else marked
 
         def wrap(part: Node) -> Node:
-            part = limited(self._with_markers(part))
-            return _core.call(part) if as_call else part
+            return _core.call(finished(part)) if as_call else finished(part)
 
         if not self._classes:
             return wrap(terminal)
         if self._may_extend(terminal):
-            options = [_core.call(limited(self._in_one_rule(terminal, within)))]
+            options = [_core.call(finished(self._in_one_rule(terminal, within)))]
         else:
             kinds = [(first, _core.intersection([terminal, kind])) for kind, first in self._kinds]
             parts = [(self._before(c, within), part) for c, part in kinds if not part.is_nothing]
@@ -157,12 +160,30 @@ class Gaps:
             options = [_core.sequence([gap, wrap(part)]) for gap, part in parts]
         return _core.choice([*options, _core.EMPTY] if terminal.is_nullable else options)
 
-    def then_lazy(self, terminal: Node, within: Node | None = None) -> Node:
-        """As `then`, with a last literal outside the call, so that lazy rules share that call."""
+    def then_lexeme(self, lexeme: Lexeme) -> Node:
+        """As `then`, with the marker that ends a lazy rule outside the call."""
+        if not lexeme.marker or lexeme.limit or self._may_extend(lexeme.node):
+            return self.then(lexeme.node, lexeme.is_large, None, lexeme.limit)
+        return self._then_marker(lexeme.before, lexeme.marker, None)
+
+    def _then_marker(self, before: Node, marker: str, within: Node | None) -> Node:
+        some = self.then(_core.intersection([before, SOME_TEXT]), True, within)
+        gap = self._before(marker[0], within) if before.is_nullable else _core.NOTHING
+        return _core.sequence([_core.choice([some, gap]), _core.marker(marker)])
+
+    def then_lazy(self, terminal: Node, within: Node | None, marker: str) -> Node:
+        """As `then`, with a last literal outside the call, so that lazy rules share that call.
+
+        `marker` is the text that ends the terminal, if special tokens may spell it.
+        """
         head, literal = split_suffix(terminal)
+        if marker and literal == marker and not self._may_extend(terminal):
+            return self._then_marker(head, marker, within)
         if head.is_nullable or self._may_extend(head):
             return self.then(terminal, True, within)
-        return _core.sequence([self.then(head, True, within), literal])
+        begun = marker.removesuffix(literal) if marker.endswith(literal) else ""
+        rest = _core.marker(literal) if marker else literal
+        return _core.sequence([self.then(head, True, within, None, begun), rest])
 
     def _find_may_extend(self, terminal: Node) -> bool:
         """Whether the terminal's first character leaves open if it extends an ignored match."""

@@ -246,7 +246,7 @@ class _LarkLowering:
         if isinstance(symbol, lark.Opaque):
             return _core.sequence([self.gaps.before_any_of(symbol.first_characters), symbol.node])
         if symbol not in self.nodes:
-            self.nodes[symbol] = self.gaps.then(symbol.node, symbol.is_large, None, symbol.limit)
+            self.nodes[symbol] = self.gaps.then_lexeme(symbol)
         return self.nodes[symbol]
 
     def symbol(

@@ -35,6 +35,8 @@ class Lexeme(Expression):
     variants: tuple[Variant, ...] = ()  # if its neighbours matter
     trigger: Node | None = None  # if it is a lazy rule: it ends with the first of these texts
     limit: TokenLimit | None = None
+    marker: str = ""  # the literal that ends its trigger, if special tokens may spell that
+    before: Node = _core.NOTHING  # the texts before that marker
 
     @cached_property
     def suffixes(self) -> list[str]:

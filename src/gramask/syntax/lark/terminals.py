@@ -16,7 +16,7 @@ from gramask.syntax.lark import definitions as lark
 from gramask.syntax.lark.anchors import with_own_edges
 from gramask.syntax.lark.lookarounds import Lookarounds, Variant
 from gramask.syntax.lark.parametric import Applied, Guarded
-from gramask.syntax.lark.symbols import Lexeme
+from gramask.syntax.lark.symbols import Lexeme, split_suffix
 from gramask.syntax.regex import charsets, parser, priority, tree
 from gramask.syntax.regex.lowering import lower
 from gramask.syntax.regex.tree import Tree
@@ -61,11 +61,19 @@ class Terminals:
                 node = expression.shortest(trigger) if trigger else lower(_meaning(terminal))
             if self._special and not is_lazy and not variants:
                 self._marked[node] = self._special.regex(_meaning(terminal))
-        return Lexeme(node, offset, is_lazy or _is_large(terminal), variants, trigger)
+            before, marker = _core.NOTHING, ""
+            if self._special and trigger and not variants:
+                head, suffix = split_suffix(trigger)
+                if self._special.occur_in(suffix):  # the usual case, which needs no DFA
+                    before, marker = _before_first(head, suffix), suffix
+        is_large = is_lazy or _is_large(terminal)
+        return Lexeme(node, offset, is_large, variants, trigger, before=before, marker=marker)
 
-    def with_markers(self, node: Node) -> Node:
-        """A terminal's node, such that special tokens may spell its literals."""
-        return self._marked.get(node, node)
+    def with_markers(self, node: Node, ending: str = "") -> Node:
+        """Texts of a terminal, such that special tokens may spell its literals and `ending`."""
+        if node in self._marked and not ending:
+            return self._marked[node]
+        return self._special.marked(node, ending)
 
     def alone(
         self, item: Expression, bound: dict[str, Expression], offset: int, is_lazy: bool = False
@@ -216,6 +224,14 @@ class Terminals:
 
 def _meaning(terminal: Tree) -> Tree:
     return priority.first_match(terminal) if terminal.traits & tree.LAZY else terminal
+
+
+def _before_first(head: Node, suffix: str) -> Node:
+    """The texts that `suffix` makes into a shortest match of `head` and then `suffix`."""
+    compile_budget.spend(len(suffix) * (1 + len(suffix) // 200))
+    overlaps = [suffix[:cut] for cut in range(1, len(suffix)) if suffix.startswith(suffix[cut:])]
+    sooner = _core.choice([_core.sequence([suffix, _core.ANY_TEXT]), _core.words(overlaps)])
+    return _core.intersection([head, _core.complement(_core.sequence([head, sooner]))])
 
 
 def _shortest(terminal: Tree) -> Tree:

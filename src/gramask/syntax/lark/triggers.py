@@ -44,21 +44,21 @@ class Triggers:
             # The tools of `TEXT "<call=name>"` share the free text, and differ only in a literal.
             head, literal = split_suffix(lexeme.trigger or node)
             if len(literal) > 1:
-                cut = self._last_chance(literal, competing)
+                cut = self._last_chance(literal, competing, 0 if lexeme.marker else 1)
                 head = _core.sequence([head, literal[:cut]])
                 head = self._intersection(head, self.untriggered(competing, running, False))
                 return _core.sequence([head, literal[cut:]])
         may_tie = lexeme.trigger is not None
         return self._intersection(node, self.untriggered(competing, running, may_tie))
 
-    def _last_chance(self, literal: str, competing: LazySet) -> int:
-        """The last place inside a literal at which one of these rules might end, or else 1."""
+    def _last_chance(self, literal: str, competing: LazySet, least: int) -> int:
+        """The last place inside a literal at which one of these rules might end, or `least`."""
         longest, suffixes = self._suffixes(competing)
-        for cut in range(len(literal) - 1, 1, -1):
+        for cut in range(len(literal) - 1, least, -1):
             compile_budget.spend(1 + (cut + len(longest)) // 200)
             if literal.endswith(longest, 0, cut) or literal[:cut] in suffixes:
                 return cut
-        return 1
+        return least
 
     def _find_suffixes(self, competing: LazySet) -> tuple[tuple[str, ...], set[str]]:
         """The longest suffix of each of these rules, and all their suffixes."""
