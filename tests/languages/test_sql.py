@@ -114,6 +114,8 @@ SELECTname FROM users
 def error_of(query):
     try:
         DB.execute(f"EXPLAIN {query}")
+    except sqlite3.ProgrammingError:  # it was prepared, but has parameters
+        pass
     except sqlite3.Error as error:
         return str(error)
     return None
@@ -151,18 +153,40 @@ def test_the_select_list_narrows_which_table_can_take_an_alias():
     assert is_viable(GRAMMAR, "SELECT u.total FROM users u2 ")
 
 
-def test_after_many_idle_tables_the_next_must_meet_an_obligation():
-    idle = "SELECT x.total FROM " + "".join(f"user u{n}, " for n in range(6))
-    assert accepts(GRAMMAR, idle + "orders x")
-    assert not is_viable(GRAMMAR, idle + "users")
-    assert not is_viable(GRAMMAR, idle + "orders y")
-    assert not is_viable(GRAMMAR, f"SELECT x.total FROM user {'u' * 30}, users")
+def test_long_lists_deep_indents_comments_and_parameters():
+    idle = "".join(f"user u{n}, " for n in range(20))
+    assert accepts(GRAMMAR, f"SELECT x.total FROM {idle}orders x")
+    assert accepts(GRAMMAR, f"SELECT name -- all\r\n{' ' * 120}FROM/**/users; -- done")
+    assert accepts(GRAMMAR, "SELECT name FROM users WHERE id IN (?, ?2, :id, @id, $id)")
 
 
-def test_a_refused_alias_of_the_greatest_length_can_still_grow():
-    alias = "a" * 32
-    assert accepts(GRAMMAR, f"SELECT 1 FROM users {alias}, orders {alias}b")
-    assert not accepts(GRAMMAR, f"SELECT 1 FROM users {alias}, orders {alias}")
+BENT = [
+    "SELECT name FROM users GROPBy",
+    "SELECT name FROM users WHERе",
+    "SELECT name FROM users wher",
+    "SELECT name AS nаme FROM users",
+    "SELECT name FullNameOf FROM users",
+    "SELECT UserName1111111.name FROM users AS UserName1111111",
+    "SELECT LENGTh(name) FROM users",
+    "SELECT name FROm users",
+]
+
+
+@pytest.mark.parametrize("query", BENT)
+def test_a_refused_word_cannot_be_bent_into_another(query):
+    assert error_of(query) is None and not accepts(GRAMMAR, query)
+    assert accepts(sql.grammar(DB, any_spelling=True), query)
+
+
+def test_the_usual_spellings_are_left():
+    assert accepts(GRAMMAR, "Select Group_Concat(User1.name) all_names From users User1")
+    assert accepts(GRAMMAR, 'SELECT name AS FullNameOf, 1 "é", T1.id FROM users T1, user AS Keys')
+
+
+def test_an_alias_of_the_greatest_length_is_no_dead_end():
+    alias = "a" * 63
+    assert not is_viable(GRAMMAR, f"SELECT 1 FROM users AS {alias}, orders AS {alias}")
+    assert is_viable(GRAMMAR, f"SELECT 1 FROM users AS {alias}, orders AS {alias[1:]}")
 
 
 def test_a_table_with_a_long_name_or_no_letter_is_a_qualifier():
@@ -172,12 +196,12 @@ def test_a_table_with_a_long_name_or_no_letter_is_a_qualifier():
 
 
 def test_the_instructions_list_the_tables():
-    assert 'orders(id, user_id, total, "order", größe)' in GRAMMAR.instructions().splitlines()
+    assert 'orders(id, user_id, total, "order", Größe)' in GRAMMAR.instructions().splitlines()
 
 
 def test_a_clause_that_cannot_begin_yet_does_not_begin_an_alias():
     assert not is_viable(GRAMMAR, "SELECT total FROM users WHERE")
-    assert accepts(GRAMMAR, "SELECT 1 FROM users AS ORDERED, orders ordering")
+    assert accepts(GRAMMAR, "SELECT 1 FROM users AS ORDERED, orders order_list")
 
 
 def test_the_environment_reads_as_text():

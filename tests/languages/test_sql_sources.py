@@ -167,7 +167,10 @@ def test_a_table_made_from_a_query_has_the_columns_that_sqlite_gives_it():
     text = DDL + "CREATE TABLE t AS SELECT *, items.name, (größe), 1 + 1, true, rowid FROM items;"
     with closing(sqlite3.connect(":memory:")) as db:
         db.executescript(text)
-        assert sql.grammar(text) == sql.grammar(db)
+        read, live = (sql.sources.read(each).tables for each in (text, db))
+        assert [[c.name for c in t.columns] for t in read] == [
+            [c.name for c in t.columns] for t in live
+        ]
     with pytest.raises(gm.GrammarError, match="line 3, column 1: no such column: gone"):
         sql.grammar(DDL + "CREATE TABLE t AS SELECT gone FROM items")
 

@@ -1,15 +1,26 @@
-"""How each part of a query changes the environment. A declaration that is refused gives None."""
+"""How each part of a query changes the environment."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
-from gramask.languages.sql import names, resolve
+from gramask.languages.sql import resolve, results
 from gramask.languages.sql.catalog import Relation, derived, with_table
-from gramask.languages.sql.state import Clause, Compound, FromItem, Joining, ResultColumn, Select
+from gramask.languages.sql.database import TableFunction, TypeFamily
+from gramask.languages.sql.dialect import Clause, JoinKind, column_in, split_table
+from gramask.languages.sql.names import fold
+from gramask.languages.sql.state import (
+    AGGREGATE,
+    WINDOWED,
+    Compound,
+    FromItem,
+    Joining,
+    ResultColumn,
+    Select,
+)
+from gramask.languages.sql.visibility import column_names
 
 Effect = Callable[[Select], Select]
-_ALIAS_CHARACTERS_PER_SOURCE = 6
 
 
 def enter(clause: Clause) -> Effect:
@@ -18,6 +29,11 @@ def enter(clause: Clause) -> Effect:
 
 def enter_group(select: Select) -> Select:
     return select._replace(clause="group", grouped=True)
+
+
+def add_group_key(select: Select, text: str) -> Select:
+    column = column_in(select.dialect, text) if select.dialect.has_narrow_having else None
+    return select._replace(group_keys=select.group_keys | {column}) if column else select
 
 
 def open_query(width: int | None) -> Effect:
@@ -29,12 +45,23 @@ def close_query(select: Select) -> Select:
     return select.outer
 
 
+def open_arm(select: Select) -> Select:
+    return Select(select.catalog, select._replace(clause="arm"), Compound(select.compound.width))
+
+
+def close_arm(select: Select) -> Select:
+    outer = close_query(select)
+    compound = outer.compound._replace(columns=outer.compound.columns or _columns(select))
+    return outer._replace(clause="where", compound=compound)
+
+
 def next_arm(select: Select, operator: str) -> Select:
     columns = _columns(select)
-    keys, texts = resolve.sort_keys(select)
+    keys, texts = results.sort_keys(select)
+    is_union, is_all = fold(operator).startswith("union"), fold(operator).endswith("all")
     compound = select.compound._replace(
         width=select.compound.width or len(columns),
-        operator=" ".join(operator.lower().split()),
+        operator="other-arm" if not is_union else "union-all" if is_all else "union",
         columns=columns,
         keys=keys,
         texts=texts,
@@ -44,23 +71,25 @@ def next_arm(select: Select, operator: str) -> Select:
 
 
 def _columns(select: Select) -> tuple[str, ...]:
-    return select.compound.columns or resolve.result_names(select)
+    return select.compound.columns or results.result_names(select)
 
 
 # Common table expressions
 
 
-def open_cte(select: Select, text: str) -> Select | None:
-    name = names.unquote_unclosed(text)
-    # Every CTE of a WITH is visible to the earlier ones, whose names it must not change.
-    if select.clause == "with" and name in select.catalog.tables:
-        return None
-    outer = select._replace(clause="with")
-    return Select(with_table(select.catalog, name, None), outer, Compound(cte=name))
+def allow_recursion(select: Select) -> Select:
+    return select._replace(is_recursive=True)
+
+
+def open_cte(select: Select, text: str) -> Select:
+    name = select.dialect.tables.unquote(text)
+    may_recurse = select.is_recursive or not select.dialect.needs_recursive
+    compound = Compound(cte=name, may_recurse=may_recurse)
+    return Select(with_table(select.catalog, name, None), select._replace(clause="with"), compound)
 
 
 def declare_column(select: Select, text: str) -> Select:
-    declared = (*select.compound.declared, names.unquote(text))
+    declared = (*select.compound.declared, select.dialect.columns.unquote(text))
     return select._replace(
         compound=select.compound._replace(declared=declared, width=len(declared))
     )
@@ -69,27 +98,35 @@ def declare_column(select: Select, text: str) -> Select:
 def close_cte(select: Select) -> Select:
     outer, name = close_query(select), select.compound.cte
     assert name is not None  # its name opened it
-    relation = derived(select.compound.declared or _columns(select))
+    relation = derived(select.dialect, select.compound.declared or _columns(select))
     return outer._replace(catalog=with_table(outer.catalog, name, relation))
 
 
 # Expressions and results
 
 
-def use_column(select: Select, text: str) -> Select:
-    return resolve.with_use(select, (select.qualifier, names.unquote(text)))
+def use_column(level: int, refused: frozenset[TypeFamily], select: Select, text: str) -> Select:
+    reference = _split(select, text)
+    sees_aliases = select.clause == "select" and "select" in select.dialect.alias_clauses
+    if sees_aliases and reference[0] is None and level == AGGREGATE | WINDOWED:
+        aliases = {alias for text, alias, _ in select.results if text is not None}
+        if reference[1] in aliases:  # which a column of that name would replace
+            return select._replace(unambiguous=select.unambiguous | {reference[1]})
+    return resolve.with_use(select, reference, refused, level)
 
 
-def use_qualified(select: Select, text: str) -> Select:
-    return resolve.with_use(select, names.split_qualified(text))
+def _split(select: Select, text: str) -> tuple[str | None, str]:
+    parts = column_in(select.dialect, text)
+    assert parts is not None
+    return parts
 
 
 def qualify(select: Select, text: str) -> Select:
-    return select._replace(qualifier=names.unquote(text))
+    return select._replace(qualifier=select.dialect.tables.unquote(text))
 
 
 def use_string(select: Select, text: str) -> Select:
-    return resolve.with_string(select, names.unquote(text))
+    return resolve.with_string(select, select.dialect.columns.unquote(text))
 
 
 def mark(level: int) -> Effect:
@@ -106,100 +143,113 @@ def add_result(select: Select, text: str) -> Select:
 
 
 def add_value(select: Select, text: str) -> Select:
-    """SQLite numbers the columns of VALUES, but for those that are a column of an outer query."""
-    column = names.column_in(text)
-    name = column[1] if column else f"column{len(select.results) + 1}"
-    return select._replace(results=(*select.results, ResultColumn(names.quote(name))))
+    """The columns of VALUES are numbered. SQLite keeps the name of an outer query's column."""
+    stem, first = select.dialect.values_column
+    column = column_in(select.dialect, text) if select.dialect.has_loose_scopes else None
+    name = column[1] if column else f"{stem}{first + len(select.results)}"
+    value = ResultColumn(select.dialect.columns.quote(name))
+    return select._replace(results=(*select.results, value))
 
 
 def name_result(select: Select, text: str) -> Select:
     *earlier, last = select.results
-    return select._replace(results=(*earlier, last._replace(alias=names.unquote(text))))
+    alias = select.dialect.columns.unquote(text)
+    return select._replace(results=(*earlier, last._replace(alias=alias)))
 
 
 def add_star(select: Select) -> Select:
     qualifier = select.qualifier
     uses = select.uses if qualifier is None else select.uses | {(qualifier, None)}
-    results = (*select.results, ResultColumn(None, qualifier))
-    return select._replace(results=results, uses=uses, qualifier=None)
+    starred = (*select.results, ResultColumn(None, qualifier))
+    return select._replace(results=starred, uses=uses, qualifier=None)
 
 
 def use_window(select: Select, text: str) -> Select:
-    return select._replace(used_windows=select.used_windows | {names.fold(text)})
+    return select._replace(used_windows=select.used_windows | {fold(text)})
 
 
 def define_window(select: Select, text: str) -> Select:
-    return select._replace(windows=(*select.windows, names.fold(text)))
+    return select._replace(windows=(*select.windows, fold(text)))
 
 
 # FROM
 
 
-def _pending(select: Select, name: str | None, relation: Relation) -> Select:
-    return select._replace(joining=select.joining._replace(pending=FromItem(name, relation)))
+def _pending(select: Select, name: str | None, relation: Relation, is_table: bool) -> Select:
+    joining = select.joining._replace(pending=FromItem(name, relation), is_table=is_table)
+    return select._replace(joining=joining)
 
 
 def pick_table(select: Select, text: str) -> Select:
-    schema, name = names.split_qualified(text)
+    schema, name = split_table(select.dialect, text)
     if schema is not None:
-        return _pending(select, name, select.catalog.qualified_tables[schema, name])
+        return _pending(select, name, select.catalog.qualified_tables[schema, name], True)
     if name in select.catalog.tables:
-        return _pending(select, name, select.catalog.tables[name])
+        return _pending(select, name, select.catalog.tables[name], True)
     own = resolve.own_relation(select)
     assert own is not None
-    return _pending(select._replace(compound=select.compound._replace(recursive=True)), name, own)
+    recursive = select._replace(compound=select.compound._replace(recursive=True))
+    return _pending(recursive, name, own, True)
 
 
-def pick_function(select: Select, text: str) -> Select:
-    """Its arguments see the sources so far, as ON does."""
-    name = names.unquote(text)
-    return _pending(select._replace(clause="on"), name, select.catalog.table_functions[name])
+def pick_function(function: TableFunction, select: Select) -> Select:
+    """Its arguments see the sources so far."""
+    clause: Clause = "on" if select.dialect.has_loose_scopes else "lateral"
+    relation = select.catalog.table_functions[function]
+    return _pending(select._replace(clause=clause), function.name, relation, False)
 
 
 def close_derived(select: Select) -> Select:
-    return _pending(close_query(select), None, derived(_columns(select)))
+    return _pending(close_query(select), None, derived(select.dialect, _columns(select)), False)
+
+
+def pending_of(select: Select) -> FromItem:
+    assert select.joining.pending is not None
+    return select.joining.pending
 
 
 def add_source(select: Select) -> Select:
     """The pending source joins under its own name."""
-    assert select.joining.pending is not None
-    return with_source(select, select.joining.pending.name, select.joining.pending.relation)
+    return with_source(select, pending_of(select).name, pending_of(select).relation)
 
 
-def add_aliased(select: Select, text: str) -> Select | None:
-    assert select.joining.pending is not None
-    name, relation = names.unquote_unclosed(text), select.joining.pending.relation
-    return (
-        with_source(select, name, relation)
-        if resolve.can_be_named(select, relation, name)
-        else None
-    )
+def add_aliased(select: Select, text: str) -> Select:
+    name = select.dialect.tables.unquote(text)
+    return with_source(select, name, pending_of(select).relation.aliased(name))
 
 
-def add_referenced(select: Select, text: str) -> Select:
-    assert select.joining.pending is not None
-    return with_source(select, names.unquote(text), select.joining.pending.relation)
+def begin_column_list(select: Select, text: str) -> Select:
+    name = select.dialect.tables.unquote(text)
+    return _pending(select, name, pending_of(select).relation, False)
+
+
+def rename_column(select: Select, text: str) -> Select:
+    renamed = (*select.joining.renamed, select.dialect.columns.unquote(text))
+    return select._replace(joining=select.joining._replace(renamed=renamed))
+
+
+def add_renamed(select: Select) -> Select:
+    relation = derived(select.dialect, select.joining.renamed)
+    return with_source(select, pending_of(select).name, relation)
 
 
 def with_source(select: Select, name: str | None, relation: Relation) -> Select:
-    _, natural, _, right, unneeded = select.joining
-    merged = (
-        resolve.column_names(select.sources).columns & relation.names if natural else frozenset()
-    )
-    unresolved = resolve.unresolved(select)
-    if unresolved and not any(
-        q == name if q is not None else c in relation.names for q, c in unresolved
-    ):
-        # A long alias that nothing uses is the mark of an output that has lost its way.
-        is_aliased = select.joining.pending is not None and name != select.joining.pending.name
-        unneeded += 1 + (len(name or "") // _ALIAS_CHARACTERS_PER_SOURCE if is_aliased else 0)
-    joining = Joining(None, False, bool(select.sources) and not natural, right, unneeded)
+    *_, kind, first, right = select.joining
+    merged: frozenset[str] = frozenset()
+    if kind == "natural":
+        merged = column_names(select.sources[first:]).columns & relation.names
     sources = (*select.sources, FromItem(name, relation, merged))
+    joining = Joining(kind=kind, first=first, right=right)
     return select._replace(clause="from", sources=sources, joining=joining)
 
 
-def join_naturally(select: Select) -> Select:
-    return select._replace(joining=select.joining._replace(natural=True))
+def begin_join(kind: JoinKind) -> Effect:
+    def begun(select: Select) -> Select:
+        is_cut = kind == "comma" and kind not in select.dialect.takes_constraint
+        first = len(select.sources) if is_cut else select.joining.first
+        return select._replace(joining=select.joining._replace(kind=kind, first=first))
+
+    return begun
 
 
 def join_right(select: Select) -> Select:
@@ -207,10 +257,10 @@ def join_right(select: Select) -> Select:
 
 
 def end_constraint(select: Select) -> Select:
-    return select._replace(clause="from", joining=select.joining._replace(unconstrained=False))
+    return select._replace(clause="from", joining=select.joining._replace(kind=None))
 
 
 def merge_column(select: Select, text: str) -> Select:
     *earlier, last = select.sources
-    last = last._replace(merged=last.merged | {names.unquote(text)})
+    last = last._replace(merged=last.merged | {select.dialect.columns.unquote(text)})
     return select._replace(sources=(*earlier, last))

@@ -1,14 +1,16 @@
-"""What a database offers to a query: its tables, functions and collations."""
+"""What a database offers to a query, by the names that queries are compared with."""
 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from gramask.languages.sql.database import Column, Database, Function
+from gramask.languages.sql.database import Column, Database, Function, TableFunction, TypeFamily
+from gramask.languages.sql.dialect import Dialect
 from gramask.languages.sql.names import fold
 from gramask.scope import memoised
 
@@ -19,44 +21,62 @@ BOOLEANS = frozenset({"true", "false"})
 class Relation(NamedTuple):
     """The columns of a table, a view or a subquery."""
 
-    columns: tuple[str, ...]  # those of `*`
-    names: frozenset[str]  # and the hidden ones of a virtual table
+    columns: tuple[str, ...]  # those of `*`; "" for one that no query can name
+    names: frozenset[str]  # those that can be named, with the hidden ones of a virtual table
     has_rowid: bool = False
     indexes: frozenset[str] | None = None  # None for all but ordinary tables
+    families: frozenset[tuple[str, TypeFamily]] = frozenset()  # where they are known
+    repeated: frozenset[str] = frozenset()  # and therefore ambiguous
+    is_named_by_alias: bool = False
 
     @property
     def has_hidden(self) -> bool:
-        return len(self.names) > len(self.columns)
+        return not self.names.issubset(self.columns)
 
     @property
     def qualified(self) -> frozenset[str]:
         """What may follow its name and a dot."""
         return self.names | ROWIDS if self.has_rowid else self.names
 
+    def aliased(self, alias: str) -> Relation:
+        return Relation((alias,), frozenset([alias])) if self.is_named_by_alias else self
 
-def derived(names: Iterable[str]) -> Relation:
-    """A subquery with these results, which are renamed as SQLite renames them."""
-    columns: dict[str, None] = {}
+
+def derived(dialect: Dialect, results: Iterable[str]) -> Relation:
+    """A subquery with results of these names."""
+    columns = tuple(results)
+    if dialect.expression_names == "text":
+        columns = _as_sqlite_renames(columns)
+    counts = Counter(filter(None, columns))
+    if dialect.renames_repeats:
+        columns = tuple(name * (columns.index(name) == at) for at, name in enumerate(columns))
+        return Relation(columns, frozenset(counts))
+    repeated = frozenset(name for name, count in counts.items() if count > 1)
+    return Relation(columns, frozenset(counts) - repeated, repeated=repeated)
+
+
+def _as_sqlite_renames(names: Iterable[str]) -> tuple[str, ...]:
+    columns: list[str] = []
     for position, name in enumerate(names, 1):
         name = f"column{position}" if name in BOOLEANS else name
         stem = re.sub(r":[0-9]*\Z", "", name)
-        # After four tries SQLite picks a random number, so that column has no usable name.
-        for candidate in (name, *(f"{stem}:{count}" for count in range(1, 5))):
-            if candidate not in columns:
-                columns[candidate] = None
-                break
-    return Relation(tuple(columns), frozenset(columns))
+        # After four tries SQLite picks a random number.
+        candidates = (name, *(f"{stem}:{count}" for count in range(1, 5)))
+        columns.append(next((each for each in candidates if each not in columns), ""))
+    return tuple(columns)
 
 
 @dataclass(frozen=True, eq=False)
 class Catalog:
     """Equal by identity, which keeps the environment cheap to hash however large the schema."""
 
+    dialect: Dialect
     tables: Mapping[str, Relation]
     qualified_tables: Mapping[tuple[str, str], Relation]  # by schema and name
-    table_functions: Mapping[str, Relation]
+    table_functions: Mapping[TableFunction, Relation]
     functions: frozenset[Function]
     collations: frozenset[str]
+    types: frozenset[str]
     double_quoted_strings: bool
 
     @cached_property
@@ -67,29 +87,47 @@ class Catalog:
 
     @cached_property
     def table_names(self) -> frozenset[str]:
-        return frozenset(self.tables)
+        return frozenset(self.tables).union(name for _, name in self.qualified_tables)
 
 
-def catalog_of(database: Database) -> Catalog:
-    def relation(columns: tuple[Column, ...]) -> Relation:
-        shown = tuple(fold(column.name) for column in columns if not column.is_hidden)
-        return Relation(shown, frozenset(fold(column.name) for column in columns))
-
+@memoised(32)
+def catalog_of(database: Database, dialect: Dialect) -> Catalog:
+    """One object for all recent databases with this content, so that their masks are shared."""
+    key = dialect.tables.key
     qualified: dict[tuple[str, str], Relation] = {}
     tables: dict[str, Relation] = {}
-    for table in database.tables:
+    order = {schema: at for at, schema in enumerate([None, *database.search_path])}
+    for table in sorted(database.tables, key=lambda table: order.get(table.schema, len(order))):
         indexes = None if table.indexes is None else frozenset(map(fold, table.indexes))
-        made = relation(table.columns)._replace(has_rowid=table.has_rowid, indexes=indexes)
-        qualified[fold(table.schema or ""), fold(table.name)] = made
-        tables.setdefault(fold(table.name), made)
-    functions = {f.name: relation(f.columns) for f in database.table_functions}
+        relation = _relation(table.columns, dialect)
+        relation = relation._replace(has_rowid=table.has_rowid, indexes=indexes)
+        if table.schema is not None:
+            qualified[key(table.schema), key(table.name)] = relation
+        if table.schema in order:
+            tables.setdefault(key(table.name), relation)
+    table_functions = {
+        each: _relation(each.columns, dialect)._replace(is_named_by_alias=each.is_named_by_alias)
+        for each in database.table_functions
+        if key(each.name) not in tables
+    }
     return Catalog(
+        dialect,
         tables,
         qualified,
-        {name: each for name, each in functions.items() if name not in tables},
-        database.functions,
-        frozenset(map(fold, database.collations)),
+        table_functions,
+        _same(database.functions),
+        frozenset(map(dialect.columns.key, database.collations or [dialect.collation])),
+        frozenset(map(dialect.columns.key, database.types)),
         database.double_quoted_strings,
+    )
+
+
+def _relation(columns: tuple[Column, ...], dialect: Dialect) -> Relation:
+    keyed = [(dialect.columns.key(column.name), column) for column in columns]
+    return Relation(
+        tuple(name for name, column in keyed if not column.is_hidden),
+        frozenset(name for name, _ in keyed),
+        families=frozenset((name, column.family) for name, column in keyed if column.family),
     )
 
 
@@ -101,32 +139,6 @@ def with_table(catalog: Catalog, name: str, relation: Relation | None) -> Catalo
     if name not in catalog.tables:
         return catalog
     return replace(catalog, tables={k: v for k, v in catalog.tables.items() if k != name})
-
-
-def shared(catalog: Catalog) -> Catalog:
-    """One object for all recent catalogs with this content, so that their masks are shared."""
-    return _interned(
-        tuple(catalog.tables.items()),
-        tuple(catalog.qualified_tables.items()),
-        tuple(catalog.table_functions.items()),
-        _same(catalog.functions),
-        catalog.collations,
-        catalog.double_quoted_strings,
-    )
-
-
-@memoised(32)
-def _interned(
-    tables: tuple[tuple[str, Relation], ...],
-    qualified: tuple[tuple[tuple[str, str], Relation], ...],
-    table_functions: tuple[tuple[str, Relation], ...],
-    functions: frozenset[Function],
-    collations: frozenset[str],
-    strings: bool,
-) -> Catalog:
-    return Catalog(
-        dict(tables), dict(qualified), dict(table_functions), functions, collations, strings
-    )
 
 
 @memoised(16)

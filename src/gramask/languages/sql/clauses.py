@@ -2,35 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import gramask as gm
-from gramask.languages.sql import actions, joins, names, resolve
+from gramask import scope
+from gramask.languages.combinators import choice_or_none
+from gramask.languages.sql import actions, new_names, resolve
+from gramask.languages.sql.dialect import Dialect, Reference
 from gramask.languages.sql.parts import either, rule
-from gramask.languages.sql.state import AGGREGATE, WINDOWED, Reference, Select
-from gramask.languages.sql.syntax import MAX_ALIAS_LENGTH, MAX_NAME_LENGTH
-from gramask.scope import memoised
+from gramask.languages.sql.results import once_each, result_names, sort_keys
+from gramask.languages.sql.state import AGGREGATE, WINDOWED, Select
+from gramask.languages.sql.visibility import column_names
 
 
 def cte_name(select: Select) -> gm.Grammar:
-    max_length = joins.length_beyond(select.catalog.tables, MAX_NAME_LENGTH)
-    return joins.declaration(actions.open_cte, max_length)
+    """Every CTE of a WITH may be visible to the earlier ones, whose names it must not change."""
+    taken = frozenset(select.catalog.tables if select.clause == "with" else ())
+    new = new_names.but([new_names.announced(select.dialect)], select.dialect.tables, taken)
+    return scope.update(new, actions.open_cte)
 
 
 def results(select: Select) -> gm.Grammar:
     width = select.compound.width
-    return rule("any-results") if width is None else _results(width)
+    return rule(select.dialect, "any-results") if width is None else _results(select.dialect, width)
 
 
-@memoised(256)
-def _results(width: int) -> gm.Grammar:
+@scope.memoised(256)
+def _results(dialect: Dialect, width: int) -> gm.Grammar:
     """A star is written before its width is known, so it stands for any number of columns."""
-    result, star = rule("comma") + rule("result"), rule("comma") + rule("star")
+    first, comma = rule(dialect, "first-result"), rule(dialect, "comma")
+    result, star = comma + rule(dialect, "result"), comma + rule(dialect, "star")
     later = gm.repeat(result | star, 0, width - 1)
-    options = [rule("first-result") + _times(result, width - 1), rule("first-star") + later]
+    options = [first + _times(result, width - 1), rule(dialect, "first-star") + later]
     if width > 1:
-        earlier = gm.repeat(result, 0, width - 2)
-        options.append(gm.sequence(rule("first-result"), earlier, star, later))
+        options.append(gm.sequence(first, gm.repeat(result, 0, width - 2), star, later))
     return gm.choice(options)
 
 
@@ -39,26 +44,27 @@ def _times(part: gm.Grammar, count: int) -> gm.Grammar:
 
 
 def first_row(select: Select) -> gm.Grammar:
-    width, later = select.compound.width, rule("comma") + rule("value")
-    return rule("value") + (gm.repeat(later) if width is None else _times(later, width - 1))
+    width, value = select.compound.width, rule(select.dialect, "value")
+    later = rule(select.dialect, "comma") + value
+    return value + (gm.repeat(later) if width is None else _times(later, width - 1))
 
 
 def later_rows(select: Select) -> gm.Grammar:
-    comma, value, space = rule("comma"), rule("expression0"), rule("w")
+    comma, value, space = (rule(select.dialect, name) for name in ("comma", "expression0", "w"))
     others = _times(comma + value, len(select.results) - 1)
     return gm.repeat(gm.sequence(comma, "(", space, value, others, space, ")"))
 
 
 def after_results(select: Select) -> gm.Grammar:
     if resolve.unresolved(select):
-        return either("from", "closing-from")
+        return either(select.dialect, "from", "closing-from")
     if any(result.text is None for result in select.results):
-        return rule("from")
-    return either("from", _clauses(select))
+        return rule(select.dialect, "from")
+    return either(select.dialect, "from", _clauses(select))
 
 
 def after_from(select: Select) -> gm.Grammar:
-    return rule("closing-join" if resolve.unresolved(select) else _clauses(select))
+    return rule(select.dialect, "closing-join" if resolve.unresolved(select) else _clauses(select))
 
 
 def _clauses(select: Select) -> str:
@@ -69,73 +75,82 @@ def _clauses(select: Select) -> str:
 
 def after_arm(select: Select) -> gm.Grammar:
     if select.used_windows:
-        return either("windows", "closing-windows")
-    return either("windows", *_endings(select))
+        return either(select.dialect, "windows", "closing-windows")
+    return either(select.dialect, "windows", *_endings(select))
 
 
 def after_window(select: Select) -> gm.Grammar:
     if not select.used_windows.issubset(select.windows):
-        return either("more-windows", "closing-more-windows")
-    return either("more-windows", *_endings(select))
+        return either(select.dialect, "more-windows", "closing-more-windows")
+    return either(select.dialect, "more-windows", *_endings(select))
+
+
+def after_bracketed_arm(select: Select) -> gm.Grammar:
+    return either(select.dialect, *_endings(select))
 
 
 def _endings(select: Select) -> tuple[str, ...]:
     compound = select.compound
     if compound.recursive:
-        return "", compound.operator.replace(" ", "-"), "compound-order", "limit"
+        return "", compound.operator, "compound-order", "limit"
     level = WINDOWED | AGGREGATE if select.is_aggregate else WINDOWED
-    order = "compound-order" if compound.operator else f"order{level}"
+    order = "compound-order" if compound.columns else f"order{level}"
     return "", "union", "union-all", "other-arm", order, "limit"
 
 
 def group_position(select: Select) -> gm.Grammar | None:
+    """A result's number, or its alias if that is seen only as a whole term."""
     if any(result.text is None for result in select.results):
         is_plain = not any(result.level for result in select.results)
-        return _positions(len(resolve.result_names(select))) if is_plain else None
-    plain = [str(place) for place, result in enumerate(select.results, 1) if not result.level]
-    return gm.choice(plain) if plain else None
+        return _positions(len(result_names(select))) if is_plain else None
+    plain = [at for at, result in enumerate(select.results) if not result.level]
+    options: list[gm.Grammar | str | None] = [str(at + 1) for at in plain]
+    if "group" not in select.dialect.alias_clauses:
+        names = once_each(result_names(select)) - column_names(select.sources).columns
+        options.append(
+            _one_of(select, names.intersection(select.results[at].alias for at in plain))
+        )
+    return choice_or_none(options)
 
 
-def order_position(select: Select) -> gm.Grammar:
-    """As a whole term, an alias or a column of a star comes before an ambiguous column."""
-    positions = _positions(len(resolve.result_names(select)))
-    stars = tuple(result for result in select.results if result.text is None)
-    aliases = [alias for text, alias, _ in select.results if text is not None and alias is not None]
-    aliases += resolve.result_names(select._replace(results=stars))
-    return positions | names.one_of(frozenset(aliases)) if aliases else positions
+def order_position(select: Select) -> gm.Grammar | None:
+    """As a whole term, a result's name comes before an ambiguous column."""
+    names: Collection[str] = once_each(result_names(select))
+    if select.dialect.has_loose_scopes:  # SQLite looks only at aliases and at the stars' columns
+        named = tuple(r for r in select.results if r.text is None or r.alias is not None)
+        names = set(result_names(select._replace(results=named))) - {""}
+    return choice_or_none([_positions(len(result_names(select))), _one_of(select, names)])
 
 
-@memoised(256)
+def output_key(select: Select) -> gm.Grammar | None:
+    columns = select.compound.columns
+    return choice_or_none([_positions(len(columns)), _one_of(select, once_each(columns))])
+
+
+def _one_of(select: Select, names: Collection[str]) -> gm.Grammar | None:
+    return select.dialect.columns.one_of(names) if names else None
+
+
+@scope.memoised(256)
 def _positions(width: int) -> gm.Grammar:
     return gm.choice(map(str, range(1, width + 1)))
 
 
 def compound_key(select: Select) -> gm.Grammar:
-    keys, texts = resolve.sort_keys(select)
+    keys, texts = sort_keys(select)
     return gm.choice([_keys(select, keys), *sorted(texts)])
 
 
 def first_arm_key(select: Select) -> gm.Grammar:
     """With COLLATE, SQLite sorts the compound as a subquery, which has the first arm's names."""
-    keys = resolve.sort_keys(select)[0]
+    keys = sort_keys(select)[0]
     return _keys(select, keys & {(None, name) for name in select.compound.columns})
 
 
 def _keys(select: Select, keys: Iterable[Reference]) -> gm.Grammar:
-    options = [_positions(len(select.compound.columns))]
+    options, one_of = [_positions(len(select.compound.columns))], select.dialect.columns.one_of
     for qualifier, column in keys:
         assert column is not None
-        name = names.spelled(column)
-        options.append(name if qualifier is None else names.spelled(qualifier) + "." + name)
+        name = one_of([column])
+        options.append(name if qualifier is None else one_of([qualifier]) + "." + name)
     return gm.choice(options)
-
-
-def odd_table(select: Select) -> gm.Grammar | None:
-    """The tables whose names are qualifiers although they could not be aliases."""
-    odd = _odd(select.catalog.table_names)
-    return names.one_of(odd) if odd else None
-
-
-@memoised(256)
-def _odd(tables: frozenset[str]) -> frozenset[str]:
-    return frozenset(name for name in tables if not names.is_ordinary(name, MAX_ALIAS_LENGTH))

@@ -71,4 +71,5 @@ class Database(NamedTuple):
     types: frozenset[str] = frozenset()  # that its users defined, such as enums
     double_quoted_strings: bool = False
     case_sensitive_tables: bool = False  # MySQL's, where `lower_case_table_names` is 0
+    needs_subquery_alias: bool = False  # PostgreSQL before 16
     warnings: tuple[str, ...] = ()

@@ -2,167 +2,207 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable
+from functools import partial
 
 import gramask as gm
 from gramask import scope
-from gramask.languages.sql import actions, names, resolve
+from gramask.languages.combinators import choice_or_none
+from gramask.languages.sql import actions, calls, new_names, resolve, syntax
 from gramask.languages.sql.catalog import Catalog, Relation
+from gramask.languages.sql.database import TableFunction
+from gramask.languages.sql.dialect import Dialect
 from gramask.languages.sql.parts import either, rule
-from gramask.languages.sql.state import Reference, Select
-from gramask.languages.sql.syntax import MAX_ALIAS_LENGTH
+from gramask.languages.sql.state import PLAIN, Select
+from gramask.languages.sql.visibility import column_names
 from gramask.scope import Action
 
-# After this many sources that resolved no forward reference, each further table must resolve one.
-MAX_UNNEEDED = 6
-
-_ACCEPTED = scope.guard(lambda select: select is not None)
 _UNALIASED = scope.effect(actions.add_source)
 
 
 def table(select: Select) -> gm.Grammar | None:
+    catalog, barred = select.catalog, resolve.barred(select)
     own = resolve.own_relation(select)
-    if own is None and not select.joining.natural and select.joining.unneeded < MAX_UNNEEDED:
-        return _any_table(select.catalog)
-    catalog, unresolved = select.catalog, _urgent(select)
+    is_free = not (barred or select.refused or own or select.joining.kind == "natural")
+    if is_free and not _has_repeats(catalog):
+        return _any_table(catalog)
+    fits = partial(resolve.fits, select, barred_columns=barred)
+    recursive = select.compound.cte if own is not None and fits(own) else None
+    return _tables(catalog, fits, recursive)
 
-    def fits(relation: Relation) -> bool:
-        if select.joining.natural and relation.has_hidden:  # which NATURAL would not merge
-            return False
-        return (
-            not unresolved
-            or _has_column(relation, unresolved)
-            or bool(_resolving_names(select, relation, unresolved))
-        )
 
-    tables = [name for name, relation in catalog.tables.items() if fits(relation)]
-    if own is not None and select.compound.cte is not None and fits(own):
-        tables.append(select.compound.cte)
-    qualified = [key for key, relation in catalog.qualified_tables.items() if fits(relation)]
-    return _tables(tables, qualified, [n for n, r in catalog.table_functions.items() if fits(r)])
+@scope.memoised(256)
+def _has_repeats(catalog: Catalog) -> bool:
+    return any(relation.repeated for relation in catalog.tables.values())
 
 
 @scope.memoised(256)
 def _any_table(catalog: Catalog) -> gm.Grammar | None:
-    return _tables(catalog.tables, catalog.qualified_tables, catalog.table_functions)
+    return _tables(catalog, lambda _: True, None)
 
 
 def _tables(
-    tables: Iterable[str], qualified: Iterable[tuple[str, str]], functions: Iterable[str]
+    catalog: Catalog, fits: Callable[[Relation], bool], own: str | None
 ) -> gm.Grammar | None:
-    by_schema: dict[str, set[str]] = {}
-    for schema, name in qualified:
-        by_schema.setdefault(schema, set()).add(name)
-    named = [names.spelled(s) + "." + names.one_of(frozenset(n)) for s, n in by_schema.items()]
-    named += [names.one_of(frozenset(tables))] if tables else []
-    options = [scope.update(gm.choice(named), actions.pick_table)] if named else []
-    if functions:
-        function = scope.update(names.one_of(frozenset(functions)), actions.pick_function)
-        options.append(function + rule("table-arguments"))
-    return gm.choice(options) if options else None
+    dialect, one_of = catalog.dialect, catalog.dialect.tables.one_of
+    by_schema: dict[str, list[str]] = {}
+    for (schema, name), relation in catalog.qualified_tables.items():
+        if fits(relation):
+            by_schema.setdefault(schema, []).append(name)
+    plain = [name for name, relation in catalog.tables.items() if fits(relation)]
+    plain += [] if own is None else [own]
+    named = [one_of([schema]) + "." + one_of(names) for schema, names in by_schema.items()]
+    named += [one_of(plain)] if plain else []
+    functions = [
+        _table_function(dialect, function)
+        for function, relation in catalog.table_functions.items()
+        if dialect.has_column_lists or fits(relation)
+    ]
+    picked = scope.update(gm.choice(named), actions.pick_table) if named else None
+    return choice_or_none([picked, *functions])
 
 
-def _urgent(select: Select) -> list[Reference]:
-    return resolve.unresolved(select) if select.joining.unneeded >= MAX_UNNEEDED else []
+def table_function(select: Select) -> gm.Grammar | None:
+    """Only for a dialect with column lists, where any function fits."""
+    return choice_or_none(
+        _table_function(select.dialect, f) for f in select.catalog.table_functions
+    )
 
 
-def _has_column(relation: Relation, unresolved: Iterable[Reference]) -> bool:
-    return any(qualifier is None and column in relation.names for qualifier, column in unresolved)
-
-
-def _resolving_names(
-    select: Select, relation: Relation, unresolved: Iterable[Reference]
-) -> frozenset[str]:
-    qualifiers = {qualifier for qualifier, _ in unresolved if qualifier is not None}
-    return frozenset(name for name in qualifiers if resolve.can_be_named(select, relation, name))
+@scope.memoised(1024)
+def _table_function(dialect: Dialect, function: TableFunction) -> gm.Grammar:
+    return gm.sequence(
+        syntax.keyword(dialect, function.name),
+        scope.effect(partial(actions.pick_function, function)),
+        calls.arguments(dialect, function.min_arguments, function.max_arguments, (), PLAIN),
+    )
 
 
 def naming(select: Select) -> gm.Grammar:
-    assert select.joining.pending is not None
-    name, relation, _ = select.joining.pending
-    urgent = _urgent(select)
-    unresolved = _resolving_names(select, relation, urgent)
-    if unresolved and not _has_column(relation, urgent):
-        return _naming(name in unresolved, unresolved, None)
-    refusable = [source.name for source in select.sources] + [q for q, _ in select.uses]
-    unaliased = name is None or resolve.can_be_named(select, relation, name)
-    unresolved = _resolving_names(select, relation, select.uses)
-    return _naming(unaliased, unresolved, length_beyond(refusable, MAX_ALIAS_LENGTH))
+    """An alias is any new name but those few that the query has already given a meaning."""
+    dialect, barred = select.dialect, resolve.barred(select)
+    name, relation, _ = actions.pending_of(select)
+    qualifiers = frozenset(qualifier for qualifier, _ in select.uses if qualifier is not None)
+    known = qualifiers.union(source.name for source in select.sources if source.name is not None)
+    tables = select.catalog.table_names if select.joining.is_table else None
+    options: list[gm.Grammar] = []
+
+    def offer(action: Action, candidates: frozenset[str], is_fit: Callable[[str], bool]) -> None:
+        refused = frozenset(each for each in candidates if not is_fit(each))
+        options.append(_aliases(dialect, tables, action, qualifiers - refused, refused))
+
+    def may_alias(alias: str) -> bool:
+        aliased = relation.aliased(alias)
+        return resolve.can_be_named(select, aliased, alias) and resolve.fits(
+            select, aliased, barred
+        )
+
+    def may_rename(alias: str) -> bool:
+        needed = resolve.needed_of(select, alias)
+        is_possible = len(needed) <= len(relation.columns) and not needed & barred
+        return is_possible and not resolve.is_taken(select, alias)
+
+    is_fit = resolve.fits(select, relation, barred)
+    if is_fit or relation.is_named_by_alias:
+        offer(
+            actions.add_aliased, known | barred if relation.is_named_by_alias else known, may_alias
+        )
+    if is_fit and (
+        resolve.can_be_named(select, relation, name) if name else not dialect.needs_subquery_alias
+    ):
+        options.append(_UNALIASED)
+    if dialect.has_column_lists and not select.joining.is_table:
+        offer(actions.begin_column_list, known, may_rename)
+        options[-1] += rule(dialect, "column-list")
+    return gm.choice(options)
 
 
 @scope.memoised(1024)
-def _naming(unaliased: bool, unresolved: frozenset[str], max_length: int | None) -> gm.Grammar:
-    spellings = [names.spelled(name, is_alias=True) for name in sorted(unresolved)]
-    options = [_UNALIASED] if unaliased else []
-    if unresolved:
-        options.append(
-            either("as", "W") + scope.update(gm.choice(spellings), actions.add_referenced)
-        )
-    if max_length:
-        options.append(rule("as") + declaration(actions.add_aliased, max_length))
-        options.append(rule("W") + declaration(actions.add_aliased, max_length, unmarked=True))
-    return gm.choice(options)
+def _aliases(
+    dialect: Dialect,
+    tables: frozenset[str] | None,
+    action: Action,
+    awaited: frozenset[str],
+    refused: frozenset[str],
+) -> gm.Grammar:
+    """`tables` is None for a source that ends in a bracket, and has no table's name to follow."""
+
+    def declared(*kinds: gm.Grammar) -> gm.Grammar:
+        new = new_names.but(kinds, dialect.tables, refused)
+        known = dialect.tables.one_of(awaited, is_alias=True) if awaited else None
+        return scope.update(new | known if known else new, action)
+
+    announced = rule(dialect, "as") + declared(new_names.announced(dialect))
+    if tables is None:
+        return announced | rule(dialect, "w") + declared(new_names.result_alias(dialect))
+    return announced | rule(dialect, "W") + declared(*new_names.table_aliases(dialect, tables))
 
 
-def length_beyond(refusable: Iterable[str | None], max_length: int) -> int:
-    """A bound on a new name's length at which none is refused: a refused name must grow."""
-    lengths = {len(name) for name in refusable if name}
-    while max_length in lengths:
-        max_length += 1
-    return max_length
+def listed_column(select: Select) -> gm.Grammar:
+    naming, renamed = select.dialect.columns, select.joining.renamed
+    needed = resolve.needed_of(select, actions.pending_of(select).name).difference(renamed)
+    options = [naming.one_of(needed)] if needed else []
+    if len(needed) < _unlisted(select):
+        taken = resolve.barred(select).union(renamed)
+        options.append(new_names.but([new_names.announced(select.dialect)], naming, taken))
+    return scope.update(gm.choice(options), actions.rename_column)
 
 
-@scope.memoised(64)
-def declaration(action: Action, max_length: int, *, unmarked: bool = False) -> gm.Grammar:
-    """A new name, which `action` may refuse up to its closing quote."""
-    bare = names.new_bare(max_length, checked=True, unmarked=unmarked)
-    options = [scope.update(bare, action) + _ACCEPTED]
-    for opener, closer in names.CLOSERS.items():
-        unclosed = scope.update(names.new_unclosed(opener, max_length), action)
-        options.append(gm.sequence(unclosed, _ACCEPTED, closer))
-    return gm.choice(options)
+def after_listed_column(select: Select) -> gm.Grammar:
+    return rule(select.dialect, "listed-more" if _unlisted(select) else "listed-end")
+
+
+def _unlisted(select: Select) -> int:
+    return len(actions.pending_of(select).relation.columns) - len(select.joining.renamed)
 
 
 def hint(select: Select) -> gm.Grammar | None:
-    return _hint(select.sources[-1].relation.indexes)
+    return _hint(select.dialect, select.sources[-1].relation.indexes)
 
 
 @scope.memoised(1024)
-def _hint(indexes: frozenset[str] | None) -> gm.Grammar | None:
+def _hint(dialect: Dialect, indexes: frozenset[str] | None) -> gm.Grammar | None:
     if not indexes:
-        return None if indexes is None else rule("not-indexed")
-    return rule("not-indexed") | rule("indexed-by") + names.one_of(indexes)
+        return None if indexes is None else rule(dialect, "not-indexed")
+    indexed = rule(dialect, "indexed-by") + dialect.columns.one_of(indexes)
+    return rule(dialect, "not-indexed") | indexed
 
 
 def after_source(select: Select) -> gm.Grammar:
+    dialect, kind = select.dialect, select.joining.kind
     if resolve.clashes(select):
-        return rule("using")
-    options = ["", "join"]
-    if select.joining.unconstrained:
+        return rule(dialect, "using")
+    options: list[str] = []
+    if kind in dialect.takes_constraint:
         options += ["on", "using"] if _mergeable(select) else ["on"]
+    if kind in dialect.needs_constraint:
+        return either(dialect, *options)
+    options += ["", "join", "comma-join"] if resolve.may_cut_off(select) else ["", "join"]
     # With a RIGHT or FULL join anywhere, SQLite wants every merged column to be unambiguous.
-    column_names = resolve.column_names(select.sources)
-    if not column_names.ambiguous & column_names.merged:
+    joined = select.sources[select.joining.first :]
+    _, ambiguous, _, merged = column_names(joined)
+    if not (dialect.has_loose_scopes and ambiguous & merged):
         options.append("right-join")
-    if not any(source.relation.has_hidden for source in select.sources):
-        if not column_names.ambiguous:
+    if not any(source.relation.has_hidden for source in joined):
+        if not ambiguous:
             options += ["natural-join", "natural-right-join"]
-        elif not select.joining.right:
+        elif dialect.has_loose_scopes and not select.joining.right:
             options.append("natural-join")
-    return either(*options)
+    return either(dialect, *options)
 
 
 def _mergeable(select: Select) -> frozenset[str]:
-    left, last = resolve.column_names(select.sources[:-1]), select.sources[-1]
+    left, last = column_names(select.sources[select.joining.first : -1]), select.sources[-1]
     common = (left.columns & last.relation.names) - last.merged
-    return common - left.ambiguous if select.joining.right else common
+    is_lenient = select.dialect.has_loose_scopes and not select.joining.right
+    return common if is_lenient else common - left.ambiguous
 
 
 def using_column(select: Select) -> gm.Grammar:
-    return scope.update(names.one_of(_mergeable(select)), actions.merge_column)
+    return scope.update(select.dialect.columns.one_of(_mergeable(select)), actions.merge_column)
 
 
 def after_using_column(select: Select) -> gm.Grammar:
     if resolve.clashes(select):
-        return rule("using-more")
-    return either("using-more", "using-end") if _mergeable(select) else rule("using-end")
+        return rule(select.dialect, "using-more")
+    return either(select.dialect, *["using-more"] * bool(_mergeable(select)), "using-end")

@@ -1,18 +1,23 @@
-"""The rules of the scoped grammar, which its policies answer with. They are built once."""
+"""The rules of each dialect's scoped grammar, which its policies answer with."""
 
 from __future__ import annotations
 
 import gramask as gm
 from gramask._util.compile_budget import built_once
+from gramask.languages.sql.dialect import Dialect
 
-RULES: dict[str, gm.Grammar] = {}  # filled by `wiring`, before any policy can run
+RULES: dict[Dialect, dict[str, gm.Grammar]] = {}  # filled by `wiring`, before any policy can run
 
 
-def rule(name: str) -> gm.Grammar:
-    return RULES[name]
+def rule(dialect: Dialect, name: str) -> gm.Grammar:
+    return RULES[dialect][name]
+
+
+def has_rule(dialect: Dialect, name: str) -> bool:
+    return name in RULES[dialect]
 
 
 @built_once
-def either(*names: str) -> gm.Grammar:
+def either(dialect: Dialect, *names: str) -> gm.Grammar:
     """A choice of rules, in which "" is the empty text."""
-    return gm.choice(RULES[name] if name else "" for name in names)
+    return gm.choice(rule(dialect, name) if name else "" for name in names)

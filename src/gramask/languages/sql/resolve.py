@@ -1,140 +1,37 @@
-"""SQLite's rules for what a name means, and which forward references FROM has yet to resolve.
+"""Which forward references FROM has yet to resolve, and which sources it may take meanwhile.
 
-A name is sought in each visible SELECT from the innermost outwards: among its sources, then among
-its results' aliases. A SELECT whose FROM is yet to come records the name as a forward reference.
-Any set of those can be resolved, if need be by a subquery that has those columns, and a clash
-between two sources can always be merged by USING. That is why nothing here is a dead end.
+Any set of references can be resolved, if need be by a subquery that has those columns. A source
+that would make one ambiguous is merged by USING where the join allows that. Otherwise it is barred,
+or its columns are renamed. That is why nothing here is a dead end.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import NamedTuple
-
-from gramask.languages.sql import names
-from gramask.languages.sql.catalog import BOOLEANS, ROWIDS, Relation, derived
-from gramask.languages.sql.state import PLAIN, FromItem, Reference, Select
-from gramask.scope import memoised
-
-_NONE: frozenset[str] = frozenset()
-
-
-class ColumnNames(NamedTuple):
-    """The unqualified names of some sources."""
-
-    found: frozenset[str]
-    blocked: frozenset[str]  # an error here, and not sought further out
-    ambiguous: frozenset[str]
-    columns: frozenset[str]
-    merged: frozenset[str]
+from gramask.languages.sql.catalog import Relation, derived
+from gramask.languages.sql.database import TypeFamily
+from gramask.languages.sql.dialect import Reference
+from gramask.languages.sql.state import PLAIN, Select
+from gramask.languages.sql.visibility import (
+    column_names,
+    resolves,
+    scope_of,
+    scope_of_sources,
+    visible_selects,
+)
 
 
-@memoised(4096)
-def column_names(sources: tuple[FromItem, ...]) -> ColumnNames:
-    columns = ambiguous = merged = _NONE
-    for source in sources:
-        ambiguous |= (columns & source.relation.names) - source.merged
-        columns |= source.relation.names
-        merged |= source.merged
-    found, blocked = columns - ambiguous, ambiguous
-    if len(sources) == 1 and sources[0].relation.has_rowid:
-        found |= ROWIDS
-    elif sources:
-        blocked |= ROWIDS - columns
-    return ColumnNames(found, blocked, ambiguous, columns, merged)
+def in_sources(select: Select, reference: Reference) -> bool | None:
+    scope = scope_of_sources(select, select.sources)
+    return resolves(scope, reference, select.dialect.has_loose_scopes)
 
 
-def _scopes(select: Select | None) -> Iterator[Select]:
-    """A subquery in FROM skips its siblings, and some clauses see nothing further out."""
-    while select is not None and select.clause not in ("with", "limit"):
-        if select.clause != "from":
-            yield select
-        if select.clause in ("group", "window", "order"):
-            return
-        select = select.outer
-
-
-def _unqualified(select: Select, level: int) -> tuple[frozenset[str], frozenset[str]]:
-    """The names that one SELECT resolves, and those that it blocks."""
-    found, blocked, *_ = column_names(select.sources)
-    for text, alias, holds in select.results:
-        if text is None or alias is None or alias in found or alias in blocked:
-            continue
-        if holds & ~level or select.clause in ("on", "window"):
-            blocked |= {alias}
-        else:
-            found |= {alias}
-    return found, blocked
-
-
-class Visible(NamedTuple):
-    plain: frozenset[str]
-    qualified: tuple[tuple[str, frozenset[str]], ...]
-    forward: frozenset[str]  # may follow any qualifier
-    recorded: bool  # some FROM clause is yet to come
-    joining: bool  # or is under way
-
-
-def visible(select: Select, level: int) -> Visible:
-    """The columns that may be written here."""
-    plain = seen = forward = _NONE
-    qualified: dict[str, frozenset[str]] = {}
-    recorded = joining = False
-    for scope in _scopes(select):
-        if scope.clause == "select":
-            own = own_relation(scope)
-            found = (scope.catalog.columns | own.names if own else scope.catalog.columns) - BOOLEANS
-            forward |= found
-            plain |= found - seen
-            recorded = True
-        else:
-            found, blocked = _unqualified(scope, level)
-            plain |= found - seen
-            seen |= blocked
-            joining |= scope.clause == "on"
-            for name, relation, _ in scope.sources:
-                if name is not None:
-                    qualified[name] = qualified.get(name, _NONE) | relation.qualified
-        level = PLAIN
-    return Visible(plain, tuple(qualified.items()), forward, recorded, joining)
-
-
-def unsafe_strings(select: Select) -> frozenset[str]:
-    """The texts that SQLite might not read as a string between double quotes, nor as a column."""
-    unsafe, last = ROWIDS, select
-    for last in _scopes(select):
-        unsafe |= _unqualified(last, PLAIN)[1]
-    # A CTE is resolved wherever it is used, and later versions let ORDER BY see further out.
-    return unsafe if last.outer is None else unsafe | select.catalog.columns
-
-
-def is_open(select: Select) -> bool:
-    """Whether a source that is yet to come could take a name written here."""
-    return any(scope.clause in ("select", "on") for scope in _scopes(select))
-
-
-def _in_sources(sources: tuple[FromItem, ...], reference: Reference) -> bool | None:
-    """True if it resolves, False if it is an error, None if it is sought further out."""
-    qualifier, column = reference
-    if qualifier is None:
-        found, blocked, *_ = column_names(sources)
-        return True if column in found else False if column in blocked else None
-    for name, relation, _ in sources:
-        if name == qualifier and (column is None or column in relation.qualified):
-            return True
-    return False if column is None else None
-
-
-def _in_select(select: Select, reference: Reference) -> bool | None:
-    if reference[0] is not None:
-        return _in_sources(select.sources, reference)
-    found, blocked = _unqualified(select, PLAIN)
-    return True if reference[1] in found else False if reference[1] in blocked else None
+def _in_select(select: Select, reference: Reference, level: int | None = None) -> bool | None:
+    return resolves(scope_of(select, level), reference, select.dialect.has_loose_scopes)
 
 
 def _resolves_outside(select: Select, reference: Reference) -> bool:
-    for scope in _scopes(select.outer):
-        verdict = True if scope.clause == "select" else _in_select(scope, reference)
+    for each in visible_selects(select.outer):
+        verdict = True if each.clause == "select" else _in_select(each, reference)
         if verdict is not None:
             return verdict
     return False
@@ -142,43 +39,99 @@ def _resolves_outside(select: Select, reference: Reference) -> bool:
 
 def unresolved(select: Select) -> list[Reference]:
     """The forward references that keep FROM from ending here."""
+    scope, is_loose = scope_of_sources(select, select.sources), select.dialect.has_loose_scopes
     return [
         reference
         for reference in select.uses
-        if not (verdict := _in_sources(select.sources, reference))
+        if not (verdict := resolves(scope, reference, is_loose))
         and (verdict is False or not _resolves_outside(select, reference))
     ]
 
 
+def _unqualified_uses(select: Select) -> frozenset[str]:
+    return select.unambiguous.union(c for q, c in select.uses if q is None and c is not None)
+
+
+def barred(select: Select) -> frozenset[str]:
+    """The columns that the next source must not have, since its join could not merge them."""
+    kind, sources = select.joining.kind, select.sources
+    can_merge = kind == "natural" or kind in select.dialect.takes_constraint
+    apart = sources[: select.joining.first] if can_merge else sources
+    return _unqualified_uses(select) & column_names(apart).columns
+
+
+def may_cut_off(select: Select) -> bool:
+    """Whether a comma may end this join, as it cannot while a later source must merge into it."""
+    if "comma" in select.dialect.takes_constraint:
+        return True
+    taken = _unqualified_uses(select) & column_names(select.sources).columns
+    return not any(q is not None and column in taken for q, column in unresolved(select))
+
+
+def fits(select: Select, relation: Relation, barred_columns: frozenset[str]) -> bool:
+    """Whether the next source may have these columns."""
+    if select.joining.kind == "natural" and relation.has_hidden:  # which it would not merge
+        return False
+    if relation.repeated and relation.repeated & _unqualified_uses(select):
+        return False
+    return not barred_columns & relation.names and not _is_refused(select, None, relation)
+
+
+def _is_refused(select: Select, qualifier: str | None, relation: Relation) -> bool:
+    return any(q == qualifier and (c, f) in relation.families for (q, c), f in select.refused)
+
+
+def needed_of(select: Select, name: str | None) -> frozenset[str]:
+    """The columns that a source of this name must have."""
+    is_loose = select.dialect.has_loose_scopes
+    return frozenset(
+        column
+        for qualifier, column in select.uses
+        if qualifier == name is not None
+        and column is not None
+        and not (is_loose and _resolves_outside(select, (qualifier, column)))
+    )
+
+
+def is_taken(select: Select, name: str) -> bool:
+    return any(source.name == name for source in select.sources)
+
+
 def can_be_named(select: Select, relation: Relation, name: str) -> bool:
     """Whether the next source may have this name. No later one can have it too."""
-    if any(source.name == name for source in select.sources):
+    if is_taken(select, name) or _is_refused(select, name, relation):
         return False
-    return all(
-        column is None or column in relation.qualified or _resolves_outside(select, (name, column))
-        for qualifier, column in select.uses
-        if qualifier == name
-    )
+    return needed_of(select, name) <= relation.qualified
 
 
 def clashes(select: Select) -> frozenset[str]:
     """The columns that the last join must merge, lest a name that is in use be ambiguous."""
-    _, _, ambiguous, _, merged = column_names(select.sources)
+    _, ambiguous, _, merged = column_names(select.sources)
     if not ambiguous:
-        return _NONE
-    used = {column for qualifier, column in select.uses if qualifier is None}
+        return ambiguous
     # Before a RIGHT or FULL join, a star names the merged columns with no qualifier.
     starred = select.joining.right and any(result.text is None for result in select.results)
-    return ambiguous & select.strings.union(used, merged if starred else ())
+    return ambiguous & _unqualified_uses(select).union(merged if starred else ())
 
 
-def with_use(select: Select, reference: Reference) -> Select:
+def with_use(
+    select: Select,
+    reference: Reference,
+    refused: frozenset[TypeFamily] = frozenset(),
+    level: int | None = PLAIN,
+) -> Select:
     """Records a reference with the innermost FROM clause that could still take it."""
-    if select.clause == "select" or (select.clause == "on" and reference[0] is None):
-        return select._replace(uses=select.uses | {reference}, qualifier=None)
-    if select.outer is None or (select.clause != "from" and _in_select(select, reference)):
-        return select._replace(qualifier=None)
-    return select._replace(outer=with_use(select.outer, reference), qualifier=None)
+    select = select._replace(qualifier=None)
+    is_open = select.clause == "on" and select.dialect.has_loose_scopes and reference[0] is None
+    if select.clause == "select" or is_open:
+        return select._replace(
+            uses=select.uses | {reference},
+            refused=select.refused.union((reference, family) for family in refused),
+        )
+    is_here = select.clause not in ("from", "arm") and _in_select(select, reference, level)
+    if select.outer is None or is_here:
+        return select
+    return select._replace(outer=with_use(select.outer, reference, refused, None))
 
 
 def with_string(select: Select, text: str) -> Select:
@@ -187,8 +140,8 @@ def with_string(select: Select, text: str) -> Select:
     is_recorded = (
         select.clause in ("select", "on") and text not in column_names(select.sources).ambiguous
     )
-    strings = select.strings | {text} if is_recorded else select.strings
-    return select._replace(outer=outer, strings=strings)
+    unambiguous = select.unambiguous | {text} if is_recorded else select.unambiguous
+    return select._replace(outer=outer, unambiguous=unambiguous)
 
 
 def with_from_closed(select: Select) -> Select:
@@ -196,54 +149,18 @@ def with_from_closed(select: Select) -> Select:
     outer = select.outer
     if outer is not None:
         for reference in select.uses:
-            if not _in_sources(select.sources, reference):
-                outer = with_use(outer, reference)
-    return select._replace(outer=outer, clause="where", uses=frozenset(), strings=_NONE)
-
-
-def result_names(select: Select) -> tuple[str, ...]:
-    """The columns of this arm, with its stars expanded."""
-    found: list[str] = []
-    for text, alias, _ in select.results:
-        if text is None:
-            for name, relation, merged in select.sources:
-                if alias is None or alias == name:
-                    found += [c for c in relation.columns if alias is not None or c not in merged]
-        elif alias is not None:
-            found.append(alias)
-        else:
-            column = names.column_in(text)
-            found.append(column[1] if column else names.fold(text))
-    return tuple(found)
-
-
-def sort_keys(select: Select) -> tuple[frozenset[Reference], frozenset[str]]:
-    """The columns and the expressions by which the arms up to this one can be ordered."""
-    keys, texts = set(select.compound.keys), set(select.compound.texts)
-    found = column_names(select.sources).found
-    for text, alias, _ in select.results:
-        if text is None:
-            starred = (s for s in select.sources if alias is None or alias == s.name)
-            keys.update((None, c) for source in starred for c in source.relation.columns)
-            continue
-        if alias is not None:
-            keys.add((None, alias))
-        if any(word in names.fold(text) for word in ("collate", "select", "values", "over(")):
-            continue
-        column = names.column_in(text)
-        if column is None:
-            if any(c.isalpha() for c in text):  # a number would be a position
-                texts.add(text)
-        elif _in_sources(select.sources, column):
-            keys.update([column, (None, column[1])] if column[1] in found else [column])
-    return frozenset(keys), frozenset(texts)
+            if not in_sources(select, reference):
+                outer = with_use(outer, reference, level=None)
+    return select._replace(
+        outer=outer, clause="where", uses=frozenset(), refused=frozenset(), unambiguous=frozenset()
+    )
 
 
 def own_relation(select: Select) -> Relation | None:
     """The CTE under definition, if this arm may read it."""
     compound = select.compound
-    if compound.cte is None or not compound.operator.startswith("union") or compound.recursive:
+    if not compound.may_recurse or not compound.operator.startswith("union") or compound.recursive:
         return None
     if compound.cte in select.catalog.tables or any(result.level for result in select.results):
         return None
-    return derived(compound.declared or compound.columns)
+    return derived(select.dialect, compound.declared or compound.columns)

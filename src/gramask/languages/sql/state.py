@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from gramask.languages.sql.catalog import Catalog, Relation
+from gramask.languages.sql.database import TypeFamily
+from gramask.languages.sql.dialect import Clause, Dialect, JoinKind, Reference
 
 # What an expression holds, or what a place admits: a sum of these bits.
 PLAIN, AGGREGATE, WINDOWED = 0, 1, 2
 LEVELS = range(4)
-
-Clause: TypeAlias = Literal[
-    "with", "select", "from", "on", "where", "group", "having", "window", "order", "limit"
-]
-# A qualifier and a column. No column stands for `qualifier.*`.
-Reference: TypeAlias = tuple[str | None, str | None]
+FAMILIES: tuple[TypeFamily, ...] = ("text", "number", "time", "boolean")
 
 
 class FromItem(NamedTuple):
@@ -37,10 +34,11 @@ class Joining(NamedTuple):
     """Where a FROM clause stands."""
 
     pending: FromItem | None = None  # read, but not yet named
-    natural: bool = False  # the join under way
-    unconstrained: bool = False  # ON or USING may follow
-    right: bool = False  # some join was RIGHT or FULL
-    unneeded: int = 0  # sources that resolved no forward reference while there were some
+    is_table: bool = False  # the pending source is no subquery or function
+    renamed: tuple[str, ...] = ()  # its column list so far
+    kind: JoinKind | None = None  # of the join under way, until it has its ON or USING
+    first: int = 0  # of the sources that this join can see, which a comma may cut off
+    right: bool = False  # some join was RIGHT or FULL, where SQLite minds that
 
 
 class Compound(NamedTuple):
@@ -52,6 +50,7 @@ class Compound(NamedTuple):
     keys: frozenset[Reference] = frozenset()  # the earlier arms' columns that ORDER BY may name
     texts: frozenset[str] = frozenset()  # and their expressions
     cte: str | None = None  # the name that this query defines
+    may_recurse: bool = False
     declared: tuple[str, ...] = ()  # and its column list
     recursive: bool = False  # this arm reads it
 
@@ -63,15 +62,23 @@ class Select(NamedTuple):
     clause: Clause = "select"
     results: tuple[ResultColumn, ...] = ()
     level: int = PLAIN  # of the result under way
-    # Forward references: FROM must resolve these, and no string may become an ambiguous column.
+    # Forward references. FROM must resolve `uses`, each with a family that is not refused for it,
+    # and may or may not have the names of `unambiguous`.
     uses: frozenset[Reference] = frozenset()
-    strings: frozenset[str] = frozenset()
+    refused: frozenset[tuple[Reference, TypeFamily]] = frozenset()
+    unambiguous: frozenset[str] = frozenset()
     qualifier: str | None = None  # just before a dot
     sources: tuple[FromItem, ...] = ()
     joining: Joining = Joining()
     grouped: bool = False
+    group_keys: frozenset[Reference] = frozenset()  # only where HAVING needs them
+    is_recursive: bool = False  # its WITH says so
     used_windows: frozenset[str] = frozenset()
     windows: tuple[str, ...] = ()
+
+    @property
+    def dialect(self) -> Dialect:
+        return self.catalog.dialect
 
     @property
     def is_aggregate(self) -> bool:

@@ -1,251 +1,136 @@
-"""SQLite's SELECT as EBNF, with holes wherever the environment has a say.
+"""Builds a dialect's rules from `select.gbnf` and the dialect's own files.
 
-A word in capitals is that keyword in any case. `W` is white space, and `w` optional white space.
-`@name` changes the environment and matches no text. A rule ending in `#` exists once for each
-level, that is, with and without aggregates and windows. The holes are the rules of `_OPEN_HOLES`,
-which gives each its widest filling. Precedence changes no name, so expressions are flat.
+A word in capitals is that keyword. `W` is white space or comments, and `w` is the same or nothing.
+`@name` changes the environment and matches no text. A rule ending in `$` exists once for each
+level, that is, with and without aggregates and windows. In a dialect's file, `::=` replaces a rule
+and `|=` adds alternatives to it.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from importlib import resources
 
 import gramask as gm
 from gramask import scope
 from gramask._util.compile_budget import built_once
-from gramask.languages.sql import names
-from gramask.languages.sql.state import LEVELS
+from gramask.languages.sql import names, new_names
+from gramask.languages.sql.dialect import Dialect
+from gramask.languages.sql.state import FAMILIES, LEVELS
 from gramask.scope import Action
 
-MAX_ALIAS_LENGTH, MAX_NAME_LENGTH = 32, 64
 ROW_WIDTHS = range(2, 5)
-# No two minus signs touch: they would begin a comment.
-_SIGNS = r"(?:[-+~] ?){0,3}"
-_SPACE = r"[ \t\r\n]{0,40}"
+QUOTED_STRING = r'"(?:[^"\x00]|"")*"'
 
-_STATEMENT = r"""
-statement ::= w query w (";" [ \r\n]{0,2})?
-query ::= (WITH (W RECURSIVE)? W cte (comma cte)* @select w)? arm
-cte ::= cte-name (w "(" w cte-column (comma cte-column)* w ")" w | W)
-        AS (W (NOT W)? MATERIALIZED)? w "(" w query @close-cte w ")"
-cte-column ::= new-name
-arm ::= SELECT (W (DISTINCT | ALL))? results after-results
-      | VALUES @where w "(" w first-row w ")" later-rows (union | union-all | other-arm)?
-value ::= expression0
+LIKE_A_NAME = r"[A-Za-z_\x80-\U0010ffff\"`\[][^]*"
 
-any-results ::= first-entry (comma (result | star))*
-first-entry ::= first-result | first-star
-first-result ::= W result | bracketed-result alias?
-first-star ::= W star | "*" @star
-result ::= result-expression alias?
-result-expression ::= expression3
-bracketed-result ::= group3 tail3*
-alias ::= W unmarked-result-name | as result-name
-result-name ::= new-name | new-string
-unmarked-result-name ::= unmarked-name
-star ::= (qualifier ".")? "*" @star
-qualifier ::= new-qualifier | odd-table
-
-from ::= W FROM @from (W first-source | derived | bracketed-join) after-from
-first-source ::= source | bracketed-join
-bracketed-join ::= "(" w first-source w ")" @constrained after-source
-source ::= table naming hint? after-source | derived
-derived ::= "(" w @open-any query @close-derived w ")" naming after-source
-table-arguments ::= w "(" w expression0 (comma expression0)? w ")"
-joined ::= JOIN (W source | derived)
-join ::= comma source | W left-kind? joined
-left-kind ::= (INNER | CROSS | LEFT (W OUTER)?) W
-right-kind ::= (RIGHT | FULL) @right (W OUTER)? W
-right-join ::= W right-kind joined
-natural-join ::= W NATURAL @natural W left-kind? joined
-natural-right-join ::= W NATURAL @natural W right-kind joined
-on ::= W ON @on spaced0 @constrained after-source
-using ::= W USING w "(" w using-column using-next
-using-more ::= comma using-column using-next
-using-end ::= w ")" @constrained after-source
-as ::= W AS W
-not-indexed ::= W NOT W INDEXED
-indexed-by ::= W INDEXED W BY W
-
-where ::= W WHERE spaced0
-group-by ::= W GROUP W BY @group (W group-term | group0 tail0*) (comma group-term)*
-group-term ::= sorted0 | group-position collated?
-having ::= W HAVING @having spaced1
-clauses ::= @close-from where? (group-by having?)? after-arm
-aggregate-clauses ::= @close-from where? group-by? having? after-arm
-recursive-clauses ::= @close-from where? after-arm
-windows ::= W WINDOW @window W definition after-window
-more-windows ::= comma definition after-window
-definition ::= defined-window W AS w window1
-defined-window ::= new-window
-forward-window ::= new-window
-
-union ::= W union-word W arm
-union-all ::= W union-all-word W arm
-other-arm ::= W other-word W arm
-union-word ::= UNION
-union-all-word ::= UNION W ALL
-other-word ::= INTERSECT | EXCEPT
-direction ::= (W (ASC | DESC))? (W NULLS W (FIRST | LAST))?
-collated ::= W COLLATE W collation
-ordered-by ::= W ORDER W BY @order
-compound-order ::= ordered-by W (
-    compound-key direction (comma compound-key direction)*
-  | first-arm-key collated? direction (comma first-arm-key collated? direction)*) limit?
-limit ::= W LIMIT @limit spaced0 (W OFFSET spaced0 | comma expression0)?
-
-closing-from ::= "\nFROM " closing-sources
-closing-join ::= " CROSS JOIN " closing-sources
-closing-windows ::= " WINDOW " closing-definitions
-closing-more-windows ::= ", " closing-definitions
-
-comma ::= w "," w
-one-column ::= @open-1 query @close
-type ::= (INTEGER | INT | BIGINT | SMALLINT | REAL | FLOAT | DOUBLE (W PRECISION)? | NUMERIC
-  | DECIMAL | NUMBER | TEXT | STRING | CHAR | VARCHAR | BLOB | BOOLEAN | DATE | TIME | DATETIME
-  | TIMESTAMP | SIGNED | UNSIGNED) (w "(" w count (comma count)? w ")")?
-literal ::= string | blob | NULL | CURRENT_DATE | CURRENT_TIME | CURRENT_TIMESTAMP
-no-arguments ::= w "(" w ("*" w)? ")"
-quantified ::= w "(" w (DISTINCT | ALL) spaced0 w ")"
-filter ::= w FILTER w "(" w WHERE spaced0 w ")"
-frame ::= (ROWS | RANGE | GROUPS) W (preceding | current | BETWEEN W (
-    preceding W AND W (count W PRECEDING | current | following)
-  | current W AND W (current | following)
-  | count W FOLLOWING W AND W following))
-  (W EXCLUDE W (NO W OTHERS | current | GROUP | TIES))?
-preceding ::= (UNBOUNDED | count) W PRECEDING
-following ::= (UNBOUNDED | count) W FOLLOWING
-current ::= CURRENT W ROW
-"""
-
-_EXPRESSIONS = r"""
-expression# ::= term# tail#*
-spaced# ::= spaced-term# tail#*
-spaced-term# ::= W term# | group#
-term# ::= signs atom# | NOT spaced-term# | rows#
-atom# ::= number | nonnumber#
-nonnumber# ::= literal | column# | call# | group# | case#
-  | CAST w "(" w expression# W AS W type w ")" | EXISTS w "(" w @open-any query @close w ")"
-group# ::= "(" w (expression# | one-column) w ")"
-case# ::= CASE (spaced# (W WHEN compared-word# tail#* W THEN spaced#)+
-  | (W WHEN spaced# W THEN spaced#)+) (W ELSE spaced#)? W END
-arithmetic# ::= operator atom#
-compared# ::= signs atom# | quoted-string
-compared-word# ::= W compared# | group#
-tail# ::= collated | binary#
-binary# ::= arithmetic# | comparison compared# | W (AND | OR) spaced-term#
-  | W IS (W NOT)? (W DISTINCT W FROM)? compared-word# | W (ISNULL | NOTNULL | NOT W NULL)
-  | W (NOT W)? (
-      BETWEEN compared-word# arithmetic#* W AND compared-word#
-    | LIKE compared-word# (arithmetic#* W ESCAPE compared-word#)?
-    | matching compared-word#
-    | IN (w "(" w (listed# (comma listed#)* w | one-column w)? ")" | listed-table))
-listed# ::= expression# | quoted-string
-sorted# ::= (signs nonnumber# | signs number binary# | NOT spaced-term# | rows#) tail#*
-order-term# ::= (sorted# | order-position collated?) direction
-order# ::= ordered-by (W order-term# | group# tail#* direction) (comma order-term#)* limit?
-partition# ::= PARTITION W BY spaced# (comma expression#)*
-window-order# ::= ORDER W BY spaced# direction (comma expression# direction)*
-ordered-frame# ::= window-order# (W frame)? | frame
-window# ::= "(" w ((window-name (W ordered-frame#)? | partition# (W ordered-frame#)?
-  | ordered-frame#) w)? ")"
-over# ::= w OVER (w window# | named-window) @windowed
-"""
+_RULE = re.compile(r"(?ms)^([\w$-]+) (::=|\|=) (.*?)(?=^\S|\Z)")
+_BLANKS = r"[ \t\r\n]{0,200}"
+# No two minus signs touch, since they would begin a comment.
+_MINUS = "-(?!-)"
+_SIGN = f"(?:[+~]|{_MINUS}) ?"
+_DIGITS = "[0-9]{1,20}"
+_PATTERNS = {
+    "line-comment": "--",
+    "string": r"'(?:[^'\x00]|'')*'",
+    "comparison": "[<>!]=|<>|[<>=]",
+    "other-number": "0",
+}
 
 _ROW = """
-row{width}-# ::= "(" w expression# (comma expression#){{{others}}} w ")"
-row-query{width}-# ::= "(" w @open-{width} query @close w ")"
-row-test{width}-# ::= row{width}-# (
-    (comparison | W IS (W NOT)? w) (row{width}-# | row-query{width}-#)
-  | W (NOT W)? IN w row-query{width}-#)
-"""
-
-_OPEN_HOLES = r"""
-name ::= known-name
-cte-name ::= new-name
-results ::= any-results
-first-row ::= value (comma value)*
-later-rows ::= (comma "(" w first-row w ")")*
-after-results ::= from | aggregate-clauses
-table ::= (name ".")? name table-arguments?
-naming ::= ((as | W) new-name)?
-hint ::= not-indexed | indexed-by name
-after-source ::= (on | using | join | right-join | natural-join | natural-right-join)?
-after-from ::= aggregate-clauses
-using-column ::= name
-using-next ::= using-more | using-end
-after-arm ::= windows | after-windows
-after-window ::= more-windows | after-windows
-after-windows ::= (union | union-all | other-arm | order3 | limit)?
-window-name ::= new-window
-named-window ::= W new-window
-group-position ::= count
-order-position ::= count
-compound-key ::= name
-first-arm-key ::= name
-collation ::= name
-matching ::= GLOB | REGEXP | MATCH
-listed-table ::= W name
-odd-table ::= name
-closing-sources ::= name
-closing-definitions ::= name
-quoted-string ::= any-quoted-string
-"""
-
-_OPEN_EXPRESSIONS = """
-column# ::= (name ".")? name
-call# ::= name w "(" w (("*" | (expression# | (DISTINCT | ALL) spaced#) (comma expression#)*) w)?
-  ")" filter? over#?
+row{width}-$ ::= "(" w expression$ (comma expression$){{{others}}} w ")"
+row-query{width}-$ ::= "(" w @open-{width} query @close w ")"
+rows$ |= row{width}-$ (
+    (comparison | W IS (W NOT)? w) (row{width}-$ | row-query{width}-$)
+  | W (NOT W)? IN w (row-query{width}-$ | "(" w row{width}-$ (comma row{width}-$)* w ")"))
 """
 
 
-@built_once
-def terminals() -> dict[str, gm.Grammar]:
-    digits = "[0-9]{1,20}"
+def keyword(dialect: Dialect, word: str) -> gm.Grammar:
+    """In one case or capitalised. In any case, a model could bend a refused word into it."""
+    if dialect.any_spelling:
+        return names.any_case(word.lower())
+    return gm.choice(sorted({word.lower(), word.upper(), word.capitalize(), word.title()}))
+
+
+def _terminals(dialect: Dialect) -> dict[str, gm.Grammar]:
+    own = _PATTERNS | dict(dialect.patterns)
+    line = rf"(?:{own['line-comment']})[^\x00\r\n]*"
+    # Some dialects nest comments, and MySQL runs those that begin with `!` or `M!`.
+    block = r"/\*(?![!+]|M!)(?:[^\x00*/]|/(?!\*)|\*(?!/))*\*/"
+    gap = rf"{_BLANKS}(?:(?:{line}\r?\n|{block}){_BLANKS})*"
+    signs = f"(?:{_SIGN}){{0,3}}"
+    patterns = {
+        "W": f"(?=[^]){gap}",
+        "w": gap,
+        "statement-end": rf"(?:;[ \r\n]{{0,2}}|(?:; {{0,2}})?{line}\n?)?",
+        "signs": signs,
+        "some-signs": f"(?:{_SIGN}){{1,3}}",
+        "arithmetic-operator": rf"{gap}(?:[+*]|/(?!\*)|{_MINUS}){gap}{signs}",
+        "other-operator": f"{gap}(?:{own['other-operator']}){gap}{signs}",
+        "comparison": f"{gap}(?:{own['comparison']}){gap}",
+        "count": "[0-9]{1,9}",
+        "number": rf"(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+]?[0-9]{{1,3}})?"
+        f"|{own['other-number']}",
+        "string": own["string"],
+        "escaped-string": r"[eE]'(?:[^'\\\x00]|''|\\[^\x00uUx0-7])*'",
+        "blob": "[xX]'(?:[0-9a-fA-F]{2})*'",
+        "parameter": f"(?a){own['parameter']}",
+    }
     return {
-        "W": gm.regex(r"[ \t\r\n]{1,40}"),
-        "w": gm.regex(_SPACE),
-        "signs": gm.regex(f"(?![^]*--){_SIGNS}"),
-        "operator": gm.regex(rf"(?![^]*--){_SPACE}(?:[-+*/%&|]|\|\||<<|>>|->>?){_SPACE}{_SIGNS}"),
-        "comparison": gm.regex(f"{_SPACE}(?:[<>=!]=|<>|[<>=]){_SPACE}"),
-        "count": gm.regex("[0-9]{1,9}"),
-        "number": gm.regex(
-            rf"(?:{digits}(?:\.(?:{digits})?)?|\.{digits})(?:[eE][-+]?[0-9]{{1,3}})?"
-            "|0[xX][0-9a-fA-F]{1,15}"
-        ),
-        "string": gm.regex(r"'(?:[^'\x00]|'')*'"),
-        "blob": gm.regex("[xX]'(?:[0-9a-fA-F]{2})*'"),
-        "new-name": names.new_name(MAX_NAME_LENGTH),
-        "unmarked-name": names.new_name(MAX_NAME_LENGTH, unmarked=True),
-        "new-qualifier": names.new_name(MAX_ALIAS_LENGTH),
-        "new-string": names.new_unclosed("'", MAX_NAME_LENGTH) + "'",
-        "new-window": names.new_bare(MAX_ALIAS_LENGTH, window=True),
+        **{name: gm.regex(pattern) for name, pattern in patterns.items()},
+        "new-name": new_names.announced(dialect),
+        "new-string": new_names.quoted("'"),
+        "new-window": new_names.window(dialect),
+        "bare-result-alias": new_names.result_alias(dialect),
     }
 
 
+def _read(*names: str) -> str:
+    folder = resources.files(__package__)
+    return "".join((folder / f"{name}.gbnf").read_text(encoding="utf-8") for name in names)
+
+
+def _text(dialect: Dialect, holes: str) -> str:
+    rows = "".join(_ROW.format(width=width, others=width - 1) for width in ROW_WIDTHS)
+    source = _read("select", *(f"dialects/{name}" for name in dialect.rule_files)) + rows + holes
+    rules: dict[str, str] = {}
+    for name, operator, body in _RULE.findall(source):
+        earlier = f"{rules[name]} | " if operator == "|=" and name in rules else ""
+        rules[name] = earlier + " ".join(body.split())
+    lines = (
+        f"{name} ::= {body}\n".replace("$", str(level))
+        for name, body in rules.items()
+        for level in (LEVELS if "$" in name else [0])
+    )
+    return "".join(lines)
+
+
 def build(
+    dialect: Dialect,
     parts: Mapping[str, gm.Grammar | Action],
     effects: Mapping[str, gm.Grammar] | None,
     holes: str = "",
-    level_holes: str = "",
 ) -> dict[str, gm.Grammar]:
     """Every rule by name. Without `effects`, each is the empty text."""
-    rows = "".join(_ROW.format(width=width, others=width - 1) for width in ROW_WIDTHS)
-    rows += "rows# ::= " + " | ".join(f"row-test{width}-#" for width in ROW_WIDTHS)
-    leveled = _EXPRESSIONS + level_holes + rows + "\n"
-    text = _STATEMENT + holes + "".join(leveled.replace("#", str(level)) for level in LEVELS)
-    given: dict[str, gm.Grammar | Action] = {**terminals(), **parts}
-    for word in set(re.findall(r"\b[A-Z][A-Z_]+\b", text)):
-        given[word] = names.any_case(word.lower())
+    text, terminals = _text(dialect, holes), _terminals(dialect)
+    given: dict[str, gm.Grammar | Action] = {**terminals, **parts}
+    for word in set(re.findall(r"\b[A-Z][A-Z0-9_]+\b", text)):
+        given[word] = keyword(dialect, word)
     for name in set(re.findall(r"@([\w-]+)", text)):
         given[f"do-{name}"] = gm.sequence() if effects is None else effects[name]
-    built = scope.rules(text.replace("@", "do-"), **given)
-    return {**terminals(), **built}
+    return {**terminals, **scope.rules(text.replace("@", "do-"), **given)}
 
 
 @built_once
-def open_grammar() -> gm.Grammar:
+def open_grammar(dialect: Dialect) -> gm.Grammar:
     """The same syntax, in which any identifier is a name."""
-    parts = {"known-name": names.any_name(), "any-quoted-string": gm.regex(names.QUOTED_STRING)}
-    return build(parts, None, _OPEN_HOLES, _OPEN_EXPRESSIONS)["statement"]
+    holes = _read("open") + "".join(f"lead-{family}$ ::= lead$\n" for family in FAMILIES)
+    own = _text(dialect, "")
+    if "within-group ::=" in own:
+        holes += "after-open-call$ |= within-group filter\n"
+    if "special-aggregate ::=" in own:
+        holes += "call$ |= special-aggregate\n"
+    parts = {"name": new_names.any_name(dialect), "any-quoted-string": gm.regex(QUOTED_STRING)}
+    return build(dialect, parts, None, holes)["statement"]

@@ -3,51 +3,71 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import get_args
 
 import gramask as gm
 from gramask import scope
 from gramask._util.compile_budget import built_once
-from gramask.languages.sql import actions, clauses, closing, joins, references, resolve, syntax
+from gramask.languages.sql import (
+    actions,
+    calls,
+    clauses,
+    closing,
+    columns,
+    joins,
+    references,
+    resolve,
+    syntax,
+)
+from gramask.languages.sql.dialect import Dialect, JoinKind
 from gramask.languages.sql.parts import RULES
-from gramask.languages.sql.state import LEVELS, WINDOWED
+from gramask.languages.sql.state import FAMILIES, LEVELS, WINDOWED
 from gramask.scope import Action, Policy
 
 # How the slots' texts can begin.
-_NAME = r"[A-Za-z_\x80-\U0010ffff\"`\[][^]*"
-_SPACED = r"[ \t\r\n][^]*"
-_LATER = r"(?:[ \t\r\n,][^]*)?"
+_NAME = syntax.LIKE_A_NAME
+_SPACED = r"[-/# \t\r\n][^]*"
+_LATER = r"(?:[-/# \t\r\n,][^]*)?"
+_IN_LIST = r"[-/# \t\r\n,)][^]*"
 _TEXT = "[^]+"
 
 _SLOTS: dict[str, tuple[Policy, str]] = {
     "cte-name": (clauses.cte_name, _NAME),
-    "results": (clauses.results, r"[ \t\r\n(*][^]*"),
-    "odd-table": (clauses.odd_table, _NAME),
+    "results": (clauses.results, r"[-/# \t\r\n(*][^]*"),
+    "odd-column": (columns.odd_column, _NAME),
+    "qualifier": (columns.qualifier, _NAME),
     "first-row": (clauses.first_row, _TEXT),
     "later-rows": (clauses.later_rows, _LATER),
     "after-results": (clauses.after_results, f"(?:{_SPACED})?"),
     "after-from": (clauses.after_from, f"(?:{_SPACED})?"),
     "after-arm": (clauses.after_arm, f"(?:{_SPACED})?"),
     "after-window": (clauses.after_window, _LATER),
-    "group-position": (clauses.group_position, "[0-9]+"),
+    "after-bracketed-arm": (clauses.after_bracketed_arm, f"(?:{_SPACED})?"),
+    "group-position": (clauses.group_position, f"[0-9]+|{_NAME}"),
+    "output-key": (clauses.output_key, f"[0-9]+|{_NAME}"),
     "order-position": (clauses.order_position, f"[0-9]+|{_NAME}"),
     "compound-key": (clauses.compound_key, _TEXT),
     "first-arm-key": (clauses.first_arm_key, f"[0-9]+|{_NAME}"),
     "closing-sources": (closing.sources, _TEXT),
     "closing-definitions": (closing.windows, _TEXT),
     "table": (joins.table, _NAME),
-    "naming": (joins.naming, f"(?:{_SPACED})?"),
+    "table-function": (joins.table_function, _NAME),
+    "naming": (joins.naming, f"(?:{_SPACED}|{_NAME})?"),
     "hint": (joins.hint, _SPACED),
     "after-source": (joins.after_source, _LATER),
     "using-column": (joins.using_column, _NAME),
-    "using-next": (joins.after_using_column, r"[ \t\r\n,)][^]*"),
+    "using-next": (joins.after_using_column, _IN_LIST),
+    "listed-column": (joins.listed_column, _NAME),
+    "listed-next": (joins.after_listed_column, _IN_LIST),
+    "user-type": (references.user_type, _NAME),
     "matching": (references.matching, "(?i)glob|regexp|match"),
     "collation": (references.collation, _NAME),
     "quoted-string": (references.quoted_string, '"[^]*'),
     "listed-table": (references.listed_table, _SPACED),
     "window-name": (references.window_name, _NAME),
     "named-window": (references.named_window, _SPACED),
-    **{f"column{level}": (partial(references.column, level), _NAME) for level in LEVELS},
-    **{f"call{level}": (partial(references.call, level), _NAME) for level in LEVELS},
+    **{f"column{level}": (partial(columns.column, level), _NAME) for level in LEVELS},
+    **{f"call{level}": (partial(calls.call, level), _NAME) for level in LEVELS},
 }
 
 _UPDATES: dict[str, Action] = {
@@ -56,8 +76,8 @@ _UPDATES: dict[str, Action] = {
     "result-expression": actions.add_result,
     "bracketed-result": actions.add_result,
     "result-name": actions.name_result,
-    "unmarked-result-name": actions.name_result,
-    "qualifier": actions.qualify,
+    "bare-result-name": actions.name_result,
+    "group-expression": actions.add_group_key,
     "defined-window": actions.define_window,
     "forward-window": actions.use_window,
     "union-word": actions.next_arm,
@@ -68,10 +88,12 @@ _UPDATES: dict[str, Action] = {
 _EFFECTS: dict[str, actions.Effect] = {
     "select": actions.enter("select"),
     "from": actions.enter("from"),
+    "lateral": actions.enter("lateral"),
     "on": actions.enter("on"),
     "where": actions.enter("where"),
     "group": actions.enter_group,
     "having": actions.enter("having"),
+    "qualify": actions.enter("qualify"),
     "window": actions.enter("window"),
     "order": actions.enter("order"),
     "limit": actions.enter("limit"),
@@ -83,16 +105,26 @@ _EFFECTS: dict[str, actions.Effect] = {
     "close-from": resolve.with_from_closed,
     "star": actions.add_star,
     "windowed": actions.mark(WINDOWED),
-    "natural": actions.join_naturally,
+    "recursive": actions.allow_recursion,
+    "open-arm": actions.open_arm,
+    "close-arm": actions.close_arm,
+    "renamed": actions.add_renamed,
+    **{kind: actions.begin_join(kind) for kind in get_args(JoinKind)},
     "right": actions.join_right,
     "constrained": actions.end_constraint,
 }
 
 
 @built_once
-def statement() -> gm.Grammar:
+def statement(dialect: Dialect) -> gm.Grammar:
     """One query, given a `Select` as the environment."""
     slots = {name: scope.slot(policy, gm.regex(like)) for name, (policy, like) in _SLOTS.items()}
+    for level in LEVELS:
+        slots[f"lead{level}"] = columns.lead_slot(level, frozenset())
+        for family in FAMILIES:
+            slots[f"lead-{family}{level}"] = columns.lead_slot(
+                level, frozenset(FAMILIES) - {family}
+            )
     effects = {name: scope.effect(action) for name, action in _EFFECTS.items()}
-    RULES.update(syntax.build({**slots, **_UPDATES}, effects), **slots)
-    return RULES["statement"]
+    rules = syntax.build(dialect, {**slots, **_UPDATES}, effects) | slots
+    return RULES.setdefault(dialect, rules)["statement"]

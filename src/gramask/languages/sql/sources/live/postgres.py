@@ -68,6 +68,7 @@ def inspect(connection: Any) -> Database:
         tuple(_table_functions([each for each in routines if each["is_set"]], families)),
         frozenset(found["collations"]),
         frozenset(found["types"]),
+        needs_subquery_alias=found["version"] < 16,
         warnings=tuple(
             f"the function {name!r} is left out: it may have effects unless it is declared STABLE"
             for name in sorted(changing)

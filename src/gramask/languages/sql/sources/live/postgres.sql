@@ -142,6 +142,7 @@ routine AS (
     )
 )
 SELECT json_build_object(
+  'version', current_setting('server_version_num')::int / 10000,
   'search_path', ARRAY(
     SELECT n.name FROM unnest(current_schemas(true)) WITH ORDINALITY AS s (nspname, place)
     JOIN namespace n USING (nspname) ORDER BY place

@@ -1,0 +1,34 @@
+"""DuckDB."""
+
+from __future__ import annotations
+
+from gramask.languages.sql.dialect import Dialect, words
+from gramask.languages.sql.dialects.postgres import RESERVED, TYPED_RULES
+from gramask.languages.sql.names import Naming
+
+_NAMING = Naming(
+    reserved=RESERVED
+    | words(
+        """anti asof at by describe glob lambda pivot pivot_longer pivot_wider positional qualify
+        semi show summarize unpack unpivot"""
+    ),
+    continuing=words("between escape exists filter over values within"),
+    quotes='"',
+)
+
+DUCKDB = Dialect(
+    title="DuckDB",
+    columns=_NAMING,
+    tables=_NAMING,
+    rule_files=("standard", "postgres", "duckdb"),
+    collation="nocase",
+    patterns={
+        "other-operator": r"[%&|^]|\|\||<<|>>|->>?|!?~|//|\*\*|@>|<@|&&|\^@",
+        "comparison": "[<>=!]=|<>|[<>=]",
+        "parameter": r"\?|\$(?:[1-9][0-9]{0,2}|[A-Za-z_]\w{0,62})",
+    },
+    alias_clauses=frozenset({"select", "where", "having", "qualify", "order"}),
+    renames_repeats=True,
+    values_column=("col", 0),
+    typed_rules=TYPED_RULES,
+)

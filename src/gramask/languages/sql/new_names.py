@@ -1,0 +1,127 @@
+"""The names that a query may declare, or use before it declares them.
+
+A model that may not write a word will begin a name with it if it can, as in `GROPBy`. So wherever
+no AS announces a name, few spellings are one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import gramask as gm
+from gramask._util.compile_budget import built_once
+from gramask.languages.combinators import as_rule, shared_texts, without
+from gramask.languages.sql.dialect import Dialect
+from gramask.languages.sql.names import BARE, CLOSERS, Naming, any_case, fold, none_of
+from gramask.scope import memoised
+
+MAX_LENGTH = 63  # PostgreSQL cuts a longer name short
+
+# Wide ranges that hold most scripts' letters; exact classes would make each cold mask slower.
+_LETTERS = r"A-Za-z\xc0-\u07ff\u1000-\u1fff\u3040-\ud7ff"
+_FRAMING = frozenset({"groups", "partition", "range", "rows"})
+_SHORT = "[A-Za-z]{1,3}[0-9]{0,2}|[A-Z][A-Z0-9_]{0,4}|(?![^]*[0-9]{3})[a-z_][a-z0-9_]{0,19}"
+_CLAUSES = ("from", "where", "group", "order", "having", "limit", "join", "union", "select")
+# The start of a clause's keyword, or that keyword with more letters; `orders` is a word.
+_LIKE_A_CLAUSE = "|".join(
+    [
+        *(word[:3].upper() for word in _CLAUSES),
+        *(f"{word[:length]}$" for word in _CLAUSES for length in range(4, len(word))),
+        *(f"{word}(?![s_])" for word in _CLAUSES),
+        "ON",
+    ]
+)
+
+
+@built_once
+def _bare(dialect: Dialect, keywords: frozenset[str] = frozenset()) -> gm.Grammar:
+    """A database takes any character past ASCII, but then tokens such as `…,` would be names."""
+    letters = _LETTERS if dialect.any_spelling else "A-Za-z"
+    reserved = none_of(dialect.columns.reserved | dialect.columns.continuing | keywords)
+    return gm.regex(f"{reserved}[_{letters}][_0-9{letters}]{{0,{MAX_LENGTH - 1}}}")
+
+
+@built_once
+def quoted(opener: str) -> gm.Grammar:
+    """It holds a letter or a digit. Otherwise tokens such as `","` would each declare a name."""
+    closer = CLOSERS[opener]
+    doubled = "" if opener == "[" else f"|{closer * 2}"
+    character = rf"(?:[^\x00-\x1f\\\{closer}]{doubled})"
+    inside = rf"(?=[^]*[0-9{_LETTERS}\u0800-\u0fff]){character}{{1,{MAX_LENGTH}}}"
+    return gm.sequence(opener, gm.regex(inside), closer)
+
+
+def _with_quoted(dialect: Dialect, bare: gm.Grammar) -> gm.Grammar:
+    return gm.choice([bare, *map(quoted, dialect.columns.quotes)])
+
+
+@built_once
+def announced(dialect: Dialect) -> gm.Grammar:
+    """After AS, or wherever else only a name can stand."""
+    return _with_quoted(dialect, _bare(dialect))
+
+
+@built_once
+def window(dialect: Dialect) -> gm.Grammar:
+    return _bare(dialect, _FRAMING)
+
+
+@built_once
+def _unannounced(dialect: Dialect, pattern: str) -> gm.Grammar:
+    if dialect.any_spelling:
+        return _bare(dialect)
+    shaped = gm.regex(f"(?!{_LIKE_A_CLAUSE})(?:{pattern})")
+    return shared_texts(shaped, _bare(dialect)) or shaped
+
+
+def result_alias(dialect: Dialect) -> gm.Grammar:
+    """Without AS, for a result or a subquery."""
+    return _with_quoted(dialect, _unannounced(dialect, f"{_SHORT}|[a-z][a-z0-9_]*"))
+
+
+def table_aliases(dialect: Dialect, tables: frozenset[str]) -> list[gm.Grammar]:
+    """Without AS, or as a qualifier that nothing has bound yet: short, or like a table's name."""
+    short, derived = _with_quoted(dialect, _unannounced(dialect, _SHORT)), _derived(dialect, tables)
+    return [short, derived] if derived else [short]
+
+
+@memoised(256)
+def _derived(dialect: Dialect, tables: frozenset[str]) -> gm.Grammar | None:
+    words = {fold(name) for name in tables if name.isascii() and name.isidentifier()}
+    words |= {word.replace("_", "") for word in words}
+    stems = sorted({word.removesuffix("s") for word in words} - {""})
+    if not stems:
+        return None
+    derived = gm.choice(map(any_case, stems)) + gm.regex("[sS]?(?:_?[0-9]{1,2})?")
+    return shared_texts(derived, _bare(dialect))
+
+
+def any_name(dialect: Dialect) -> gm.Grammar:
+    """Whatever could name a table, a column or a function."""
+    bare = gm.regex(f"{none_of(dialect.columns.reserved)}(?=[^]{{1,128}}$){BARE}")
+    return _with_quoted(dialect, bare)
+
+
+def but(kinds: Iterable[gm.Grammar], naming: Naming, taken: frozenset[str]) -> gm.Grammar:
+    """Names of any of these kinds, other than those taken.
+
+    Each kind is a rule of its own, so that all schemas share the costly masks of the open ones.
+    """
+    return gm.choice(_but(kind, naming, taken) for kind in kinds)
+
+
+@memoised(1024)
+def _but(kind: gm.Grammar, naming: Naming, taken: frozenset[str]) -> gm.Grammar:
+    return as_rule(without(kind, naming.one_of(taken)) if taken else kind)
+
+
+@memoised(256)
+def odd(naming: Naming, names: frozenset[str]) -> frozenset[str]:
+    """The names of which `announced` may lack some spelling."""
+    return frozenset(
+        name
+        for name in names
+        if not (name.isascii() and name.isidentifier() and name.strip("_"))
+        or len(name) > MAX_LENGTH
+        or fold(name) in naming.continuing
+    )
