@@ -284,6 +284,18 @@ def test_the_prompt_says_whether_thinking_is_open(ending, options, right, wrong)
     assert reply.content == "" and reply.reasoning.lower() == "hm." * ("m." in right)
 
 
+def test_an_opener_in_a_plain_question_opens_nothing():
+    assert gm.tools(TOOLS, prompt="User: Is <think> a tag?\n\nAssistant: ").accepts("Yes.")
+
+
+def test_a_key_in_an_attribute_has_entities(forms):
+    tool = {"name": "f", "parameters": {"properties": {'a&"': {"type": "integer"}}}}
+    text = turn("blocks", {"tool_calls": [{"function": {"name": "f", "arguments": {"KEY": 1}}}]})[1]
+    grammar = gm.tools([tool], forms["blocks"], prompt="<|open|>think<|sep|>")
+    text = text.replace("KEY", "a&amp;&quot;")
+    assert grammar.accepts(text) and grammar.parse(text).calls[0].arguments == {'a&"': 1}
+
+
 def test_special_tokens_spell_the_markers_and_end_the_turn(forms):
     markers = [b"<|close|>", b"<|open|>", b"<|sep|>", b"<|end|>"]
     close, _, sep, end = ids = range(256, 260)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import json
 import re
 from bisect import bisect_left
@@ -63,7 +64,8 @@ def as_json(text: str, style: Elements, schema: Any, options: ArgumentOptions, f
         ]
         chosen = _choose(node, spellings, [_tagged(each, AS_EITHER, style) for each in found])
     members = (
-        f"{quoted(element.key)}:{[*each.values()][index]}"
+        f"{quoted(html.unescape(element.key) if style.escapes_keys else element.key)}:"
+        f"{[*each.values()][index]}"
         for element, each, index in zip(found, candidates, chosen, strict=True)
     )
     return "{" + ",".join(members) + "}"

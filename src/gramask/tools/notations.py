@@ -31,7 +31,16 @@ from gramask.schema import Notation, json_notation
 from gramask.schema.lower.notation import ItemSyntaxes
 from gramask.syntax.dispatch import text_without
 from gramask.tools.python_notation import Keywords, PythonLiterals, with_python_constants
-from gramask.tools.styles import BLANKS, CDATA, COHERE_TAG, Braces, Elements, NestedElements, Style
+from gramask.tools.styles import (
+    BLANKS,
+    CDATA,
+    COHERE_TAG,
+    Braces,
+    Elements,
+    NestedElements,
+    Style,
+    in_attribute,
+)
 
 AS_STRING, AS_JSON, AS_EITHER = "s", "j", "?"
 
@@ -217,6 +226,8 @@ class _Flat(_Xml):
 
     def argument(self, key: str | Node, value: Node) -> Node:
         style = self._style
+        if style.escapes_keys and isinstance(key, str):
+            key = in_attribute(key)
         name = self._key(key, rf"((?!{re.escape(style.after_key[0])}).)*")
         gap = self.space if style.spaced else EMPTY
         return sequence([marker(style.before_key), name, marker(style.after_key), gap, value])

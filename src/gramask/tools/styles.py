@@ -32,6 +32,7 @@ class Elements:
     python_constants: bool = False  # True, False and None, as Jinja prints them
     python_literals: bool = False  # the same for lists and dicts
     cdata: bool = False  # a string may stand in a CDATA section
+    escapes_keys: bool = False  # `&` and `"` are entities
 
     def __post_init__(self) -> None:
         _check([self.before_key, self.after_key, self.closer], may_be_empty=False)
@@ -95,10 +96,15 @@ STYLES: dict[str, Style] = {
         labels=tuple((kind, kind) for kind in ("string", *NOT_STRINGS)),
         before_value='"<|sep|>',
         closer="<|close|>argument<|sep|>",
+        escapes_keys=True,
     ),
     "cohere_xml": "cohere_xml",
     "minimax_m3_xml": NestedElements("]<]minimax[>["),
 }
+
+
+def in_attribute(key: str) -> str:
+    return key.replace("&", "&amp;").replace('"', "&quot;")
 
 
 def find_style(style: str | Style) -> Style:

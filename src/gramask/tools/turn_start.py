@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from gramask.tools.markup import MARKER, Markup
 from gramask.tools.reasoning import Thinking
+
+
+_ROLE = re.compile(r"(?i)assistant:?\s*\Z")  # in a template without markers
 
 
 class TurnStart(NamedTuple):
@@ -42,10 +46,10 @@ def turn_start(
 def is_open(prompt: str, opener: str, closer: str | None = None) -> bool:
     """Whether the prompt ends with the opener or, if there is a closer, inside the block.
 
-    An opener in a user's message does not count, since the markers of a new turn follow it.
+    An opener in a user's message does not count, since the start of a new turn follows it.
     """
     opener = opener.rstrip()
     _, found, rest = prompt.rpartition(opener) if opener else ("", "", "")
     if not found or closer is None:
         return bool(found) and not rest.strip() and MARKER.search(opener) is not None
-    return closer.strip() not in rest and not MARKER.search(rest)
+    return closer.strip() not in rest and not MARKER.search(rest) and not _ROLE.search(rest)
