@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple
 from gramask.tools.markup import MARKER, Markup
 from gramask.tools.reasoning import Thinking
 
-
 _ROLE = re.compile(r"(?i)assistant:?\s*\Z")  # in a template without markers
 
 

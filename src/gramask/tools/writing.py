@@ -9,7 +9,15 @@ from typing import Any
 from gramask.syntax.regex import regex
 from gramask.tools.markup import ARGUMENTS, ID, NAME, Markup
 from gramask.tools.reply import as_json_text
-from gramask.tools.styles import COHERE_TAG, Braces, Elements, NestedElements, Style, find_style
+from gramask.tools.styles import (
+    COHERE_TAG,
+    Braces,
+    Elements,
+    NestedElements,
+    Style,
+    find_style,
+    in_attribute,
+)
 
 _KINDS = {str: "string", bool: "boolean", dict: "object", list: "array", type(None): "null"}
 _COHERE_LABELS = {"string": "raw", "object": "dict", "array": "list"}
@@ -54,6 +62,7 @@ def _raw(value: Any) -> str:
 
 def _element(key: str, value: Any, style: Elements) -> str:
     label, gap = dict(style.labels).get(_kind(value), ""), "\n" * style.on_own_line
+    key = in_attribute(key) if style.escapes_keys else key
     opener = style.before_key + key + style.after_key + label + style.before_value
     return opener + gap + _raw(value) + gap + style.closer
 
