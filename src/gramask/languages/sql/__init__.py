@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import sqlite3
 from dataclasses import replace
 from functools import partial
 
@@ -21,28 +19,36 @@ __all__ = ["from_schema", "grammar"]
 
 
 def grammar(
-    source: sqlite3.Connection | os.PathLike[str] | Schema,
+    source: object,
     *,
+    dialect: str | None = None,
     open_names: bool = False,
     any_spelling: bool = False,
 ) -> gm.Grammar:
-    """One query over a connection, a file, DDL text, or a mapping of tables to their columns.
+    """One query over a database, a file, DDL text, `MetaData`, or a mapping of tables to columns.
 
-    A file is a database, which is opened read-only, or holds DDL. A string is a path unless it
-    looks like DDL, so give text that you do not trust to `from_schema`. With `open_names`, any
-    identifier is a name. With `any_spelling`, keywords may mix their case, and new names are free.
+    A database is a connection, a SQLAlchemy engine, a URL or a file, and is only read. A string is
+    a URL or a path unless it looks like DDL, so give text that you do not trust to `from_schema`.
+    `dialect` is "sqlite", "postgres", "duckdb" or "mysql", for a source that does not tell.
+
+    With `open_names`, any identifier is a name. With `any_spelling`, keywords may mix their case,
+    and new names are free.
     """
-    return _grammar(sources.read(source), open_names, any_spelling)
+    return _grammar(sources.read(source, dialect), open_names, any_spelling)
 
 
 def from_schema(
-    schema: Schema, *, open_names: bool = False, any_spelling: bool = False
+    schema: Schema,
+    *,
+    dialect: str | None = None,
+    open_names: bool = False,
+    any_spelling: bool = False,
 ) -> gm.Grammar:
     """`grammar` for DDL text or a mapping that is not trusted.
 
-    It opens no file, runs definitions alone, and raises `LimitError` rather than take long.
+    It opens no file and no URL, runs no query, and raises `LimitError` rather than take long.
     """
-    return _grammar(sources.read_untrusted(schema), open_names, any_spelling)
+    return _grammar(sources.read_untrusted(schema, dialect), open_names, any_spelling)
 
 
 def _grammar(database: Database, open_names: bool, any_spelling: bool) -> gm.Grammar:

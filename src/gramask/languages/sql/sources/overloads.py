@@ -53,3 +53,9 @@ def _refused(overloads: set[Overload], count: int) -> tuple[Families, ...] | Non
     while refused and not refused[-1]:
         refused.pop()
     return tuple(refused)
+
+
+def may_have_effects(name: str, dialect: str) -> str:
+    """The warning for a user's function that does not promise to leave the data alone."""
+    promise = "STABLE" if dialect == "postgres" else "READS SQL DATA"
+    return f"the function {name!r} is left out: it may have effects unless it is declared {promise}"

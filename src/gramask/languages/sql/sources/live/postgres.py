@@ -21,7 +21,13 @@ from gramask.languages.sql.database import (
     TableFunction,
     TypeFamily,
 )
-from gramask.languages.sql.sources.overloads import ALL_FAMILIES, Families, Overload, signatures
+from gramask.languages.sql.sources.overloads import (
+    ALL_FAMILIES,
+    Families,
+    Overload,
+    may_have_effects,
+    signatures,
+)
 
 _KINDS: dict[str, FunctionKind] = {"f": "scalar", "a": "aggregate", "w": "window"}
 # The grammar has these, and so the catalogue does not.
@@ -69,10 +75,7 @@ def inspect(connection: Any) -> Database:
         frozenset(found["collations"]),
         frozenset(found["types"]),
         needs_subquery_alias=found["version"] < 16,
-        warnings=tuple(
-            f"the function {name!r} is left out: it may have effects unless it is declared STABLE"
-            for name in sorted(changing)
-        ),
+        warnings=tuple(may_have_effects(name, "postgres") for name in sorted(changing)),
     )
 
 

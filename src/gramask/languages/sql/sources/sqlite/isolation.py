@@ -18,7 +18,6 @@ from gramask.languages.sql.database import Database
 from gramask.languages.sql.sources.sqlite import loading
 from gramask.languages.sql.sources.sqlite.sandbox import too_slow
 
-TRUSTED_BYTES, UNTRUSTED_BYTES = 512 << 20, 256 << 20
 _START_SECONDS = 7.0  # for the interpreter, on a busy machine
 # A view, or a table that is filled by a query, has AS and one of these words.
 _AS, _QUERY = re.compile(r"(?i)\bas\b"), re.compile("(?i)select|values")

@@ -11,23 +11,16 @@ from pathlib import Path
 
 import gramask as gm
 from gramask._util.redaction import redacted, redacted_quotes
-from gramask._util.text import as_text
 from gramask.languages.sql.database import Database
 from gramask.languages.sql.sources.sqlite.inspection import inspect
 from gramask.languages.sql.sources.sqlite.names import fold, quote
 from gramask.languages.sql.sources.sqlite.sandbox import Sandbox
 
-# Processor time to read one text. SQLite does not report the work of expanding a view.
-TRUSTED_SECONDS, UNTRUSTED_SECONDS = 120.0, 3.0
-# The work of reading a mapping follows from its size, so it is counted, in about microseconds.
-TRUSTED_UNITS, UNTRUSTED_UNITS = 120_000_000, 1_500_000
 _UNITS_PER_TABLE, _UNITS_PER_COLUMN = 200, 8
 _TABLES_PER_DATABASE = 200  # SQLite scans all its tables to create one more
-_MAGIC = b"SQLite format 3\x00"
 
 _GAP = re.compile(r"\s+|--[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
 _PIECE = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]?|--[^\n]*|/\*.*?(?:\*/|\Z)|;""", re.S)
-_URL = re.compile(r"\w[\w+.:-]+:/")
 _NONLETTER = re.compile("[^A-Za-z]")
 _DEFINING = frozenset({"create", "alter", "drop"})
 # What a dump holds beside its definitions. None of it is run.
@@ -45,15 +38,7 @@ def from_connection(connection: sqlite3.Connection) -> Database:
         raise gm.GrammarError(f"cannot read the database's schema: {error}") from error
 
 
-def from_file(name: str) -> Database | str:
-    """The catalog of a database, which is opened read-only, or the text of a file of DDL."""
-    path, data = _read(name)
-    if data != _MAGIC:
-        try:
-            return as_text(data, "it")
-        except gm.GrammarError as error:
-            message = f"{path} is neither a SQLite database nor DDL: {error}"
-            raise error.restated(message) from None
+def from_file(path: Path) -> Database:
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as connection:
             return inspect(connection)
@@ -61,23 +46,7 @@ def from_file(name: str) -> Database | str:
         raise gm.GrammarError(f"cannot read the schema of {path}: {error}") from error
 
 
-def _read(name: str) -> tuple[Path, bytes]:
-    """Only the first bytes of a database."""
-    try:
-        path = Path(name).expanduser()
-        with path.open("rb") as file:
-            data = file.read(len(_MAGIC))
-            return path, data if data == _MAGIC else data + file.read()
-    except (OSError, ValueError, RuntimeError) as error:
-        reason = getattr(error, "strerror", str(error))
-    # The name may hold a password and the caught error holds the name, so it is not chained.
-    if _URL.match(name):
-        reason = "it is a URL; pass a sqlite3 connection, the path of a SQLite file, or DDL"
-    raise gm.GrammarError(f"cannot read {redacted(name)}: {reason}")
-
-
 def from_text(text: str, seconds: float) -> Database:
-    text = as_text(text, "the DDL")
     with closing(Sandbox(seconds)) as sandbox:
         for offset, statement in _statements(text, sandbox):
             verb = _NONLETTER.split(statement, maxsplit=1)[0].lower()
@@ -121,31 +90,43 @@ def from_mapping(tables: Mapping[str, Iterable[str]], max_units: int) -> Databas
     # An empty mapping gets a database too, for SQLite's functions.
     starts = range(0, len(definitions) or 1, _TABLES_PER_DATABASE)
     parts = [_defined(definitions[at : at + _TABLES_PER_DATABASE]) for at in starts]
+    own = (table for part in parts for table in part.tables if not table.is_system)
     return parts[0]._replace(
-        tables=tuple(table for part in parts for table in part.tables),
+        tables=(
+            # Nothing says that the real table has a rowid.
+            *(table._replace(has_rowid=False) for table in own),
+            *(table for table in parts[0].tables if table.is_system),
+        ),
         warnings=tuple(warning for part in parts for warning in part.warnings),
     )
+
+
+def listed(tables: Mapping[str, Iterable[str]], units: int) -> Iterator[tuple[str, list[str]]]:
+    """Each table of a mapping, with its columns."""
+    for table, columns in tables.items():
+        if not isinstance(table, str):
+            raise gm.GrammarError(f"a table's name must be a string, not {table!r}")
+        is_list = isinstance(columns, Iterable) and not isinstance(columns, str)
+        names = list(columns) if is_list else []
+        if not names or not all(isinstance(column, str) for column in names):
+            raise gm.GrammarError(f"the table {table!r} needs a list of column names")
+        characters = len(table) + sum(map(len, names))
+        units -= _UNITS_PER_TABLE + _UNITS_PER_COLUMN * len(names) + characters // 8
+        if units < 0:
+            raise gm.LimitError("this schema has too many tables and columns to read; shrink it")
+        yield table, names
 
 
 def _definitions(tables: Mapping[str, Iterable[str]], units: int) -> list[tuple[str, str]]:
     """Each table's name, and the statement that creates it."""
     found: dict[str, tuple[str, str]] = {}
-    for table, columns in tables.items():
-        if not isinstance(table, str):
-            raise gm.GrammarError(f"a table's name must be a string, not {table!r}")
-        is_list = isinstance(columns, Iterable) and not isinstance(columns, str)
-        listed = list(columns) if is_list else []
-        if not listed or not all(isinstance(column, str) for column in listed):
-            raise gm.GrammarError(f"the table {table!r} needs a list of column names")
-        characters = len(table) + sum(map(len, listed))
-        units -= _UNITS_PER_TABLE + _UNITS_PER_COLUMN * len(listed) + characters // 8
-        if units < 0:
-            raise gm.LimitError("this schema has too many tables and columns to read; shrink it")
+    for table, columns in listed(tables, units):
         if fold(table) in found:
             raise gm.GrammarError(f"the table {table!r}: table {quote(table)} already exists")
-        # Nothing says that the real table has a rowid.
-        body = f"{', '.join(map(quote, listed))}, PRIMARY KEY ({quote(listed[0])})"
-        found[fold(table)] = table, f"CREATE TABLE {quote(table)} ({body}) WITHOUT ROWID"
+        found[fold(table)] = (
+            table,
+            f"CREATE TABLE {quote(table)} ({', '.join(map(quote, columns))})",
+        )
     return list(found.values())
 
 
