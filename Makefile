@@ -45,7 +45,7 @@ test-serving: $(VENV)/dev.stamp
 	$(BIN)/python -m tests.serving
 
 # Installs Debian's PostgreSQL and MariaDB, and runs scratch servers of both on loopback.
-test-databases: $(VENV)/dev.stamp
+test-databases: $(VENV)/databases.stamp
 	dpkg --status $(DATABASES) >/dev/null 2>&1 || { $(APT) update && $(APT) install --yes $(DATABASES); }
 	$(BIN)/pytest --quiet tests/databases
 
@@ -94,7 +94,7 @@ $(VENV)/core.stamp: $(SOURCES) | $(VENV)/pyvenv.cfg
 	@touch $@
 
 # gramask is installed by now, so naming it with an extra adds packages and compiles nothing.
-$(VENV)/transformers.stamp $(VENV)/dev.stamp $(VENV)/fuzz.stamp $(VENV)/bench.stamp: \
+$(patsubst %,$(VENV)/%.stamp,transformers dev databases fuzz bench): \
 $(VENV)/%.stamp: pyproject.toml | $(VENV)/core.stamp $(VENV)/torch.stamp
 	@echo "Installing the packages of gramask[$*]."
 	$(INSTALL) 'gramask[$*]'

@@ -10,6 +10,7 @@ from support import accepts
 
 import gramask as gm
 from gramask.languages import sql
+from gramask.languages.sql import sources
 from gramask.languages.sql.sources.sqlite import loading
 
 DDL = "-- a shop; really\r\nCREATE TABLE items (name, größe);\r\n"
@@ -76,6 +77,25 @@ def test_a_connection_gives_its_own_functions_collations_and_databases():
     assert grammar.warnings == ("the view 'v' is left out: no such column: gone",)
     with pytest.raises(gm.GrammarError, match="closed database"):
         sql.grammar(db)
+
+
+def test_sqlite_gives_its_keys_as_the_tables_spell_them():
+    database = sources.read(
+        """CREATE TABLE Users (b, Id, PRIMARY KEY (id, b)); CREATE TABLE t (x, y, z REFERENCES gone,
+        FOREIGN KEY (X, y) REFERENCES users, FOREIGN KEY (y) REFERENCES USERS (ID));"""
+    )
+    assert database.tables[0].primary_key == ("Id", "b")
+    assert database.tables[1].foreign_keys == (
+        (("x", "y"), "main", "Users", ("Id", "b")),
+        (("y",), "main", "Users", ("Id",)),
+    )
+
+
+def test_sqlite_gives_its_catalogue_but_no_function_about_itself():
+    grammar = sql.grammar(DDL)
+    assert accepts(grammar, "SELECT tbl_name, p.pk FROM sqlite_master, pragma_table_info('items') p")
+    for function in ("last_insert_rowid", "changes", "sqlite_version"):
+        assert not accepts(grammar, f"SELECT {function}()")
 
 
 def test_hidden_columns_can_be_named_but_are_not_in_a_star():
@@ -159,7 +179,7 @@ ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELEC
     ],
 )
 def test_no_query_in_a_schema_is_run(text):
-    database = loading.from_text(text, loading.UNTRUSTED_SECONDS)
+    database = loading.from_text(text, 3.0)
     assert [column.name for column in database.tables[0].columns] == ["i"]
 
 
@@ -192,9 +212,9 @@ def test_a_view_that_doubles_at_each_level_is_stopped(read):
 @pytest.mark.parametrize(
     "source",
     [
-        "postgresql+psycopg://ada:hunter2@db.invalid/shop",
+        "oracle+oracledb://ada:hunter2@db.invalid/shop",
         "postgresql://ada:a@b/c;d hunter2@db.invalid/shop",
-        "postgresql://db.invalid/shop?user=ada&password=a@hunter2",
+        "redshift://db.invalid/shop?user=ada&password=a@hunter2",
         "mssql:///?odbc_connect=UID%3Dada%3BPWD%3Dhunter2",
         "jdbc:sqlserver://db.invalid;user=ada;password=hunter2",
         "jdbc:oracle:thin:ada/hunter2@db.invalid",
@@ -223,8 +243,8 @@ def test_an_error_repeats_no_password(source):
 
 
 def test_an_error_keeps_what_is_no_password():
-    with pytest.raises(gm.GrammarError, match=r"mysql://\*+@db\.invalid/shop: it is a URL"):
-        sql.grammar("mysql://ada:hunter2@db.invalid/shop")
+    with pytest.raises(gm.GrammarError, match=r"mssql://\*+@db\.invalid/shop: a URL must begin"):
+        sql.grammar("mssql://ada:hunter2@db.invalid/shop")
     with pytest.raises(gm.GrammarError, match=r"/none/ada@home/day=1/shop\.db: No such file"):
         sql.grammar("/none/ada@home/day=1/shop.db")
     with pytest.raises(gm.GrammarError, match=r"password TEXT PRIMARY KEY,\)"):

@@ -22,6 +22,7 @@ from gramask.io.languages import BUILT_IN, LanguagePlugin, find_language, langua
 _ALSO_FOR_TOOLS = ("any_order", "lenient", "require_all")
 _ALSO_FOR_LARK = ("any_order", "lenient", "extra_keys")
 _LANGUAGES = f"{', '.join(BUILT_IN)}, or an installed one."
+_DIALECTS = f"Of SQL: {', '.join(BUILT_IN['sql'].dialects)}."
 
 
 def _source(help: str, metavar: str) -> Any:
@@ -69,7 +70,8 @@ class Constraint:
     one_call: Annotated[bool, _tools("End the reply after its first call.", "--one-call")] = False
     reasoning: Annotated[bool | None, _tools("Begin with thinking; else the model decides.")] = None
     max_reasoning_tokens: Annotated[int | None, _tools("The most tokens of thinking.")] = None
-    context: Annotated[Path | None, _names("Where the names come from.", metavar="PATH")] = None
+    context: Annotated[str | None, _names("Where the names come from.", metavar="PATH")] = None
+    dialect: Annotated[str | None, _names(_DIALECTS, metavar="NAME")] = None
     open_names: Annotated[bool, _names("Allow any name, even a ghost.", "--open-names")] = False
     arg: Annotated[
         list[str] | None,
@@ -150,6 +152,8 @@ class Constraint:
             raise typer.BadParameter("--arg and --args go with --template only")
         if not self.is_scoped and (self.context or self.open_names):
             raise typer.BadParameter("--context and --open-names need --language or a .lang file")
+        if self.dialect is not None and (self.language is None or not self._plugin.dialects):
+            raise typer.BadParameter("--dialect goes with a language that has dialects, as sql has")
         if self.schema is not None:
             options["for_generation"] = self.for_generation
         if self.template is not None:
@@ -176,12 +180,19 @@ class Constraint:
             name, read = f"--language {self.language}", self._plugin.read_context
             if self.context is None and self._plugin.required_context:
                 raise typer.BadParameter(f"{name} needs --context: {self._plugin.required_context}")
-        context = None if self.context is None else read(self.context)
+        context = self.context if self.context_file is None else read(self.context_file)
+        options = _given({"dialect": self.dialect})
 
         def make(open_names: bool = self.open_names) -> gm.Grammar:
-            return self._plugin.grammar(context, open_names=open_names)
+            return self._plugin.grammar(context, open_names=open_names, **options)
 
         return name, make
+
+    @property
+    def context_file(self) -> Path | None:
+        """The --context, unless it is a URL."""
+        is_url = "://" in (self.context or "") and self.language and self._plugin.takes_url
+        return None if self.context is None or is_url else Path(self.context)
 
     @cached_property
     def is_scoped(self) -> bool:

@@ -21,6 +21,7 @@ def files_of(constraint: Constraint) -> dict[str, Path]:
     given = {name: getattr(constraint, name) for name in constraint.__dataclass_fields__}
     if constraint.schema is not None and not constraint.schema.lstrip().startswith("{"):
         given["schema"] = Path(constraint.schema)
+    given["context"] = constraint.context_file
     return {f"--{name}": value for name, value in given.items() if isinstance(value, Path)}
 
 

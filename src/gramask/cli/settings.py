@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
@@ -12,6 +13,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from gramask._util.redaction import redacted
 from gramask.cli.constraint import Constraint
 from gramask.cli.overwriting import files_of
 from gramask.io.files import text_digests
@@ -48,11 +50,16 @@ def changed(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
 def _described(constraint: Constraint) -> dict[str, Any]:
     files = files_of(constraint)
     return {
-        field.name: _content(files[flag]) if flag in files else value
+        field.name: _content(files[flag]) if flag in files else _without_login(flag, value)
         for field in fields(constraint)
         for flag, value in [(f"--{field.name}", getattr(constraint, field.name))]
         if value != field.default
     }
+
+
+def _without_login(flag: str, value: Any) -> Any:
+    """A digest of a password would let it be guessed."""
+    return re.sub(r"\*+", "*", redacted(value)) if flag == "--context" else value
 
 
 def _content(path: Path) -> str:

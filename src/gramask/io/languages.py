@@ -19,7 +19,6 @@ from gramask.grammar import Grammar
 from gramask.io.files import STDIN, read_data, read_data_or_source, read_source
 
 ENTRY_POINT_GROUP = "gramask.languages"
-_SQLITE_MAGIC = b"SQLite format 3\0"
 
 
 @dataclass(frozen=True)
@@ -34,9 +33,13 @@ class LanguagePlugin:
     required_context: str | None = None
     # The grammar for a request's `environment`, which is JSON from anyone, and so must never be
     # taken for a path, a module or a command. Without this function a request brings no context.
-    from_request: Callable[[Any], Grammar] | None = None
+    from_request: Callable[..., Grammar] | None = None
     # Whether a name may hold `-`, `.` and `/`, as in a shell.
     is_command_line: bool = False
+    # If there are any, `grammar` and `from_request` take one of them as the keyword `dialect`.
+    dialects: tuple[str, ...] = ()
+    # Whether `--context` may be a URL, which is then the context as it stands.
+    takes_url: bool = False
 
 
 def plugin_of(language: gm.scope.Language) -> LanguagePlugin:
@@ -116,16 +119,16 @@ def _read_tables(path: Path) -> Any:
     """A database stays a path."""
     if path != STDIN and (file := path.expanduser()).is_file():
         with suppress(OSError), file.open("rb") as stream:  # reading it as text reports an error
-            if stream.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC:
+            if gm.languages.sql.sources.is_database(stream.read(16)):
                 return file
     return read_data_or_source(path)
 
 
-def _sql_from_request(schema: Any) -> Grammar:
+def _sql_from_request(schema: Any, dialect: str | None = None) -> Grammar:
     if not isinstance(schema, str | dict):
         message = "sql needs CREATE TABLE statements, or an object from tables to their columns"
         raise GrammarError(message, pointer="/environment")
-    grammar: Grammar = gm.languages.sql.from_schema(schema)
+    grammar: Grammar = gm.languages.sql.from_schema(schema, dialect=dialect)
     return grammar
 
 
@@ -133,8 +136,10 @@ BUILT_IN = {
     "sql": LanguagePlugin(
         _lazy("sql"),
         _read_tables,
-        "a SQLite file, a file of CREATE statements, or tables in JSON or YAML",
+        "a database's file or URL, a file of CREATE statements, or tables in JSON or YAML",
         _sql_from_request,
+        dialects=("sqlite", "postgres", "duckdb", "mysql"),
+        takes_url=True,
     ),
     "git": LanguagePlugin(_lazy("git"), Path, is_command_line=True),
     "ffmpeg": LanguagePlugin(_lazy("ffmpeg"), Path.absolute, is_command_line=True),

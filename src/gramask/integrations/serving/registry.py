@@ -30,7 +30,8 @@ _NO_DATABASE = "GRAMASK_LANGUAGES takes files and folders, not a URL or a connec
 
 class _Entry(NamedTuple):
     field: str | None  # of the request, with the data that `build` takes
-    build: Callable[[Any], Grammar]
+    build: Callable[..., Grammar]
+    dialects: tuple[str, ...] = ()
 
 
 class Registry:
@@ -70,10 +71,16 @@ class Registry:
         if name not in self._entries:
             raise fields.error(kind, unknown(kind, name, sorted(self._entries)))
         entry = self._entries[name]
-        for key in sorted(request.keys() - {kind, entry.field}):
+        options = {}
+        if entry.dialects and fields.has("dialect"):
+            options["dialect"] = dialect = fields.text("dialect")
+            if dialect not in entry.dialects:
+                raise fields.error("dialect", unknown("dialect", dialect, list(entry.dialects)))
+        for key in sorted(request.keys() - {kind, entry.field, entry.dialects and "dialect"}):
             takes = f"only {entry.field!r}" if entry.field else "no data"
+            takes += " and 'dialect'" if entry.dialects else ""
             raise fields.error(key, f"{name!r} takes {takes}")
-        return entry.build(request.get(entry.field))
+        return entry.build(request.get(entry.field), **options)
 
     def _load(self, source: str) -> Any:
         if source.startswith(_PYTHON):
@@ -113,7 +120,7 @@ def _entry(item: Any) -> _Entry:
     if not isinstance(item, LanguagePlugin):
         raise UsageError(f"expected a Grammar, a Template or a Language, not {type(item).__name__}")
     if item.from_request is not None:
-        return _Entry("environment", item.from_request)
+        return _Entry("environment", item.from_request, item.dialects)
     if item.required_context:
         raise UsageError(
             f"it needs {item.required_context}, which a request cannot bring; make its grammar "

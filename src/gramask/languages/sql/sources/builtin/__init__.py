@@ -9,6 +9,7 @@ functions, and has one more group each for MySQL and MariaDB, with what not all 
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -35,12 +36,16 @@ def functions(dialect: str, group: str = "functions") -> frozenset[Function]:
 def empty_database(dialect: str, is_mariadb: bool = False) -> Database:
     """With the catalogue's own tables alone."""
     data, own = _data(dialect), functions(dialect)
+    spellings: list[tuple[Callable[[str], str], Callable[[str], str]]] = [(str, str)]
     if dialect == "mysql":
+        # These names ignore case, even where those of other tables do not.
+        spellings += [(str, str.upper), (str.upper, str.upper)]
         own |= functions(dialect, "mariadb" if is_mariadb else "mysql")
     return Database(
         dialect,
         tuple(
-            Table(name, _columns(columns), schema, is_system=True)
+            Table(spell_table(name), _columns(columns), spell_schema(schema), is_system=True)
+            for spell_schema, spell_table in spellings
             for schema, tables in data["tables"].items()
             for name, columns in tables.items()
         ),
