@@ -51,7 +51,9 @@ def test_postgres_its_ddl_and_its_dumps_agree(postgres_url, options):
         database = sources.read_untrusted(text)
         assert outline(database) == outline(live)
         for each in (live, database):
-            assert calls(each, "taxed", "purge", "touch") == {("taxed", "scalar", n) for n in (1, 2)}
+            assert calls(each, "taxed", "purge", "touch") == {
+                ("taxed", "scalar", n) for n in (1, 2)
+            }
             (best,) = (f for f in each.table_functions if f.name == "best")
             assert [column.name for column in best.columns] == ["who", "spent"]
         assert database.search_path == live.search_path == ("pg_catalog", "public")

@@ -56,7 +56,9 @@ def test_duckdb_keeps_its_transaction_and_follows_its_search_path():
 @pytest.fixture
 def metadata():
     made = sa.MetaData()
-    sa.Table("users", made, sa.Column("id", sa.Integer, primary_key=True), sa.Column("Name", sa.Text))
+    sa.Table(
+        "users", made, sa.Column("id", sa.Integer, primary_key=True), sa.Column("Name", sa.Text)
+    )
     sa.Table("orders", made, sa.Column("user_id", sa.ForeignKey("users.id")))
     return made
 

@@ -98,7 +98,10 @@ def test_only_postgres_keeps_a_view_of_a_table_that_is_renamed():
     ("text", "message"),
     [
         ("CREATE TABLE t (a int NOT NULL\nb text)", "line 2, column 1: expected a comma"),
-        ("CREATE TABLE t (a int)\nCREATE TABLE u (b int)", "line 2, column 1: expected a semicolon"),
+        (
+            "CREATE TABLE t (a int)\nCREATE TABLE u (b int)",
+            "line 2, column 1: expected a semicolon",
+        ),
         ("CREATE TABLE t (a int,)", "column 23: expected a name"),
         ("CREATE TABLE t (a)", "'a' needs a type"),
         ("CREATE TABLE t (a int, A int)", "column 24: the table has the column 'a' twice"),

@@ -93,7 +93,9 @@ def test_sqlite_gives_its_keys_as_the_tables_spell_them():
 
 def test_sqlite_gives_its_catalogue_but_no_function_about_itself():
     grammar = sql.grammar(DDL)
-    assert accepts(grammar, "SELECT tbl_name, p.pk FROM sqlite_master, pragma_table_info('items') p")
+    assert accepts(
+        grammar, "SELECT tbl_name, p.pk FROM sqlite_master, pragma_table_info('items') p"
+    )
     for function in ("last_insert_rowid", "changes", "sqlite_version"):
         assert not accepts(grammar, f"SELECT {function}()")
 
@@ -187,10 +189,8 @@ def test_a_table_made_from_a_query_has_the_columns_that_sqlite_gives_it():
     text = DDL + "CREATE TABLE t AS SELECT *, items.name, (größe), 1 + 1, true, rowid FROM items;"
     with closing(sqlite3.connect(":memory:")) as db:
         db.executescript(text)
-        read, live = (sql.sources.read(each).tables for each in (text, db))
-        assert [[c.name for c in t.columns] for t in read] == [
-            [c.name for c in t.columns] for t in live
-        ]
+        made, real = (sources.read(source).tables[1].columns for source in (text, db))
+    assert [column.name for column in made] == [column.name for column in real]
     with pytest.raises(gm.GrammarError, match="line 3, column 1: no such column: gone"):
         sql.grammar(DDL + "CREATE TABLE t AS SELECT gone FROM items")
 

@@ -25,7 +25,7 @@ _OTHER_NAMES = {"postgresql": "postgres", "mariadb": "mysql"}
 
 _DDL = re.compile(r"[\n;]|\bcreate\s.*(?:\(|\bas\b)", re.IGNORECASE)
 _URL = re.compile(r"\s*([A-Za-z][\w+]+)://([^\r\n]*?)\s*")
-_SQLITE_MAGIC, _DUCKDB_MAGIC = re.compile(b"SQLite format 3\0"), re.compile(b"(?s).{8}DUCK.\0\0\0")
+_SQLITE_MAGIC, _DUCKDB_MAGIC = re.compile(b"SQLite format 3\0"), re.compile(b"(?s).{8}DUCK..\0\0")
 _MAGIC_BYTES = 16
 
 

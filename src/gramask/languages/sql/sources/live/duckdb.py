@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
 from typing import Any
 
@@ -20,7 +21,7 @@ from gramask.languages.sql.database import (
     TypeFamily,
 )
 from gramask.languages.sql.sources.overloads import ALL_FAMILIES, Families, Overload, signatures
-from gramask.languages.sql.sources.sqlite.names import quote
+from gramask.languages.sql.sources.sqlite.names import fold, quote
 
 _INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT")
 _FAMILIES: dict[str, TypeFamily] = {
@@ -80,7 +81,7 @@ def inspect(connection: Any) -> Database:
     ((current, path),) = rows("SELECT current_database(), current_setting('search_path')")
     listed = rows(
         """SELECT function_name, function_type, parameter_types, varargs, macro_definition,
-            has_side_effects, internal
+            has_side_effects, internal, [database_name, schema_name, function_name]
         FROM duckdb_functions()
         WHERE schema_name <> 'pg_catalog' AND in_search_path(database_name, schema_name)"""
     )
@@ -91,7 +92,7 @@ def inspect(connection: Any) -> Database:
         "duckdb",
         tables,
         _search_path(current, path),
-        _SYNTAX | signatures(_overloads(listed, _takes(connection, listed))),
+        _SYNTAX | signatures(_overloads(connection, listed)),
         tuple(
             TableFunction(name, _untyped(connection, f"{name}({arguments})"), least, most)
             for name, (arguments, least, most) in _TABLE_FUNCTIONS.items()
@@ -165,6 +166,15 @@ def _tables(connection: Any, current: str, warnings: list[str]) -> Iterator[Tabl
     # The catalogue has a view's columns as they once were, but binding the view again could fail
     # and so abort a transaction. Outside one, each statement has a number of its own.
     may_fail = len({_rows(connection, "SELECT txid_current()")[0] for _ in range(2)}) == 2
+    stored = {tuple(map(fold, key)): key for key in columns}
+
+    def foreign_key(key: Any, schema: str, own: Any, table: str, other: Any) -> ForeignKey:
+        """The catalogue spells what a key refers to as its definition did."""
+        target = stored.get((*map(fold, key[:2]), fold(table)), (*key[:2], table))
+        names = {fold(column.name): column.name for column in columns.get(target, ())}
+        references = tuple(names.get(fold(name), name) for name in other)
+        return ForeignKey(tuple(own), schema, target[2], references)
+
     for key, listed in columns.items():
         database, own_schema, name = key
         schema, is_system = _schema(current, database, own_schema), database == "system"
@@ -184,7 +194,7 @@ def _tables(connection: Any, current: str, warnings: list[str]) -> Iterator[Tabl
             tuple(listed),
             schema,
             next((tuple(own) for own, target, _ in keys[key] if target is None), ()),
-            tuple(ForeignKey(tuple(a), schema, t, tuple(b)) for a, t, b in keys[key] if t),
+            tuple(foreign_key(key, schema, *each) for each in keys[key] if each[1]),
             is_system,
             has_rowid=not is_system and key not in views,
         )
@@ -206,7 +216,24 @@ def _takes(connection: Any, listed: list[Any]) -> dict[str, Families]:
     return {**takes, "DECIMAL": takes["DOUBLE"]}
 
 
-def _overloads(listed: list[Any], takes: dict[str, Families]) -> Iterator[Overload]:
+def _required(connection: Any, macro: list[str], count: int) -> int:
+    """The catalogue does not show a macro's defaults. A cursor has a transaction of its own."""
+    import duckdb
+
+    with closing(connection.cursor()) as cursor:
+        while count:
+            arguments = ", ".join(["NULL"] * (count - 1))
+            try:
+                _rows(cursor, f"DESCRIBE SELECT {'.'.join(map(quote, macro))}({arguments})")
+            except duckdb.Error:
+                break
+            count -= 1
+    return count
+
+
+def _overloads(connection: Any, listed: list[Any]) -> Iterator[Overload]:
+    takes = _takes(connection, listed)
+
     def taken(type_name: str | None) -> Families:
         if type_name and _NESTED.fullmatch(type_name):
             return frozenset()
@@ -214,7 +241,7 @@ def _overloads(listed: list[Any], takes: dict[str, Families]) -> Iterator[Overlo
 
     aggregates = {name for name, kind, *_ in listed if kind == "aggregate"}
     effects = {row[0] for row in listed if row[5] and not _HARMLESS.fullmatch(row[0])}
-    for name, kind, types, variadic, body, _, is_internal in listed:
+    for name, kind, types, variadic, body, _, is_internal, path in listed:
         called = set(_CALL.findall(body or ""))
         is_withheld = is_internal and (_WITHHELD.fullmatch(name) or not name.isidentifier())
         if is_withheld or kind not in ("scalar", "aggregate", "window", "macro"):
@@ -227,6 +254,8 @@ def _overloads(listed: list[Any], takes: dict[str, Families]) -> Iterator[Overlo
         elif kind == "aggregate" and _WINDOW_ONLY.fullmatch(name):
             own = "window"
         required = _REQUIRED.get(name, len(types))
+        if kind == "macro" and not is_internal:
+            required = _required(connection, path, required)
         yield Overload(
             name.lower(), own, tuple(map(taken, types)), required, variadic and taken(variadic)
         )
