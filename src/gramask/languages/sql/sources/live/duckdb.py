@@ -170,7 +170,8 @@ def _tables(connection: Any, current: str, warnings: list[str]) -> Iterator[Tabl
 
     def foreign_key(key: Any, schema: str, own: Any, table: str, other: Any) -> ForeignKey:
         """The catalogue spells what a key refers to as its definition did."""
-        target = stored.get((*map(fold, key[:2]), fold(table)), (*key[:2], table))
+        written = key[0], key[1], table
+        target = stored.get(tuple(map(fold, written)), written)
         names = {fold(column.name): column.name for column in columns.get(target, ())}
         references = tuple(names.get(fold(name), name) for name in other)
         return ForeignKey(tuple(own), schema, target[2], references)
