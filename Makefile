@@ -50,13 +50,14 @@ test-databases: $(VENV)/databases.stamp
 	$(BIN)/pytest --quiet tests/databases
 
 SANITIZED := tests/core tests/runtime tests/scope tests/syntax tests/schema tests/saved
-THREADED := $(addprefix tests/runtime/,test_engine.py test_batch.py test_prefetch.py)
+THREADED := $(addprefix tests/runtime/,test_engine.py test_batch.py test_prefetch.py test_isolation.py)
 
 # A short run under two sanitizers, for CI. The three targets after it run more.
 sanitize: sanitize-address sanitize-thread
 
 sanitize-address: $(VENV)/dev.stamp
-	GRAMASK_TEST_SEEDS=3 tests/sanitize.sh $(BIN)/python address tests/core tests/runtime/test_matcher.py
+	GRAMASK_TEST_SEEDS=3 tests/sanitize.sh $(BIN)/python address tests/core \
+	  $(addprefix tests/runtime/,test_matcher.py test_distinct_budget.py test_isolation.py)
 
 sanitize-thread: $(VENV)/dev.stamp
 	GRAMASK_TEST_SEEDS=3 tests/sanitize.sh $(BIN)/python thread $(THREADED) -k 'not memory'

@@ -200,8 +200,8 @@ size_t Matcher::validate(const std::vector<TokenId>& tokens, Caller& caller) {
       return self.advance(tokens[accepted], own);
     };
     try {
-      for (; accepted < tokens.size() && limited(worker, caller, next); ++accepted)
-        worker.work.tick();
+      while (accepted < tokens.size() && limited(worker, caller, next))
+        ++accepted, worker.work.tick();  // in this order, since a tick may throw
     } catch (...) {
       drop(accepted);
       throw;

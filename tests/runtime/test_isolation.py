@@ -70,6 +70,47 @@ def test_threads_share_distinct_values_and_one_cache():
     assert shared.stats().misses == before
 
 
+def test_threads_fork_and_roll_back_through_evictions():
+    names = scope.language(
+        '%gramask 1\nroot ::= (@defer("let " @declare(var)) ";" | "use " @ref(var) ";")+'
+    )
+    cases = [
+        (gm.json_schema({"uniqueItems": True}), b'[{"a":[1,"x"],"b":2},{"b":2},"x","xy",1,12]', 60),
+        (gm.regex(r"(\w{1,5}\s?){1,20}"), b"some words and then a few longer ones", None),
+        (names.grammar(), b"let a;let ab;use a;let b;use ab;use b;use a;", None),
+    ]
+
+    def start(engine, grammar, text, budget):
+        matcher = engine.matcher(grammar, max_tokens=budget)
+        return [(matcher.fork(), matcher.accept(byte))[0] for byte in text]
+
+    expected = [list(map(allowed, start(gm.Engine(BYTES), *case))) for case in cases]
+    engine = gm.Engine(BYTES, cache_bytes=300_000)
+    shared = [start(engine, *case) for case in cases]
+
+    def wander(seed):
+        rng = random.Random(seed)
+        for _ in range(12):
+            case = rng.randrange(len(cases))
+            text, masks = cases[case][1], expected[case]
+            at = rng.randrange(len(text))
+            if rng.random() < 0.5:  # while other threads fork it
+                assert allowed(shared[case][at]) == masks[at]
+            matcher = shared[case][at].fork()
+            for _ in range(8):
+                back = rng.randint(0, at) if at + 1 == len(text) or rng.random() < 0.2 else 0
+                matcher.rollback(back)
+                at -= back
+                assert allowed(matcher) == masks[at]
+                if at + 1 < len(text):
+                    assert matcher.accept(text[at])
+                    at += 1
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(wander, range(4)))
+    assert engine.stats().evictions > 2
+
+
 def test_after_an_eviction_a_long_history_is_replayed_in_stages():
     updates = []
     counted = scope.update(gm.regex("[a-z]"), lambda n, _: updates.append(n) or (n or 0) + 1)
@@ -120,20 +161,28 @@ def test_a_step_passes_the_limit_on_work_or_not_whatever_is_cached():
     assert "served" in outcomes and len(outcomes) > 1
 
 
-def test_ctrl_c_ends_a_long_call_and_leaves_the_matcher_as_it_was():
+@pytest.mark.parametrize(
+    "grammar",
+    [gm.ebnf('root ::= "a" root "b" | "c"'), WORD],
+    ids=["within a miss", "between two hits"],
+)
+def test_ctrl_c_ends_a_long_call_and_leaves_the_matcher_as_it_was(grammar):
     def tokens():
-        yield from b"a" * 300_000
+        yield from b"a" * 2_000_000
         # Python would see a signal at once, so the timer is set as the core takes over.
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0.004)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.001)
 
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    matcher = gm.Engine(BYTES).matcher(gm.ebnf('root ::= "a" root "b" | "c"'))
+    matcher = gm.Engine(BYTES).matcher(grammar)
     before, reached = signal.signal(signal.SIGVTALRM, interrupt), []
     try:
         with pytest.raises(KeyboardInterrupt):
             reached.extend(map(matcher.validate, [tokens()]))
     finally:
         signal.signal(signal.SIGVTALRM, before)
-    assert reached == [] and allowed(matcher) == list(b"ac")
+    assert reached == []
+    with pytest.raises(gm.UsageError, match="only 0 were accepted"):
+        matcher.rollback(1)
+    assert allowed(matcher) == allowed(gm.Engine(BYTES).matcher(grammar))
