@@ -131,13 +131,19 @@ const Item* DistinctValues::with_value(const Item* tail, const ValuePrefix* valu
 DistinctValues::Outcome DistinctValues::read(const OpenPart& part, std::string_view bytes,
                                              const State* state) {
   if (state == parser_.dead()) return {};
-  const OpenPart next{state, extended(part.prefix, bytes), part.tail};
   bool goes_on = !state->edges.empty(), ends = state->nullable;
-  if (!next.prefix->cursor.is_new() || has_scarce_values(scope_of(part.tail))) {
-    Search search(*this, next);
-    goes_on = goes_on && search.can_go_on(search.start());
-    ends = ends && search.can_end(search.start());
+  if (!part.prefix->cursor.is_new() || has_scarce_values(scope_of(part.tail))) {
+    // An enclosing scope's search may be reading these bytes. The parser keeps the outcome, so that
+    // search's places must not count here.
+    const ReachedPlaces none(reached_, nullptr);
+    Search search(*this, part);
+    Search::Place place = search.start();
+    for (const uint8_t byte : bytes) place = search.after(place, byte, state);
+    ends = ends && search.can_end(place);
+    goes_on = goes_on && search.can_go_on(place);
+    if (!goes_on && !ends) return {};  // a mask may try thousands of repeats, so they store nothing
   }
+  const OpenPart next{state, extended(part.prefix, bytes), part.tail};
   return {goes_on ? item_of(next) : nullptr, ends ? with_value(part.tail, next.prefix) : nullptr};
 }
 

@@ -111,6 +111,16 @@ class DistinctValues {
     bool can_go_on;
   };
 
+  // Items of a scope, each with the values before it.
+  using Places = std::set<std::pair<const Item*, std::set<std::string>>>;
+
+  // Replaces `reached_` for as long as it lives.
+  struct ReachedPlaces {
+    ReachedPlaces(Places*& field, Places* now) : field(field), before(std::exchange(field, now)) {}
+    ~ReachedPlaces() { field = before; }
+    Places *&field, *before;
+  };
+
   const ValuePrefix* intern(const ValuePrefix& prefix);
   const ValuePrefix* extended(const ValuePrefix* prefix, std::string_view bytes);
   const Item* with_value(const Item* tail, const ValuePrefix* value);
@@ -131,8 +141,7 @@ class DistinctValues {
   Table<Verdict> verdicts_;
   InlineMemo<const State*> stacked_;
   std::string piece_;
-  // While a scope is searched: the places reached, each with its values in order.
-  std::set<std::pair<const Item*, std::set<std::string>>>* reached_ = nullptr;
+  Places* reached_ = nullptr;  // while a scope is searched
 };
 
 class DistinctValues::Search {

@@ -82,10 +82,8 @@ uint32_t DistinctValues::supply(const State* start, Lexer lexer, const ValueSynt
 bool DistinctValues::can_finish_scope(const Item* start) {
   if (reached_) return search_scope(start);
   return finishable_.get(start, 0, [&] {
-    std::remove_pointer_t<decltype(reached_)> reached;
-    const auto forget_them = [this](auto*) { reached_ = nullptr; };
-    const std::unique_ptr<decltype(reached), decltype(forget_them)> in_use(reached_ = &reached,
-                                                                           forget_them);
+    Places reached;
+    const ReachedPlaces in_use(reached_, &reached);
     return search_scope(start);
   });
 }

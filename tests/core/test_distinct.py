@@ -170,6 +170,7 @@ STRING = node_of(FREE_STRING)
 ANY_NUMBER = regex(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?(e-?[0-9]+)?")
 TENTHS = _core.words(["0.1", "0.10", "0.10000000000000001"])
 FLAGS = [f'"k{i}":true' for i in range(8)]
+PAIR = _core.sequence(["[", row(part("[12]"), part(",[12]"), scarce=["1", "2"]), "]"])
 KEY = _core.distinct(_core.quoted(_core.ANY_TEXT, QUOTINGS["full"]), SYNTAXES["key"])
 OBJECT = _core.distinct_scope(
     _core.members(
@@ -219,6 +220,14 @@ EXAMPLES = {
     "a scarce value after another scope": (
         row(part("[ab]"), _core.distinct_scope(part(",x")), part(",a"), scarce=["a"]),
         "|a,x,a",
+    ),
+    "scarce values inside scarce values": (
+        row(
+            _core.distinct(PAIR, SYNTAXES["double"]),
+            _core.distinct(_core.sequence([",", PAIR]), SYNTAXES["double"]),
+            scarce=["[1,2]", "[2,1]"],
+        ),
+        "[1,2],[2,1]",
     ),
     "doubles that differ in the eighteenth digit": (
         array(regex(r"0\.10000000000000001[0-9]")),
