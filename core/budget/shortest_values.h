@@ -12,13 +12,16 @@ class ShortestValues {
   ShortestValues(ParserTables& tables, Lengths& lengths);
 
   // The first in byte order of the shortest texts, of one byte at least, that end the part.
+  // Where the part's own scopes make that too costly to find, it is a longer text.
   std::string_view ending(const OpenPart& part);
   // The most tokens that one of a part's `count` shortest values takes.
   Length cost(const Node* part, uint32_t count);
 
  private:
   template <class Visit>
-  void for_each_ending(const OpenPart& part, Visit visit);
+  bool for_each_ending(const OpenPart& part, Visit visit);
+  template <class Visit>
+  void for_each_greedy_ending(const OpenPart& part, Visit visit);
 
   ParserTables& tables_;
   Lengths& lengths_;

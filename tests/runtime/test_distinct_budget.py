@@ -62,6 +62,8 @@ SCHEMAS = {
     "open objects": unique(mapping(BOOLEAN)),
     "pairs": unique({"type": "array", "items": {"enum": [0, 1]}, "minItems": 2}, minItems=2),
     "sets of sets": unique(unique(matching("^[ab]+$")), minItems=3),
+    "sets of sets of objects": unique(unique(closed("", b={"type": "number"}), minItems=3)),
+    "sets of sets of letters": unique(unique(STRING | {"maxLength": 1}, minItems=4), minItems=2),
     "sets in an array": {"type": "array", "items": unique(STRING, minItems=2), "minItems": 2},
     "a tuple": unique(False, prefixItems=[STRING, LONG_AND_SHORT, {"const": "a"}], minItems=3),
     "contains": unique(STRING, contains={"const": "a"}, minItems=2),
