@@ -25,6 +25,7 @@ Repeats::Repeats(ParserTables& tables, TokenSets& sets)
       sets_(sets),
       trie_(tables.vocabulary.ordinary()),
       least_supplies_(arena_),
+      only_blanks_(arena_),
       entering_(arena_),
       after_a_part_(arena_) {}
 
@@ -134,6 +135,31 @@ bool Repeats::has_only_safe_digits(TrieIndex index, const Search::Place& place,
       subject, key, [&] { return least_supply(index, place.state, lexer, syntax); }));
 }
 
+// Whether the byte, which led to `state`, leaves a part between two words and as it was.
+bool Repeats::is_idle_blank(uint8_t byte, const Search::Place& from, const State* state,
+                            const PartWalk& walk) const {
+  return from.cursor.lexer.phase == Lexer::kBetween && !state->nullable &&
+         state->first == from.state->first && walk.search.is_idle(from, byte, state);
+}
+
+// Whether all that a part reads below a node is such blanks. No value changes that.
+bool Repeats::has_only_idle_blanks(TrieIndex index, const Search::Place& place,
+                                   const PartWalk& walk) {
+  const TrieNode& node = trie_[index];
+  if (!node.child_count) return true;
+  return only_blanks_.get(place.state, index, [&] {
+    work_.descend(4 + node.child_count / 2);
+    for (TrieIndex child = node.first_child; child < node.first_child + node.child_count; ++child) {
+      const State* state = parser_.after_byte(place.state, trie_.byte(child));
+      if (state == parser_.dead()) continue;
+      if (!is_idle_blank(trie_.byte(child), place, state, walk) ||
+          !has_only_idle_blanks(child, {state, place.cursor, place.length}, walk))
+        return false;
+    }
+    return true;
+  });
+}
+
 bool Repeats::is_followed(const TrieNode& node, const State* state) const {
   for (uint32_t i = 0; i < node.child_count; ++i)
     if (state->first.has(trie_.byte(node.first_child + i))) return true;
@@ -155,9 +181,9 @@ void Repeats::add_below(const TrieNode& node, const Search::Place& place, bool g
     const State* state = parser_.after_byte(place.state, byte);
     if (state == parser_.dead()) continue;
     const Search::Place next = search.after(place, byte, state);
-    const bool is_as_before = place.cursor.lexer.phase == Lexer::kBetween && !state->nullable &&
-                              state->first == place.state->first &&
-                              search.is_idle(place, byte, state);
+    const bool is_as_before = is_idle_blank(byte, place, state, walk);
+    if (is_as_before && goes_on && !walk.adds_unfinished && has_only_idle_blanks(index, next, walk))
+      continue;
     const bool goes_further = goes_on && (is_as_before || search.can_go_on(next));
     if (!goes_further && !(goes_on && search.can_end(next))) {
       add_readable(index, place.state, true, walk.found);

@@ -45,6 +45,9 @@ class Repeats {
   uint32_t least_supply(TrieIndex index, const State* state, const Lexer& lexer,
                         const ValueSyntax& syntax);
   bool has_only_safe_digits(TrieIndex index, const Search::Place& place, const PartWalk& walk);
+  bool is_idle_blank(uint8_t byte, const Search::Place& from, const State* state,
+                     const PartWalk& walk) const;
+  bool has_only_idle_blanks(TrieIndex index, const Search::Place& place, const PartWalk& walk);
   bool is_followed(const TrieNode& node, const State* state) const;
   void add_below(const TrieNode& node, const Search::Place& place, bool goes_on, PartWalk& walk);
   void add_readable(TrieIndex index, const State* before, bool is_part,
@@ -59,6 +62,7 @@ class Repeats {
   TokenSets& sets_;
   const Trie& trie_;
   Memo<uint32_t> least_supplies_;
+  Memo<bool> only_blanks_;
   Memo<const TokenSet*> entering_, after_a_part_;
 };
 
