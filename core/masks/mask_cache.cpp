@@ -11,6 +11,18 @@ constexpr int kDeepestSplit = 8;
 
 constexpr size_t kMaxContextDependentSets = 4;
 
+// Whether it is a union of a few sets of words.
+bool unites_lists(const Term* term) {
+  constexpr size_t kMaxLists = 64;
+  const auto is_list = [](const Term* part) {
+    return part->kind == TermKind::kWords || part->kind == TermKind::kLiteral ||
+           part->kind == TermKind::kEmpty;
+  };
+  return term->kind == TermKind::kUnion && term->parts.size() <= kMaxLists &&
+         std::ranges::all_of(term->parts, is_list) &&
+         std::ranges::count(term->parts, TermKind::kWords, &Term::kind);
+}
+
 }  // namespace
 
 MaskCache::MaskCache(ParserTables& tables, TokenSets& sets, const Trie& trie, Counters& counters)
@@ -169,6 +181,9 @@ MaskCache::Step MaskCache::compute_step(const SuffixSet* suffixes, const Item* i
     if (const Item* shared =
             options_.uses(Optimisation::kDiff) ? key_walker_.stand_in(suffixes, item) : nullptr)
       return step(suffixes, shared, depth);
+    if (item->kind == ItemKind::kText && unites_lists(item->term()) &&
+        options_.uses(Optimisation::kSplit))
+      return step_each_list(suffixes, item, depth);
     if (const auto walk = bounded_walker_.walk(suffixes, item))
       return {arena_.copy<const TokenSet*>(walk->tokens),
               arena_.copy<const SuffixSet*>(walk->context_dependent)};
@@ -251,6 +266,21 @@ MaskCache::Step MaskCache::split(const SuffixSet* suffixes, const Item* item, in
       arena_.copy<const TokenSet*>(found.values()),
       arena_.copy<const SuffixSet*>(context_dependent.values()),
       action_paths.empty() ? nullptr : arena_.make(arena_.copy<ActionPath>(action_paths.values()))};
+}
+
+// A set of names that grows is a new union each time, but mostly of lists that were stepped before.
+MaskCache::Step MaskCache::step_each_list(const SuffixSet* suffixes, const Item* text, int depth) {
+  Sets found(set_stack_);
+  Scratch context_dependent(suffix_stack_);
+  for (const Term* list : text->term()->parts) {
+    const Step own = step(suffixes, items_.text(list, text->quoting(), 0, text->tail), depth);
+    found.append(own.sets);
+    context_dependent.append(own.context_dependent);
+  }
+  found.sort_unique(by_serial);
+  context_dependent.sort_unique(by_serial);
+  return {arena_.copy<const TokenSet*>(found.values()),
+          arena_.copy<const SuffixSet*>(context_dependent.values())};
 }
 
 Walk MaskCache::walk_scan(const SuffixSet* suffixes, const Item* scan) {

@@ -90,6 +90,7 @@ class MaskCache {
 
   Step compute_step(const SuffixSet* suffixes, const Item* item, int depth);
   Step split(const SuffixSet* suffixes, const Item* item, int depth);
+  Step step_each_list(const SuffixSet* suffixes, const Item* text, int depth);
   Walk walk_scan(const SuffixSet* suffixes, const Item* scan);
   Walk cached_walk(const SuffixSet* suffixes, const Item* scan);
   Step stored(const Walk& walk);

@@ -325,3 +325,17 @@ def test_what_a_scope_may_owe_depends_on_the_names_outside_it():
 def test_a_loop_that_settles_cannot_resolve_more_than_one_round_declares():
     text = 'root ::= ("?" @forward(l))* @settle("!" @declare(l))*'
     check(language(text).grammar(), "?a?a!a!b", "?a?¦b")
+
+
+def test_a_new_name_does_not_make_the_engine_walk_the_old_ones_again():
+    numbers = [str(n).encode() for n in range(10, 1000)]
+    vocabulary = gm.Vocabulary([*ENGINE.vocabulary.tokens, *numbers], eos_ids=[256])
+    engine, names = gm.Engine(vocabulary), [str(n * 379 % 1000) for n in range(400)]
+    matcher = engine.matcher(language('root ::= (@declare(v) "=" @ref(v) ";")+').grammar())
+    for count, name in enumerate(names, 1):
+        assert all(map(matcher.accept, f"n{name}=n".encode()))
+        mask = allowed(matcher, vocabulary.size)
+        prefixes = {known[:end].encode() for known in names[:count] for end in (1, 2, 3)}
+        assert {vocabulary.tokens[token] for token in mask} == prefixes
+        assert all(map(matcher.accept, f"{name};".encode()))
+    assert engine.stats().bytes < 14_000 * len(names)

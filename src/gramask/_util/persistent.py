@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from gramask._core import Node
 
-_MIN_BLOCK = 16
+_MIN_BLOCK = 4
 _MAX_LATEST = 128
 
 
