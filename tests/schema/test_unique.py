@@ -12,10 +12,10 @@ import gramask as gm
 from gramask.schema.lower.text_counts import ENDLESS, texts_of
 from gramask.scope import Language, parts
 from gramask.syntax.regex import full_match, search
-from gramask.tools.styles import MINIMAX_NAMESPACE
 
 SEEDS = int(os.environ.get("GRAMASK_TEST_SEEDS", "50"))
 STRING, BOOLEAN, NUMBER = {"type": "string"}, {"type": "boolean"}, {"type": "number"}
+MINIMAX_NAMESPACE = "]<]minimax[>["
 
 
 def unique(items=True, **keywords):
