@@ -44,6 +44,7 @@ DistinctValues::DistinctValues(Arena& arena, Work& work, Items& items, Parser& p
       supplies_(arena),
       finishable_(arena),
       idle_(arena),
+      read_alike_(arena),
       verdicts_(arena),
       stacked_(arena) {}
 

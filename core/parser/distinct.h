@@ -137,7 +137,7 @@ class DistinctValues {
   InlineTable<ValuePrefix> prefixes_;
   Memo<ValueSet> scarce_sets_;
   Memo<uint32_t> supplies_;
-  Memo<bool> finishable_, idle_;
+  Memo<bool> finishable_, idle_, read_alike_;
   Table<Verdict> verdicts_;
   InlineMemo<const State*> stacked_;
   std::string piece_;
@@ -178,6 +178,7 @@ class DistinctValues::Search {
   bool can_go_on(const Place& place);
 
  private:
+  const State* unspelled(const State* state) const;
   bool has_settled_number(const Place& place);
   bool try_bytes(const Place& place);
   std::string normal_form(const Place& place);

@@ -35,6 +35,27 @@ size_t scope_depth(const Item* item) {
   return depth;
 }
 
+// Whether texts that are one value to `outer` are one to `inner`, where that reads a piece of them.
+bool reads_alike(const Node* outer, const Node* inner) {
+  const Quoting &a = ValueSyntax::of(outer).quoting, &b = ValueSyntax::of(inner).quoting;
+  return outer->text == inner->text ||
+         (ValueSyntax::of(inner).starts_quoted && a.closer == b.closer && a.escape == b.escape &&
+          a.hex_marker == b.hex_marker && a.unescaped == b.unescaped);
+}
+
+bool inner_parts_read_alike(const Node* part, Work& work) {
+  std::set<const Node*> seen;
+  for (std::vector<const Node*> pending{part}; !pending.empty();) {
+    const Node* node = pending.back();
+    pending.pop_back();
+    if (!node->has_distinct || !seen.insert(node).second) continue;
+    work.spend(10 + node->children.size());
+    if (node->kind == NodeKind::kDistinct && !reads_alike(part, node)) return false;
+    pending.insert(pending.end(), node->children.begin(), node->children.end());
+  }
+  return true;
+}
+
 }  // namespace
 
 // Follows one path, and multiplies the numbers of bytes that lead the same way at each step.
@@ -176,7 +197,17 @@ bool DistinctValues::Search::is_idle(const Place& from, uint8_t byte, const Stat
   const Lexer& lexer = from.cursor.lexer;
   const bool is_zero = byte == '0' && lexer.number_part == Lexer::kFraction;
   const bool is_blank = syntax_.role(byte) == ValueSyntax::kBlank && lexer.is_outside_strings();
-  return (is_zero || is_blank) && owner_.adds_nothing(from.state, state, syntax_, is_zero);
+  return (is_zero || is_blank) &&
+         owner_.adds_nothing(unspelled(from.state), unspelled(state), syntax_, is_zero);
+}
+
+// Inner scopes hold their values as they were spelled, so two spellings never meet in one state. If
+// the part's own value tells theirs, the relaxed state may stand for it.
+const State* DistinctValues::Search::unspelled(const State* state) const {
+  const Node* part = part_.prefix->part;
+  const auto decide = [&] { return inner_parts_read_alike(part, owner_.work_); };
+  return state->has_values && owner_.read_alike_.get(part, 0, decide) ? owner_.forget(state)
+                                                                      : state;
 }
 
 bool DistinctValues::Search::can_end(const Place& place) {
@@ -258,7 +289,8 @@ bool DistinctValues::Search::try_bytes(const Place& place) {
         (lexer.phase > Lexer::kInString ? further.cursor.lexer.phase == Lexer::kInString
                                         : syntax_.role(byte) == ValueSyntax::kSeparator);
     std::pair<const State*, std::string> key;
-    if (may_meet && failed_.contains(key = {next, canonical(normal_form(further), syntax_)}))
+    if (may_meet &&
+        failed_.contains(key = {unspelled(next), canonical(normal_form(further), syntax_)}))
       continue;
     if (can_go_on(further)) return true;
     if (may_meet) failed_.insert(std::move(key));

@@ -200,6 +200,10 @@ EXAMPLES = {
     "values run out": (array(regex("[ab]")), "[a,b|,a]"),
     "the last value is forced": (array(_core.words(["ab", "ac"])), "[ab,a|b]"),
     "each scope starts afresh": (array(array(regex("[12]"))), "[[1],[1,2],[2],[2,|2]]"),
+    "inner scopes may tell apart what the outer one does not": (
+        array(array(regex(r"1\.00?"), "text")),
+        "[[1.0],[1.0,1.00]|,",
+    ),
     "a recursive item": (
         _core.rules([_core.choice(["1", array(_core.ref(0))])])[0],
         "[[1],[[1]],[1|]]",

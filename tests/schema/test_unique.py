@@ -459,6 +459,14 @@ def test_keys_never_repeat_in_any_style(style, whole, member):
         assert accepts(grammar, whole % (member % first, member % second)) == (first != second)
 
 
+def test_sets_of_numbers_are_used_up_without_trying_each_spelling():
+    inner = unique({"enum": [2, {"a": 1}]}, prefixItems=[{"const": 1}], minItems=1)
+    grammar = gm.json_schema(unique(inner))
+    matcher = ENGINE.matcher(grammar, max_tokens=1000)
+    assert all(map(matcher.accept, b'[[1],[1,2],[1,{"a":1}],[1,2,{"a":1}],[1,{"a":1},2]'))
+    assert bytes(allowed(matcher)).strip() == b"]"
+
+
 def element(name):
     return f"{MINIMAX_NAMESPACE}<{name}>%s{MINIMAX_NAMESPACE}</{name}>"
 
