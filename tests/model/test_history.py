@@ -209,3 +209,44 @@ def test_a_reply_and_its_results_become_messages():
     first, second = (each["tool_call_id"] for each in answers)
     assert [each.id for each in message.tool_calls] == [first, second] and first != second
     assert gm.Reply(content="Hi").message() == {"role": "assistant", "content": "Hi"}
+
+
+def parts(*texts):
+    return [{"type": "text", "text": text} for text in texts]
+
+
+DEVELOPER = [{"role": "developer", "content": parts("Be", "brief")}, USER]
+KNOWN_ROLES = (
+    "{% for m in messages if m.role in ('system', 'user', ROLE) %}"
+    "<{{ m.role }}>{{ m.content if m.content is string }}{% endfor %}"
+)
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (KNOWN_ROLES.replace("ROLE", "'tool'"), "<system>Be\nbrief<user>Go"),
+        (KNOWN_ROLES.replace("ROLE", "'developer'"), "<developer>Be\nbrief<user>Go"),
+        ("{% for p in messages[0].content %}[{{ p.text }}]{% endfor %}", "[Be][brief]"),
+    ],
+)
+def test_a_developer_and_text_in_parts_reach_the_prompt(with_template, source, expected):
+    assert prompt_of(with_template(source), DEVELOPER) == expected
+
+
+def test_calls_and_results_may_be_parts_as_anthropic_has_them(with_template):
+    use = {"type": "tool_use", "id": "a", "name": "f", "input": {"x": "é"}}
+    answer = {"type": "tool_result", "tool_use_id": "a", "content": parts("one")}
+    messages = [
+        USER,
+        {"role": "assistant", "content": [*parts("Hm."), use]},
+        {"role": "user", "content": [answer, *parts("Next")]},
+    ]
+    expected = f"<user>Go|<assistant>Hm.{F}|<tool>one|<user>Next|<assistant>"
+    assert prompt_of(with_template(template(MAPPING)), messages) == expected
+
+
+def test_a_template_may_demand_reasoning_of_every_turn(with_template):
+    guard = refuse("m.role == 'assistant' and m.reasoning_content is undefined")
+    llm = with_template(template(MAPPING, guard=guard))
+    assert prompt_of(llm, [USER, CALLS, *RESULTS]) == f"<user>Go|{NATIVE}<assistant>"

@@ -13,6 +13,8 @@ from gramask.model.prompts import common_length
 from gramask.tools import FORMATS, NoToolCallsError, ToolFormat
 from gramask.tools.formats import DEFAULT_FORMAT
 
+_STAND_IN = "qzzq"
+
 
 class Chat:
     """A model keeps one, so that each thing is found out once."""
@@ -73,12 +75,24 @@ class Chat:
 
     @cached_property
     def has_tool_role(self) -> bool:
-        """Whether it knows the role, and does not merely print the name of any."""
-        turns = [{"role": role, "content": "?"} for role in ("user", "assistant")]
+        return self._knows("tool", ["user", "assistant", "tool"])
+
+    @cached_property
+    def has_developer_role(self) -> bool:
+        return self._knows("developer", ["developer", "user"])
+
+    @cached_property
+    def takes_strings(self) -> bool:
+        """Some templates of vision models read only a list of parts."""
+        return _STAND_IN in (self.try_render([{"role": "user", "content": _STAND_IN}]) or "")
+
+    def _knows(self, role: str, roles: list[str]) -> bool:
+        """Whether it knows this one of the roles, and does not merely print the name of any."""
         known, unknown = (
-            self.try_render([*turns, {"role": role, "content": "!"}]) for role in ("tool", "qzzq")
+            self.try_render([{"role": r.replace(role, name), "content": "?"} for r in roles])
+            for name in (role, _STAND_IN)
         )
-        return known != (unknown and unknown.replace("qzzq", "tool"))
+        return known != (unknown and unknown.replace(_STAND_IN, role))
 
     def defuser(self, markers: Iterable[str] = (), kept: str = "") -> Callable[[Any], Any]:
         """A function that splits each control token or marker in JSON data with a space.

@@ -16,7 +16,7 @@ from typing import Any
 from gramask._util.json_numbers import load_unrounded
 from gramask.errors import UsageError
 from gramask.model.chat import Chat
-from gramask.model.messages import Call, Exchange, History, Message, text_of
+from gramask.model.messages import Call, Exchange, History, Message, is_text_in_parts, text_of
 from gramask.tools.markup import MARKER, Markup
 from gramask.tools.reply import as_json_text
 from gramask.tools.writing import write_calls
@@ -34,6 +34,7 @@ class _Form:
     ids: str | None = None  # a pattern for new ids
     prose: str = "kept"  # of a turn with calls: "kept"; "alone", with no reasoning; or a "thought"
     parts: bool = False  # all content is a list of parts
+    always_thinks: bool = False  # each turn of the assistant has reasoning, if only an empty one
 
 
 # Mistral's ids have nine letters and digits, and Kimi's stand in for the tool's name.
@@ -49,9 +50,23 @@ _FORMS = (
             ("mapping", "json"),
         )
     ),
+    _Form("mapping", "text", always_thinks=True),
     *(_Form("content", results) for results in ("text", "value", "user")),
     _Form("content", "user", parts=True),
 )
+
+
+def with_plain_turns(history: History, chat: Chat) -> History:
+    """Most templates drop or refuse OpenAI's `developer` role, and text that comes in parts."""
+
+    def plain(message: Message) -> Message:
+        if message["role"] == "developer" and not chat.has_developer_role:
+            message = {**message, "role": "system"}
+        if is_text_in_parts(message["content"]) and chat.takes_strings:
+            message = {**message, "content": text_of(message)}
+        return message
+
+    return [each if isinstance(each, Exchange) else plain(each) for each in history]
 
 
 def for_template(history: History, chat: Chat, markup: Markup, **options: Any) -> list[Message]:
@@ -165,6 +180,9 @@ def _messages(
             messages += [_result(call, form) for call in group if call.result is not None]
     if form.calls == "content" or form.results == "user":
         messages = list(_alternating(messages))
+    if form.always_thinks:
+        empty = dict.fromkeys(_REASONING_KEYS, "")
+        messages = [empty | each if each["role"] == "assistant" else each for each in messages]
     return [{**each, "content": _parts(each)} for each in messages] if form.parts else messages
 
 

@@ -1,4 +1,4 @@
-"""Reads chat messages in OpenAI's form, and pairs each tool call with its result."""
+"""Reads chat messages in OpenAI's or Anthropic's form, and pairs each tool call with its result."""
 
 from __future__ import annotations
 
@@ -41,8 +41,10 @@ def read_history(messages: Sequence[Any]) -> History:
     history: History = []
     unanswered: list[Call] = []
     names: dict[str | None, str] = {}  # by id
-    for place, given in enumerate(map(as_data, messages)):
-        message = {key: value for key, value in given.items() if value is not None}
+    turns = (
+        (at, each) for at, given in enumerate(messages) for each in _in_openai_form(as_data(given))
+    )
+    for place, message in turns:
         listed, legacy = (message.pop(key, None) for key in _CALL_KEYS)
         if message["role"] in _RESULT_ROLES:
             call = _answered(message, unanswered)
@@ -65,6 +67,34 @@ def read_history(messages: Sequence[Any]) -> History:
             history.append({"content": message.get("refusal", ""), **message})
             unanswered = []
     return history
+
+
+def _in_openai_form(given: Mapping[str, Any]) -> list[Message]:
+    """Anthropic's messages hold calls and results as parts, which a template would drop."""
+    message = {key: value for key, value in given.items() if value is not None}
+    if not isinstance(message.get("content"), list) or message["role"] in _RESULT_ROLES:
+        return [message]
+    calls, results, others = [], [], []
+    for part in map(as_data, message["content"]):
+        match part:
+            case {"type": "tool_use"}:
+                calls.append(part)
+            case {"type": "tool_result"}:
+                identifier, content = part.get("tool_use_id"), part.get("content") or ""
+                results.append({"role": "tool", "tool_call_id": identifier, "content": content})
+            case {"type": "thinking", "thinking": str(thought), "signature": _}:
+                message["reasoning_content"] = thought
+            case _:
+                others.append(part)
+    message["content"] = others or ""
+    if calls:
+        message["tool_calls"] = calls
+    return results if results and not others and not calls else [*results, message]
+
+
+def is_text_in_parts(content: Any) -> bool:
+    parts = content if isinstance(content, list) else []
+    return bool(parts) and all(isinstance(p, Mapping) and p.get("type") == "text" for p in parts)
 
 
 def text_of(message: Mapping[str, Any]) -> str:
@@ -109,6 +139,6 @@ def _answered(result: Message, unanswered: list[Call]) -> Call | None:
 
 def _result_text(content: Any) -> str:
     parts = list(map(as_data, content)) if isinstance(content, list) else []
-    if parts and all(isinstance(part, Mapping) and part.get("type") == "text" for part in parts):
+    if is_text_in_parts(parts):
         return text_of({"content": parts})
     return content if isinstance(content, str) else as_json_text(content)

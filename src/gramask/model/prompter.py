@@ -12,7 +12,7 @@ from gramask._util.text import has_surrogate
 from gramask.errors import UsageError
 from gramask.grammar import Grammar
 from gramask.model.chat import Chat
-from gramask.model.history import for_template
+from gramask.model.history import for_template, with_plain_turns
 from gramask.model.messages import History, read_history, text_of
 from gramask.model.prompts import Encoded, Prompt
 from gramask.model.thinking import up_to_answer
@@ -49,6 +49,7 @@ class Prompter:
         history = read_history(
             [{**_QUESTION, "content": prompt}] if isinstance(prompt, str) else prompt
         )
+        history = with_plain_turns(history, self._chat)
 
         def described(describer: Callable[[], str] | None) -> Encoded:
             note = self._note(history, describer)
