@@ -17,7 +17,7 @@ MARKERS = sorted(
             "</cofl:value>",
             "<|close|>response<|sep|>",
         ),
-        *("<|return|>", "<|end|>", "<|END_TEXT|>"),
+        *("<|return|>", "<|end|>", "<|END_TEXT|>", "[roll"),
     }
 )
 

@@ -349,3 +349,55 @@ def test_what_cannot_be_derived_is_refused(source, reason):
     with pytest.raises(gm.GrammarError, match=reason) as caught:
         gm.ToolFormat.from_chat_template(source)
     assert not isinstance(caught.value, NoToolCallsError)
+
+
+def test_indentation_in_a_header_is_no_part_of_the_format(forms):
+    source = TEMPLATES["the name last"].replace("<|assistant|>", " <|assistant|>")
+    assert gm.ToolFormat.from_chat_template(source) == forms["the name last"]
+
+
+def test_a_question_opens_no_thinking_where_a_turn_ends_without_a_marker():
+    form = gm.ToolFormat(calls="<c>$name$arguments</c>", endings="[e~[\n")
+    prompt = "]~b]user\nIs <think> a tag?[e~[\n]~b]ai\n"
+    assert gm.tools(TOOLS, form, prompt=prompt).parse("Yes.").content == "Yes."
+    assert gm.tools(TOOLS, form, prompt=prompt + "<think>").parse("Yes.").reasoning == "Yes."
+
+
+def test_the_stop_token_that_closes_a_call_is_derived():
+    end = "{{ '<|end|>' if not m.tool_calls }}"
+    source = template("<run>{{ f.name }}" + JSON + "<|call|>", end=end)
+    grammar = gm.tools(TOOLS, gm.ToolFormat.from_chat_template(source))
+    assert grammar.parse("<run>order_all{}").calls == (gm.ToolCall("order_all", {}),)
+
+
+@pytest.mark.parametrize(
+    ("name", "tool"),
+    [("the name twice", "user"), ("the name twice", "self"), ("no trigger", "all")],
+)
+def test_a_call_that_would_be_read_as_other_text_is_refused(name, tool, forms):
+    with pytest.raises(gm.GrammarError, match="rename"):
+        gm.tools([{"name": tool}], forms[name])
+    assert gm.tools([{"name": tool + "s"}, {"name": tool[:-1]}], forms[name]).warnings == ()
+
+
+def test_an_empty_answer_holds_no_marker(forms):
+    assert gm.tools(TOOLS, forms["blocks"]).parse("<|open|>response<|sep|>") == gm.Reply()
+
+
+def test_thinking_without_an_opener_keeps_its_budget():
+    form = gm.ToolFormat(calls="<c>$name$arguments</c>", thinking=("", "[FINAL]"))
+    matcher = gm.Engine(BYTES).matcher(gm.tools(TOOLS, form, max_reasoning_tokens=2))
+    assert matcher.validate(list(b"Hm, well")) == 2 and matcher.validate(list(b"Hm[FINAL]a")) == 10
+
+
+@pytest.mark.parametrize("text", ["[1] says so.", '["a", 2]', "[]", "[ ] To do"])
+def test_a_bracket_that_begins_no_name_forces_no_call(text):
+    grammar = gm.tools([*TOOLS, {"name": "3d"}], "pythonic")
+    assert grammar.accepts(text) and grammar.parse(text) == gm.Reply("", text)
+    assert not grammar.accepts("[cancel()]") and grammar.parse("[3d()]").calls[0].is_safe
+
+
+def test_a_tool_that_cannot_be_loosened_is_named(forms):
+    tool = {"name": "f", "parameters": {"properties": {"o": {"type": "object"}}}}
+    with pytest.raises(gm.GrammarError, match="in the tool 'f'"):
+        gm.tools([tool], forms["nested elements"], lenient=True)

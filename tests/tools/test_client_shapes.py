@@ -105,6 +105,7 @@ def test_a_namespace_prefixes_its_tools():
     ("listed", "name"),
     [
         ([{"type": "web_search"}, WEATHER], "web_search"),
+        ([{"type": "tool_search", "parameters": {"type": "object"}}, WEATHER], "tool_search"),
         ([{"type": "bash_20250124", "name": "bash"}, WEATHER], "bash"),
         ([{"googleSearch": {}, "functionDeclarations": [WEATHER]}], "googleSearch"),
     ],
@@ -157,3 +158,17 @@ def test_python_keys_and_items_never_repeat_across_spellings():
     assert grammar.parse(text).calls[0].arguments["a"] == {"k": None, "l": 'it\'s "x"'}
     for old, new in [('"l"', '"k"'), ('"b"', "'a'"), ("tags=[", "a={}, tags=[")]:
         assert not grammar.accepts(text.replace(old, new))
+
+
+def test_allowed_tools_may_name_a_namespace_or_a_remote_tool():
+    space = {"type": "namespace", "name": "sky", "tools": [WEATHER]}
+    remote = {"type": "mcp", "server_label": "wiki"}
+    allowed = [{"type": "namespace", "name": "sky"}, {**remote, "name": "find"}]
+    choice = {"type": "allowed_tools", "mode": "required", "tools": allowed}
+    grammar = gm.tools([space, remote, WEATHER], tool_choice=choice)
+    assert grammar.accepts(call("sky__weather")) and not grammar.accepts(call("weather"))
+
+
+def test_an_option_that_an_sdk_left_unset_has_its_default():
+    grammar = gm.tools([WEATHER], tool_choice=None, parallel_tool_calls=None)
+    assert grammar.accepts(call("weather") * 2)

@@ -25,7 +25,7 @@ def tools(
     model: str | ToolFormat = DEFAULT_FORMAT,
     *,
     tool_choice: Any = "auto",
-    parallel_tool_calls: bool = True,
+    parallel_tool_calls: bool | None = True,
     prompt: str | None = None,
     reasoning: bool | Literal["auto"] = "auto",
     max_reasoning_tokens: int | None = None,
@@ -47,7 +47,7 @@ def tools(
     offered, left_out = read_tools(tools)
     compile_budget.spend(10 * len(offered), "offer fewer tools")
     selection = select(tool_choice, offered, left_out)
-    if not parallel_tool_calls:
+    if parallel_tool_calls is not None and not parallel_tool_calls:  # an SDK leaves it None
         selection = replace(selection, single=True)
     loose = _lenient_names(lenient, offered)
     if not isinstance(reasoning, bool) and reasoning != "auto":

@@ -19,6 +19,7 @@ from gramask.tools.custom_input import FRONT_ENDS, INPUT, InputGrammar, input_gr
 from gramask.tools.fields import Fields, load_request, shown, unknown
 
 _TYPES = ("function", "custom", "namespace")
+_BUILT_IN_LIKE_FUNCTIONS = ("tool_search", "builtin_function")  # OpenAI's and Moonshot's
 _GEMINI_LISTS = ("function_declarations", "functionDeclarations")
 
 
@@ -102,6 +103,8 @@ def _read(definition: Any, index: int) -> list[Tool | str]:
         and (grouped := _from_gemini(definition, index))
     ):
         return grouped
+    if kind in _BUILT_IN_LIKE_FUNCTIONS:
+        return [str(kind)]
     is_misspelt = difflib.get_close_matches(str(kind), _TYPES, 1, 0.8)
     if isinstance(kind, str) and not (has_schema or nesting_key(definition) or is_misspelt):
         return [str(definition.get("name") or kind)]

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
+from string import ascii_letters
 from typing import Any
 
 from gramask._util.text import has_surrogate
@@ -86,6 +88,24 @@ class Markup:
         for start in starts:
             if not start.startswith(self.triggers):
                 raise GrammarError(f"a group of calls starts with {start!r}, but no trigger does")
+
+    def group_starts(self, names: Iterable[str]) -> tuple[str, ...]:
+        """What tells calls from an answer that has no opener.
+
+        A bare bracket before the name may also begin `[1]`, so it counts only with a letter.
+        """
+        initials = sorted({*ascii_letters, "_", *(name[0] for name in names)})
+        before_names = {
+            text + template.head
+            for text in self.openings
+            for template in self.call_templates
+            if not template.lead and template.pieces[0] == NAME
+        }
+        return tuple(
+            trigger + initial
+            for trigger in self.triggers
+            for initial in (initials if len(trigger) == 1 and trigger in before_names else [""])
+        )
 
     def arguments(self) -> dict[str, Any]:
         """The keywords that make this format again."""

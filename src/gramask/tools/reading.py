@@ -67,10 +67,12 @@ class ReplyReader:
         if self.form.preamble and text.startswith(before) and (before != opener or after in text):
             preamble, _, text = text.removeprefix(before).partition(after)
             prose.append(preamble)
+        if opener.startswith(text):  # an empty answer, or one that was cut off
+            return prose, []
         if opener:
             is_answer = text.startswith(opener)
         else:
-            is_answer = not text.lstrip(BLANKS).startswith(self.form.triggers)
+            is_answer = not text.lstrip(BLANKS).startswith(self.form.group_starts(self.tools))
         if is_answer:
             closer = next((closer for closer in closers if text.endswith(closer)), "")
             return [*prose, text.removeprefix(opener).removesuffix(closer)], []

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import TypeAlias
 
 from gramask import _core, limits
@@ -18,11 +19,11 @@ from gramask.tools.arguments import ArgumentOptions, arguments_node
 from gramask.tools.cache_keys import key_of
 from gramask.tools.custom_input import input_node
 from gramask.tools.definitions import Tool
-from gramask.tools.markup import ARGUMENTS, ID, NAME, Markup
+from gramask.tools.markup import ARGUMENTS, ID, NAME, PLACEHOLDER, Markup
 from gramask.tools.reading import ReplyReader
 from gramask.tools.reasoning import LINE_BREAKS
 from gramask.tools.selection import Selection
-from gramask.tools.styles import BLANKS, find_style
+from gramask.tools.styles import BLANKS, NestedElements, find_style
 from gramask.tools.turn_start import TurnStart
 
 _ANY_ARGUMENTS = {"type": "object", "additionalProperties": True}
@@ -71,7 +72,11 @@ def reply_grammar(
         by_head.setdefault(head, []).append(call)
     calls = {head: _core.choice(nodes) for head, nodes in by_head.items()}
     is_single = selection.single or not form.parallel_calls
-    node = (_framed if form.answer else _free)(form, calls, selection.required, is_single)
+    if form.answer:
+        _require_unlike_messages(form, callable_tools)
+        node = _framed(form, calls, callable_tools, selection.required, is_single)
+    else:
+        node = _free(form, calls, selection.required, is_single)
     if thinking:
         excludes = form.reserved if form.answer else ()
         node = _core.sequence([thinking.node(start.max_reasoning_tokens, excludes), node])
@@ -91,9 +96,11 @@ def _lower(tool: Tool, form: Markup, options: ArgumentOptions) -> _LoweredTool:
         else:
             arguments, warnings = arguments_node(tool.schema, options)
     except GrammarError as error:
-        if not options.lenient:
+        # Nested elements repeat each key, so they have no grammar for "any arguments".
+        can_loosen = tool.grammar or not isinstance(find_style(form.style), NestedElements)
+        if not (options.lenient and can_loosen):
             message = f"in the tool {tool.name!r}: {error.cause}"
-            hint = f"lenient=[{tool.name!r}] loosens this tool alone"
+            hint = "" if options.lenient else f"lenient=[{tool.name!r}] loosens this tool alone"
             raise error.restated(message, pointer=error.pointer, hint=hint) from None
         compile_budget.spend(0)  # a spent budget is no fault of this tool
         arguments, _ = arguments_node(tool.schema if tool.grammar else _ANY_ARGUMENTS, options)
@@ -150,7 +157,22 @@ def _free(form: Markup, calls: dict[str, Node], is_required: bool, is_single: bo
     return first if is_single else _core.sequence([first, prose])
 
 
-def _framed(form: Markup, calls: dict[str, Node], is_required: bool, is_single: bool) -> Node:
+def _require_unlike_messages(form: Markup, names: Collection[str]) -> None:
+    """Where a message goes ` to=user` and a call ` to=$name`, no tool can be named `user`."""
+    openers = [pair[0] for pair in (form.answer, form.thinking, form.preamble) if pair]
+    for opening, call, opener in product(form.openings, form.calls, openers):
+        before, _, after = (opening + call).partition(NAME)
+        sequel = PLACEHOLDER.split(after)[0]
+        if opener.startswith(before) and (rest := opener.removeprefix(before)):
+            for name in names:
+                if (name + sequel).startswith(rest):
+                    message = f"in this format, a call of {name!r} begins like other text"
+                    raise GrammarError(message, hint="rename the tool")
+
+
+def _framed(
+    form: Markup, calls: dict[str, Node], names: Collection[str], is_required: bool, is_single: bool
+) -> Node:
     """Prose in messages of its own: perhaps a preamble, and then calls or the answer."""
     assert form.answer is not None
     opener, closers = form.answer
@@ -159,7 +181,7 @@ def _framed(form: Markup, calls: dict[str, Node], is_required: bool, is_single: 
     group = _group(form, calls, many=not is_single)
     if not opener and (before or not after):  # only its start tells an answer from calls
         blanks = _core.repeat(_core.words(list(BLANKS)))
-        starts = _core.words([*form.triggers, *filter(None, [before])])
+        starts = _core.words([*form.group_starts(names), *filter(None, [before])])
         like_calls = _core.sequence([blanks, starts, _core.ANY_TEXT])
         answer = _core.intersection([prose, _core.complement(like_calls)])
         group = _core.sequence([_GAP, group])

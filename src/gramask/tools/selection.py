@@ -37,7 +37,7 @@ def select(choice: Any, names: Collection[str], built_in: Collection[str] = ()) 
 
 def _read(choice: Any, names: Collection[str], built_in: Collection[str]) -> Selection:
     def subset(references: Iterable[Any]) -> Collection[str]:
-        chosen = (_name(each, names, built_in) for each in references)
+        chosen = (name for each in references for name in _names(as_data(each), names, built_in))
         return dict.fromkeys(name for name in chosen if name in names)
 
     if isinstance(choice, Mapping):
@@ -61,11 +61,20 @@ def _read(choice: Any, names: Collection[str], built_in: Collection[str]) -> Sel
     return Selection([name], required=True, single=True)
 
 
+def _names(reference: Any, names: Collection[str], built_in: Collection[str]) -> list[str]:
+    """In a list of allowed tools, a namespace stands for its members."""
+    match reference:
+        case {"type": "namespace", "name": str(namespace)}:
+            if members := [name for name in names if name.startswith(qualified(namespace, ""))]:
+                return members
+    return [_name(reference, names, built_in)]
+
+
 def _name(reference: Any, names: Collection[str], built_in: Collection[str]) -> str:
     if isinstance(reference, Mapping):
-        nested = next((key for key in ("function", "custom", "tool") if key in reference), None)
+        nested = next((key for key in ("function", "custom", "tool") if reference.get(key)), None)
         fields = Fields(reference[nested] if nested else reference, "")
-        if not fields.has("name") and (kind := fields.text("type", "")) in built_in:
+        if (kind := fields.text("type", "")) in built_in:
             return kind
         reference = fields.text("name")
         if fields.has("namespace"):

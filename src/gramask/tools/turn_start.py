@@ -29,17 +29,27 @@ def turn_start(
     if form.thinking is None:
         return TurnStart(form, None, None)
     begin, end = form.thinking
-    if prompt is not None and is_open(prompt, begin, end):
+    if prompt is not None and is_open(_last_turn(prompt, form), begin, end):
         return TurnStart(form, Thinking(begin, end, False, True), max_tokens if reasoning else 0)
     # Where prose is framed, the end of thinking may be what every turn starts with.
     is_over = prompt is not None and not form.answer and prompt.rstrip().endswith(end.rstrip())
     if not reasoning or (is_over and reasoning == "auto"):
         return TurnStart(form, None, None)
     may_be_open = form.prompt_may_open_thinking
-    thinking = Thinking(begin, end, reasoning == "auto", may_be_open)
+    # Without an opener, thinking that may be left out would escape its budget as prose.
+    is_optional = reasoning == "auto" and (bool(begin) or max_tokens is None)
+    thinking = Thinking(begin, end, is_optional, may_be_open)
     if prompt is not None:
         thinking = replace(thinking, is_closed=True)
     return TurnStart(form, thinking, max_tokens)
+
+
+def _last_turn(prompt: str, form: Markup) -> str:
+    """Not every template's end of a turn looks like a marker."""
+    for ending in filter(str.strip, form.endings):
+        if not MARKER.search(ending):
+            prompt = prompt.rpartition(ending)[2]
+    return prompt
 
 
 def is_open(prompt: str, opener: str, closer: str | None = None) -> bool:

@@ -43,7 +43,7 @@ _TURNS: dict[str, tuple[str, str | None, Sequence[Call]]] = {
 
 def check(form: Markup, prober: Prober) -> Markup:
     """The format, if it accepts each turn that the template can write and reads it back."""
-    prompt = prober.prompt()
+    prompt = prober.prompt
     for label, (thought, prose, calls) in _TURNS.items():
         whole = prober.attempt(thought, prose, calls, _IDS)
         if not whole or any(call.name not in whole for call in calls):

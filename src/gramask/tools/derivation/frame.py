@@ -67,6 +67,7 @@ class Frame:
             thinking=self._thinking and _stripped(self._thinking),
             answer=(opener, ("",)) if is_framed else None,
             endings=endings,
+            stop_token=self._stop_token(tail, calls),
         )
         if is_framed:
             return replace(
@@ -91,7 +92,7 @@ class Frame:
 
     def _derive_header(self, turns: list[str]) -> str:
         """What ends the question, and starts every turn of the assistant."""
-        prompt, call = self._prober.prompt(), self._prober.one_call
+        prompt, call = self._prober.prompt, self._prober.one_call
         header = common_prefix(prompt, call, *filter(None, turns))
         last = "".join(units(header)[-1:])
         opens_blocks = MARKER.fullmatch(last) and last in between(call, header, FIRST.name)
@@ -121,7 +122,7 @@ class Frame:
 
     def _thinking_in_source(self) -> tuple[str, str] | None:
         """Many templates drop all thinking from history, but name its end or open it."""
-        source, opened = self._prober.source, self._turn(self._prober.prompt()).strip(BLANKS)
+        source, opened = self._prober.source, self._turn(self._prober.prompt).strip(BLANKS)
         if MARKER.fullmatch(opened) and (end := f"{opened[0]}/{opened[1:]}") in source:
             return opened, end
         if found := _THINKING_MARKER.search(source):
@@ -161,6 +162,12 @@ class Frame:
         has_stop = self._end.strip(BLANKS) or PROSE + last in self._earlier
         is_stop = has_stop and MARKER.fullmatch(last) and last not in between
         return after[after.rindex(last) :] if is_stop else shared
+
+    def _stop_token(self, tail: str, calls: Calls) -> str:
+        """Where other turns have an end and one of calls has none, its last marker must stop it."""
+        last = "".join(units(tail)[-1:])
+        is_last = all(after == tail for after in calls.after) and self._end.strip(BLANKS)
+        return last if is_last and MARKER.fullmatch(last) else ""
 
     def _trigger(self, start: str) -> str:
         """Up to its first marker, unless other turns hold that too."""

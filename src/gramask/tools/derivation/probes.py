@@ -8,6 +8,7 @@ from itertools import product, starmap
 from typing import Any, NamedTuple
 
 from gramask.tools.chat_template import ChatTemplate, NoToolCallsError, TemplateRefusal
+from gramask.tools.derivation.diffs import spaced_like
 
 QUESTION, THOUGHT, PROSE = "QzQuestion", "QzThought", "QzProse"
 IDS = ("qzIdFirst", "qzIdOther")  # Mistral's templates demand nine letters or digits
@@ -76,7 +77,7 @@ class Prober:
         for shape in _SHAPES:
             self._shape = shape
             try:
-                self.prompt()
+                self.prompt = self._render([], add_generation_prompt=True)
                 self.plain = self.written(prose=PROSE)
                 self.one_call = self.written(calls=[FIRST])
             except TemplateRefusal as refusal:
@@ -93,9 +94,6 @@ class Prober:
             raise refusals[0]
         raise NoToolCallsError("this chat template writes no tool calls")
 
-    def prompt(self, **variables: Any) -> str:
-        return self._render([], add_generation_prompt=True, **variables)
-
     def written(
         self,
         thought: str = "",
@@ -111,7 +109,7 @@ class Prober:
             message |= dict.fromkeys(_THOUGHT_KEYS, thought)
         if calls:
             message["tool_calls"] = [self._call(*each, ids) for each in enumerate(calls)]
-        return self._render([message], add_generation_prompt=False, **variables)
+        return self._history([message], **variables)
 
     def attempt(self, *arguments: Any, **options: Any) -> str:
         """The same, or nothing if the template refuses it."""
@@ -125,7 +123,7 @@ class Prober:
         answer = {"role": "assistant", "content": self._content(PROSE)}
         again = {"role": "user", "content": self._content("Qz")}
         try:
-            return self._render([answer, again], add_generation_prompt=False)
+            return self._history([answer, again])
         except TemplateRefusal:
             return ""
 
@@ -147,6 +145,11 @@ class Prober:
 
     def _content(self, text: str) -> Any:
         return [{"type": "text", "text": text}] if self._shape.has_parts else text
+
+    def _history(self, messages: list[dict[str, Any]], **variables: Any) -> str:
+        """Indentation in a template may set a turn's header apart from that of the prompt."""
+        text = self._render(messages, add_generation_prompt=False, **variables)
+        return spaced_like(self.prompt, text)
 
     def _render(self, messages: list[dict[str, Any]], **variables: Any) -> str:
         question = {"role": "user", "content": self._content(QUESTION)}
