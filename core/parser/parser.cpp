@@ -196,7 +196,7 @@ const State* Parser::after_symbol(const State* state, Symbol symbol, ByteRange& 
   const int byte = symbol.value;
   if (!state->first.has(byte)) return state->first.narrow_to_gap(byte, alike), dead_;
   const Published<const State*>* row = state->row;
-  if (const State* known = row ? row[byte] : Published<const State*>()) {
+  if (const State* known = row ? static_cast<const State*>(row[byte]) : nullptr) {
     int first = byte, last = byte;
     while (first > alike.first && row[first - 1] == known) --first;
     while (last < alike.last && row[last + 1] == known) ++last;
