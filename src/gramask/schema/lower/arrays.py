@@ -146,7 +146,8 @@ class ArrayLowering:
                 ways = [(TRUE, tally)]
             else:
                 # With no upper bound, missing an item that could count does no harm.
-                misses = violations(count.term) if count.maximum < UNBOUNDED else [TRUE]
+                is_exact = count.maximum < UNBOUNDED or count.misses_none
+                misses = violations(count.term) if is_exact else [TRUE]
                 ways = [(term, tally) for term in misses]
                 ways += [(count.term, tally + 1)] if tally < count.maximum else []
             self._algebra.spend(5 * len(cases))

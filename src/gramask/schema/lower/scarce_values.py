@@ -11,6 +11,7 @@ from gramask._core import ANY_CHAR, NOTHING, Node
 from gramask.schema.errors import TooComplexError
 from gramask.schema.lower.arrays import ArrayLowering
 from gramask.schema.lower.domains import Domain, count, identity, union
+from gramask.schema.lower.text_counts import MAX_LISTED
 from gramask.schema.normalize.algebra import Algebra
 from gramask.schema.normalize.forms import UNBOUNDED, ArrayShape, Count, Term, both
 from gramask.schema.normalize.values import term_of_value
@@ -96,6 +97,25 @@ def _can_all_differ(options: list[list[str]]) -> bool:
         return False
 
     return all(assign(place, set()) for place in range(len(options)))
+
+
+def with_exact_counts(shape: ArrayShape, domain_of: _DomainOf) -> ArrayShape:
+    """The shape in which a count that few values satisfy misses none of them.
+
+    An uncounted item has more spellings, such as escapes, in which it could use those values up.
+    """
+
+    def has_few_values(counted: Count) -> bool:
+        domains = (
+            domain_of(both(term, counted.term)) for term in (*shape.prefix, shape.additional)
+        )
+        return any(0 < count(domain) <= MAX_LISTED for domain in domains)
+
+    counts = (
+        each._replace(misses_none=each.maximum == UNBOUNDED and has_few_values(each))
+        for each in shape.counts
+    )
+    return shape._replace(counts=tuple(counts))
 
 
 def with_scarce_counts(

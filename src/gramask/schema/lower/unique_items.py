@@ -16,6 +16,7 @@ from gramask.schema.lower.scarce_values import (
     MAX_COUNTED_VALUES,
     max_required,
     scarce_values,
+    with_exact_counts,
     with_scarce_counts,
 )
 from gramask.schema.lower.text_counts import MAX_LISTED
@@ -119,6 +120,7 @@ class UniqueItemsLowering(Lowering):
         arrays, domain_of = self.arrays(notation), partial(self._domains.of, notation=inner)
         try:
             limited = with_scarce_counts(shape, arrays, domain_of) if shape.counts else shape
+            limited = with_exact_counts(limited, domain_of)
             scarce = [] if shape.counts else scarce_values(shape, self.algebra, domain_of)
             if scarce and not isinstance(inner, JsonNotation):
                 raise TooComplexError("in this style, it needs more values for each required item")

@@ -80,6 +80,7 @@ class Count(NamedTuple):
     minimum: int = 1
     maximum: int = UNBOUNDED
     start: int = 0
+    misses_none: bool = False  # lowering must count every such item until it has enough
 
 
 class Uniqueness(NamedTuple):
