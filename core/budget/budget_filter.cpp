@@ -6,6 +6,26 @@
 #include "nodes/actions.h"
 
 namespace gramask {
+namespace {
+
+// Visits each distinct part with which a shortest completion begins, and the state after it. Their
+// order depends on what was cached first.
+template <class Visit>
+void for_each_first_part(const State* state, Lengths& lengths, Parser& parser, Work& work,
+                         const Visit& visit) {
+  work.descend(4);
+  for (const auto [item, parent] : state->edges) {
+    for (const auto [start, then, part, quota] : item->closure->calls)
+      if (part && lengths.of(start) + lengths.of(then) + lengths.of(parent) == lengths.of(state))
+        visit(part, parser.push(then, parent));
+    if (item->closure->nullable && parent->expects_distinct &&
+        lengths.of(parent) == lengths.of(state))
+      for_each_first_part(parent, lengths, parser, work, visit);
+  }
+}
+
+}  // namespace
+
 BudgetFilter::BudgetFilter(ParserTables& tables, MaskCache& masks, TokenSets& sets)
     : arena_(tables.arena),
       work_(tables.work),
@@ -41,16 +61,10 @@ bool BudgetFilter::fits(const State* state, Length tokens) {
 
 BudgetFilter::FirstPart BudgetFilter::first_part(const State* state) {
   if (!values_ || !state->expects_distinct) return {};
-  work_.descend(4);
-  for (const auto [item, parent] : state->edges) {
-    for (const auto [start, then, part, quota] : item->closure->calls)
-      if (part &&
-          lengths_.of(start) + lengths_.of(then) + lengths_.of(parent) == lengths_.of(state))
-        return {part, parser_.push(then, parent)};
-    if (!item->closure->nullable || lengths_.of(parent) != lengths_.of(state)) continue;
-    if (const FirstPart below = first_part(parent); below.part) return below;
-  }
-  return {};
+  FirstPart any;
+  for_each_first_part(state, lengths_, parser_, work_,
+                      [&](const Node* part, const State* after) { any = {part, after}; });
+  return any;
 }
 
 // Control bytes come last: some vocabularies lack them.
@@ -103,12 +117,18 @@ Length BudgetFilter::cost(const State* start) {
     const size_t waiting = pending.size();
     if (!known(state)) {
       Length minimum = kEndless;
-      const auto [part, after_part] = first_part(state);
-      const Length first = part ? shortest_values_.cost(part, values_) : 1;
-      for (const State* next : part ? std::vector{after_part} : after_first_tokens(state)) {
+      const auto go_on = [&](Length first, const State* next) {
         work_.spend(4);
         known(next) ? void(minimum = std::min(minimum, first + *known(next)))
                     : pending.push_back(next);
+      };
+      if (first_part(state).part) {
+        for_each_first_part(state, lengths_, parser_, work_,
+                            [&](const Node* part, const State* after) {
+                              go_on(shortest_values_.cost(part, values_), after);
+                            });
+      } else {
+        for (const State* next : after_first_tokens(state)) go_on(1, next);
       }
       if (pending.size() > waiting) continue;
       costs_.get(key(state), 0, [&] { return minimum; });

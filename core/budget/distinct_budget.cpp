@@ -118,13 +118,19 @@ bool DistinctBudget::fits(const State* state, Length tokens) {
 int DistinctBudget::first_byte(const State* state) {
   return first_bytes_.get(state, 0, [&] {
     Lengths& lengths = filter_.lengths();
+    Length from_here = kEndless;
+    for_each_route(state, [&](std::string_view text, const State* rest) {
+      from_here = std::min(from_here, text.size() + lengths.of(rest));
+    });
     std::pair<Length, int> best{kEndless, -1};
     for (int i = 0; i < 256 && best.first >= lengths.of(state); ++i) {
       const uint8_t byte = i + ' ';
       const State* next = parser_.after_byte(state, byte);
       if (next == parser_.dead() || lengths.of(next) >= best.first) continue;
       for_each_route(next, [&](std::string_view text, const State* rest) {
-        const Length length = text.size() + lengths.of(rest);
+        Length length = text.size() + lengths.of(rest);
+        // Where the shortest value is barred, a blank would seem as good as a longer one.
+        if (length >= from_here && next->first == state->first) length += kEndless / 2;
         if (length < best.first) best = {length, byte};
       });
     }
@@ -194,8 +200,9 @@ const TokenSet* DistinctBudget::narrow(const State* state, Length tokens) {
 
 bool DistinctBudget::fits(const State* state, Length tokens, const Node* grammar) {
   filter_.assume_values(0);
-  if (!filter_.fits(state, tokens)) return false;
-  if (!grammar->has_distinct) return true;
+  if (!grammar->has_distinct) return filter_.fits(state, tokens);
+  // Without padding the filter would follow the shortest text, whose first value may be scarce.
+  if (filter_.lengths().of(state) > tokens * tables_.vocabulary.longest_token()) return false;
   filter_.assume_values(grammar->min_values + kValuesInAToken);
   return filter_.fits(state, tokens) || fewest_tokens(completion(state), trie_)[0] <= tokens;
 }

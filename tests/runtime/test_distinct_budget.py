@@ -179,3 +179,19 @@ def test_a_long_way_to_a_new_value_is_measured_in_bytes():
 def test_one_token_may_end_the_first_value_and_begin_the_second():
     assert fits("^(a|b{60})$", 200, '["a', b'","')
     assert not fits("^(a|b{60})$", 50, '["a', b'","')
+
+
+def test_the_order_in_which_parts_were_cached_changes_no_mask():
+    number = {"type": "number"}
+    one = number | {"minimum": 1, "maximum": 1}
+    grammar = gm.json_schema(unique(unique(number, minItems=3, contains=one), minItems=1))
+
+    def masks(*earlier):
+        engine = gm.Engine(ENGINES["joined"].vocabulary)
+        for items in earlier:
+            assert all(map(engine.matcher(gm.json_schema(unique(items))).accept, b"[1"))
+        matchers = [engine.matcher(grammar, max_tokens=budget) for budget in range(8, 14)]
+        size = engine.vocabulary.size
+        return [(allowed(each, size), each.accept(byte)) for each in matchers for byte in b"[[1,"]
+
+    assert masks(number) == masks({"anyOf": [one, number | {"minimum": 7}]}) == masks()

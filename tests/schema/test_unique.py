@@ -467,6 +467,28 @@ def test_sets_of_numbers_are_used_up_without_trying_each_spelling():
     assert bytes(allowed(matcher)).strip() == b"]"
 
 
+@pytest.mark.parametrize(
+    ("items", "contains", "counted", "uncounted"),
+    [
+        (STRING, {"const": "a"}, '["b", "a"]', '["\\u0061"'),
+        (STRING, {"enum": ["a"] + [f"v{i}" for i in range(20)]}, '["b", "v1"]', '["\\u0061"'),
+        (NUMBER, {"const": 1}, "[2, 1]", "[0.1e1,"),
+    ],
+)
+def test_no_other_spelling_uses_up_a_contained_value(items, contains, counted, uncounted):
+    grammar = gm.json_schema(unique(items, contains=contains))
+    assert accepts(grammar, counted) and not is_viable(grammar, uncounted)
+
+
+def test_a_budget_that_is_too_small_for_scarce_values_is_a_usage_error():
+    items = [{"enum": [1, [], {"a": 1}]}, NUMBER | {"minimum": 1, "maximum": 1}, NUMBER]
+    grammar = gm.json_schema(unique(False, prefixItems=items, minItems=3))
+    engine = gm.Engine(gm.Vocabulary([*BYTES.tokens, b"x" * 20], eos_ids=[STOP]))
+    with pytest.raises(gm.UsageError, match="max_tokens"):
+        engine.matcher(grammar, max_tokens=3)
+    assert engine.matcher(grammar, max_tokens=9).validate([*b"[[],1,0]", STOP]) == 9
+
+
 def element(name):
     return f"{MINIMAX_NAMESPACE}<{name}>%s{MINIMAX_NAMESPACE}</{name}>"
 
