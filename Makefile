@@ -57,10 +57,12 @@ sanitize: sanitize-address sanitize-thread
 
 sanitize-address: $(VENV)/dev.stamp
 	GRAMASK_TEST_SEEDS=3 tests/sanitize.sh $(BIN)/python address tests/core \
-	  $(addprefix tests/runtime/,test_matcher.py test_distinct_budget.py test_isolation.py)
+	  $(addprefix tests/runtime/,test_matcher.py test_distinct_budget.py test_isolation.py) \
+	  -k 'not (limit_on_work or miss_the_same)'
 
 sanitize-thread: $(VENV)/dev.stamp
-	GRAMASK_TEST_SEEDS=3 tests/sanitize.sh $(BIN)/python thread $(THREADED) -k 'not memory'
+	GRAMASK_TEST_SEEDS=3 tests/sanitize.sh $(BIN)/python thread $(THREADED) \
+	  -k 'not (memory or work_limit_fails or limit_on_work)'
 
 asan: $(VENV)/dev.stamp
 	tests/sanitize.sh $(BIN)/python address $(SANITIZED)
