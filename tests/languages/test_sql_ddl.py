@@ -26,6 +26,8 @@ def columns(text, dialect):
         ("CREATE TABLE t (a int GENERATED ALWAYS AS IDENTITY);", "postgres"),
         ("CREATE TYPE m AS ENUM ('a'); CREATE TABLE t (a m);", "postgres"),
         ("CREATE TABLE t (a int AUTO_INCREMENT, PRIMARY KEY (a)) ENGINE=InnoDB;", "mysql"),
+        ("CREATE DATABASE d; USE d; CREATE TABLE t (a int);", "mysql"),
+        ("CREATE DATABASE d;\n\\c d\nCREATE TABLE t (a int);", "postgres"),
         ("CREATE TABLE t (a ENUM('x', 'y'));", "mysql"),
         ("CREATE TABLE t (a STRUCT(x INT, y ENUM('x')[]));", "duckdb"),
         ("CREATE TABLE t (a TEXT[]);", "sqlite"),
@@ -69,6 +71,8 @@ def test_a_dump_reads_as_the_schema_that_it_was_made_from(dialect):
         ("duckdb", "SELECT * FROM t SEMI JOIN u ON true", "a b"),
         ("mysql", "SELECT max(a), b AS 'x y' FROM t", "x y"),
         ("duckdb", "SELECT * FROM read_csv('x.csv')", None),
+        ("postgres", "SELECT * FROM generate_series(1, 2) g (n)", "n"),
+        ("mysql", "SELECT a + 1 FROM t", None),
         ("postgres", "SELECT a FROM", None),
         ("postgres", "SELECT " + "(" * 400 + "1" + ")" * 400, None),
         ("duckdb", "SELECT " + "ARRAY<" * 40 + " AS a", None),
@@ -78,6 +82,11 @@ def test_a_view_has_the_columns_of_its_query(dialect, query, expected):
     text = f"CREATE TABLE t (a int, b int); CREATE TABLE u (b int, c int); CREATE VIEW v AS {query}"
     assert columns(text, dialect).get("v") == expected
     assert bool(sources.read(text, dialect).warnings) == (expected is None)
+
+
+def test_a_file_may_have_any_line_ends_and_spaces(tmp_path):
+    (tmp_path / "t.sql").write_bytes("-- t\rCREATE TABLE public.t (a\xa0int NOT NULL);".encode())
+    assert sources.read(tmp_path / "t.sql").tables[0].columns == (("a", "int", "number", False),)
 
 
 def test_schemas_and_the_search_path():
@@ -102,6 +111,7 @@ def test_only_postgres_keeps_a_view_of_a_table_that_is_renamed():
             "CREATE TABLE t (a int)\nCREATE TABLE u (b int)",
             "line 2, column 1: expected a semicolon",
         ),
+        ("DROP TABLE t\nCREATE TABLE t (a int)", "line 2, column 1: expected a semicolon"),
         ("CREATE TABLE t (a int,)", "column 23: expected a name"),
         ("CREATE TABLE t (a)", "'a' needs a type"),
         ("CREATE TABLE t (a int, A int)", "column 24: the table has the column 'a' twice"),

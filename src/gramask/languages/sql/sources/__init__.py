@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 import gramask as gm
 from gramask._util.redaction import redacted
-from gramask._util.text import as_text
+from gramask._util.text import as_text, plain_line_ends
 from gramask.languages.sql.database import Database
 from gramask.languages.sql.sources import declared
 from gramask.languages.sql.sources.ddl import definitions, detection
@@ -108,7 +108,7 @@ def _from_file(name: str, dialect: str | None) -> Database:
     if _DUCKDB_MAGIC.match(data):
         return connections.from_duckdb_file(path)
     try:
-        text = as_text(data, "it")
+        text = plain_line_ends(as_text(data, "it"))
     except gm.GrammarError as error:
         message = f"{path} is neither a SQLite or DuckDB database nor DDL: {error}"
         raise error.restated(message) from None

@@ -34,6 +34,8 @@ def read(text: str, dialect: str, units: int) -> Database:
 
 def _apply(tokens: Tokens, schema: Schema) -> None:
     verb = tokens.peek().key
+    if verb in ("set", "use"):
+        _check_semicolons(tokens)
     if tokens.take("set session", "set local", "set"):
         _set(tokens, schema)
     elif tokens.take("use"):
@@ -43,6 +45,8 @@ def _apply(tokens: Tokens, schema: Schema) -> None:
     elif tokens.take("create", "alter", "drop"):
         modifiers = _modifiers(tokens)
         kind = tokens.peek().key
+        if kind not in ("function", "procedure", "trigger", "event"):  # whose bodies may define
+            _check_semicolons(tokens)
         tokens.skip()
         if verb == "create":
             _create(kind, modifiers, tokens, schema)
@@ -58,6 +62,14 @@ def _apply(tokens: Tokens, schema: Schema) -> None:
                 _set(tokens, schema)
     else:
         raise tokens.error("expected a definition, such as CREATE TABLE")
+
+
+def _check_semicolons(statement: Tokens) -> None:
+    """What is not needed of a statement is passed over, and must not hide the next one."""
+    rest = statement.copy()
+    rest.until("create")
+    if rest.peek(1).key in ("table", "view", "or"):
+        raise rest.error("expected a semicolon before this")
 
 
 def _modifiers(tokens: Tokens) -> set[str]:

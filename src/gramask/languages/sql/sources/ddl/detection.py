@@ -9,13 +9,14 @@ _HEADERS = {"postgres": r"PostgreSQL database (cluster )?dump", "mysql": r"(MySQ
 _MARKS = {
     "mysql": r"""/\*! | \bauto_increment\b | \bengine\s?= | \bdefault\ charset\b
         | \bset\ (names|foreign_key_checks|sql_mode)\b | (?<!\bas)\ enum\ ?\( | \bdelimiter\ [;/$]
-        | ,\ ?(unique\ |fulltext\ )?(key|index)\ `?\w+`?\ ?\( | \bon\ update\ current_timestamp""",
+        | ,\ ?(unique\ |fulltext\ )?(key|index)\ `?\w+`?\ ?\( | \bon\ update\ current_timestamp
+        | \b(use|add\ constraint)\ ` | \bcreate\ database\ [^;]{1,200};\ ?use\ """,
     "duckdb": r"""\ (struct|map|union)\ ?\( | \ u?hugeint\b | \ u(tiny|small|big)int\b
         | \bcreate\ (or\ replace\ )?(temp\w*\ )?macro\b | \bread_(csv|parquet|json)""",
     "postgres": r"""\w\ (big|small)?serial\b | \w\ (jsonb|bytea|timestamptz)\b | :: | \bpublic\.
         | \bwith(out)?\ time\ zone\b | \bas\ (identity|enum)\b | \bsearch_path\b | \bowner\ to\b
         | \bcreate\ (extension|domain|materialized)\b | \balter\ table\ only\b | \w\[\]
-        | \bset\ (statement_timeout|client_encoding)\b | \bgen_random_uuid\b""",
+        | \bset\ (statement_timeout|client_encoding)\b | \bgen_random_uuid\b | \\c(onnect)?\ """,
 }
 _INERT = re.compile(r"'[^']*'?|\"[^\"]*\"?|--[^\r\n]*|/\*(?!!).*?(?:\*/|\Z)", re.S)
 _READ = 1 << 20  # characters

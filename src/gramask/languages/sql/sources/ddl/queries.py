@@ -159,9 +159,10 @@ class _Reader:
                 columns = self.query(node if isinstance(node, exp.Values) else node.this, ctes)
             except UnknownColumnsError:
                 return None
-        if columns is None or node.args.get("pivots"):
+        names = [self._name(each) for each in alias.columns] if alias else []
+        if (columns is None and not names) or node.args.get("pivots"):
             return None
-        return renamed(columns, [self._name(each) for each in alias.columns] if alias else [])
+        return renamed(columns or [], names)
 
     def _name(self, identifier: Any) -> str:
         return stored_name(identifier.name, identifier.args.get("quoted"), self._schema.dialect)

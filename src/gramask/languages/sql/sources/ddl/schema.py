@@ -66,6 +66,9 @@ class Relation:
     fault: str = ""  # why its columns are not known
 
 
+_Spellings: TypeAlias = dict[Relation, dict[str, str]]  # of columns, by their folded names
+
+
 class Schema:
     def __init__(self, dialect: str, empty: Database | None = None) -> None:
         self.dialect = dialect
@@ -121,6 +124,10 @@ class Schema:
 
     def database(self) -> Database:
         warnings, tables = list(self.warnings), []
+        spellings = {
+            relation: {self.fold(column.name): column.name for column in relation.columns}
+            for relation in self.relations.values()
+        }
         broken: set[Relation | None] = {None}
         for relation in self.relations.values():
             gone = [s.name for s in relation.sources if self.find((s.schema, s.name)) in broken]
@@ -130,7 +137,7 @@ class Schema:
                 kind = "view" if relation.is_view else "table"
                 warnings.append(f"the {kind} {relation.name!r} is left out: {fault}")
             elif relation.columns:
-                tables.append(self._table(relation))
+                tables.append(self._table(relation, spellings))
         path = [self.temporary_schema] * any(t.schema == self.temporary_schema for t in tables)
         if self.dialect == "postgres":
             path += ["pg_catalog", *self.search_path]
@@ -151,7 +158,7 @@ class Schema:
             warnings=tuple(warnings),
         )
 
-    def _table(self, relation: Relation) -> Table:
+    def _table(self, relation: Relation, spellings: _Spellings) -> Table:
         columns = tuple(
             column._replace(family="") if column.family in self.altered_families else column
             for column in relation.columns
@@ -161,22 +168,21 @@ class Schema:
             relation.name,
             columns,
             relation.schema,
-            self._spelled(relation, relation.primary_key),
-            tuple(self._foreign_keys(relation)),
+            self._spelled(spellings[relation], relation.primary_key),
+            tuple(self._foreign_keys(relation, spellings)),
             is_system=relation.is_partition,
             has_rowid=self.dialect == "duckdb" and not relation.is_view,
         )
 
-    def _foreign_keys(self, relation: Relation) -> Iterator[ForeignKey]:
+    def _foreign_keys(self, relation: Relation, spellings: _Spellings) -> Iterator[ForeignKey]:
         for reference in relation.references:
             if target := self.find(reference.table):
-                own = self._spelled(relation, reference.columns)
-                other = self._spelled(target, reference.references or target.primary_key)
-                if own and len(own) == len(other):
+                own = self._spelled(spellings[relation], reference.columns)
+                names = reference.references or target.primary_key
+                if len(own) == len(names) and (other := self._spelled(spellings[target], names)):
                     yield ForeignKey(own, target.schema, target.name, other)
 
-    def _spelled(self, relation: Relation, names: tuple[str, ...]) -> tuple[str, ...]:
+    def _spelled(self, own: dict[str, str], names: tuple[str, ...]) -> tuple[str, ...]:
         """As the table has them, or none if it lacks one."""
-        own = {self.fold(column.name): column.name for column in relation.columns}
         found = tuple(own.get(self.fold(name), "") for name in names)
         return found if all(found) else ()

@@ -44,11 +44,9 @@ def create(tokens: Tokens, schema: Schema, relation: Relation) -> None:
         for parent in tokens.group():
             _inherit(relation, existing(parent, schema))
     if tokens.peek().key != "(" or tokens.peek(1).key not in _QUERY:
-        options = tokens.until("as", "select", "create")
+        options = tokens.until("as", "select")
         if schema.dialect == "mysql":
             _collations(options, schema)
-    if tokens.peek().key == "create":
-        raise tokens.error("expected a semicolon before this")
     tokens.take("as")
     is_defined = not tokens or (schema.dialect == "mysql" and not relation.is_view)
     if relation.is_view and not tokens:
@@ -100,6 +98,8 @@ def _from_query(tokens: Tokens, schema: Schema, relation: Relation, names: list[
         if not column.name or schema.fold(column.name) not in taken:
             taken.add(schema.fold(column.name))
             relation.columns.append(column)
+    if not any(taken):
+        relation.fault = relation.fault or "give its columns names"
 
 
 def _define(item: Tokens, schema: Schema, relation: Relation, inherited: set[str]) -> None:

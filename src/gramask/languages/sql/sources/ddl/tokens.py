@@ -20,8 +20,9 @@ _DOUBLE = '"'
 
 
 def _lexer(gap: str, string: str, quoted: str, unclosed: str) -> re.Pattern[str]:
+    """A word has letters, digits, `_`, `$` and all that is neither ASCII nor white space."""
     kinds = {"gap": gap, "comment": r"/\*", "string": string, "quoted": quoted}
-    kinds |= {"unclosed": unclosed, "word": r"[\w$\x80-\U0010ffff]+", "mark": r"::|\S"}
+    kinds |= {"unclosed": unclosed, "word": r"[^\s\0-#%-/:-@\[-^`{-\x7f]+", "mark": r"::|\S"}
     return re.compile("|".join(f"(?P<{kind}>{text})" for kind, text in kinds.items()), re.S)
 
 
