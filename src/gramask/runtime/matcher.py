@@ -11,6 +11,7 @@ import numpy.typing as npt
 from gramask import _core
 from gramask._util.arrays import items_of
 from gramask.errors import UsageError
+from gramask.runtime.names import list_names
 from gramask.vocabulary import Vocabulary
 
 _CONTEXT_TOKENS = 8
@@ -78,6 +79,14 @@ class Matcher(_core.Matcher):
         while spelled > closed:
             spelled -= len(self._vocabulary.tokens[tokens.pop()])
         return tokens[: self.validate(tokens)]
+
+    def next_names(self, limit: int = 1000) -> list[str] | None:
+        """The whole names that may come next, or that finish the one under way, in sorted order.
+
+        A name is a run of letters, digits and underscores, so keywords count. Spellings that differ
+        only in case are listed once. None stands for more than `limit`, as where any name may come.
+        """
+        return list_names(self, self._vocabulary, allocate_mask(1, self._vocabulary.size), limit)
 
 
 def allocate_mask(rows: int, vocabulary_size: int) -> npt.NDArray[np.int32]:
