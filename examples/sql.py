@@ -26,6 +26,8 @@ def main(question: str) -> None:
         query = llm.generate(question, gm.languages.sql.grammar(db), max_tokens=80).value
     except gm.TruncatedOutputError as error:
         sys.exit(f"{error.text}\nThe model did not finish this query: {error}")
+    except gm.OverruledError as error:
+        sys.exit(f"{error.text}\nThe model meant another query: {error}")
     print(query)
     db.set_progress_handler(lambda: True, 10_000_000)  # a valid query can still run for ever
     for row in db.execute(query):

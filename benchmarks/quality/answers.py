@@ -13,6 +13,7 @@ import gramask as gm
 from benchmarks.quality.records import WORDINGS, Record, records
 from benchmarks.quality.texts import Text, texts
 from benchmarks.report import table
+from gramask.model.result import OverruledResult
 
 _BATCH = 25
 _RECORD_TOKENS, _LABEL_TOKENS = 96, 24
@@ -66,32 +67,40 @@ class Hosted:
 
 
 def field_rows(llm: gm.Model, items: Sequence[Record], wording: int, only: str) -> Rows:
-    hosted = Hosted(llm)
+    """An output that was withheld counts as wrong. The last column says how many were right."""
+    hosted, withheld = Hosted(llm), list[bool]()
 
     def ours(prompts: list[str], kind: Any, require_all: bool | None, **options: Any) -> list[str]:
         grammar = gm.json_schema(kind, require_all=require_all)
         results = llm.generate(
             prompts, grammar, max_tokens=_RECORD_TOKENS, batch_size=_BATCH, **options
         )
+        withheld[:] = (isinstance(result, OverruledResult) for result in results)
         return [result.text for result in results]
 
+    masked = partial(ours, search=False, keep_overruled=True)
     ways: dict[str, Callable[[list[str], Any], list[str]]] = {
         "no grammar": lambda prompts, _: hosted.answer(prompts, None, _RECORD_TOKENS),
         "XGrammar, defaults": lambda prompts, kind: hosted.answer(
             prompts, hosted.compiler.compile_json_schema(kind), _RECORD_TOKENS
         ),
-        "gramask, masks alone": partial(ours, require_all=False, instructions=False),
-        "  with instructions only": partial(ours, require_all=False),
-        "  with nullable fields required only": partial(ours, require_all=None, instructions=False),
-        "gramask, defaults (both)": partial(ours, require_all=None),
+        "gramask, masks alone": partial(masked, require_all=False, instructions=False),
+        "  with instructions only": partial(masked, require_all=False),
+        "  with nullable fields required only": partial(
+            masked, require_all=None, instructions=False
+        ),
+        "  with both, and no search": partial(masked, require_all=None),
+        "gramask, defaults": partial(ours, require_all=None),
     }
     for name, way in _chosen(ways, only):
         marks: list[tuple[bool, bool]] = []  # whether the text states the field, and is it right
-        whole = []
+        whole, lost = [], []
         for group in _groups(items, lambda item: item.kind):
+            withheld[:] = [False] * len(group)
             outputs = way([item.prompt(wording) for item in group], group[0].kind)
-            for item, output in zip(group, outputs, strict=True):
-                right = item.marks(output)
+            for item, output, is_withheld in zip(group, outputs, withheld, strict=True):
+                lost += [all(item.marks(output).values())] * is_withheld
+                right = item.marks("" if is_withheld else output)
                 marks += [(item.truth[field] is not None, right[field]) for field in right]
                 whole.append(all(right.values()))
         yield {
@@ -100,6 +109,7 @@ def field_rows(llm: gm.Model, items: Sequence[Record], wording: int, only: str) 
             "stated fields": _share([is_right for is_stated, is_right in marks if is_stated]),
             "absent fields": _share([is_right for is_stated, is_right in marks if not is_stated]),
             "whole records": _share(whole),
+            "right of the withheld": _share(lost),
         }
 
 
@@ -116,7 +126,7 @@ def label_rows(llm: gm.Model, items: Sequence[Text], wording: int, only: str) ->
         prompts = [item.prompt(wording, chat) for item in group]
         grammar = gm.choice(group[0].labels)
         results = llm.generate(prompts, grammar, chat=chat, batch_size=_BATCH, **options)
-        return [result.value for result in results]
+        return ["" if isinstance(each, OverruledResult) else each.value for each in results]
 
     def classified(group: list[Text], chat: bool, **options: Any) -> list[str]:
         inputs, template = [item.text for item in group], group[0].template(wording, chat)
@@ -126,7 +136,9 @@ def label_rows(llm: gm.Model, items: Sequence[Text], wording: int, only: str) ->
     ways: dict[str, Callable[[list[Text], bool], list[str]]] = {
         "no grammar": partial(theirs, constrained=False),
         "XGrammar, defaults": partial(theirs, constrained=True),
-        "gramask `generate`, masks alone": partial(generated, instructions=False, heal=False),
+        "gramask `generate`, masks alone": partial(
+            generated, instructions=False, heal=False, search=False, keep_overruled=True
+        ),
         "gramask `generate`, defaults": generated,
         "gramask `classify`, whole labels alone": partial(classified, cue="", calibrate=False),
         "  with the cue": partial(classified, calibrate=False),

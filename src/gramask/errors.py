@@ -94,6 +94,22 @@ class TruncatedOutputError(GramaskError, ValueError):
         self.results = list(results)
 
 
+class OverruledError(GramaskError, ValueError):
+    """An output is valid, but holds a name or value that the model all but ruled out.
+
+    `text` is what was written, and `field` is the place if that lies in JSON, such as `items[2].n`.
+    From a batch of `call_tools`, `results` has every prompt's result.
+    """
+
+    def __init__(
+        self, message: str, text: str = "", results: Sequence[Any] = (), field: str | None = None
+    ) -> None:
+        super().__init__(message)
+        self.text = text
+        self.results = list(results)
+        self.field = field
+
+
 def without_logins(text: str) -> str:
     """The text with asterisks for the credentials in each URL, and all else in its place."""
     return _URL_SECRET.sub(starred, text)

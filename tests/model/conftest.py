@@ -1,10 +1,12 @@
 import copy
+from collections import Counter
 
 import pytest
 import torch
 import transformers
 
 import gramask as gm
+from gramask.model.runner import Runner
 from gramask.model.sampling import Sampling
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -79,3 +81,43 @@ def reciting(tiny, monkeypatch):
         return tiny
 
     return recite
+
+
+@pytest.fixture
+def wanting(tiny, monkeypatch):
+    """Makes a model that writes one of some texts, byte by byte, with the odds given for each.
+
+    Off those texts it wants to close what is open. `noise` is the chance of each digit.
+    """
+    vocabulary = tiny.engine.vocabulary
+    ids = {data: token for token, data in enumerate(vocabulary.tokens) if len(data) == 1}
+    ids[b""] = vocabulary.eos_ids[0]
+
+    def want(texts, after="assistant\n", noise=0):
+        def logits(row):
+            written = vocabulary.decode(row).rpartition(after.encode())[2]
+            odds = Counter()
+            for text, weight in texts.items():
+                if text.encode().startswith(written):
+                    odds[text.encode()[len(written) :][:1]] += weight
+            line = torch.full([vocabulary.size], 1e-12)
+            line[[ids[b"%d" % digit] for digit in range(10)]] += noise
+            for data, weight in (odds or Counter([b'"', b"}", b"]", b"", b"", b""])).items():
+                line[ids[data]] += weight / (odds.total() or 6)
+            return line.log()
+
+        def run(_, rows, counts):
+            tiny.rows_per_pass.append(len(rows))
+            ends = zip(rows, counts, strict=True)
+            return torch.stack([logits(r[: len(r) - n + 1 + i]) for r, n in ends for i in range(n)])
+
+        tiny.rows_per_pass = []
+        monkeypatch.setattr(Runner, "run", run)
+        monkeypatch.setattr(Runner, "peek", lambda _, row: logits(row))
+        # Forced text would come in the tokenizer's longer tokens, which this model never writes.
+        monkeypatch.setattr(
+            gm.Vocabulary, "encode", lambda _, d, __=(): [ids[bytes([b])] for b in d]
+        )
+        return tiny
+
+    return want

@@ -63,6 +63,20 @@ def test_a_bad_line_is_named(run, tmp_path, text, message):
     assert message in err
 
 
+def test_an_overruled_value_is_reported_and_kept_only_on_request(run, wanting, tmp_path):
+    wanting({"803": 1, "80": 1e-5})
+    (tmp_path / "in.txt").write_text("Go\n")
+    schema = ("--schema", '{"type": "integer", "minimum": 0, "maximum": 100}')
+    code, out, err = run(*schema, "-p", "Go", "--no-search")
+    assert (code, out) == (3, "80\n") and "--keep-overruled" in err
+    assert run(*schema, "-p", "Go", "--keep-overruled")[:2] == (0, "80\n")
+    for flags, expected in [((), (3, None)), (("--keep-overruled",), (0, 80))]:
+        code, out, _ = run(*schema, "--prompts", "in.txt", *flags)
+        (record,) = records(out)
+        assert (code, record["value"], record["finish_reason"]) == (*expected, "overruled")
+        assert "after '80'" in record["error"]
+
+
 def test_answers_come_in_order_and_a_bad_prompt_costs_only_its_own(run, tmp_path):
     (tmp_path / "in.txt").write_text("a much longer prompt\n" + "a " * 9000 + "\nb\n")
     code, out, err = run("--schema", SCHEMA, "--prompts", "in.txt", "--batch-size", 1)
@@ -79,11 +93,11 @@ def test_an_interrupted_run_keeps_its_answers_and_resumes(run, tmp_path, monkeyp
     expected, out = run(*command)[1], tmp_path / "out.jsonl"
     finish, finished = Row.result, []
 
-    def interrupt_the_third(row, keeps_errors):
+    def interrupt_the_third(row, *options):
         finished.append(row)
         if len(finished) == 3:
             raise KeyboardInterrupt
-        return finish(row, keeps_errors)
+        return finish(row, *options)
 
     monkeypatch.setattr(Row, "result", interrupt_the_third)
     assert run(*command, "-o", out)[0] == 130

@@ -9,6 +9,7 @@ import pytest
 import torch
 
 import gramask as gm
+from gramask.model import tree_cache
 from gramask.model.sampling import Sampling
 from gramask.scope.nodes import slot, update
 
@@ -45,15 +46,17 @@ def test_a_batch_sees_what_each_prompt_would_see_alone(make_tiny, kind):
 
 def test_forced_text_takes_one_pass(tiny):
     shapes = passes_of(tiny)
-    result = tiny.generate("Go\n", gm.regex("[ab] one two three four five six [12]"), chat=False)
+    result = tiny.generate("Go\n", gm.regex("[ab] one two three four five six [!?]"), chat=False)
     assert result.finish_reason == "stop"
     assert shapes == [(1, 2), (1, 8)]
 
 
-def test_a_shared_prefix_is_read_once(tiny):
+@pytest.mark.parametrize(("max_positions", "first"), [(4096, (1, 22)), (0, (1, 15))])
+def test_a_shared_prefix_is_read_once(tiny, monkeypatch, max_positions, first):
+    monkeypatch.setattr(tree_cache, "_MAX_POSITIONS", max_positions)
     shapes = passes_of(tiny)
-    tiny.generate(PROMPTS * 2, gm.choice(["1", "2"]), chat=False, batch_size=3)
-    assert [shape for shape in shapes if shape[1] > 6] == [(1, 15)]
+    tiny.generate(PROMPTS * 2, gm.choice(["!", "?"]), chat=False, batch_size=3)
+    assert [shape for shape in shapes if shape[1] >= 15] == [first]
 
 
 def test_a_batch_streams_and_reports_by_index(tiny, capsys):

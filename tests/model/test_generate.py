@@ -88,3 +88,18 @@ def test_a_split_character_is_streamed_whole():
     for data in (b"a\xc3", b"\xa9", b"", b"\xc3"):
         stream.put(data)
     assert (pieces, stream.text) == (["a", "é"], "aé")
+
+
+def test_a_query_is_asked_for_after_the_tables_and_examples(with_template, tmp_path):
+    llm = with_template("{% for m in messages %}[{{ m.role }}]{{ m.content }}{% endfor %}")
+    grammar = gm.languages.sql.grammar({"Crew": ["Name"]})
+    messages = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Who?"}]
+    note, example = grammar.instructions(), "How many crew are there?"
+    prompt = llm.generate(messages, grammar, max_tokens=1).prompt
+    assert prompt.startswith(f"[system]Be brief.[user]{note} {example}[assistant]SELECT count(*)")
+    assert prompt.endswith(";[user]Who?") and "Crew(Name)" in note
+    plain = llm.generate("Who?", grammar, chat=False, instructions=True, max_tokens=1).prompt
+    assert plain.startswith(f"{note}\n\n{example}\nSELECT") and plain.endswith(";\n\nWho?")
+    assert llm.generate(f"{note} Who?", grammar, max_tokens=1).prompt == f"[user]{note} Who?"
+    llm.engine.save(gm.Grammar(gm.regex("a").node, describer=grammar.describer), tmp_path / "saved")
+    assert llm.generate(messages, llm.engine.load(tmp_path / "saved")).prompt == prompt

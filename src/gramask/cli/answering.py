@@ -14,12 +14,13 @@ from typing import Any
 import typer
 
 from gramask.cli.answer_file import AnswerFile, JsonText
-from gramask.cli.console import CUT_SHORT, FAILED, INTERRUPTED, say
+from gramask.cli.console import CUT_SHORT, FAILED, INTERRUPTED, say, with_flags
 from gramask.cli.questions import Question
 from gramask.cli.resuming import BatchRun
 from gramask.cli.values import as_json
 from gramask.model import Result
 from gramask.model.prompts import PromptError
+from gramask.model.result import WithheldResult
 
 # Answers these questions, and hands each one's index and result to the function.
 Ask = Callable[[list[Question], Callable[[int, Result], None]], object]
@@ -56,14 +57,21 @@ def answer_all(questions: list[Question], answers: AnswerFile, run: BatchRun, as
         )
     if closed := counts["budget"]:
         say("warning", f"{closed} of {len(questions)} answers were closed early; {advice}")
+    if overruled := counts["overruled"]:
+        held = f"{overruled} of {len(questions)} answers hold a value that the model ruled out"
+        if run.settings.get("keep_overruled"):
+            say("warning", f"{held}; see their `error`")
+            overruled = 0
+        else:
+            say("error", f"{held}, and have no `value`; see their `error`")
     if failed := counts["error"] + counts["invalid"]:
         say("error", f"{failed} of {len(questions)} prompts have no answer; see their `error`")
-    if cut or closed or failed:
+    if cut or closed or overruled or failed:
         raise typer.Exit(FAILED if failed else CUT_SHORT)
 
 
 def _record(result: Result, run: BatchRun) -> dict[str, Any]:
-    if result.finish_reason not in ("stop", "budget"):
+    if isinstance(result, WithheldResult) or result.finish_reason in ("length", "invalid"):
         value = None
     elif run.grammar.reader is json.loads:
         # Through a float, a number would lose digits. No JSON string holds a raw line break.
@@ -76,7 +84,7 @@ def _record(result: Result, run: BatchRun) -> dict[str, Any]:
         "finish_reason": result.finish_reason,
         "least_probability": float(f"{result.least_probability:.4g}"),
     }
-    return record if result.error is None else {**record, "error": result.error}
+    return record if result.error is None else {**record, "error": with_flags(result.error)}
 
 
 @contextmanager

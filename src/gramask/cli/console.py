@@ -24,6 +24,12 @@ def say(kind: Literal["error", "warning", "note"], message: str) -> None:
     typer.echo(f"{label} {without_logins(message)}", err=True)
 
 
+def with_flags(message: str) -> str:
+    """A result's error, which ends in advice, for the command line."""
+    before, option, after = message.rpartition("keep_overruled=True")
+    return f"{before}--keep-overruled" if option and not after else message
+
+
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     from rich import console, progress

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from gramask._util.optional import require
-from gramask.cli.console import CUT_SHORT, say
+from gramask.cli.console import CUT_SHORT, say, with_flags
 from gramask.cli.constraint import Constraint, takes_constraint
 from gramask.cli.overwriting import Input, files_of, refuse_overwriting, refuse_standard_output
 from gramask.cli.trace import is_trace, trace_page
@@ -55,6 +55,10 @@ def generate(
         int, typer.Option(min=1, help="The most tokens to write, the stop token included.")
     ] = DEFAULT_MAX_TOKENS,
     close: Annotated[bool, typer.Option(help="Steer the output to end within that.")] = False,
+    search: Annotated[bool, typer.Option(help="Go back where the model is overruled.")] = True,
+    keep_overruled: Annotated[
+        bool, typer.Option("--keep-overruled", help="Keep a value that the model ruled out.")
+    ] = False,
     temperature: Annotated[float, typer.Option(min=0, help="0 takes the likeliest token.")] = 0,
     top_p: Annotated[float, typer.Option(min=0, max=1, help="Nucleus sampling.")] = 1,
     top_k: Annotated[int, typer.Option(min=0, help="Sample among so many; 0 for all.")] = 0,
@@ -96,6 +100,8 @@ def generate(
     options: dict[str, Any] = {
         "max_tokens": max_tokens,
         "close": close,
+        "search": search,
+        "keep_overruled": keep_overruled,
         "temperature": temperature,
         "top_p": top_p,
         "top_k": top_k,
@@ -154,6 +160,10 @@ def generate(
     if result.finish_reason != "stop":
         if result.finish_reason == "length":
             say("error", str(result.error).replace("max_tokens", "--max-tokens"))
+        elif result.finish_reason == "overruled":
+            if keep_overruled:
+                return say("warning", str(result.error))
+            say("error", with_flags(str(result.error)))
         else:
             closed = "the output was closed early: it is valid, but may not be what the model meant"
             say("warning", f"{closed}; raise --max-tokens")

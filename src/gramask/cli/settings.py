@@ -20,6 +20,7 @@ from gramask.io.files import text_digests
 
 _MODEL_FILES = ("*.safetensors", "*.bin", "*config.json", "tokenizer.*", "chat_template.*")
 _SAMPLING = ("top_p", "top_k", "min_p", "seed")
+_UNSAID = {"search": True, "keep_overruled": False}  # or None, for any other
 _BLOCK = 1 << 16
 _SAMPLED_BLOCKS = 256
 
@@ -38,7 +39,7 @@ def settings_of(
         **options,
     }
     unused = ("max_tokens", "close", *(() if options["temperature"] else _SAMPLING))
-    return {k: v for k, v in settings.items() if v is not None and k not in unused}
+    return {k: v for k, v in settings.items() if v != _UNSAID.get(k) and k not in unused}
 
 
 def changed(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:

@@ -9,7 +9,8 @@ from typing import Any
 
 from gramask.errors import UsageError
 from gramask.grammar import Grammar
-from gramask.model.decoding import decode
+from gramask.model.beams import Beams, Particles
+from gramask.model.decoding import Strategy, decode
 from gramask.model.healing import TokenHealer
 from gramask.model.progress import progress_bar
 from gramask.model.prompter import Prompter
@@ -19,6 +20,7 @@ from gramask.model.result import Result
 from gramask.model.row import Row
 from gramask.model.runner import Runner
 from gramask.model.sampling import Sampling
+from gramask.model.search import Search
 from gramask.runtime.engine import Engine
 from gramask.schema import json_schema
 
@@ -29,6 +31,8 @@ class Options:
 
     max_tokens: int
     close: bool | None
+    search: bool
+    keep_overruled: bool
     temperature: float
     top_p: float
     top_k: int
@@ -87,6 +91,12 @@ class Generation:
         if tools:
             self.grammars = [tools.after(each.text) for each in self._encoded]
         self.results: dict[int, Result] = {}
+        self._searches: dict[int, Search] = {}  # of the batch under way
+
+    def is_withheld(self, index: int) -> bool:
+        """Whether the text that was streamed may hold a value that will not be handed over."""
+        is_ruled_out = self._searches[index].row.judge.ruled_out is not None
+        return is_ruled_out and not self._options.keep_overruled
 
     def finish(self) -> Result | list[Result]:
         for _ in self.passes():
@@ -96,34 +106,68 @@ class Generation:
 
     def passes(self) -> Iterator[None]:
         """Fills `results`, and pauses after each forward pass."""
+        options = self._options
+        for finished in self._finished(self._search, options.batch_size):
+            for index, strategy in finished.items():
+                (row,) = strategy.answers
+                self.results[index] = row.result(self.is_batch, options.keep_overruled)
+                if options.on_result is not None:
+                    options.on_result(index, self.results[index])
+            yield
+
+    def several(self, count: int) -> list[Result] | list[list[Result]]:
+        """So many answers to each prompt, by beams or, at a temperature, by sampling."""
+        options, kind = self._options, Particles if self._sampling.temperature else Beams
+        _require_count("n", count)
+        for name in ("close", "on_text", "on_result"):
+            if getattr(options, name):
+                raise UsageError(f"search takes no {name}, which is for one answer; use generate")
+        found: list[list[Result]] = [[] for _ in self._encoded]
+        size = max(1, options.batch_size // count)
+        for finished in self._finished(lambda index: kind(self._row(index), count), size):
+            for index, strategy in finished.items():
+                found[index] = [
+                    row.result(True, options.keep_overruled) for row in strategy.answers
+                ]
+        return found if self.is_batch else found[0]
+
+    def _finished(
+        self, make: Callable[[int], Strategy], batch_size: int
+    ) -> Iterator[dict[int, Strategy]]:
+        """What each pass finishes. A second round steers the rows that ran out of room."""
         options, lengths = self._options, [len(each.ids) for each in self._encoded]
-        size = 1 if self._runner.is_recurrent else options.batch_size
+        size, vocabulary = 1 if self._runner.is_recurrent else batch_size, self._engine.vocabulary
         with progress_bar(len(lengths), options.progress, len(lengths) > size) as count_one:
             for indexes in _batches(lengths, size):
-                for finished in self._decode(indexes):
-                    for index, row in finished.items():
-                        self.results[index] = row.result(self.is_batch)
-                        if options.on_result is not None:
-                            options.on_result(index, self.results[index])
-                        count_one()
-                    yield
+                self._searches.clear()
+                start = make
+                while indexes:
+                    batch, short = for_each(start, indexes, self.is_batch), list[int]()
+                    for places in decode(
+                        self._runner, batch, vocabulary, self._sampling, options.trace
+                    ):
+                        short += (
+                            indexes[at] for at in places if batch[at].answers[0].needs_steering
+                        )
+                        done = {indexes[at]: batch[at] for at in places if indexes[at] not in short}
+                        yield done
+                        for _ in done:
+                            count_one()
+                    indexes, start = sorted(short), lambda index: self._searches[index].steered()
 
-    def _decode(self, indexes: list[int]) -> Iterator[dict[int, Row]]:
-        """The rows that each pass finishes. A second round steers those that ran out of room."""
-        make: Callable[[int], Row] = self._start
-        short: dict[int, Row] = {}
-        vocabulary, trace = self._engine.vocabulary, self._options.trace
-        while indexes:
-            rows = for_each(make, indexes, self.is_batch)
-            short.clear()
-            for places in decode(self._runner, rows, vocabulary, self._sampling, trace):
-                done = {indexes[place]: rows[place] for place in places}
-                short.update({index: row for index, row in done.items() if row.needs_steering})
-                yield {index: row for index, row in done.items() if index not in short}
-            indexes, make = sorted(short), lambda index: short[index].steered()
-
-    def _start(self, index: int) -> Row:
+    def _search(self, index: int) -> Search:
         options, on_text = self._options, self._options.on_text
+        self._searches[index] = Search(
+            self._row(index),
+            partial(on_text, index) if on_text and self.is_batch else on_text,
+            is_enabled=bool(options.search),
+            is_serial=self._runner.is_recurrent,
+            temperature=self._sampling.temperature,
+        )
+        return self._searches[index]
+
+    def _row(self, index: int) -> Row:
+        options = self._options
         return Row(
             self._engine,
             self._encoded[index],
@@ -133,7 +177,6 @@ class Generation:
             close=None if options.close is None else bool(options.close),
             healer=self._healer if options.heal else None,
             generator=self._generators[index],
-            on_text=partial(on_text, index) if on_text and self.is_batch else on_text,
         )
 
 

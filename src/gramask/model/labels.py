@@ -101,7 +101,9 @@ class Scorer:
         for first in range(0, len(listed), size):
             group = listed[first : first + size]
             counts = [len(ending) + 1 for ending in group]
-            logits = runner.start([[*stem, *ending] for ending in group], counts)
+            rows = [[*stem, *ending] for ending in group]
+            runner.begin(rows)
+            logits = runner.run(rows, counts)
             lines = logits[:, : len(self._enders)].log_softmax(dim=1).cpu().split(counts)
             for ending, line in zip(group, lines, strict=True):
                 line[-1, onward[ending]] = -math.inf

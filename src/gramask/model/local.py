@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, overload
@@ -71,6 +72,8 @@ class Model:
         *,
         max_tokens: int = DEFAULT_MAX_TOKENS,
         close: bool | None = None,
+        search: bool = True,
+        keep_overruled: bool = False,
         temperature: float = 0.0,
         top_p: float = 1.0,
         top_k: int = 0,
@@ -94,6 +97,10 @@ class Model:
             close: By default, an output that needs more is cut off, and reading its `value` raises
                 `TruncatedOutputError`. True steers it to be complete by then; False cuts it off
                 with the `value` None.
+            search: Where the mask overrules the model in a name, value or clause, go back and
+                take the likeliest whole alternative.
+            keep_overruled: By default, if the model all but ruled out a name or value of the
+                output, reading its `value` raises `OverruledError`.
             repetition_penalty: By default the model's own.
             seed: Prompt i of a batch takes `seed + i`; or give a seed for each.
             chat: Put a string through the model's chat template, if it has one.
@@ -111,6 +118,8 @@ class Model:
             constraint,
             max_tokens=max_tokens,
             close=close,
+            search=search,
+            keep_overruled=keep_overruled,
             temperature=temperature,
             top_p=top_p,
             top_k=top_k,
@@ -135,16 +144,33 @@ class Model:
         from gramask.model.partial import PartialJson
 
         def follow(piece: str) -> None:
-            values.add(piece)
+            pieces.append(piece)
             if on_text is not None:
                 on_text(piece)
 
-        on_text = options.pop("on_text", None)
+        pieces, on_text = deque[str](), options.pop("on_text", None)
         generation = self._generation(prompt, constraint, on_text=follow, **options)
         if generation.is_batch:
             raise UsageError("stream answers one prompt; for a batch, pass on_text to generate")
-        values = PartialJson(generation.grammars[0])
-        return Stream(generation, values)
+        return Stream(generation, PartialJson(generation.grammars[0]), pieces)
+
+    @overload
+    def search(
+        self, prompt: str | Messages, constraint: Any, n: int = 4, **options: Any
+    ) -> list[Result]: ...
+    @overload
+    def search(
+        self, prompt: Sequence[Prompt], constraint: Any, n: int = 4, **options: Any
+    ) -> list[list[Result]]: ...
+    def search(
+        self, prompt: Prompt | Sequence[Prompt], constraint: Any, n: int = 4, **options: Any
+    ) -> list[Result] | list[list[Result]]:
+        """Several answers to a prompt, or to each of a list, each with its `probability`.
+
+        A beam search gives up to `n` different ones, the likeliest first. With a `temperature`,
+        they are `n` samples, weighted as whole outputs. Other options are those of `generate`.
+        """
+        return self._generation(prompt, constraint, **options).several(n)
 
     @overload
     def reply(self, prompt: str | Messages, tools: Any, **options: Any) -> Reply: ...

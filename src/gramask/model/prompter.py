@@ -9,6 +9,7 @@ from typing import Any
 from gramask._util.json_numbers import rounded
 from gramask._util.labels import LabelList
 from gramask._util.text import has_surrogate
+from gramask._util.worked_examples import WorkedExamples
 from gramask.errors import UsageError
 from gramask.grammar import Grammar
 from gramask.model.chat import Chat
@@ -53,10 +54,16 @@ class Prompter:
 
         def described(describer: Callable[[], str] | None) -> Encoded:
             note = self._note(history, describer)
+            examples = describer.examples if note and isinstance(describer, WorkedExamples) else ()
+            turns = self._chat.defuser()([text for example in examples for text in example])
             if not is_chat:
+                pairs = map("\n".join, zip(turns[::2], turns[1::2], strict=True))
+                note = "\n\n".join([note, *pairs])
                 return self._plain(f"{note}\n\n{prompt}" if note else str(prompt))
             if note and isinstance(describer, ToolList):
                 noted, options = self._with_tools(history, describer, note)
+            elif turns:
+                noted, options = _with_turns(history, [f"{note} {turns[0]}", *turns[1:]]), {}
             else:
                 noted, options = _with_note(history, note, "user") if note else history, {}
             return self._in_template(noted, options, grammar, is_left_open)
@@ -131,6 +138,17 @@ class Prompter:
             return history, {"tools": definitions}
         has_system = note in (render([{"role": "system", "content": note}, _QUESTION]) or "")
         return _with_note(history, note, "system" if has_system else "user"), {}
+
+
+def _with_turns(history: History, texts: list[str]) -> History:
+    """The history with these turns before the user's first, so that all questions share them."""
+    roles = [each["role"] if isinstance(each, dict) else None for each in history]
+    first = roles.index("user") if "user" in roles else len(roles)
+    turns = [
+        {"role": "assistant" if place % 2 else "user", "content": text}
+        for place, text in enumerate(texts)
+    ]
+    return [*history[:first], *turns, *history[first:]]
 
 
 def _with_note(history: History, note: str, role: str) -> History:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from gramask.errors import TruncatedOutputError
 from gramask.grammar import Grammar
-from gramask.model.result import Result, TruncatedResult
+from gramask.model.result import Result, WithheldResult
 from gramask.tools import Reply, mark_cut_short
 
 
@@ -28,11 +27,10 @@ def reply_of(result: Result, grammar: Grammar) -> Reply:
 
 
 def require_whole(results: Sequence[Result]) -> None:
-    if cut := [index for index, each in enumerate(results) if isinstance(each, TruncatedResult)]:
-        first = results[cut[0]]
-        raise TruncatedOutputError(
-            f"prompt {cut[0]}: {first.error} ({len(cut)} of {len(results)} replies were cut off; "
-            "this error's `results` has them all)",
-            first.text,
+    withheld = {at: each for at, each in enumerate(results) if isinstance(each, WithheldResult)}
+    for index, first in withheld.items():
+        raise first.exception(
+            f"prompt {index}: {first.error} ({len(withheld)} of {len(results)} replies have no "
+            "value; this error's `results` has them all)",
             results,
         )

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NoReturn
 
-from gramask.errors import TruncatedOutputError
+from gramask.errors import OverruledError, TruncatedOutputError
 
-FinishReason = Literal["stop", "budget", "length", "invalid"]
+FinishReason = Literal["stop", "budget", "length", "overruled", "invalid"]
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Result:
       `TruncatedOutputError`; with `close=False`, `value` is None.
     - "budget": with `close=True`, it is valid, but was steered to a close, so it may not be what
       the model meant (28 can become 2). Its tool calls are marked unsafe to run.
+    - "overruled": it is valid, but holds a name or value that the model all but ruled out, as
+      `error` says. Reading `value` raises `OverruledError`, unless `keep_overruled=True`.
     - "invalid": in a batch, a custom validator refused it with `error`. `value` is None.
     """
 
@@ -57,18 +61,41 @@ class Result:
     """As the model saw it, with its chat template and the instructions."""
     steps: tuple[Step, ...] = field(default=(), compare=False, repr=False)
     """Each token, with `trace=True`."""
+    log_probability: float = field(default=0.0, compare=False, repr=False)
+    """The model's own, of these tokens. No mask or temperature renormalises it."""
+
+    @property
+    def probability(self) -> float:
+        return math.exp(self.log_probability)
 
 
 @dataclass(frozen=True)
-class TruncatedResult(Result):
-    """A result that was cut off. It can be printed, compared and pickled, but has no `value`."""
+class WithheldResult(Result):
+    """A result that can be printed, compared and pickled, but has no `value`."""
 
     value: Any = field(init=False, repr=False, compare=False)
 
     def __getattr__(self, name: str) -> NoReturn:
         if name == "value":
-            raise TruncatedOutputError(str(self.error), self.text)
+            raise self.exception()
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def exception(self, message: str | None = None, results: Sequence[Result] = ()) -> Exception:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class TruncatedResult(WithheldResult):
+    def exception(self, message: str | None = None, results: Sequence[Result] = ()) -> Exception:
+        return TruncatedOutputError(message or str(self.error), self.text, results)
+
+
+@dataclass(frozen=True)
+class OverruledResult(WithheldResult):
+    field: str | None = None
+
+    def exception(self, message: str | None = None, results: Sequence[Result] = ()) -> Exception:
+        return OverruledError(message or str(self.error), self.text, results, self.field)
 
 
 @dataclass(frozen=True)

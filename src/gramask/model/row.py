@@ -3,30 +3,87 @@
 from __future__ import annotations
 
 import copy
+import math
 import random
 from collections import deque
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gramask.errors import UsageError, VocabularyError
 from gramask.grammar import Grammar
 from gramask.model.healing import HealingStep, TokenHealer
+from gramask.model.overruling import Judge
+from gramask.model.prediction import Prediction
 from gramask.model.prompts import Encoded
-from gramask.model.result import Result, Step, TruncatedResult
+from gramask.model.result import OverruledResult, Result, Step, TruncatedResult
 from gramask.model.text_stream import TextStream
 from gramask.model.token_budget import TokenBudget
 from gramask.runtime.engine import Engine
 from gramask.runtime.matcher import allocate_mask
 from gramask.tools import mark_cut_short
 
+_CONTEXT_TOKENS = 8
+_LEAST = 1e-300
+
+
+class Mark(NamedTuple):
+    """One token of a row, with the sums up to it."""
+
+    data: bytes = b""
+    log_probability: float = 0.0
+    regret: float = 0.0  # the same, against the model's favourite at each step
+    unit: int = 0  # of the place after it
+
+
+class Choice(NamedTuple):
+    """A place where the model chose a token."""
+
+    row: Row  # before it
+    prediction: Prediction
+    step: Callable[[int], Step] | None  # under tracing
+
+
+class Branch(NamedTuple):
+    """A token that was passed over. It costs nothing until it is taken."""
+
+    choice: Choice
+    token: int
+    log_chance: float  # its own log probability
+    rival: bytes  # what was written instead
+    rival_log_chance: float
+    unit: int
+
+    @property
+    def row(self) -> Row:
+        return self.choice.row
+
+    @property
+    def odds(self) -> float:
+        return math.exp(min(0.0, self.log_chance - self.rival_log_chance))
+
+    @property
+    def log_probability(self) -> float:
+        return self.row.log_probability + self.log_chance
+
+    @property
+    def regret(self) -> float:
+        return self.row.last.regret + self.log_chance - self.choice.prediction.best
+
+    def taken(self, is_repair: bool = False) -> Row:
+        """A repair has to answer for its odds, as a token that the mask left does."""
+        row = self.row.fork()
+        passed_over = (self.rival, self.odds) if is_repair else None
+        row.write(self.token, self.log_chance, self.choice, passed_over)
+        return row
+
 
 class Row:
     """`tokens` is the prompt and the output so far; `forced` is what must follow them.
 
     A token budget is cautious, so under `close` the model first writes freely. The row keeps a copy
-    of itself from before the first token that the budget would bar, and streams nothing after it.
+    of itself from before the first token that the budget would bar, and only that much is streamed.
     Only if the output then runs out does that copy go on, steered by the budget.
     """
 
@@ -41,7 +98,6 @@ class Row:
         close: bool | None,
         healer: TokenHealer | None,
         generator: random.Random,
-        on_text: Callable[[str], object] | None,
     ) -> None:
         spaced = healer.with_optional_space(prompt.ids, grammar) if healer else None
         self.matcher = engine.matcher(spaced or grammar)
@@ -61,17 +117,38 @@ class Row:
         self.tokens = prompt.ids[: len(prompt.ids) - len(healing_steps)]
         self._context = list(self.tokens)  # what comes before the matcher's first token
         self.forced: deque[int] = deque()
-        self.fed = 0  # how many of `tokens` the model has seen
         self.generator = generator
         self.least_probability = 1.0
+        self.log_weight = 0.0  # of the product of what the masks left
         self.steps: list[Step] = []
+        self.trail: list[Mark] = []
+        self.branches: list[Branch] = []  # at the last token
+        self.judge = Judge.of(grammar)
         self._vocabulary, self._grammar, self._prompt = engine.vocabulary, grammar, prompt.ids
         self._engine, self._close = engine, close
         self._max_tokens, self._context_room = max_tokens, context_room
         self._was_changed = False
         self._may_drop_space = spaced is not None
-        self._stream = TextStream(on_text)
-        self._unsent: list[bytes] = []  # since the fallback
+        self._checkpoint()
+
+    @property
+    def last(self) -> Mark:
+        return self.trail[-1] if self.trail else Mark()
+
+    @property
+    def log_probability(self) -> float:
+        return self.last.log_probability
+
+    @property
+    def data(self) -> bytes:
+        return b"".join(mark.data for mark in self.trail)
+
+    @property
+    def settled(self) -> int:
+        """How many of its tokens no steering can take back."""
+        if isinstance(self._fallback, UsageError):
+            return 0
+        return len((self._fallback or self).trail)
 
     @property
     def is_done(self) -> bool:
@@ -80,10 +157,10 @@ class Row:
     @property
     def needs_steering(self) -> bool:
         """Whether a row that is done ran out of tokens, after one that the budget would bar."""
-        return self._fallback is not None and self._budget is None and not self._is_whole
+        return self._fallback is not None and self._budget is None and not self.is_whole
 
     @property
-    def _is_whole(self) -> bool:
+    def is_whole(self) -> bool:
         """Where nothing but the end can follow, the output is whole without its stop token."""
         return self.matcher.is_finished or bool(self._sole_stops())
 
@@ -92,18 +169,30 @@ class Row:
         """Set while the next token still belongs to the prompt."""
         return self._healing_steps[0] if self._healing_steps else None
 
-    def checkpoint(self) -> None:
-        """Call it between passes. If all so far fits the budget, steering could begin here."""
-        if self._budget is None or self.is_steered:
-            return
-        self._send()
+    def fork(self) -> Row:
         twin = copy.copy(self)
-        twin.is_steered, twin._fallback, twin.fed = True, None, 0
-        twin.matcher, twin._budget = self.matcher.fork(), self._budget.fork()
-        twin.tokens, twin._context, twin.steps = self.tokens[:], self._context[:], self.steps[:]
-        twin._healing_steps, twin.forced, twin._unsent = self._healing_steps.copy(), deque(), []
+        twin.matcher, twin._budget = self.matcher.fork(), self._budget and self._budget.fork()
+        twin.tokens, twin._context = self.tokens[:], self._context[:]
+        twin.steps, twin.trail, twin.branches = self.steps[:], self.trail[:], []
+        twin._healing_steps, twin.forced = self._healing_steps.copy(), self.forced.copy()
         twin.generator = copy.copy(self.generator)
-        self._fallback = twin
+        return twin
+
+    def meaning(self, data: bytes) -> Row | None:
+        """A fork that writes this for what the model spelled otherwise; None if it cannot."""
+        tokens = self._vocabulary.encode(data, self.tokens[-_CONTEXT_TOKENS:])
+        if self.healing or len(tokens) > self.room or self.matcher.validate(tokens) < len(tokens):
+            return None
+        twin = self.fork()
+        twin.forced += tokens
+        twin.judge = self.judge._replace(trusted=len(self.trail) + len(tokens))
+        return twin
+
+    def _checkpoint(self) -> None:
+        """If all so far fits the budget, steering could begin here."""
+        if self._budget is not None and not self.is_steered:
+            self._fallback = twin = self.fork()
+            twin.is_steered, twin._fallback = True, None
 
     def steered(self) -> Row:
         """The row that takes the place of one that `needs_steering`."""
@@ -114,6 +203,7 @@ class Row:
 
     def queue_forced(self, max_count: int) -> None:
         """Queues the tokens that the grammar forces next (jump-forward), unless some wait."""
+        self.branches = []
         if not self.forced and not self._healing_steps:
             forced = self.matcher.forced_tokens(self._context)[: min(max_count, self.room)]
             if self._budget and self.is_steered:
@@ -181,8 +271,46 @@ class Row:
         data = self._vocabulary.tokens[token][self.healing.overlap if self.healing else 0 :]
         return data.removeprefix(b" ") if self._may_drop_space else data
 
-    def take(self, token: int) -> None:
-        data = self.data_of(token)
+    def write(
+        self,
+        token: int,
+        log_chance: float,
+        choice: Choice,
+        passed_over: tuple[bytes, float] | None = None,
+    ) -> None:
+        """Takes a chosen token, and then a stop token that needs no pass."""
+        data, is_asked = self.data_of(token), self._unasked_stop() is None
+        self.take(token, choice.step(token) if choice.step else None)
+        self.weigh(data, log_chance, choice.prediction if is_asked else None, passed_over)
+        if not choice.step and (stop := self._unasked_stop()) is not None:
+            self.take(stop, None)
+            self.weigh(b"", 0.0, None)
+        self._checkpoint()
+
+    def _unasked_stop(self) -> int | None:
+        """Where only the end can follow, the model is still asked if it was inside a word."""
+        return None if self.judge.may_be_cut else self.only_stop()
+
+    def weigh(
+        self,
+        data: bytes,
+        log_chance: float,
+        prediction: Prediction | None,
+        passed_over: tuple[bytes, float] | None = None,
+    ) -> None:
+        """Follows `take`. Without a prediction, the token is certain."""
+        _, log_probability, regret, _ = self.last
+        if not self._was_changed:  # from there on, the budget is what overrules the model
+            self.judge = self.judge.after(len(self.trail), data, prediction, passed_over)
+        if prediction:
+            log_probability += log_chance
+            regret += log_chance - prediction.best
+            self.log_weight += math.log(max(prediction.left, _LEAST))
+        self.trail.append(Mark(data, log_probability, regret, self.judge.place.unit))
+
+    def take(self, token: int, step: Step | None) -> None:
+        if step:
+            self.steps.append(step)
         if not self.is_steered and not self.fits(token):
             self._budget = None
         self.tokens.append(token)
@@ -200,38 +328,42 @@ class Row:
             self._budget.take(token, healing)
         self.room -= 1
         self._may_drop_space, self._first_mask = False, None
-        self._unsent.append(data)
-        if self._fallback is None:
-            self._send()
-
-    def _send(self) -> None:
-        for data in self._unsent:
-            self._stream.put(data)
-        self._unsent.clear()
 
     def stuck(self) -> VocabularyError:
         tail = self._vocabulary.decode(self.tokens[-10:])
         return VocabularyError(f"no token of this vocabulary spells what must follow {tail!r}")
 
-    def result(self, keeps_errors: bool) -> Result:
+    def result(self, keeps_errors: bool, keeps_overruled: bool) -> Result:
         """If `keeps_errors`, a validator's refusal is a result too, and is not raised."""
-        self._send()
         known = (token for token in self._prompt if token < self._vocabulary.size)
-        prompt = self._vocabulary.decode(known).decode(errors="replace")
-        text, probability, steps = self._stream.text, self.least_probability, tuple(self.steps)
-        if not self._is_whole:
+        stream = TextStream(None)
+        stream.put(self.data)
+        text, conflict = stream.text, self.judge.ruled_out
+        facts: dict[str, Any] = {
+            "least_probability": self.least_probability,
+            "prompt": self._vocabulary.decode(known).decode(errors="replace"),
+            "steps": tuple(self.steps),
+            "log_probability": self.log_probability,
+        }
+        if not self.is_whole:
             if self._close is False:
-                return Result(None, text, "length", probability, self._shortfall(), prompt, steps)
-            return TruncatedResult(text, "length", probability, self._shortfall(), prompt, steps)
+                return Result(None, text, "length", error=self._shortfall(), **facts)
+            return TruncatedResult(text, "length", error=self._shortfall(), **facts)
+        if conflict and not keeps_overruled:
+            advice = "check the input and the constraint, or pass keep_overruled=True"
+            error, field = f"{conflict.message()}; {advice}", conflict.place.field
+            return OverruledResult(text, "overruled", error=error, field=field, **facts)
         try:
             value = self._grammar.parse(text)
         except Exception as refusal:  # users' validators may raise anything
             if not keeps_errors:
                 raise
-            return Result(None, text, "invalid", probability, str(refusal), prompt, steps)
+            return Result(None, text, "invalid", error=str(refusal), **facts)
         if self._was_changed:
-            return Result(mark_cut_short(value), text, "budget", probability, None, prompt, steps)
-        return Result(value, text, "stop", probability, None, prompt, steps)
+            return Result(mark_cut_short(value), text, "budget", **facts)
+        if conflict:
+            return Result(value, text, "overruled", error=conflict.message(), **facts)
+        return Result(value, text, "stop", **facts)
 
     def _shortfall(self) -> str:
         if self._max_tokens < self._context_room:

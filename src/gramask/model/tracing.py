@@ -12,13 +12,13 @@ from gramask.model.row import Row
 
 
 class Tracer:
-    """Follows one forward pass. For each line of logits, `fill_mask` comes before `note`."""
+    """Follows one forward pass. For each line of logits, `fill_mask` comes before `step`."""
 
     def __init__(self, began: float, logits: Any) -> None:
         logits[0, 0].item()  # a GPU has not finished until it is asked for a value
         self._model_seconds = perf_counter() - began
         self._lines: dict[int, tuple[Any, Any, float]] = {}
-        self._charged: set[Row] = set()
+        self._first_lines: dict[Row, int] = {}
 
     def fill_mask(self, row: Row, logits: Any, mask: Any, line: int) -> None:
         began = perf_counter()
@@ -26,17 +26,18 @@ class Tracer:
         seconds = perf_counter() - began
         allowed = _bits(mask[line], len(logits))
         self._lines[line] = logits.softmax(dim=0).cpu().numpy(), allowed, seconds
+        self._first_lines.setdefault(row, line)
 
     def narrow(self, line: int, mask: Any) -> None:
         """The token budget has changed this line of the mask."""
         probabilities, _, seconds = self._lines[line]
         self._lines[line] = probabilities, _bits(mask[line], len(probabilities)), seconds
 
-    def note(self, row: Row, line: int, token: int) -> None:
-        """Call it just before the row takes the token."""
-        probabilities, allowed, seconds = self._lines.pop(line)
+    def step(self, row: Row, line: int, token: int) -> Step:
+        """The row has yet to take the token."""
+        probabilities, allowed, seconds = self._lines[line]
         favourite = int(probabilities.argmax())
-        step = Step(
+        return Step(
             token=token,
             probability=float(probabilities[token]),
             data=row.data_of(token),
@@ -49,10 +50,8 @@ class Tracer:
             is_forced=bool(row.forced),
             environment=row.matcher.environment,
             mask_seconds=seconds,
-            model_seconds=0.0 if row in self._charged else self._model_seconds,
+            model_seconds=self._model_seconds if line in self._first_lines.values() else 0.0,
         )
-        self._charged.add(row)
-        row.steps.append(step)
 
 
 def _bits(words: Any, count: int) -> Any:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gramask._util.labels import LabelList, LabelReader
+from gramask._util.worked_examples import WorkedExamples
 from gramask.errors import LimitError
 from gramask.saved import tool_calls
 from gramask.saved.values import Unsaved, checked, texts
@@ -56,6 +57,8 @@ def dump_describer(describer: Callable[[], str] | None) -> list[Any] | None:
             return ["labels", describer.labels, describer.meanings]
         case ToolList():
             return ["tools", *tool_calls.dump_list(describer)]
+        case WorkedExamples():
+            return ["examples", describer.text, list(map(list, describer.examples))]
     return ["text", describer()]
 
 
@@ -81,6 +84,9 @@ _DESCRIBERS: dict[str, Callable[..., Any]] = {
     "text": lambda text: _SavedInstructions(checked(text, str)),
     "labels": lambda labels, meanings: LabelList(texts(labels), checked(meanings, dict)),
     "tools": tool_calls.load_list,
+    "examples": lambda text, examples: WorkedExamples(
+        checked(text, str), tuple((a, b) for a, b in map(texts, checked(examples, list)))
+    ),
 }
 
 

@@ -11,6 +11,8 @@ from gramask.tools.definitions import Tool
 from gramask.tools.markup import ARGUMENTS, ID, NAME, Markup
 from gramask.tools.styles import find_style, is_delimited
 
+NAME_PLACEHOLDER = "NAME"
+
 
 @dataclass(frozen=True)
 class ToolList:
@@ -23,7 +25,7 @@ class ToolList:
     def __call__(self) -> str:
         form, template = self.form, self.form.call_templates[0]
         arguments = "{...}" if is_delimited(find_style(form.style)) else "..."
-        holes = {NAME: "NAME", ARGUMENTS: arguments, ID: "ID"}
+        holes = {NAME: NAME_PLACEHOLDER, ARGUMENTS: arguments, ID: "ID"}
         rest = "".join(holes.get(piece, piece) for piece in (*template.lead, *template.pieces))
         return "\n".join(
             [

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import partial
 
 import gramask as gm
 from gramask import scope
@@ -57,7 +56,7 @@ def _grammar(database: Database, open_names: bool, any_spelling: bool) -> gm.Gra
         raise gm.GrammarError(f"the schema has no table or view to query{reasons}")
     dialect = dialect_of(database, bool(any_spelling))
     made = syntax.open_grammar(dialect) if open_names else _seeded(catalog_of(database, dialect))
-    return replace(made, warnings=database.warnings, describer=partial(describe, database, dialect))
+    return replace(made, warnings=database.warnings, describer=describe(database, dialect))
 
 
 @scope.memoised(32)
