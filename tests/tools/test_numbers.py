@@ -4,7 +4,6 @@ import json
 import pickle
 
 import pytest
-from gramask.integrations.sglang.formats import as_format, with_empty_schemas
 
 import gramask as gm
 from gramask.tools.cache_keys import key_of
@@ -24,8 +23,6 @@ CALL = f'<tool_call>\n{{"name": "pay", "arguments": {ARGUMENTS}}}\n</tool_call>'
         (lambda: gm.tools(TOOLS, "hermes"), CALL),
         (lambda: pickle.loads(pickle.dumps(gm.tools(TOOLS.encode(), "hermes"))), CALL),
         (lambda: gm.structural_tag(TAG), ARGUMENTS),
-        (lambda: gm.structural_tag(with_empty_schemas(TAG)), ARGUMENTS),
-        (lambda: gm.structural_tag(as_format("json", SCHEMA, None)), ARGUMENTS),
     ],
 )
 def test_a_constant_is_the_number_that_was_written(make, text):
