@@ -250,3 +250,9 @@ def test_a_template_may_demand_reasoning_of_every_turn(with_template):
     guard = refuse("m.role == 'assistant' and m.reasoning_content is undefined")
     llm = with_template(template(MAPPING, guard=guard))
     assert prompt_of(llm, [USER, CALLS, *RESULTS]) == f"<user>Go|{NATIVE}<assistant>"
+
+
+def test_a_system_message_outlasts_a_result(with_template):
+    source = template(MAPPING).replace("in messages", "in messages if m.role != 'system'")
+    messages = [{"role": "system", "content": "Be brief"}, USER, CALLS, *RESULTS]
+    assert prompt_of(with_template(source), messages) == f"<user>Be brief\nGo|{NATIVE}<assistant>"

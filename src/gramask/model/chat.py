@@ -82,9 +82,13 @@ class Chat:
         return self._knows("developer", ["developer", "user"])
 
     @cached_property
-    def takes_strings(self) -> bool:
-        """Some templates of vision models read only a list of parts."""
-        return _STAND_IN in (self.try_render([{"role": "user", "content": _STAND_IN}]) or "")
+    def needs_parts(self) -> bool:
+        """Some templates of vision models read a list of parts, and no string."""
+        as_string, as_parts = (
+            self.try_render([{"role": "user", "content": content}]) or ""
+            for content in (_STAND_IN, [{"type": "text", "text": _STAND_IN}])
+        )
+        return _STAND_IN in as_parts and _STAND_IN not in as_string
 
     def _knows(self, role: str, roles: list[str]) -> bool:
         """Whether it knows this one of the roles, and does not merely print the name of any."""

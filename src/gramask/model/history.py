@@ -22,7 +22,7 @@ from gramask.tools.reply import as_json_text
 from gramask.tools.writing import write_calls
 
 _RESULT = "<tool_response>\n{}\n</tool_response>"  # as Hermes has it
-_PROSE = "qzprosezq"
+_PROSE, _SYSTEM = "qzprosezq", "qzsystemzq"
 _REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")  # each template reads one
 
 
@@ -62,7 +62,7 @@ def with_plain_turns(history: History, chat: Chat) -> History:
     def plain(message: Message) -> Message:
         if message["role"] == "developer" and not chat.has_developer_role:
             message = {**message, "role": "system"}
-        if is_text_in_parts(message["content"]) and chat.takes_strings:
+        if is_text_in_parts(message["content"]) and not chat.needs_parts:
             message = {**message, "content": text_of(message)}
         return message
 
@@ -87,6 +87,8 @@ def for_template(history: History, chat: Chat, markup: Markup, **options: Any) -
         is_taught = is_prose or "tools" in options or markup == chat.markup
         is_taught = is_taught or any(trigger in text for trigger in markup.triggers)
         if is_taught and _shows(text, marks):
+            if _SYSTEM not in text and (joined := _with_system_as_user(history)):
+                return for_template(joined, chat, markup, **options)
             # Not every template's markers are tokens. Those around its list of tools do no harm.
             markers = MARKER.findall(f"{chat.try_render(probe) or text} {markup!r} {_RESULT}")
             return _messages(history, form, markup, chat.defuser(markers))
@@ -94,6 +96,15 @@ def for_template(history: History, chat: Chat, markup: Markup, **options: Any) -
         _messages(history, _Form("content", "user"), markup), **options
     )  # raises its reason
     raise UsageError("the chat template leaves out earlier turns, so it can hold no tool's result")
+
+
+def _with_system_as_user(history: History) -> History | None:
+    """Mistral's older templates write the system message only if a user has the last word."""
+    match history:
+        case [{"role": "system", "content": str(text)}, dict() as user, *rest] if text:
+            if user["role"] == "user":
+                return [*_alternating([{"role": "user", "content": text}, user]), *rest]
+    return None
 
 
 def _with_stand_ins(history: History, marks: list[str]) -> History:
@@ -127,7 +138,7 @@ def _with_stand_ins(history: History, marks: list[str]) -> History:
             blank(each.message, _PROSE if each is awaited else "?"), list(map(stand_in, each.calls))
         )
         if isinstance(each, Exchange)
-        else blank(each)
+        else blank(each, _SYSTEM if each["role"] == "system" else "?")
         for each in history
     ]
 
