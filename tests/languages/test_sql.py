@@ -164,6 +164,8 @@ BENT = [
     "SELECT name FROM users GROPBy",
     "SELECT name FROM users WHERе",
     "SELECT name FROM users wher",
+    "SELECT name FROM users ORRDE",
+    "SELECT name FROM users WHITE",
     "SELECT name AS nаme FROM users",
     "SELECT name FullNameOf FROM users",
     "SELECT UserName1111111.name FROM users AS UserName1111111",

@@ -127,12 +127,23 @@ def test_a_call_with_a_withheld_argument_is_not_returned(wanting):
 def test_a_query_is_mended_a_clause_before_it_fails(wanting):
     right = "SELECT name FROM crew;"
     llm = wanting(
-        {"SELECT port FROM crew;": 0.8, right: 0.2, "SELECT port FROM crew, ships;": 1e-5}
+        {"SELECT port FROM crew;": 0.6, right: 0.4, "SELECT port FROM crew, ships;": 1e-5}
     )
     grammar, pieces = gm.languages.sql.grammar(CREW), []
     assert llm.generate("Go", grammar, on_text=pieces.append).value == right == "".join(pieces)
     with pytest.raises(gm.OverruledError, match="after 'SELECT port FROM crew'"):
         llm.generate("Go", grammar, search=False).value  # noqa: B018
+
+
+@pytest.mark.parametrize(
+    ("other", "reason"),
+    [("SELECT name FROM crew;", "overruled"), ("SELECT ships.q FROM crew, ships;", "stop")],
+)
+def test_an_unlikely_repair_must_keep_the_name(wanting, other, reason):
+    texts = {"SELECT q FROM crew;": 0.9, other: 0.1}
+    grammar = gm.languages.sql.grammar({**CREW, "ships": ["q"]})
+    result = wanting(texts).generate("Go", grammar, max_tokens=60)
+    assert (result.text, result.finish_reason) == (other, reason)
 
 
 def test_healing_and_search_go_together(wanting):

@@ -17,7 +17,7 @@ from gramask.tools.prompt import NAME_PLACEHOLDER
 from gramask.tools.reasoning import ReasoningReader
 
 _RULED_OUT = 0.02  # odds under which an output is not handed over
-_RULED_OUT_NUMBER = 0.25  # a number that was cut is no near miss, and nor is another in its place
+_RULED_OUT_LOSS = 0.25  # the same where digits or a name are lost, since those have no near miss
 MIN_WANTED = 0.25  # with less probability on what was barred, the model had nothing in mind
 
 _NEAR = 4  # conflicts so many tokens apart are one
@@ -44,7 +44,7 @@ class Conflict(NamedTuple):
     @property
     def margin(self) -> float:
         """Under 1, the model all but ruled it out."""
-        return self.odds / (_RULED_OUT_NUMBER if self.is_number else _RULED_OUT)
+        return self.odds / (_RULED_OUT_LOSS if self.is_number else _RULED_OUT)
 
     def message(self) -> str:
         before = self.place.tail.decode(errors="ignore")
@@ -77,6 +77,7 @@ class Judge(NamedTuple):
     trusted: int = 0  # before this position stands what the model meant, spelled otherwise
     latest: Conflict | None = None
     worst: Conflict | None = None
+    dropped: Conflict | None = None  # a word that a search took out of a clause, until it recurs
 
     @classmethod
     def of(cls, grammar: Grammar) -> Judge:
@@ -86,7 +87,7 @@ class Judge(NamedTuple):
 
     @property
     def ruled_out(self) -> Conflict | None:
-        return self.worst if self.worst and self.worst.margin < 1 else None
+        return self.worst if self.worst and self.worst.margin < 1 else self.dropped
 
     @property
     def may_be_cut(self) -> bool:
@@ -112,6 +113,8 @@ class Judge(NamedTuple):
         if prediction and not is_open and _IN_WORD.match(data[-1:]):
             has_choice, is_open = has_choice or prediction.has_choice, prediction.is_open
         after = self._replace(place=place, has_choice=has_choice, is_open=is_open, doubt=None)
+        if self.dropped and letters(data).startswith(letters(self.dropped.wanted)):
+            after = after._replace(dropped=None)
         found = [passed_over] if passed_over else []
         if self.doubt and _IN_WORD.match(data):
             rest, written = self.doubt.rest, letters(data)
@@ -135,6 +138,11 @@ class Judge(NamedTuple):
                 after = after._with(
                     Conflict(position, unit, odds, self.place, wanted, odds, is_number)
                 )
+        if passed_over and self.is_scoped and not after.dropped:
+            wanted, odds = passed_over
+            if odds < _RULED_OUT_LOSS and letters(wanted) not in letters(data):
+                dropped = Conflict(position, place.unit, odds, self.place, wanted, odds, False)
+                after = after._replace(dropped=dropped)
         return after
 
     def _with(self, conflict: Conflict) -> Judge:

@@ -64,6 +64,10 @@ class Branch(NamedTuple):
         return math.exp(min(0.0, self.log_chance - self.rival_log_chance))
 
     @property
+    def is_respelling(self) -> bool:
+        return self.row.data_of(self.token).strip().lower() == self.rival.strip().lower()
+
+    @property
     def log_probability(self) -> float:
         return self.row.log_probability + self.log_chance
 

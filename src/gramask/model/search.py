@@ -3,7 +3,7 @@
 One row is written as usual, and the likely tokens that it passed over are kept as branches. After a
 conflict, the row finishes its value or clause. Then the most promising branches write theirs, side
 by side, and the likeliest of them all goes on. A probability only falls as a row grows, so a row is
-dropped as soon as it is behind one that has finished.
+dropped as soon as it is behind one that has finished, and one that is lost waits for the others.
 """
 
 from __future__ import annotations
@@ -17,9 +17,9 @@ from gramask.model.overruling import Conflict
 from gramask.model.row import Branch, Row
 from gramask.model.text_stream import TextStream
 
-_TRIGGER = 0.5  # the odds of a conflict under which a search begins
 _WIDTH, _ROUNDS = 4, 2  # so many branches at a time, so many times for one conflict
 _MIN_ODDS = 1e-3  # of a branch, against the token that was taken
+_LOST = 1e-3  # the odds of a conflict after which a row mostly writes nonsense
 # All searches of one output may choose so many tokens, and so many for each token of its own.
 _TOKENS, _TOKENS_PER_TOKEN = 128, 1
 _PADDED = re.compile(rb"(?<![\d.])0+(\d+)\Z")
@@ -27,14 +27,16 @@ _FIRST_DIGIT = re.compile(rb"\d")
 
 
 class _Reach(NamedTuple):
-    """How many tokens a search spans on each side of a conflict."""
+    """How many tokens a search spans on each side of a conflict, and the odds that begin one."""
 
     back: int
     ahead: int
+    odds: float
 
 
 # In a scoped language a wrong name may show a clause later, as a column does when FROM ends.
-_VALUE, _CLAUSE = _Reach(8, 12), _Reach(48, 32)
+# A slight conflict there mostly adds what was missing, which a likelier clause would leave out.
+_VALUE, _CLAUSE = _Reach(8, 12, 0.5), _Reach(48, 32, 0.1)
 
 
 class Search:
@@ -92,14 +94,12 @@ class Search:
         row, conflict = self.row, self.row.judge.latest
         self._branches += row.branches
         is_new = conflict is not None and conflict.position >= self._searched
-        if self._branches and conflict and is_new and conflict.odds < _TRIGGER:
+        if self._branches and conflict and is_new and conflict.odds < self._reach.odds:
             if mended := _without_zeros(conflict, self._branches):
                 self.row, self._branches = mended, []
                 self._searched = len(mended.trail)
                 return
-            last_unit = math.inf if row.judge.is_scoped else conflict.unit
-            end = conflict.position + self._reach.ahead
-            self._contest = _Contest(row, self._branches, last_unit, end, self._temperature)
+            self._contest = _Contest(row, conflict, self._branches, self._reach, self._temperature)
             self._branches, row.branches = [], []
             return
         self._searched, first = len(row.trail), len(row.trail) - self._reach.back
@@ -115,14 +115,23 @@ class _Contest:
     """The alternatives for one value or clause, which ends after a unit or at a position."""
 
     def __init__(
-        self, row: Row, branches: list[Branch], last_unit: float, end: int, temperature: float
+        self,
+        row: Row,
+        conflict: Conflict,
+        branches: list[Branch],
+        reach: _Reach,
+        temperature: float,
     ) -> None:
         self.winner, self._best = row, -math.inf
-        self._first, self._branches = row, branches
-        self._last_unit, self._end, self._temperature = last_unit, end, temperature
-        self._begin = min(end - 1, *(len(branch.row.trail) for branch in branches))
+        self._first, self._temperature = row, temperature
+        self._conflict_position = conflict.position
+        self._last_unit = math.inf if row.judge.is_scoped else conflict.unit
+        self._begin = min(conflict.position, *(len(branch.row.trail) for branch in branches))
+        self._end = conflict.position + reach.ahead
+        self._branches = branches
         self._regret = -math.inf  # the winner's
         self._room = _WIDTH * _ROUNDS
+        self._lost: list[Row] | None = []  # None, once the likeliest of them has gone on
         self._noise: dict[Row, float] = {}
 
     def advance(self, rows: list[Row], max_rows: int, may_go_on: bool) -> list[Row]:
@@ -130,13 +139,17 @@ class _Contest:
         for row in rows:
             self._branches += row.branches
         going = self._unfinished(rows)
-        if not may_go_on:
-            return [row for row in going if row is self._first]
+        if not may_go_on and self._lost is not None:
+            going, self._room = [row for row in going if row is self._first], 0
         while not going and (promising := self._promising()):
             count = min(max_rows, self._room, len(promising))
             self._room -= count
             self._branches = promising[count:]
             going = self._unfinished([branch.taken(is_repair=True) for branch in promising[:count]])
+        if not going and self._lost:
+            row = max(self._lost, key=lambda row: row.last.regret)
+            self._lost, self._room = None, 0
+            going = self._unfinished([row])
         return going
 
     def _promising(self) -> list[Branch]:
@@ -149,6 +162,8 @@ class _Contest:
             and (self._temperature or branch.log_probability > self._best)
             and branch.unit <= self._last_unit
             and len(branch.row.trail) < self._end
+            # Another case or layout of an earlier word would only meet the same conflict.
+            and not (branch.is_respelling and len(branch.row.trail) < self._conflict_position - 1)
         ]
         return sorted(branches, key=lambda branch: -branch.regret)
 
@@ -157,13 +172,22 @@ class _Contest:
         for row in rows:
             marks = row.trail[self._begin : self._end]
             beyond = [mark for mark in marks if mark.unit > self._last_unit]
-            mark = beyond[0] if beyond else marks[-1]
+            mark, conflict = beyond[0] if beyond else marks[-1], row.judge.latest
             score = self._score(row, mark.log_probability)
-            if not (beyond or row.is_done or len(row.trail) >= self._end):
+            if beyond or row.is_done or len(row.trail) >= self._end:
+                is_cut_off = row.is_done and not row.is_whole
+                if score > self._best and (self._best == -math.inf or not is_cut_off):
+                    self.winner, self._best, self._regret = row, score, mark.regret
+            elif (
+                self._lost is not None
+                and conflict
+                and conflict.position >= self._begin
+                and conflict.odds < _LOST
+            ):
+                self._lost.append(row)
+            else:
                 going.append((row, score))
-            elif row is self._first or (score > self._best and (row.is_whole or not row.is_done)):
-                self.winner, self._best, self._regret = row, score, mark.regret
-        return [row for row, score in going if score > self._best or row is self._first]
+        return [row for row, score in going if score > self._best]
 
     def _score(self, row: Row, log_probability: float) -> float:
         """With Gumbel noise, the highest score is a sample at the temperature."""

@@ -29,6 +29,7 @@ _LIKE_A_CLAUSE = "|".join(
         *(f"{word[:length]}$" for word in _CLAUSES for length in range(4, len(word))),
         *(f"{word}(?![s_])" for word in _CLAUSES),
         "ON",
+        "OR|WH",  # with which many tokenizers begin ORDER and WHERE
     ]
 )
 
