@@ -22,6 +22,7 @@ TABLES = [
     "users (id INTEGER, name TEXT, age INTEGER, {nick} TEXT)",
     "orders (id INTEGER, user_id INTEGER, total DECIMAL(8, 2), placed DATE)",
     "tags (tag TEXT)",
+    "notes ({order} INTEGER)",
 ]
 
 
@@ -53,7 +54,10 @@ class Judge:
 
 def check_listed_queries(judge):
     for table in TABLES:
-        judge.run("CREATE TABLE " + table.format(nick=judge.quoted("Nick Name")))
+        judge.run(
+            "CREATE TABLE "
+            + table.format(nick=judge.quoted("Nick Name"), order=judge.quoted("order"))
+        )
     grammar, open_grammar = (sql.grammar(judge.connection, open_names=x) for x in (False, True))
     faults = []
     for line in Path(__file__).with_name("sql_queries.txt").read_text("utf-8").splitlines():
@@ -129,7 +133,10 @@ class Writer:
         ]
         is_bare = "NATURAL" in kind or (kind == "," and self.judge.dialect != "sqlite")
         constraint = "" if is_bare else self.rng.choice(constraints)()
-        return f"{kind} {self.source(depth, alias)}{constraint}"
+        source = self.source(depth, alias)
+        if alias != "r" and self.judge.dialect != "sqlite" and self.rng.random() < 0.1:
+            source = f"({source}{self.join(0, 'r')})"
+        return f"{kind} {source}{constraint}"
 
     def result(self, depth):
         return self.expression(depth) + self.maybe(

@@ -167,7 +167,7 @@ BENT = [
     "SELECT name FROM users ORRDE",
     "SELECT name FROM users WHITE",
     "SELECT name AS nаme FROM users",
-    "SELECT name FullNameOf FROM users",
+    "SELECT name FULLName FROM users",
     "SELECT UserName1111111.name FROM users AS UserName1111111",
     "SELECT LENGTh(name) FROM users",
     "SELECT name FROm users",

@@ -11,7 +11,6 @@ from gramask.languages.sql.dialect import Clause, JoinKind, column_in, split_tab
 from gramask.languages.sql.names import fold
 from gramask.languages.sql.state import (
     AGGREGATE,
-    WINDOWED,
     Compound,
     FromItem,
     Joining,
@@ -83,9 +82,9 @@ def allow_recursion(select: Select) -> Select:
 
 def open_cte(select: Select, text: str) -> Select:
     name = select.dialect.tables.unquote(text)
-    may_recurse = select.is_recursive or not select.dialect.needs_recursive
-    compound = Compound(cte=name, may_recurse=may_recurse)
-    return Select(with_table(select.catalog, name, None), select._replace(clause="with"), compound)
+    compound = Compound(cte=name, may_recurse=select.may_recurse)
+    catalog = with_table(select.catalog, name, None) if select.may_recurse else select.catalog
+    return Select(catalog, select._replace(clause="with", ctes=select.ctes | {name}), compound)
 
 
 def declare_column(select: Select, text: str) -> Select:
@@ -108,8 +107,8 @@ def close_cte(select: Select) -> Select:
 def use_column(level: int, refused: frozenset[TypeFamily], select: Select, text: str) -> Select:
     reference = _split(select, text)
     sees_aliases = select.clause == "select" and "select" in select.dialect.alias_clauses
-    if sees_aliases and reference[0] is None and level == AGGREGATE | WINDOWED:
-        aliases = {alias for text, alias, _ in select.results if text is not None}
+    if sees_aliases and reference[0] is None and level & AGGREGATE:
+        aliases = {r.alias for r in select.results if r.text is not None and not r.level & ~level}
         if reference[1] in aliases:  # which a column of that name would replace
             return select._replace(unambiguous=select.unambiguous | {reference[1]})
     return resolve.with_use(select, reference, refused, level)
@@ -154,7 +153,13 @@ def add_value(select: Select, text: str) -> Select:
 def name_result(select: Select, text: str) -> Select:
     *earlier, last = select.results
     alias = select.dialect.columns.unquote(text)
-    return select._replace(results=(*earlier, last._replace(alias=alias)))
+    uses = select.uses - (select.distinct_keys & {(None, alias)})
+    return select._replace(results=(*earlier, last._replace(alias=alias)), uses=uses)
+
+
+def add_distinct_key(select: Select, text: str) -> Select:
+    key = frozenset([(None, select.dialect.columns.unquote(text))]) - select.uses
+    return select._replace(uses=select.uses | key, distinct_keys=select.distinct_keys | key)
 
 
 def add_star(select: Select) -> Select:
@@ -162,6 +167,17 @@ def add_star(select: Select) -> Select:
     uses = select.uses if qualifier is None else select.uses | {(qualifier, None)}
     starred = (*select.results, ResultColumn(None, qualifier))
     return select._replace(results=starred, uses=uses, qualifier=None)
+
+
+def replace_column(select: Select, text: str) -> Select:
+    reference = select.results[-1].alias, select.dialect.columns.unquote(text)
+    return resolve.with_use(select._replace(starred=select.starred | {reference}), reference)
+
+
+def exclude_column(select: Select, text: str) -> Select:
+    *earlier, star = select.results
+    star = star._replace(excluded=star.excluded | {select.dialect.columns.unquote(text)})
+    return replace_column(select._replace(results=(*earlier, star)), text)
 
 
 def use_window(select: Select, text: str) -> Select:
@@ -199,6 +215,14 @@ def pick_function(function: TableFunction, select: Select) -> Select:
     return _pending(select._replace(clause=clause), function.name, relation, False)
 
 
+def add_ordinality(select: Select) -> Select:
+    name, relation, _ = pending_of(select)
+    numbered = relation._replace(
+        columns=(*relation.columns, "ordinality"), names=relation.names | {"ordinality"}
+    )
+    return _pending(select, name, numbered, False)
+
+
 def close_derived(select: Select) -> Select:
     return _pending(close_query(select), None, derived(select.dialect, _columns(select)), False)
 
@@ -234,12 +258,11 @@ def add_renamed(select: Select) -> Select:
 
 
 def with_source(select: Select, name: str | None, relation: Relation) -> Select:
-    *_, kind, first, right = select.joining
+    joining = select.joining._replace(pending=None, is_table=False, renamed=(), is_bracketed=False)
     merged: frozenset[str] = frozenset()
-    if kind == "natural":
-        merged = column_names(select.sources[first:]).columns & relation.names
+    if joining.kind == "natural":
+        merged = column_names(select.sources[joining.first :]).columns & relation.names
     sources = (*select.sources, FromItem(name, relation, merged))
-    joining = Joining(kind=kind, first=first, right=right)
     return select._replace(clause="from", sources=sources, joining=joining)
 
 
@@ -250,6 +273,17 @@ def begin_join(kind: JoinKind) -> Effect:
         return select._replace(joining=select.joining._replace(kind=kind, first=first))
 
     return begun
+
+
+def open_join(select: Select) -> Select:
+    return select._replace(joining=Joining(first=len(select.sources), enclosing=select.joining))
+
+
+def close_join(select: Select) -> Select:
+    inner = select.joining
+    assert inner.enclosing is not None
+    joining = inner.enclosing._replace(right=inner.right, is_bracketed=True)
+    return select._replace(clause="from", joining=joining)
 
 
 def join_right(select: Select) -> Select:

@@ -62,8 +62,9 @@ def _after_name(dialect: Dialect, signature: Function, level: int) -> gm.Grammar
         options.append(gm.sequence(listed(PLAIN, True), _AGGREGATED, filtered))
     if level & WINDOWED and kind in ("aggregate", "window"):
         inner = level & AGGREGATE
+        call = listed(inner, dialect.has_window_modifiers)
         between = filtered if kind == "aggregate" else ""
-        options.append(gm.sequence(listed(inner), between, rule(dialect, f"over{inner}")))
+        options.append(gm.sequence(call, between, rule(dialect, f"over{inner}")))
     return choice_or_none(options)
 
 

@@ -27,7 +27,9 @@ class Relation(NamedTuple):
     indexes: frozenset[str] | None = None  # None for all but ordinary tables
     families: frozenset[tuple[str, TypeFamily]] = frozenset()  # where they are known
     repeated: frozenset[str] = frozenset()  # and therefore ambiguous
-    is_named_by_alias: bool = False
+    is_named_by_alias: bool = False  # its first column is
+    # Its name stands for its row. No table's does, or a ghost could pass as the table's alias.
+    is_value: bool = False
 
     @property
     def has_hidden(self) -> bool:
@@ -39,7 +41,10 @@ class Relation(NamedTuple):
         return self.names | ROWIDS if self.has_rowid else self.names
 
     def aliased(self, alias: str) -> Relation:
-        return Relation((alias,), frozenset([alias])) if self.is_named_by_alias else self
+        if not self.is_named_by_alias:
+            return self
+        columns = (alias, *self.columns[1:])
+        return Relation(columns, frozenset(columns))
 
 
 def derived(dialect: Dialect, results: Iterable[str]) -> Relation:
@@ -50,9 +55,10 @@ def derived(dialect: Dialect, results: Iterable[str]) -> Relation:
     counts = Counter(filter(None, columns))
     if dialect.renames_repeats:
         columns = tuple(name * (columns.index(name) == at) for at, name in enumerate(columns))
-        return Relation(columns, frozenset(counts))
+        return Relation(columns, frozenset(counts), is_value=dialect.has_row_values)
     repeated = frozenset(name for name, count in counts.items() if count > 1)
-    return Relation(columns, frozenset(counts) - repeated, repeated=repeated)
+    names = frozenset(counts) - repeated
+    return Relation(columns, names, repeated=repeated, is_value=dialect.has_row_values)
 
 
 def _as_sqlite_renames(names: Iterable[str]) -> tuple[str, ...]:
@@ -106,7 +112,9 @@ def catalog_of(database: Database, dialect: Dialect) -> Catalog:
         if table.schema in order:
             tables.setdefault(key(table.name), relation)
     table_functions = {
-        each: _relation(each.columns, dialect)._replace(is_named_by_alias=each.is_named_by_alias)
+        each: _relation(each.columns, dialect)._replace(
+            is_named_by_alias=each.is_named_by_alias, is_value=dialect.has_row_values
+        )
         for each in database.table_functions
         if key(each.name) not in tables
     }

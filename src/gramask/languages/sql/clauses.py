@@ -10,14 +10,14 @@ from gramask.languages.combinators import choice_or_none
 from gramask.languages.sql import actions, new_names, resolve
 from gramask.languages.sql.dialect import Dialect, Reference
 from gramask.languages.sql.parts import either, rule
-from gramask.languages.sql.results import once_each, result_names, sort_keys
+from gramask.languages.sql.results import names_of, once_each, result_names, sort_keys
 from gramask.languages.sql.state import AGGREGATE, WINDOWED, Select
 from gramask.languages.sql.visibility import column_names
 
 
 def cte_name(select: Select) -> gm.Grammar:
-    """Every CTE of a WITH may be visible to the earlier ones, whose names it must not change."""
-    taken = frozenset(select.catalog.tables if select.clause == "with" else ())
+    """Where a CTE is visible to the earlier ones, it must not change what their names mean."""
+    taken = frozenset(select.catalog.tables) if select.ctes and select.may_recurse else select.ctes
     new = new_names.but([new_names.announced(select.dialect)], select.dialect.tables, taken)
     return scope.update(new, actions.open_cte)
 
@@ -60,7 +60,9 @@ def after_results(select: Select) -> gm.Grammar:
         return either(select.dialect, "from", "closing-from")
     if any(result.text is None for result in select.results):
         return rule(select.dialect, "from")
-    return either(select.dialect, "from", _clauses(select))
+    return rule(select.dialect, "from") | rule(select.dialect, "no-table") + rule(
+        select.dialect, _clauses(select)
+    )
 
 
 def after_from(select: Select) -> gm.Grammar:
@@ -100,17 +102,16 @@ def _endings(select: Select) -> tuple[str, ...]:
 
 def group_position(select: Select) -> gm.Grammar | None:
     """A result's number, or its alias if that is seen only as a whole term."""
-    if any(result.text is None for result in select.results):
-        is_plain = not any(result.level for result in select.results)
-        return _positions(len(result_names(select))) if is_plain else None
-    plain = [at for at, result in enumerate(select.results) if not result.level]
-    options: list[gm.Grammar | str | None] = [str(at + 1) for at in plain]
-    if "group" not in select.dialect.alias_clauses:
-        names = once_each(result_names(select)) - column_names(select.sources).columns
-        options.append(
-            _one_of(select, names.intersection(select.results[at].alias for at in plain))
-        )
-    return choice_or_none(options)
+    columns = [(name, result) for result in select.results for name in names_of(select, result)]
+    numbers = [str(at) for at, (_, result) in enumerate(columns, 1) if not result.level]
+    names = once_each(result_names(select)).intersection(n for n, r in columns if not r.level)
+    if select.dialect.has_narrow_having:  # MySQL prefers a result to an ambiguous column
+        names &= column_names(select.sources).ambiguous
+    elif "group" in select.dialect.alias_clauses:
+        names = frozenset()
+    else:
+        names -= column_names(select.sources).columns
+    return choice_or_none([*numbers, _one_of(select, names)])
 
 
 def order_position(select: Select) -> gm.Grammar | None:

@@ -86,14 +86,14 @@ def _columns(
         seen = _less(seen, {reference for reference, family in seen.families if family in refused})
     options = [dialect.columns.one_of(seen.plain)] if seen.plain else []
     options += [
-        dialect.tables.one_of([name]) + rule(dialect, "dot") + dialect.columns.one_of(columns)
+        dialect.tables.one_of([name]) + rule(dialect, "dot") + dialect.fields.one_of(columns)
         for name, columns in seen.qualified
         if columns
     ]
     if seen.forward is not None:
         taken_columns, taken_qualifiers = seen.forward
         qualifiers = _any_qualifier(catalog, taken_qualifiers)
-        qualified = gm.sequence(qualifiers, rule(dialect, "dot"), _any_column(catalog, frozenset()))
+        qualified = gm.sequence(qualifiers, rule(dialect, "dot"), _any_field(catalog))
         options += [_any_column(catalog, taken_columns), qualified]
     columns = choice_or_none(options)
     if columns and seen.is_recorded:
@@ -118,6 +118,13 @@ def _any_column(catalog: Catalog, taken: frozenset[str]) -> gm.Grammar:
     return new | naming.one_of(odd) if odd else new
 
 
+@scope.memoised(256)
+def _any_field(catalog: Catalog) -> gm.Grammar:
+    dialect, unreserved = catalog.dialect, _any_column(catalog, frozenset())
+    keywords = (dialect.columns.reserved - dialect.fields.reserved) & catalog.columns
+    return unreserved | dialect.fields.one_of(keywords) if keywords else unreserved
+
+
 def odd_column(select: Select) -> gm.Grammar | None:
     """Those whose names could not be new ones."""
     odd = new_names.odd(select.dialect.columns, select.catalog.columns)
@@ -131,6 +138,6 @@ def qualifier(select: Select) -> gm.Grammar:
 @scope.memoised(256)
 def _any_qualifier(catalog: Catalog, taken: frozenset[str]) -> gm.Grammar:
     naming, tables = catalog.dialect.tables, catalog.table_names
-    new = new_names.but(new_names.table_aliases(catalog.dialect, tables), naming, taken)
+    new = new_names.but(new_names.qualifiers(catalog.dialect, tables), naming, taken)
     odd = new_names.odd(naming, tables) - taken
     return new | naming.one_of(odd) if odd else new

@@ -12,7 +12,7 @@ from gramask.languages.sql import actions, calls, new_names, resolve, syntax
 from gramask.languages.sql.catalog import Catalog, Relation
 from gramask.languages.sql.database import TableFunction
 from gramask.languages.sql.dialect import Dialect
-from gramask.languages.sql.parts import either, rule
+from gramask.languages.sql.parts import either, has_rule, rule
 from gramask.languages.sql.state import PLAIN, Select
 from gramask.languages.sql.visibility import column_names
 from gramask.scope import Action
@@ -75,6 +75,7 @@ def _table_function(dialect: Dialect, function: TableFunction) -> gm.Grammar:
         syntax.keyword(dialect, function.name),
         scope.effect(partial(actions.pick_function, function)),
         calls.arguments(dialect, function.min_arguments, function.max_arguments, (), PLAIN),
+        either(dialect, "", "ordinality") if has_rule(dialect, "ordinality") else "",
     )
 
 
@@ -103,7 +104,7 @@ def naming(select: Select) -> gm.Grammar:
         return is_possible and not resolve.is_taken(select, alias)
 
     is_fit = resolve.fits(select, relation, barred)
-    if is_fit or relation.is_named_by_alias:
+    if is_fit or (relation.is_named_by_alias and barred.isdisjoint(relation.columns[1:])):
         offer(
             actions.add_aliased, known | barred if relation.is_named_by_alias else known, may_alias
         )
@@ -134,8 +135,8 @@ def _aliases(
 
     announced = rule(dialect, "as") + declared(new_names.announced(dialect))
     if tables is None:
-        return announced | rule(dialect, "w") + declared(new_names.result_alias(dialect))
-    return announced | rule(dialect, "W") + declared(*new_names.table_aliases(dialect, tables))
+        return rule(dialect, "w") + (announced | declared(new_names.subquery_alias(dialect)))
+    return rule(dialect, "W") + (announced | declared(*new_names.table_aliases(dialect, tables)))
 
 
 def listed_column(select: Select) -> gm.Grammar:
@@ -174,10 +175,14 @@ def after_source(select: Select) -> gm.Grammar:
         return rule(dialect, "using")
     options: list[str] = []
     if kind in dialect.takes_constraint:
-        options += ["on", "using"] if _mergeable(select) else ["on"]
+        options += (
+            ["on", "using"] if _mergeable(select) and not select.joining.is_bracketed else ["on"]
+        )
     if kind in dialect.needs_constraint:
         return either(dialect, *options)
-    options += ["", "join", "comma-join"] if resolve.may_cut_off(select) else ["", "join"]
+    options += ["join"] if resolve.needs_join(select) else ["", "join"]
+    if resolve.may_cut_off(select):
+        options.append("comma-join")
     # With a RIGHT or FULL join anywhere, SQLite wants every merged column to be unambiguous.
     joined = select.sources[select.joining.first :]
     _, ambiguous, _, merged = column_names(joined)

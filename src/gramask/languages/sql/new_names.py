@@ -20,18 +20,25 @@ MAX_LENGTH = 63  # PostgreSQL cuts a longer name short
 # Wide ranges that hold most scripts' letters; exact classes would make each cold mask slower.
 _LETTERS = r"A-Za-z\xc0-\u07ff\u1000-\u1fff\u3040-\ud7ff"
 _FRAMING = frozenset({"groups", "partition", "range", "rows"})
-_SHORT = "[A-Za-z]{1,3}[0-9]{0,2}|[A-Z][A-Z0-9_]{0,4}|(?![^]*[0-9]{3})[a-z_][a-z0-9_]{0,19}"
-_CLAUSES = ("from", "where", "group", "order", "having", "limit", "join", "union", "select")
-# The start of a clause's keyword, or that keyword with more letters; `orders` is a word.
-_LIKE_A_CLAUSE = "|".join(
-    [
-        *(word[:3].upper() for word in _CLAUSES),
-        *(f"{word[:length]}$" for word in _CLAUSES for length in range(4, len(word))),
-        *(f"{word}(?![s_])" for word in _CLAUSES),
-        "ON",
-        "OR|WH",  # with which many tokenizers begin ORDER and WHERE
-    ]
+# Words, none of which changes its case midway, and no number longer than a year.
+_WORDS = "(?![^]*(?:[A-Z]{2}[a-z]|[0-9]{5}))[A-Za-z0-9_]+"
+_SHORT = (
+    "[A-Za-z]{1,3}[0-9]{0,2}|[A-Z][A-Z0-9_]{0,4}|[A-Z][a-z]{1,7}[0-9]?"
+    "|(?![^]*[0-9]{5})[a-z_][a-z0-9_]{0,19}"
 )
+_CLAUSES = ("from", "where", "group", "order", "having", "limit", "join", "union", "select")
+# Most of a clause's keyword, or that keyword with more letters; `orders` and `joined` are words.
+_NEARLY_A_CLAUSE = "(?i:{})".format(
+    "|".join(
+        [
+            *(f"{word[:length]}$" for word in _CLAUSES for length in range(4, len(word))),
+            *(f"{word}(?![s_]|ed)" for word in _CLAUSES),
+        ]
+    )
+)
+# In FROM, a clause is refused until every column is found, and so even its start is no alias.
+# Many tokenizers begin ORDER and WHERE with two letters.
+_LIKE_A_CLAUSE = "|".join([_NEARLY_A_CLAUSE, *(word[:3].upper() for word in _CLAUSES), "ON|OR|WH"])
 
 
 @built_once
@@ -63,27 +70,50 @@ def announced(dialect: Dialect) -> gm.Grammar:
 
 
 @built_once
+def label(dialect: Dialect) -> gm.Grammar:
+    """After AS, for a result."""
+    naming = dialect.columns
+    keywords = (
+        naming.continuing | naming.reserved if dialect.has_keyword_labels else naming.continuing
+    )
+    strings = map(quoted, dialect.label_quotes)
+    return gm.choice([announced(dialect), *strings, *map(any_case, sorted(keywords))])
+
+
+@built_once
 def window(dialect: Dialect) -> gm.Grammar:
     return _bare(dialect, _FRAMING)
 
 
 @built_once
-def _unannounced(dialect: Dialect, pattern: str) -> gm.Grammar:
-    if dialect.any_spelling:
-        return _bare(dialect)
-    shaped = gm.regex(f"(?!{_LIKE_A_CLAUSE})(?:{pattern})")
-    return shared_texts(shaped, _bare(dialect)) or shaped
+def _unannounced(
+    dialect: Dialect, pattern: str, keywords: frozenset[str] = frozenset()
+) -> gm.Grammar:
+    bare = _bare(dialect, keywords)
+    shaped = None if dialect.any_spelling else shared_texts(gm.regex(pattern), bare)
+    return _with_quoted(dialect, shaped or bare)
 
 
 def result_alias(dialect: Dialect) -> gm.Grammar:
-    """Without AS, for a result or a subquery."""
-    return _with_quoted(dialect, _unannounced(dialect, f"{_SHORT}|[a-z][a-z0-9_]*"))
+    """Without AS."""
+    return _unannounced(dialect, f"(?!{_NEARLY_A_CLAUSE}){_WORDS}", dialect.needs_as)
+
+
+def subquery_alias(dialect: Dialect) -> gm.Grammar:
+    """Without AS."""
+    return _unannounced(dialect, f"(?!{_LIKE_A_CLAUSE}){_WORDS}")
 
 
 def table_aliases(dialect: Dialect, tables: frozenset[str]) -> list[gm.Grammar]:
-    """Without AS, or as a qualifier that nothing has bound yet: short, or like a table's name."""
-    short, derived = _with_quoted(dialect, _unannounced(dialect, _SHORT)), _derived(dialect, tables)
-    return [short, derived] if derived else [short]
+    """Without AS: short, or like a table's name."""
+    short = _unannounced(dialect, f"(?!{_LIKE_A_CLAUSE})(?:{_SHORT})")
+    return [short, *filter(None, [_derived(dialect, tables)])]
+
+
+def qualifiers(dialect: Dialect, tables: frozenset[str]) -> list[gm.Grammar]:
+    """That nothing has bound yet."""
+    words = _unannounced(dialect, f"{_WORDS}|{_SHORT}")
+    return [words, *filter(None, [_derived(dialect, tables)])]
 
 
 @memoised(256)
@@ -97,9 +127,9 @@ def _derived(dialect: Dialect, tables: frozenset[str]) -> gm.Grammar | None:
     return shared_texts(derived, _bare(dialect))
 
 
-def any_name(dialect: Dialect) -> gm.Grammar:
+def any_name(dialect: Dialect, naming: Naming) -> gm.Grammar:
     """Whatever could name a table, a column or a function."""
-    bare = gm.regex(f"{none_of(dialect.columns.reserved)}(?=[^]{{1,128}}$){BARE}")
+    bare = gm.regex(f"{none_of(naming.reserved)}(?=[^]{{1,128}}$){BARE}")
     return _with_quoted(dialect, bare)
 
 

@@ -12,6 +12,7 @@ from gramask.languages.sql.database import TypeFamily
 from gramask.languages.sql.dialect import Reference
 from gramask.languages.sql.state import PLAIN, Select
 from gramask.languages.sql.visibility import (
+    NO_SOURCES,
     column_names,
     resolves,
     scope_of,
@@ -40,12 +41,23 @@ def _resolves_outside(select: Select, reference: Reference) -> bool:
 def unresolved(select: Select) -> list[Reference]:
     """The forward references that keep FROM from ending here."""
     scope, is_loose = scope_of_sources(select, select.sources), select.dialect.has_loose_scopes
-    return [
-        reference
-        for reference in select.uses
-        if not (verdict := resolves(scope, reference, is_loose))
-        and (verdict is False or not _resolves_outside(select, reference))
-    ]
+    columns = column_names(select.sources).columns
+
+    def is_resolved(reference: Reference) -> bool:
+        if reference in select.starred and reference[1] not in columns:
+            return False
+        verdict = resolves(scope, reference, is_loose)
+        return _resolves_outside(select, reference) if verdict is None else verdict
+
+    return [reference for reference in select.uses if not is_resolved(reference)]
+
+
+def needs_join(select: Select) -> bool:
+    """Whether an open bracket cannot be closed yet, as it holds one source."""
+    is_lone = len(select.sources) - select.joining.first == 1
+    return (
+        is_lone and select.joining.enclosing is not None and select.dialect.needs_join_in_brackets
+    )
 
 
 def _unqualified_uses(select: Select) -> frozenset[str]:
@@ -64,6 +76,8 @@ def may_cut_off(select: Select) -> bool:
     """Whether a comma may end this join, as it cannot while a later source must merge into it."""
     if "comma" in select.dialect.takes_constraint:
         return True
+    if select.joining.enclosing is not None and select.dialect.needs_join_in_brackets:
+        return False
     taken = _unqualified_uses(select) & column_names(select.sources).columns
     return not any(q is not None and column in taken for q, column in unresolved(select))
 
@@ -126,9 +140,10 @@ def with_use(
     if select.clause == "select" or is_open:
         return select._replace(
             uses=select.uses | {reference},
+            distinct_keys=select.distinct_keys - {reference},
             refused=select.refused.union((reference, family) for family in refused),
         )
-    is_here = select.clause not in ("from", "arm") and _in_select(select, reference, level)
+    is_here = select.clause not in NO_SOURCES and _in_select(select, reference, level)
     if select.outer is None or is_here:
         return select
     return select._replace(outer=with_use(select.outer, reference, refused, None))
@@ -152,7 +167,12 @@ def with_from_closed(select: Select) -> Select:
             if not in_sources(select, reference):
                 outer = with_use(outer, reference, level=None)
     return select._replace(
-        outer=outer, clause="where", uses=frozenset(), refused=frozenset(), unambiguous=frozenset()
+        outer=outer,
+        clause="where",
+        uses=frozenset(),
+        refused=frozenset(),
+        unambiguous=frozenset(),
+        distinct_keys=frozenset(),
     )
 
 

@@ -8,7 +8,7 @@ from collections import Counter
 from gramask.languages.sql import resolve
 from gramask.languages.sql.dialect import Dialect, Reference, column_in
 from gramask.languages.sql.names import BARE, fold
-from gramask.languages.sql.state import Select
+from gramask.languages.sql.state import ResultColumn, Select
 from gramask.languages.sql.visibility import column_names
 
 _QUOTED_OR_BRACKET = re.compile(r"""'[^']*'|"[^"]*"|[()]""")
@@ -19,16 +19,21 @@ _NOT_FUNCTIONS = frozenset({"cast", "not", "trim"})
 
 
 def result_names(select: Select) -> tuple[str, ...]:
-    """The columns of this arm, with its stars expanded."""
-    found: list[str] = []
-    for text, alias, _ in select.results:
-        if text is None:
-            for name, relation, merged in select.sources:
-                if alias is None or alias == name:
-                    found += [c for c in relation.columns if alias is not None or c not in merged]
-        else:
-            found.append(_name_of(select.dialect, text) if alias is None else alias)
-    return tuple(found)
+    """The columns of this arm, with its stars expanded. There is at least one."""
+    return tuple(name for result in select.results for name in names_of(select, result)) or ("",)
+
+
+def names_of(select: Select, result: ResultColumn) -> list[str]:
+    text, alias, _, excluded = result
+    if text is not None:
+        return [_name_of(select.dialect, text) if alias is None else alias]
+    return [
+        column
+        for name, relation, merged in select.sources
+        if alias is None or alias == name
+        for column in relation.columns
+        if (alias is not None or column not in merged) and column not in excluded
+    ]
 
 
 def _name_of(dialect: Dialect, expression: str) -> str:
@@ -65,7 +70,7 @@ def sort_keys(select: Select) -> tuple[frozenset[Reference], frozenset[str]]:
     """The columns and the expressions by which SQLite can order the arms up to this one."""
     keys, texts = set(select.compound.keys), set(select.compound.texts)
     found = column_names(select.sources).found
-    for text, alias, _ in select.results:
+    for text, alias, *_ in select.results:
         if text is None:
             starred = (s for s in select.sources if alias is None or alias == s.name)
             keys.update((None, c) for source in starred for c in source.relation.columns if c)

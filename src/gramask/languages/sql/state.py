@@ -28,6 +28,7 @@ class ResultColumn(NamedTuple):
     text: str | None  # None for a star
     alias: str | None = None  # for a star, its qualifier
     level: int = PLAIN
+    excluded: frozenset[str] = frozenset()  # from a star
 
 
 class Joining(NamedTuple):
@@ -39,6 +40,8 @@ class Joining(NamedTuple):
     kind: JoinKind | None = None  # of the join under way, until it has its ON or USING
     first: int = 0  # of the sources that this join can see, which a comma may cut off
     right: bool = False  # some join was RIGHT or FULL, where SQLite minds that
+    enclosing: Joining | None = None  # where the clause stood at an open bracket
+    is_bracketed: bool = False  # the right side of the join under way is a join
 
 
 class Compound(NamedTuple):
@@ -67,6 +70,9 @@ class Select(NamedTuple):
     uses: frozenset[Reference] = frozenset()
     refused: frozenset[tuple[Reference, TypeFamily]] = frozenset()
     unambiguous: frozenset[str] = frozenset()
+    distinct_keys: frozenset[Reference] = frozenset()  # the uses that a result's alias resolves
+    starred: frozenset[Reference] = frozenset()  # the uses that must be columns of a star
+    ctes: frozenset[str] = frozenset()  # of its WITH so far
     qualifier: str | None = None  # just before a dot
     sources: tuple[FromItem, ...] = ()
     joining: Joining = Joining()
@@ -79,6 +85,11 @@ class Select(NamedTuple):
     @property
     def dialect(self) -> Dialect:
         return self.catalog.dialect
+
+    @property
+    def may_recurse(self) -> bool:
+        """Whether its CTEs see themselves and each other."""
+        return self.is_recursive or not self.dialect.needs_recursive
 
     @property
     def is_aggregate(self) -> bool:

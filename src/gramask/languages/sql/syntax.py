@@ -71,9 +71,11 @@ def _terminals(dialect: Dialect) -> dict[str, gm.Grammar]:
         "other-operator": f"{gap}(?:{own['other-operator']}){gap}{signs}",
         "comparison": f"{gap}(?:{own['comparison']}){gap}",
         "count": "[0-9]{1,9}",
+        "row-count": "[0-9]{1,19}|18446744073709551615",  # MySQL's way to say "all"
         "number": rf"(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+]?[0-9]{{1,3}})?"
         f"|{own['other-number']}",
         "string": own["string"],
+        "national-string": f"N(?=')(?:{own['string']})",
         "escaped-string": r"[eE]'(?:[^'\\\x00]|''|\\[^\x00uUx0-7])*'",
         "blob": "[xX]'(?:[0-9a-fA-F]{2})*'",
         "parameter": f"(?a){own['parameter']}",
@@ -81,7 +83,7 @@ def _terminals(dialect: Dialect) -> dict[str, gm.Grammar]:
     return {
         **{name: gm.regex(pattern) for name, pattern in patterns.items()},
         "new-name": new_names.announced(dialect),
-        "new-string": new_names.quoted("'"),
+        "new-label": new_names.label(dialect),
         "new-window": new_names.window(dialect),
         "bare-result-alias": new_names.result_alias(dialect),
     }
@@ -130,7 +132,13 @@ def open_grammar(dialect: Dialect) -> gm.Grammar:
     own = _text(dialect, "")
     if "within-group ::=" in own:
         holes += "after-open-call$ |= within-group filter\n"
+    if "ordinality ::=" in own:
+        holes += "table-function |= name call-open first-row call-close ordinality\n"
     if "special-aggregate ::=" in own:
         holes += "call$ |= special-aggregate\n"
-    parts = {"name": new_names.any_name(dialect), "any-quoted-string": gm.regex(QUOTED_STRING)}
+    parts = {
+        "name": new_names.any_name(dialect, dialect.columns),
+        "any-field": new_names.any_name(dialect, dialect.fields),
+        "any-quoted-string": gm.regex(QUOTED_STRING),
+    }
     return build(dialect, parts, None, holes)["statement"]

@@ -17,6 +17,8 @@ from gramask.languages.sql.state import AGGREGATE, PLAIN, FromItem, Select
 from gramask.scope import memoised
 
 _NONE: frozenset[str] = frozenset()
+NO_SOURCES = ("with", "arm", "from")  # a query in these clauses sees none of that SELECT's
+_CLOSED_IN_SQLITE = ("with", "group", "window", "order")
 
 
 class ColumnNames(NamedTuple):
@@ -53,6 +55,7 @@ def scope_of_sources(select: Select, sources: tuple[FromItem, ...]) -> Scope:
     found, blocked, *_ = column_names(sources)
     if sources and select.dialect.has_loose_scopes:
         blocked |= ROWIDS - found
+    found |= {name for name, relation, _ in sources if name and relation.is_value} - blocked
     qualified = {name: relation.qualified for name, relation, _ in sources if name is not None}
     return Scope(found, blocked, qualified, sources)
 
@@ -70,8 +73,8 @@ def scope_of(select: Select, level: int | None) -> Scope:
     # Other dialects than SQLite hide aliases from subqueries and from aggregates' arguments.
     is_hidden = not is_loose and (level is None or (not level and clause not in ("where", "group")))
     found, blocked = scope.found, scope.blocked
-    aliases = Counter(alias for text, alias, _ in select.results if text is not None)
-    for text, alias, holds in select.results:
+    aliases = Counter(alias for text, alias, *_ in select.results if text is not None)
+    for text, alias, holds, _ in select.results:
         if text is None or alias is None or alias in found or alias in blocked:
             continue
         is_unclear = is_hidden or (aliases[alias] > 1 and not is_loose)
@@ -85,7 +88,7 @@ def scope_of(select: Select, level: int | None) -> Scope:
 def _narrowed(scope: Scope, select: Select) -> Scope:
     """Only the columns that are results or keys of GROUP BY. An alias comes before any other."""
     exposed = set(select.group_keys)
-    for text, alias, _ in select.results:
+    for text, alias, *_ in select.results:
         if text is None:
             starred = (s for s in select.sources if alias is None or alias == s.name)
             exposed.update((s.name, column) for s in starred for column in s.relation.names)
@@ -96,7 +99,7 @@ def _narrowed(scope: Scope, select: Select) -> Scope:
         name: frozenset(c for c in columns if c in found or (name, c) in exposed)
         for name, columns in scope.qualified.items()
     }
-    aliases = {alias for text, alias, _ in select.results if text is not None}
+    aliases = {alias for text, alias, *_ in select.results if text is not None}
     blocked = scope.blocked | (scope.found - found - aliases)
     return Scope(found, blocked, qualified, scope.sources)
 
@@ -115,12 +118,12 @@ def resolves(scope: Scope, reference: Reference, is_loose: bool) -> bool | None:
 
 def visible_selects(select: Select | None) -> Iterator[Select]:
     """A subquery in FROM skips its siblings, and some clauses see nothing further out."""
-    while select is not None and select.clause not in ("with", "limit"):
-        if select.clause not in ("from", "arm"):
+    while select is not None and select.clause != "limit":
+        if select.clause not in NO_SOURCES:
             yield select
-        elif select.clause == "from" and not select.dialect.has_correlated_sources:
+        elif select.clause != "arm" and not select.dialect.has_correlated_sources:
             return
-        if select.clause in ("group", "window", "order"):
+        if select.dialect.has_loose_scopes and select.clause in _CLOSED_IN_SQLITE:
             return
         select = select.outer
 

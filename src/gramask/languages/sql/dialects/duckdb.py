@@ -23,11 +23,22 @@ DUCKDB = Dialect(
     rule_files=("standard", "postgres", "duckdb"),
     collation="nocase",
     patterns={
-        "other-operator": r"[%&|^]|\|\||<<|>>|->>?|!?~|//|\*\*|@>|<@|&&|\^@",
+        "other-operator": r"[%&|^]|\|\||<<|>>|->>?|!?~|!?~~\*?|//|\*\*|@>|<@|&&|\^@",
         "comparison": "[<>=!]=|<>|[<>=]",
         "parameter": r"\?|\$(?:[1-9][0-9]{0,2}|[A-Za-z_]\w{0,62})",
     },
     alias_clauses=frozenset({"select", "where", "having", "qualify", "order"}),
+    has_keyword_fields=True,
+    has_keyword_labels=True,
+    needs_as=words(
+        """centuries century day days decade decades exclude hour hours ignore microsecond
+        microseconds millennia millennium millisecond milliseconds minute minutes month months
+        precision quarter quarters rename replace respect second seconds varying week weeks without
+        year years"""
+    ),
+    label_quotes="'",
+    has_row_values=True,
+    has_window_modifiers=True,
     renames_repeats=True,
     values_column=("col", 0),
     typed_rules=TYPED_RULES,

@@ -52,6 +52,9 @@ MYSQL = Dialect(
     needs_constraint=frozenset({"outer"}),
     needs_subquery_alias=True,
     has_correlated_sources=False,
+    needs_join_in_brackets=False,
     alias_clauses=frozenset({"group", "having", "order"}),
     has_narrow_having=True,
+    has_keyword_fields=True,
+    label_quotes="'\"",
 )

@@ -40,9 +40,14 @@ POSTGRES = Dialect(
     rule_files=("standard", "postgres", "postgres_only"),
     collation="C",
     patterns={
-        "other-operator": r"[%&|^#]|\|\||<<|>>|->>?|#>>?|!?~\*?|@>|<@|&&|@@|\?[|&]?|<[-=#]>",
+        "other-operator": r"[%&|^#]|\|\||<<|>>|->>?|#>>?|#-(?!-)|!?~~?\*?|@[>@?]|<@|&&|\?[|&]?"
+        "|<[-=#]>",
         "parameter": r"\$[1-9][0-9]{0,2}|%(?:\([A-Za-z_]\w{0,62}\))?s|:[A-Za-z_]\w{0,62}",
     },
+    has_keyword_fields=True,
+    has_keyword_labels=True,
+    needs_as=words("char character day hour minute month precision second varying without year"),
+    has_row_values=True,
     expression_names="function",
     typed_rules=TYPED_RULES,
 )

@@ -37,8 +37,10 @@ SQLITE = Dialect(
     needs_constraint=frozenset(),
     has_column_lists=False,
     has_loose_scopes=True,
+    needs_join_in_brackets=False,
     alias_clauses=frozenset({"where", "group", "having", "order"}),
     needs_recursive=False,
+    label_quotes="'",
     expression_names="text",
     renames_repeats=True,
 )
