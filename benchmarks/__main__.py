@@ -18,6 +18,7 @@ MODULES = {
     "templates": "templates",
     "sql": "scoped.sql",
     "spider": "scoped.spider",
+    "budget": "scoped.budget",
     "commands": "scoped.commands",
     "tilelang": "scoped.tilelang",
     "p4": "scoped.p4",

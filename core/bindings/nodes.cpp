@@ -238,6 +238,13 @@ void bind_actions(nb::module_& module) {
   module.def("slot", [](const nb::callable& policy, const NodeRef& like) {
     return slot(policy.ptr(), like);
   });
+  module.def("slot",
+             [](const nb::callable& policy, const NodeRef& like, const NodeRef& completion) {
+               return slot(policy.ptr(), like, completion);
+             });
+  module.def("seed", [](const nb::callable& action, const NodeRef& reserve) {
+    return seed(action.ptr(), reserve);
+  });
   module.def("update", [](const nb::callable& action, handle part) {
     return update(action.ptr(), node_of(part));
   });

@@ -1,30 +1,36 @@
-// Finds the tokens after which a known completion, or some suffix of it, still completes the output
-// of a scoped grammar.
+// Finds tokens after which the output of a scoped grammar can be completed in the room that is
+// left.
+//
+// Each token is judged alone, by calls to the host, so only a fixed amount of that is done. A token
+// that was not judged is left out.
 #pragma once
 
 #include <map>
 #include <optional>
 
+#include "budget/lengths.h"
 #include "scopes/interpreter.h"
 
 namespace gramask {
 
+// Some tokens, each with a completion that fits after it.
+using Endings = std::map<TokenId, std::string>;
+
 class CompletionCheck {
  public:
-  // No more than `room` tokens may follow, but the completion's own tokens always fit.
+  // No more than `room` tokens may follow, but the known completion's own tokens always fit.
   CompletionCheck(std::string_view completion, int64_t room, std::string& output,
-                  ParserTables& tables, Interpreter& interpreter);
+                  ParserTables& tables, Interpreter& interpreter, Lengths& lengths);
 
-  // The shortest suffix of the completion that completes the output after one more token.
-  std::optional<std::string_view> after_token(const Configurations& configs);
+  // The tokens of the mask with which the known completion can begin.
+  Endings own_tokens(const MaskWord* mask) const;
 
-  // Adds each token after which there is such a suffix. Tokens that lead to equal configurations
-  // are judged as one, though the texts that they capture differ.
-  void add_tokens(const Configurations& configs, MaskWord* mask);
+  // Adds more tokens of the mask, if it is small. True if none is then missing.
+  bool add_others(const Configurations& configs, List<MaskWord> mask, Endings& endings);
 
  private:
-  void add_below(const TrieNode& node, const Configurations& configs, MaskWord* mask);
-  bool serves(const Configurations& configs);
+  std::optional<std::string> fitting_suffix(const Configurations& configs);
+  std::optional<std::string> fitting_search(const Configurations& configs);
 
   const std::string_view completion_;
   const std::vector<uint32_t> fewest_;
@@ -32,7 +38,8 @@ class CompletionCheck {
   std::string& output_;
   ParserTables& tables_;
   Interpreter& interpreter_;
-  std::map<Configurations, bool> verdicts_;
+  Lengths& lengths_;
+  int64_t steps_left_;
 };
 
 // Calls `visit(token, length)` for each token that `text` begins with.

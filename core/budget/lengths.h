@@ -26,13 +26,13 @@ class Lengths {
 
   Length of(const State* state);
   Length of(const Item* item);
+  Length of_node(const Node* node);  // which is closed
 
  private:
   Length of_head(const Item* item);
   Length of_text(const Term* term, const Quoting& quoting);
   Length of_partial(const Item* partial);
   Length of_climb(const Item* climb);
-  Length of_node(const Node* node);
   Length of_rule(const Node* rule);
 
   template <class OfChild>

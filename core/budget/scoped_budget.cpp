@@ -1,86 +1,88 @@
 #include "budget/scoped_budget.h"
 
-#include "budget/completion_check.h"
 #include "budget/completion_search.h"
 
 namespace gramask {
 namespace {
 
-constexpr int64_t kMargin = 12;         // tokens held back for what the last free token opens
-constexpr int64_t kGrowthPerToken = 6;  // how fast a completion is taken to grow between checks
-constexpr int64_t kFarFromTheEnd = 64;  // more than the estimate is taken to fall short by
+// A failed search is costly, so one that leaves this much room is not tried again at once.
+constexpr int64_t kCostOfTheUnknown = 64;
 
-std::optional<std::string> completion_of(const ScopedBudget::Place& place,
-                                         const ScopedBudget::Tools& tools) {
-  return find_completion(place.configs, place.output, tools.tables, tools.interpreter,
-                         tools.lengths);
-}
-
-int64_t estimate_of(const ScopedBudget::Place& place, const ScopedBudget::Tools& tools) {
-  Length minimum = kEndless;
-  for (const Configuration& config : place.configs)
-    minimum = std::min(minimum, tools.lengths.of(config.state));
-  return minimum;
+std::optional<std::string> search_from(const ScopedBudget::Place& place,
+                                       const ScopedBudget::Tools& tools) {
+  return CompletionSearch(place.output, tools.tables, tools.interpreter, tools.lengths)
+      .find({place.configs.begin(), place.configs.end()});
 }
 
 int64_t cost_of(std::string_view text, const ParserTables& tables) {
   return fewest_tokens(text, tables.vocabulary.ordinary())[0];
 }
 
+// The mask without a budget, less the stop tokens.
+std::vector<MaskWord> full_mask(const ScopedBudget::Place& place,
+                                const ScopedBudget::Tools& tools) {
+  Configurations closed(place.configs.begin(), place.configs.end());
+  tools.interpreter.close(closed, place.output);
+  const Allowed allowed = tools.spanning_tokens.allowed(closed, place.output);
+  std::vector<MaskWord> mask(tools.tables.vocabulary.mask_words());
+  if (!allowed.sets.empty()) tools.sets.write(allowed.sets, mask.data());
+  for (TokenId token : allowed.barred) clear_bit(mask.data(), token);
+  for (TokenId token : allowed.tokens) set_bit(mask.data(), token);
+  for (TokenId stop : place.stop_ids) clear_bit(mask.data(), stop);
+  return mask;
+}
+
 }  // namespace
 
 bool ScopedBudget::can_begin(const Place& place, const Tools& tools) {
   if (place.room < 0) return false;
-  if (place.room >= estimate_of(place, tools) + kFarFromTheEnd) return true;
-  const auto completion = completion_of(place, tools);
+  const auto completion = search_from(place, tools);
   return !completion || cost_of(*completion, tools.tables) <= place.room;
 }
 
 const TokenSet* ScopedBudget::narrowed(const Place& place, const Tools& tools) {
-  if (!checks_.empty() && checks_.back().completion) {
-    if (checks_.back().at < place.tokens_accepted)
-      checks_.push_back(check_after_token(place, tools));
-  } else if (checks_.empty() || place.tokens_accepted >= checks_.back().next) {
-    checks_.push_back(check(place, tools, false));
+  static const TokenSet none{};
+  if (steps_.size() == place.accepted.size()) steps_.push_back(next_step(place, tools));
+  const Choice* choice = steps_.back().choice.get();
+  if (!choice || !choice->bars_some) return nullptr;
+  if (choice->endings.empty()) return &none;
+  std::vector<MaskWord> mask(tools.tables.vocabulary.mask_words());
+  for (const auto& [token, _] : choice->endings) set_bit(mask.data(), token);
+  return tools.sets.of_mask(mask.data());
+}
+
+ScopedBudget::Step ScopedBudget::next_step(const Place& place, const Tools& tools) const {
+  const Step last = steps_.empty() ? Step{} : steps_.back();
+  if (last.choice && last.choice->endings.contains(place.accepted.back())) {
+    const std::string& held = last.choice->endings.at(place.accepted.back());
+    if (auto choice = choose(held, place, tools)) return {.choice = std::move(choice)};
   }
-  return checks_.back().completion ? tools.sets.of_mask(checks_.back().mask.data()) : nullptr;
+  const int64_t reserve = tools.reserve.tokens(place.grammar, place.configs);
+  if (last.cost_after + reserve < place.room) return {last.cost_after + reserve};
+  const auto completion = search_from(place, tools);
+  if (!completion) return {kCostOfTheUnknown};
+  const int64_t cost = cost_of(*completion, tools.tables);
+  if (cost + reserve < place.room) return {cost + reserve};
+  return {.choice = choose(*completion, place, tools)};
 }
 
-ScopedBudget::Check ScopedBudget::check(const Place& place, const Tools& tools, bool must_finish) {
-  Check made{.at = place.tokens_accepted, .next = place.tokens_accepted + 1};
-  if (!must_finish && place.room >= estimate_of(place, tools) + kFarFromTheEnd) return made;
-  auto completion = completion_of(place, tools);
-  // A failed search is costly, so it is not soon tried again.
-  const int64_t cost = completion ? cost_of(*completion, tools.tables) : -kFarFromTheEnd;
-  made.next += std::max<int64_t>(0, (place.room - cost - kMargin) / kGrowthPerToken - 1);
-  if (must_finish || place.room <= cost + kMargin)
-    keep_to(std::move(completion), made, place, tools);
-  return made;
-}
-
-ScopedBudget::Check ScopedBudget::check_after_token(const Place& place, const Tools& tools) const {
-  const Check& last = checks_.back();
-  const auto completion =
-      CompletionCheck(*last.completion, last.room, place.output, tools.tables, tools.interpreter)
-          .after_token({place.configs.begin(), place.configs.end()});
-  if (!completion) return check(place, tools, true);
-  Check made{.at = place.tokens_accepted};
-  keep_to(std::string(*completion), made, place, tools);
-  return made;
-}
-
-void ScopedBudget::keep_to(std::optional<std::string> completion, Check& check, const Place& place,
-                           const Tools& tools) {
-  if (!completion) return;
-  check.room = place.room;
-  check.mask.resize(tools.tables.vocabulary.mask_words());
-  CompletionCheck(*completion, place.room, place.output, tools.tables, tools.interpreter)
-      .add_tokens({place.configs.begin(), place.configs.end()}, check.mask.data());
-  check.completion = std::move(completion);
+// Null if the completion proves to be none, as when the vocabulary cannot spell it.
+std::shared_ptr<const ScopedBudget::Choice> ScopedBudget::choose(std::string_view completion,
+                                                                 const Place& place,
+                                                                 const Tools& tools) {
+  const std::vector<MaskWord> mask = full_mask(place, tools);
+  CompletionCheck check(completion, place.room, place.output, tools.tables, tools.interpreter,
+                        tools.lengths);
+  const Configurations configs(place.configs.begin(), place.configs.end());
+  Endings endings = check.own_tokens(mask.data());
+  if (completion.empty() ? !tools.interpreter.is_complete(configs, place.output) : endings.empty())
+    return nullptr;
+  const bool has_all = check.add_others(configs, mask, endings);
+  return std::make_shared<Choice>(Choice{std::move(endings), !has_all});
 }
 
 void ScopedBudget::roll_back_to(size_t tokens_accepted) {
-  while (!checks_.empty() && checks_.back().at > tokens_accepted) checks_.pop_back();
+  steps_.resize(std::min(steps_.size(), tokens_accepted + 1));
 }
 
 }  // namespace gramask

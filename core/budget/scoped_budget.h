@@ -1,12 +1,15 @@
-// Keeps the output of a scoped grammar within `max_tokens`, as far as that can be known.
+// Keeps the output of a scoped grammar within `max_tokens`.
 //
-// What one more token commits the output to depends on the host's functions, so there is no bound
-// on it. A real completion is searched for at intervals that shorten as the budget runs out. Once
-// little more than its cost is left, a token is allowed only if that completion, or a suffix of it,
-// still works afterwards.
+// The budget is ample while there is room for one token, the reserve for what that token may add,
+// and a completion. No mask changes then. A real completion is searched for only when the last
+// one's cost, plus the reserves of all steps since, no longer shows that.
+//
+// From the first step that is not ample, the matcher holds a completion that fits. It allows that
+// completion's next tokens, and others only once it has found a completion that fits after them.
 #pragma once
 
-#include "budget/budget_filter.h"
+#include "budget/completion_check.h"
+#include "budget/reserve.h"
 #include "scopes/spanning_tokens.h"
 
 namespace gramask {
@@ -15,9 +18,10 @@ namespace gramask {
 class ScopedBudget {
  public:
   struct Place {
+    const Node* grammar;
     List<Configuration> configs;
     std::string& output;
-    size_t tokens_accepted;
+    List<TokenId> accepted, stop_ids;
     int64_t room;  // how many more tokens of text fit
   };
 
@@ -26,31 +30,36 @@ class ScopedBudget {
     TokenSets& sets;
     Lengths& lengths;
     Interpreter& interpreter;
+    SpanningTokens& spanning_tokens;
+    Reserve& reserve;
   };
 
   // False if the completion that is known does not fit.
   bool can_begin(const Place& place, const Tools& tools);
 
-  // What the budget leaves of the mask; null if it takes nothing away.
+  // What the budget leaves of the mask; null if it takes nothing away. Must be called before each
+  // token is accepted.
   const TokenSet* narrowed(const Place& place, const Tools& tools);
 
   void roll_back_to(size_t tokens_accepted);
 
  private:
-  struct Check {
-    size_t at, next;  // in tokens accepted
-
-    std::optional<std::string> completion;  // once the budget is tight
-    int64_t room;
-    std::vector<MaskWord> mask;  // of the tokens after which the completion still works
+  // The tokens that a tight budget allows, each with a completion that fits after it.
+  struct Choice {
+    Endings endings;
+    bool bars_some;
   };
 
-  static Check check(const Place& place, const Tools& tools, bool must_finish);
-  Check check_after_token(const Place& place, const Tools& tools) const;
-  static void keep_to(std::optional<std::string> completion, Check& check, const Place& place,
-                      const Tools& tools);
+  struct Step {
+    int64_t cost_after = kEndless;         // at most, of the completion after the next token
+    std::shared_ptr<const Choice> choice;  // null while the budget is ample
+  };
 
-  std::vector<Check> checks_;
+  Step next_step(const Place& place, const Tools& tools) const;
+  static std::shared_ptr<const Choice> choose(std::string_view completion, const Place& place,
+                                              const Tools& tools);
+
+  std::vector<Step> steps_;  // before each token
 };
 
 }  // namespace gramask

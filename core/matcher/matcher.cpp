@@ -6,7 +6,12 @@ namespace gramask {
 namespace {
 
 ScopedBudget::Tools tools_of(Worker& worker) {
-  return {worker, worker.sets, worker.budget_filter.lengths(), worker.interpreter};
+  return {worker,
+          worker.sets,
+          worker.budget_filter.lengths(),
+          worker.interpreter,
+          worker.spanning_tokens,
+          worker.reserve};
 }
 
 void check_breadth(List<Configuration> configs, uint64_t max) {
@@ -107,7 +112,7 @@ bool Matcher::may_stop_with(TokenId stop, Worker& worker) {
 
 ScopedBudget::Place Matcher::place() {
   const int64_t room = int64_t{*max_tokens_} - int64_t(tokens_.size()) - !stop_ids_.empty();
-  return {history_.last(), history_.output, tokens_.size(), room};
+  return {grammar_, history_.last(), history_.output, tokens_, stop_ids_, room};
 }
 
 // What the token budget leaves of the mask; null if it takes nothing away.
@@ -160,6 +165,11 @@ bool Matcher::advance(TokenId token, Worker& worker) {
   if (within_budget && !is_stop(token) &&
       !(within_budget->dense && has_bit(within_budget->dense, token)))
     return false;
+  if (max_tokens_ && tokens_.size() >= *max_tokens_ && grammar_->scoped &&
+      !history_.last().empty() && !worker.interpreter.is_complete(history_.last(), history_.output))
+    throw LimitError("the output has used up its " + std::to_string(*max_tokens_) +
+                     " tokens, because its ending was longer than foreseen; give the grammar a "
+                     "`completion` for the slot that wants it, or a larger `reserve`");
   if (!extend(history_, token, worker)) return false;
   if (within_budget) first_cut_ = std::min(first_cut_, tokens_.size());
   tokens_.push_back(token);

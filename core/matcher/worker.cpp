@@ -13,7 +13,8 @@ Worker::Worker(Epoch& owner, const Vocabulary& tokens, const Options& settings)
       budget(*this, masks, sets, budget_filter),
       environments(*this, owner.number),
       interpreter(*this, environments),
-      spanning_tokens(*this, masks, sets, environments, interpreter) {}
+      spanning_tokens(*this, masks, sets, environments, interpreter),
+      reserve(*this, environments, budget_filter.lengths()) {}
 
 void Worker::charge_new_bytes() {
   const size_t added = arena.bytes() - std::exchange(accounted_bytes_, arena.bytes());

@@ -52,6 +52,7 @@ class Worker : public ParserTables {
   Environments environments;
   Interpreter interpreter;
   SpanningTokens spanning_tokens;
+  Reserve reserve;
   Configurations next_configs;  // scratch, so that a step allocates nothing
 
  private:

@@ -15,12 +15,24 @@ NodeRef action(Action kind, Foreign function, Nodes children = {}, std::string t
                  .data = {uint32_t(address), uint32_t(address >> 32)}});
 }
 
+NodeRef checked_hook(NodeRef hook) {
+  if (hook->kind != NodeKind::kAction || !is_slot(hook))
+    throw GrammarError("a hook must be a slot");
+  return hook;
+}
+
 }  // namespace
 
-NodeRef slot(Foreign function, NodeRef like) {
+NodeRef slot(Foreign function, NodeRef like, NodeRef completion) {
   if (like->open || like->scoped || like->names_tokens)
     throw GrammarError("what a slot is like must be closed, with no slot, update or token set");
-  return like == nothing() ? like : action(Action::kSlot, function, {like});
+  if (like == nothing()) return like;
+  return action(Action::kSlot, function,
+                completion ? Nodes{like, checked_hook(completion)} : Nodes{like});
+}
+
+NodeRef seed(Foreign function, NodeRef reserve) {
+  return action(Action::kEffect, function, {checked_hook(reserve)});
 }
 
 NodeRef update(Foreign function, NodeRef part) {

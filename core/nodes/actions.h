@@ -3,6 +3,8 @@
 //
 // A slot stands for a grammar that its function chooses while decoding. Its `like` is a fixed
 // grammar that matches every text that the slot ever can.
+//
+// An action may carry a hook for token budgets, which is a slot that no grammar reads.
 #pragma once
 
 #include "nodes/node.h"
@@ -55,7 +57,17 @@ inline Foreign function_of(const Node* action) {
   return reinterpret_cast<Foreign>(uintptr_t{action->data[1]} << 32 | action->data[0]);
 }
 
-NodeRef slot(Foreign function, NodeRef like);
+// The hooks: how to finish a slot, and what an effect's language holds back. Null if there is none.
+inline const Node* completion_of(const Node* action) {
+  if (!is_slot(action) || action->children.size() < 2) return nullptr;
+  return action->children[1];
+}
+inline const Node* reserve_of(const Node* action) {
+  return !is_slot(action) && !action->children.empty() ? action->child() : nullptr;
+}
+
+NodeRef slot(Foreign function, NodeRef like, NodeRef completion = {});
+NodeRef seed(Foreign function, NodeRef reserve);
 NodeRef update(Foreign function, NodeRef part);
 
 }  // namespace gramask

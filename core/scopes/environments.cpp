@@ -18,6 +18,7 @@ Environments::Environments(ParserTables& tables, uint32_t epoch)
       pending_(tables.arena),
       evaluated_(tables.arena),
       answers_(tables.arena),
+      texts_(tables.arena),
       checked_(tables.arena) {}
 
 Environments::~Environments() {
@@ -73,6 +74,15 @@ const Item* Environments::answer(const Node* slot, const Environment* environmen
     tables_.work.spend_on_host(kWorkOfACall);
     return adopt(slot, host->slot(call_of(slot), environment->value));
   });
+}
+
+std::string_view Environments::text(const Node* slot, const Environment* environment) {
+  environment = evaluate(environment);
+  const List<char> known = texts_.get(slot, environment, [&] {
+    tables_.work.spend_on_host(kWorkOfACall);
+    return tables_.arena.copy<char>(host->slot(call_of(slot), environment->value)->text);
+  });
+  return {known.data(), known.size()};
 }
 
 const Item* Environments::adopt(const Node* slot, NodeRef answer) {

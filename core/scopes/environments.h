@@ -36,6 +36,8 @@ class Environments {
 
   // Where the grammar that a slot stands for begins; null if it has no text.
   const Item* answer(const Node* slot, const Environment* environment);
+  // The answer of a slot whose function gives a literal text, or none.
+  std::string_view text(const Node* slot, const Environment* environment);
 
  private:
   struct Initial : Environment {
@@ -53,6 +55,7 @@ class Environments {
   const Environment& initial_;
   Table<Environment> pending_, evaluated_;
   Memo<const Item*> answers_;
+  Memo<List<char>> texts_;
   Memo<bool> checked_;
   std::unordered_map<const Node*, NodeRef> held_;
   std::vector<Foreign> values_;

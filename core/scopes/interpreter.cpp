@@ -73,6 +73,19 @@ Configuration Interpreter::after(const Configuration& config, const NextAction& 
   }
 }
 
+Configuration Interpreter::completed(const Configuration& config, const NextAction& act,
+                                     std::string_view output) {
+  const Node* hook = completion_of(act.action);
+  if (const Item* start = hook ? environments_.answer(hook, config.environment) : nullptr)
+    return {parser_.push(start, act.next), config.environment, config.captures};
+  return evaluated(after(config, act, output));
+}
+
+Configuration Interpreter::evaluated(Configuration config) {
+  config.environment = environments_.evaluate(config.environment);
+  return config;
+}
+
 void Interpreter::close(Configurations& configs, std::string_view output, const Ahead& wanted) {
   for (size_t i = 0; i < configs.size(); ++i) {
     for (const NextAction& act : next_actions(configs[i].state)) {

@@ -82,10 +82,16 @@ class Interpreter {
 
   bool is_complete(List<Configuration> configs, std::string_view output);
 
+  // For a search that takes one action or byte at a time. Where a slot's completion has an answer,
+  // `completed` enters that in place of the slot's own grammar.
+  Configuration completed(const Configuration& config, const NextAction& act,
+                          std::string_view output);
+  Configuration evaluated(Configuration config);
+  void merge(Configurations& configs);
+
  private:
   Ahead ahead(const State* state, int depth);
   Configuration after(const Configuration& config, const NextAction& act, std::string_view output);
-  void merge(Configurations& configs);
 
   ParserTables& tables_;
   Parser& parser_;

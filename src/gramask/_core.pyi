@@ -221,8 +221,14 @@ def token_limited(part: Part, max_tokens: int, ending: Part = "") -> Node:
 # Nodes are equal if their functions are one object. `like` is closed, not scoped, and matches all
 # that the function's answers can.
 
-def slot(policy: Callable[[Any], Node], like: Node, /) -> Node:
-    """The texts of `policy(environment)`, a closed node that may itself be scoped."""
+def slot(policy: Callable[[Any], Node], like: Node, completion: Node = ..., /) -> Node:
+    """The texts of `policy(environment)`, a closed node that may itself be scoped.
+
+    `completion` is another slot. Where it has an answer, a token budget takes that for this one's.
+    """
+
+def seed(action: Callable[[Any, str], Any], reserve: Node, /) -> Node:
+    """`update(action, "")`. A token budget holds back the cost of the slot `reserve`'s literal."""
 
 def update(action: Callable[[Any, str], Any], part: Part, /) -> Node:
     """`part`, after which the environment is `action(environment, the text that it matched)`."""
@@ -234,7 +240,7 @@ def describe(node: Node) -> tuple[str, list[Node], tuple[Any, ...]]:
     "quoted" and "distinct" have the keywords of their
     `Quoting` or `ValueSyntax` as a dict. A "rule" has one part, a "group", and an
     index: it is `rules(parts of the group)[index]`, and the refs in those parts name each other.
-    An "action" has `like` as its part if it has one, and its kind ("slot", "effect",
+    An "action" has its `like` and its hook as parts, if any, and its kind ("slot", "effect",
     "open" or "close") and function as arguments.
     """
 

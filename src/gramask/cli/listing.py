@@ -137,8 +137,8 @@ def _leaf(kind: str, arguments: tuple[Any, ...]) -> str:
 def _action(kind: str, like: list[str]) -> str:
     if like == ['""']:
         return "<guard>"
-    if like:
-        return f"<{'slot' if kind == 'slot' else 'unused'} like {like[0]}>"
+    if kind == "slot":
+        return f"<slot like {like[0]}>"
     return "<capture>" if kind == "open" else "<update>"
 
 

@@ -27,16 +27,23 @@ Policy: TypeAlias = Callable[[Any], Grammar | str | None]
 Action: TypeAlias = Callable[[Any, str], Hashable]
 
 
-def slot(policy: Policy, like: Grammar | None = None) -> Grammar:
+def slot(
+    policy: Policy, like: Grammar | None = None, *, completion: Policy | None = None
+) -> Grammar:
     """The texts of `policy(Γ)`: a grammar, which may be scoped too, literal text, or None for none.
 
     `like` is a plain grammar that matches at least those texts, such as any identifier. It spares
     the calls for tokens that cannot begin it, and tells a token budget what to expect.
+
+    `completion(Γ)` tells a token budget how to finish the slot, or is None to let it search. Its
+    texts must be the slot's own, and leave a Γ that admits the same endings. It changes no language.
     """
     _require_function(policy, "a slot")
     if like is not None and (not isinstance(like, Grammar) or like.node.is_scoped):
         raise GrammarError("`like` must be a grammar with no slot or update in it")
-    return Grammar(_core.slot(partial(_answer, policy), like.node if like else _core.ANY_TEXT))
+    hooks = [] if completion is None else [slot(completion).node]
+    likeness = like.node if like else _core.ANY_TEXT
+    return Grammar(_core.slot(partial(_answer, policy), likeness, *hooks))
 
 
 def guard(test: Callable[[Any], object]) -> Grammar:
@@ -61,11 +68,21 @@ def effect(action: Callable[[Any], Hashable]) -> Grammar:
     return Grammar(_core.update(lambda env, _: action(env), _core.EMPTY))
 
 
-def seeded(grammar: Grammar, environment: Hashable) -> Grammar:
-    """`grammar`, beginning with this Γ."""
-    begin = effect(lambda _: environment)
-    node = _core.sequence([begin.node, _core.call(grammar.node)])
-    return replace(grammar, node=node)
+def seeded(
+    grammar: Grammar, environment: Hashable, *, reserve: Callable[[Any], str] | None = None
+) -> Grammar:
+    """`grammar`, beginning with this Γ.
+
+    `reserve(Γ)` is a text as long as what one more token could make the functions ask for. A token
+    budget holds that back too. It is called for each Γ of the same class as `environment`.
+    """
+    if reserve is None:
+        begin = effect(lambda _: environment).node
+    else:
+        _require_function(reserve, "`reserve`")
+        hook = slot(lambda env: reserve(env) if isinstance(env, type(environment)) else None)
+        begin = _core.seed(lambda *_: environment, hook.node)
+    return replace(grammar, node=_core.sequence([begin, _core.call(grammar.node)]))
 
 
 @depth_guarded

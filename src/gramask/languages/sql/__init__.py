@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import gramask as gm
 from gramask import scope
-from gramask.languages.sql import sources, syntax, wiring
+from gramask.languages.sql import completions, sources, syntax, wiring
 from gramask.languages.sql.catalog import Catalog, catalog_of
 from gramask.languages.sql.database import Database
 from gramask.languages.sql.dialects import dialect_of
@@ -61,4 +61,6 @@ def _grammar(database: Database, open_names: bool, any_spelling: bool) -> gm.Gra
 
 @scope.memoised(32)
 def _seeded(catalog: Catalog) -> gm.Grammar:
-    return scope.seeded(wiring.statement(catalog.dialect), Select(catalog))
+    return scope.seeded(
+        wiring.statement(catalog.dialect), Select(catalog), reserve=completions.reserve
+    )

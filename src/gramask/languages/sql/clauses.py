@@ -56,17 +56,15 @@ def later_rows(select: Select) -> gm.Grammar:
 
 
 def after_results(select: Select) -> gm.Grammar:
-    if resolve.unresolved(select):
-        return either(select.dialect, "from", "closing-from")
-    if any(result.text is None for result in select.results):
+    if resolve.needs_from(select):
         return rule(select.dialect, "from")
     return rule(select.dialect, "from") | rule(select.dialect, "no-table") + rule(
         select.dialect, _clauses(select)
     )
 
 
-def after_from(select: Select) -> gm.Grammar:
-    return rule(select.dialect, "closing-join" if resolve.unresolved(select) else _clauses(select))
+def after_from(select: Select) -> gm.Grammar | None:
+    return None if resolve.unresolved(select) else rule(select.dialect, _clauses(select))
 
 
 def _clauses(select: Select) -> str:
@@ -77,13 +75,13 @@ def _clauses(select: Select) -> str:
 
 def after_arm(select: Select) -> gm.Grammar:
     if select.used_windows:
-        return either(select.dialect, "windows", "closing-windows")
+        return rule(select.dialect, "windows")
     return either(select.dialect, "windows", *_endings(select))
 
 
 def after_window(select: Select) -> gm.Grammar:
     if not select.used_windows.issubset(select.windows):
-        return either(select.dialect, "more-windows", "closing-more-windows")
+        return rule(select.dialect, "more-windows")
     return either(select.dialect, "more-windows", *_endings(select))
 
 

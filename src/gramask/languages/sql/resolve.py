@@ -60,6 +60,10 @@ def needs_join(select: Select) -> bool:
     )
 
 
+def needs_from(select: Select) -> bool:
+    return any(result.text is None for result in select.results) or bool(unresolved(select))
+
+
 def _unqualified_uses(select: Select) -> frozenset[str]:
     return select.unambiguous.union(c for q, c in select.uses if q is None and c is not None)
 

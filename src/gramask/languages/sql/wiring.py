@@ -12,8 +12,8 @@ from gramask.languages.sql import (
     actions,
     calls,
     clauses,
-    closing,
     columns,
+    completions,
     joins,
     references,
     resolve,
@@ -48,8 +48,6 @@ _SLOTS: dict[str, tuple[Policy, str]] = {
     "order-position": (clauses.order_position, f"[0-9]+|{_NAME}"),
     "compound-key": (clauses.compound_key, _TEXT),
     "first-arm-key": (clauses.first_arm_key, f"[0-9]+|{_NAME}"),
-    "closing-sources": (closing.sources, _TEXT),
-    "closing-definitions": (closing.windows, _TEXT),
     "table": (joins.table, _NAME),
     "table-function": (joins.table_function, _NAME),
     "naming": (joins.naming, f"(?:{_SPACED}|{_NAME})?"),
@@ -68,6 +66,14 @@ _SLOTS: dict[str, tuple[Policy, str]] = {
     "named-window": (references.named_window, _SPACED),
     **{f"column{level}": (partial(columns.column, level), _NAME) for level in LEVELS},
     **{f"call{level}": (partial(calls.call, level), _NAME) for level in LEVELS},
+}
+
+_COMPLETIONS: dict[str, Policy] = {
+    "after-results": completions.after_results,
+    "after-source": completions.after_source,
+    "using-column": completions.using_column,
+    "after-arm": completions.after_arm,
+    "after-window": completions.after_window,
 }
 
 _UPDATES: dict[str, Action] = {
@@ -124,7 +130,10 @@ _EFFECTS: dict[str, actions.Effect] = {
 @built_once
 def statement(dialect: Dialect) -> gm.Grammar:
     """One query, given a `Select` as the environment."""
-    slots = {name: scope.slot(policy, gm.regex(like)) for name, (policy, like) in _SLOTS.items()}
+    slots = {
+        name: scope.slot(policy, gm.regex(like), completion=_COMPLETIONS.get(name))
+        for name, (policy, like) in _SLOTS.items()
+    }
     for level in LEVELS:
         slots[f"lead{level}"] = columns.lead_slot(level, frozenset())
         for family in FAMILIES:
