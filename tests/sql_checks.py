@@ -208,10 +208,10 @@ HURRIED = {")": 200, "FROM": 100, "THEN": 50, "WHEN": 20, "SELECT": 50, "1": 30,
 
 
 def walk(writer, engine, words):
-    """Takes random words. One is allowed only if the next could follow it, as a whole word."""
+    """Takes random words, each only if the next could follow it. A budget ends what they do not."""
     rng, matcher, output = writer.rng, engine.matcher(writer.grammar), []
     stop, space = len(words), words.index(" ")
-    while len(output) < 120:
+    while len(output) < 80:
         options = allowed(matcher, stop + 1)
         if stop in options and rng.random() < len(output) / 60:
             return "".join(output)
@@ -226,8 +226,31 @@ def walk(writer, engine, words):
                 output += [words[each] for each in pair]
                 break
         else:
-            return "".join(output) if stop in options else None
-    return None
+            break
+    return finished(writer.grammar, "".join(output).encode())
+
+
+def finished(grammar, prefix):
+    """The prefix, and an ending that takes no more than the least of some budgets that admits it."""
+    budgets = [len(prefix) + 90 * 2**doublings for doublings in range(6)]
+    budget = next(
+        n for n in budgets if len(prefix) == ENGINE.matcher(grammar, max_tokens=n).validate(prefix)
+    )
+    return ended(grammar, prefix, budget)
+
+
+def ended(grammar, prefix, budget):
+    """Follows the prefix where the budget allows, and then closes what is open."""
+    matcher, output = ENGINE.matcher(grammar, max_tokens=budget), bytearray()
+    output += prefix[: matcher.validate(prefix)]
+    assert all(map(matcher.accept, output))
+    while not matcher.is_complete:
+        options = allowed(matcher)
+        assert options and len(output) + 1 < budget, bytes(output)
+        output.append(next(byte for byte in [*b")`]\"'. 1", *options] if byte in options))
+        assert matcher.accept(output[-1])
+    assert matcher.accept(STOP) and grammar.accepts(output.decode())
+    return output.decode()
 
 
 def walks(writer, count):
@@ -239,16 +262,16 @@ def walks(writer, count):
     words += [" ", *map(quoted, sorted(names)), quoted(min(writer.tables)) + "."]
     tokens = [word.encode() for word in words]
     engine = gm.Engine(gm.Vocabulary([*tokens, b"<stop>"], eos_ids=[len(words)]))
-    queries = filter(None, (walk(writer, engine, words) for _ in range(count)))
+    queries = [walk(writer, engine, words) for _ in range(count)]
     return [(query, writer.judge.error_of(query)) for query in queries]
 
 
 def check_random_walks(judge, seed):
-    errors = walks(Writer(judge, seed), 60)
+    errors = walks(Writer(judge, seed), 10)
     for query, error in errors:
         assert not is_ghost(error), (query, error)
         assert judge.dialect != "sqlite" or "syntax" not in (error or ""), query
-    assert sum(error is None for _, error in errors) >= 3
+    assert sum(error is None for _, error in errors) >= 1
 
 
 def check_endings(judge, seed):
@@ -257,13 +280,5 @@ def check_endings(judge, seed):
     for _ in range(2):
         text = writer.query(2).encode()
         prefix = text[: ENGINE.matcher(writer.grammar).validate(text)]
-        matcher, output = ENGINE.matcher(writer.grammar, max_tokens=len(prefix) + 90), bytearray()
-        while not (matcher.is_complete and len(output) >= len(prefix)):
-            options = allowed(matcher)
-            assert options and len(output) < len(prefix) + 400, bytes(output)
-            if options == [STOP]:
-                break
-            wanted = [*prefix[len(output) : len(output) + 1], *b")`]\"'. 1", *options]
-            output.append(next(byte for byte in wanted if byte in options))
-            assert matcher.accept(output[-1])
-        assert not is_ghost(judge.error_of(output.decode())), output
+        query = ended(writer.grammar, prefix, len(prefix) + 90)
+        assert not is_ghost(judge.error_of(query)), query

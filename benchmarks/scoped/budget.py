@@ -6,6 +6,7 @@ import random
 import sqlite3
 import time
 from collections import Counter
+from itertools import islice
 from typing import Annotated
 
 import numpy as np
@@ -85,12 +86,13 @@ class _Walker:
 def budget(
     corpora: Corpora,
     walks: Annotated[int, typer.Option(help="Of each kind, for each database.")] = 3,
+    schemas: Annotated[int, typer.Option(help="How many of the databases.")] = 20,
     model: Annotated[str | None, typer.Option(help="Whose vocabulary, if not Llama 3's.")] = None,
     limited: Annotated[bool, typer.Option(help="Without, time 100 steps with no budget.")] = True,
     seed: int = 0,
 ) -> None:
     """Count the overruns, and measure each step's processor time, from cold."""
-    rng, cases = random.Random(seed), list(databases(corpora))
+    rng, cases = random.Random(seed), list(islice(databases(corpora), schemas))
     walker = _Walker(model, [each["query"] for _, questions in cases for each in questions], rng)
     steps: dict[str, list[int]] = {kind: [] for kind in _KINDS}
     counts = {kind: Counter[str]() for kind in _KINDS}

@@ -7,7 +7,7 @@ namespace {
 
 // Of a larger mask, the few tokens that could be judged would be of no use.
 constexpr size_t kMostJudged = 256;
-constexpr int64_t kStepsOfACheck = 400;  // each reads a byte or runs an action
+constexpr int64_t kStepsOfACheck = 200;  // each reads a byte or runs an action
 
 }  // namespace
 

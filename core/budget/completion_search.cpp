@@ -122,8 +122,12 @@ std::optional<std::string> CompletionSearch::greedy(Configurations configs, int6
     if (can_end_here(configs)) return output_.substr(start);
     if (!byte || !seen.insert(configs).second) break;
     output_ += char(*byte);
-    for (Configuration& config : configs)
-      config.state = tables_.parser.after_byte(config.state, *byte);
+    // A reading that the byte does not shorten would only lead the search astray.
+    for (Configuration& config : configs) {
+      const State* next = tables_.parser.after_byte(config.state, *byte);
+      const bool is_shorter = lengths_.of(next) < lengths_.of(config.state);
+      config.state = is_shorter ? next : tables_.parser.dead();
+    }
     interpreter_.merge(configs);
   }
   return std::nullopt;

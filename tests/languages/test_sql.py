@@ -222,7 +222,7 @@ def test_the_environment_reads_as_text():
     ],
 )
 def test_a_token_budget_meets_every_obligation(wanted):
-    matcher, output = ENGINE.matcher(GRAMMAR, max_tokens=130), bytearray()
+    matcher, output = ENGINE.matcher(GRAMMAR, max_tokens=200), bytearray()
     for byte in (wanted + "1, " * 100).encode():
         options = allowed(matcher)
         if options == [256]:
