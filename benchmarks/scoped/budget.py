@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import random
 import sqlite3
 import time
@@ -96,6 +97,7 @@ def budget(
     walker = _Walker(model, [each["query"] for _, questions in cases for each in questions], rng)
     steps: dict[str, list[int]] = {kind: [] for kind in _KINDS}
     counts = {kind: Counter[str]() for kind in _KINDS}
+    gc.freeze()  # or a step would now and then pay for collecting the tokenizer and the corpus
     for connection, questions in cases:
         grammar, golds = sql_grammar(connection), [each["query"] for each in questions]
         for kind in _KINDS * walks:

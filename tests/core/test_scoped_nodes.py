@@ -134,6 +134,73 @@ def test_a_budget_finds_its_way_round_a_guard():
         ENGINE.matcher(rules["root"], max_tokens=20)
 
 
+def owed_labels():
+    def labels(owed):
+        return "".join(f"{name}:" for name in sorted(owed)) + "."
+
+    rules = scope.rules(
+        'root ::= ("goto " wanted ";" | label ":")* end\nwanted ::= name\nlabel ::= name',
+        name=gm.regex("[a-z]{1,9}"),
+        wanted=lambda owed, name: owed | {name},
+        label=lambda owed, name: owed - {name},
+        end=scope.slot(lambda owed: None if owed else ".", completion=labels),
+    )
+    return scope.seeded(rules["root"], frozenset())
+
+
+def budgeted(grammar, wanted, budget, engine=ENGINE):
+    """The text and the masks of an output that follows `wanted` where it may."""
+    matcher, output, masks = engine.matcher(grammar, max_tokens=budget), [], []
+    while not matcher.is_finished:
+        masks.append(allowed(matcher))
+        wish = wanted.encode()[len(output) : len(output) + 1]
+        output.append(next(token for token in [*wish, *masks[-1][::-1]] if token in masks[-1]))
+        assert matcher.accept(output[-1])
+    assert len(output) <= budget
+    return bytes(output[:-1]).decode(), masks
+
+
+@pytest.mark.parametrize("budget", [2, 30, 90, 150])
+def test_a_completion_pays_what_is_owed_whatever_is_cached(budget):
+    grammar = owed_labels()
+    wanted = "".join(f"goto {letter}wxyz;" for letter in "abcdefghijklmnopqrstu")
+    text, masks = budgeted(grammar, wanted, budget)
+    assert grammar.accepts(text) and text.startswith(wanted[: max(0, budget - 60) // 2])
+    assert budgeted(grammar, wanted, budget, gm.Engine(BYTES, cache_bytes=0)) == (text, masks)
+
+
+def test_a_completion_is_no_part_of_the_language():
+    grammar = scope.slot(lambda _: "a", completion=lambda _: "b")
+    assert grammar.accepts("a") and not grammar.accepts("b")
+    assert budgeted(grammar, "b", 9)[0] == "a"
+
+
+def test_an_ample_budget_changes_no_mask():
+    grammar, text = owed_labels(), "goto out;goto in;in:out:."
+    masks = budgeted(grammar, text, 120)[1]
+    assert masks == [allowed(after(grammar, text[:length])) for length in range(len(text) + 1)]
+    assert not after(grammar, text, max_tokens=120).was_cut_short
+
+
+def test_a_tight_budget_that_bars_nothing_cuts_nothing_short():
+    assert not after(scope.slot(lambda _: gm.regex("[ab]c")), "bc", max_tokens=3).was_cut_short
+
+
+def test_a_budget_allows_for_a_long_alternative():
+    grammar = gm.repeat(gm.choice(["a", "b" + "x" * 200])) + scope.guard(lambda _: True)
+    assert "b" not in budgeted(grammar, "a" * 60 + "b", 250)[0]
+    assert "b" in budgeted(grammar, "a" * 30 + "b", 250)[0]
+
+
+def test_what_a_function_asks_for_needs_a_reserve():
+    letter = scope.update(gm.regex("[ab]"), lambda _, text: text)
+    grammar = letter + scope.slot(lambda text: "x" * 200 if text == "b" else "x")
+    assert budgeted(scope.seeded(grammar, "", reserve=lambda _: "x" * 200), "b", 100)[0] == "ax"
+    matcher = after(grammar, "b" + "x" * 99, max_tokens=100)
+    with pytest.raises(gm.LimitError, match="used up its 100 tokens"):
+        matcher.accept(ord("x"))
+
+
 def test_an_error_in_a_function_leaves_the_matcher_as_it_was():
     matcher = after("a" + (scope.slot(lambda _: 1 / 0, like=gm.choice(["b"])) | "c"), "a")
     with pytest.raises(ZeroDivisionError):

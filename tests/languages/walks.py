@@ -11,7 +11,7 @@ import gramask as gm
 
 SEEDS = int(os.environ.get("GRAMASK_TEST_SEEDS", "20"))
 _PIECE = re.compile(r"\n *| ?\w+|\W")
-_SLACKS = range(15, 300, 10)
+_SLACKS = range(60, 400, 30)
 
 
 class Walker:
@@ -42,11 +42,15 @@ class Walker:
         assert all(map(matcher.accept, output))
         for _ in range(steps):
             self._step(matcher, output, rng)
-        budgeted = (self.engine.matcher(self.grammar, max_tokens=len(output) + n) for n in _SLACKS)
-        matcher = next((each for each in budgeted if all(map(each.accept, output))), None)
-        assert matcher, f"no way to end {self._text(output)!r}"
+        for budget in (len(output) + slack for slack in _SLACKS):
+            matcher = self.engine.matcher(self.grammar, max_tokens=budget)
+            if all(map(matcher.accept, output)):
+                break
+        else:
+            raise AssertionError(f"no way to end {self._text(output)!r}")
         while not matcher.is_complete:
             self._step(matcher, output, rng)
+        assert len(output) < budget, self._text(output)
         return self._text(output)
 
     def _step(self, matcher, output, rng):

@@ -123,8 +123,7 @@ class Engine:
         """A matcher at the start of `grammar`.
 
         `stop_ids` replace the vocabulary's `eos_ids`. With `max_tokens`, the masks narrow as the
-        budget runs out, so that the output and its stop token fit in that many tokens. A scoped
-        grammar can still run past it.
+        budget runs out, so that the output and its stop token fit in that many tokens.
         """
         stops = self._vocabulary.eos_ids if stop_ids is None else stop_ids
         if max_tokens is not None:

@@ -35,8 +35,8 @@ def slot(
     `like` is a plain grammar that matches at least those texts, such as any identifier. It spares
     the calls for tokens that cannot begin it, and tells a token budget what to expect.
 
-    `completion(Γ)` tells a token budget how to finish the slot, or is None to let it search. Its
-    texts must be the slot's own, and leave a Γ that admits the same endings. It changes no language.
+    `completion(Γ)` tells a token budget what to write here, or is None to let it search. That is
+    no part of the language, which must allow the same text anyway, with the same endings after it.
     """
     _require_function(policy, "a slot")
     if like is not None and (not isinstance(like, Grammar) or like.node.is_scoped):

@@ -79,8 +79,8 @@ def _name() -> Grammar:
     return gm.regex(f"(?!(?:{'|'.join(_KEYWORDS.split())})$)[A-Za-z_][A-Za-z0-9_]*")
 
 
-# A bracket closes only once every forward reference is declared. These two offer the shortest such
-# declarations. That adds no text to the language, and shows a token budget how to end.
+# A bracket closes only once every forward reference is declared. These two give a token budget the
+# shortest such declarations.
 
 
 def _parser_end(env: P4Environment) -> str:
@@ -117,8 +117,14 @@ def scoped_program() -> Grammar:
         "name": _name(),
         "own-action": slot(references.own_action, path | dotted),
         "own-name": slot(lambda env: env.heads[-1].name, word),
-        "parser-end": slot(_parser_end, gm.regex(r"(state \w+\{\})*\}")),
-        "generics-end": slot(_generics_end, gm.regex(r"(,\w+)?>")),
+        "parser-end": slot(
+            lambda env: None if env.awaited else "}", gm.regex("[}]"), completion=_parser_end
+        ),
+        "generics-end": slot(
+            lambda env: None if declarations.missing_result(env) else ">",
+            gm.regex(">"),
+            completion=_generics_end,
+        ),
         "match-kind": slot(match_kinds, word),
         "field-name": slot(field_names, word),
     }
