@@ -74,13 +74,13 @@ def seeded(
     """`grammar`, beginning with this Γ.
 
     `reserve(Γ)` is a text as long as what one more token could make the functions ask for. A token
-    budget holds that back too. It is called for each Γ of the same class as `environment`.
+    budget holds that back too. It is given `environment` in place of a Γ of another class.
     """
     if reserve is None:
         begin = effect(lambda _: environment).node
     else:
         _require_function(reserve, "`reserve`")
-        hook = slot(lambda env: reserve(env) if isinstance(env, type(environment)) else None)
+        hook = slot(lambda env: reserve(env if isinstance(env, type(environment)) else environment))
         begin = _core.seed(lambda *_: environment, hook.node)
     return replace(grammar, node=_core.sequence([begin, _core.call(grammar.node)]))
 
