@@ -231,7 +231,7 @@ def walk(writer, engine, words):
 
 
 def finished(grammar, prefix):
-    """The prefix, and an ending that takes no more than the least of some budgets that admits it."""
+    """The prefix and an ending, within the first of some budgets that admits the prefix."""
     budgets = [len(prefix) + 90 * 2**doublings for doublings in range(6)]
     budget = next(
         n for n in budgets if len(prefix) == ENGINE.matcher(grammar, max_tokens=n).validate(prefix)
