@@ -199,7 +199,10 @@ def test_validation_never_turns_to_another_engine(vllm):
 
 def test_a_front_end_that_names_another_backend_gets_gramask(vllm):
     ours = type(backend(vllm))
-    assert type(vllm.Manager(config())._get_backend("guidance")) is ours
+    named = vllm.Manager(config())._get_backend("guidance")
+    assert type(named) is ours
+    with pytest.raises(gm.GrammarError, match="remove this keyword"):
+        named.compile_grammar(Options.JSON, json.dumps({"pattern": r"(.)\1"}))
 
 
 def test_the_event_loop_runs_during_a_compilation(vllm, monkeypatch):

@@ -23,10 +23,8 @@ def test_a_schema_that_the_stock_backends_refuse(server):
 
 
 def test_a_refusal_fails_its_own_request(server):
-    with pytest.raises(openai.APIStatusError) as caught:
+    with pytest.raises(openai.BadRequestError, match=r"gramask: .*unknown language"):
         server.chat("Hello", **constraint(server, "grammar", {"language": "git"}))
-    assert caught.value.status_code == {"vllm": 500, "sglang": 400}[server.name]
-    assert "unknown language 'git'" in server.log.read_text()
 
 
 def test_a_named_grammar(server):

@@ -9,7 +9,15 @@ from typing import Any
 
 from vllm.v1.structured_output.backend_types import StructuredOutputBackend, StructuredOutputGrammar
 
-from gramask.integrations.serving import Compiler, Cursor, Kind, Settings, read_vocabulary
+from gramask.errors import GramaskError, GrammarError
+from gramask.integrations.serving import (
+    Compiler,
+    Cursor,
+    Kind,
+    Settings,
+    message_for,
+    read_vocabulary,
+)
 
 KINDS: dict[str, Kind] = {
     "JSON": "json",
@@ -68,7 +76,10 @@ class VllmBackend(StructuredOutputBackend):  # type: ignore[misc]
         self, request_type: Any, grammar_spec: str, stop_token_ids: set[int] | None = None
     ) -> VllmGrammar:
         constraint = constraint_of(request_type, grammar_spec)
-        return VllmGrammar(self._compiler.cursor(*constraint, stop_token_ids, self._salt))
+        try:
+            return VllmGrammar(self._compiler.cursor(*constraint, stop_token_ids, self._salt))
+        except GramaskError as error:  # the Rust front end sends this text to its client
+            raise GrammarError(message_for(error)) from error
 
     def destroy(self) -> None:
         self._compiler.clear()

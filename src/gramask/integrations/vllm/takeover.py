@@ -42,8 +42,8 @@ _RELIED_ON = {
     ),
 }
 _UNDER_RUST = (
-    "The Rust front end builds and checks constraints by itself. gramask enforces them all, but "
-    "tools follow --tool-strict-level, a refusal is no HTTP 400, and /metrics lacks gramask's"
+    "The Rust front end builds constraints by itself. gramask enforces them all, but "
+    "tools follow --tool-strict-level alone, and /metrics lacks gramask's"
 )
 
 logger = logging.getLogger("vllm.gramask")  # under vLLM's handlers

@@ -6,22 +6,32 @@ from collections.abc import Callable
 from typing import Any
 
 from gramask._util import compile_budget
+from gramask.limits import out_of_stack
 from gramask.schema.resolve.references import DATA_KEYWORDS, MAP_KEYWORDS
 
+_Change = Callable[[dict[str, Any]], dict[str, Any]]
 
-def rewritten(schema: Any, change: Callable[[dict[str, Any]], dict[str, Any]]) -> Any:
+
+def rewritten(schema: Any, change: _Change) -> Any:
     """`change` replaces each subschema, before the subschemas of its result are visited."""
+    try:
+        return _visit(schema, change)
+    except RecursionError:
+        raise out_of_stack("the schema", pointer="") from None
+
+
+def _visit(schema: Any, change: _Change) -> Any:
     if isinstance(schema, list | tuple):
-        return [rewritten(branch, change) for branch in schema]
+        return [_visit(branch, change) for branch in schema]
     if not isinstance(schema, dict):
         return schema
     compile_budget.spend(1)
     result = dict(change(schema))
     for key, value in result.items():
         if key in MAP_KEYWORDS and isinstance(value, dict):
-            result[key] = {name: rewritten(part, change) for name, part in value.items()}
+            result[key] = {name: _visit(part, change) for name, part in value.items()}
         elif key not in DATA_KEYWORDS:
-            result[key] = rewritten(value, change)
+            result[key] = _visit(value, change)
     return result
 
 
