@@ -38,6 +38,12 @@ def test_the_dialect_follows_from_the_text(text, dialect):
     assert (database.dialect, database.tables[0].columns[0].name) == (dialect, "a")
 
 
+def test_ddl_that_sqlite_reads_but_that_looks_like_anothers_has_a_warning():
+    text = "CREATE TABLE t (id SERIAL PRIMARY KEY)"
+    assert "looks like postgres" in sql.from_schema(text).warnings[0]
+    assert not sql.from_schema(text, dialect="sqlite").warnings
+
+
 @pytest.mark.parametrize("dialect", ["postgres", "mysql", "duckdb"])
 def test_what_several_dialects_share_needs_the_dialect(dialect):
     text = "CREATE TABLE t (a date DEFAULT now()); ALTER TABLE t ADD CONSTRAINT k PRIMARY KEY (a);"
@@ -75,6 +81,7 @@ def test_a_dump_reads_as_the_schema_that_it_was_made_from(dialect):
         ("mysql", "SELECT a + 1 FROM t", None),
         ("postgres", "SELECT a FROM", None),
         ("postgres", "SELECT " + "(" * 400 + "1" + ")" * 400, None),
+        ("mysql", "SELECT a FROM t JOIN u USING (1)", None),
         ("duckdb", "SELECT " + "ARRAY<" * 40 + " AS a", None),
     ],
 )

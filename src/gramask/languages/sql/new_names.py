@@ -11,7 +11,7 @@ from collections.abc import Iterable
 import gramask as gm
 from gramask._util.compile_budget import built_once
 from gramask.languages.combinators import as_rule, shared_texts, without
-from gramask.languages.sql.dialect import Dialect
+from gramask.languages.sql.dialect import Dialect, words
 from gramask.languages.sql.names import BARE, CLOSERS, Naming, any_case, fold, none_of
 from gramask.scope import memoised
 
@@ -23,22 +23,22 @@ _FRAMING = frozenset({"groups", "partition", "range", "rows"})
 # Words, none of which changes its case midway, and no number longer than a year.
 _WORDS = "(?![^]*(?:[A-Z]{2}[a-z]|[0-9]{5}))[A-Za-z0-9_]+"
 _SHORT = (
-    "[A-Za-z]{1,3}[0-9]{0,2}|[A-Z][A-Z0-9_]{0,4}|[A-Z][a-z]{1,7}[0-9]?"
+    "[A-Za-z]{1,3}[0-9]{0,2}|[A-Z][A-Z0-9_]{0,4}|[A-Z]{1,8}_[A-Z0-9_]{1,11}|[A-Z][a-z]{1,7}[0-9]?"
     "|(?![^]*[0-9]{5})[a-z_][a-z0-9_]{0,19}"
 )
-_CLAUSES = ("from", "where", "group", "order", "having", "limit", "join", "union", "select")
-# Most of a clause's keyword, or that keyword with more letters; `orders` and `joined` are words.
-_NEARLY_A_CLAUSE = "(?i:{})".format(
-    "|".join(
+_CLAUSES = words("from where group order having limit join union except intersect select")
+# The start of a clause's keyword, or that keyword with more letters; but not `orders` or `joined`.
+_LIKE_A_CLAUSE = "|".join(
+    sorted(
         [
-            *(f"{word[:length]}$" for word in _CLAUSES for length in range(4, len(word))),
-            *(f"{word}(?![s_]|ed)" for word in _CLAUSES),
+            *(word[:3].upper() for word in _CLAUSES),
+            *(f"(?i:{word[:length]})$" for word in _CLAUSES for length in range(4, len(word))),
+            *(f"(?i:{word}(?![s_]|ed|ion))" for word in _CLAUSES),
+            "ON",
+            "OR|WH",  # with which many tokenizers begin ORDER and WHERE
         ]
     )
 )
-# In FROM, a clause is refused until every column is found, and so even its start is no alias.
-# Many tokenizers begin ORDER and WHERE with two letters.
-_LIKE_A_CLAUSE = "|".join([_NEARLY_A_CLAUSE, *(word[:3].upper() for word in _CLAUSES), "ON|OR|WH"])
 
 
 @built_once
@@ -95,8 +95,8 @@ def _unannounced(
 
 
 def result_alias(dialect: Dialect) -> gm.Grammar:
-    """Without AS."""
-    return _unannounced(dialect, f"(?!{_NEARLY_A_CLAUSE}){_WORDS}", dialect.needs_as)
+    """Without AS. Unlike a source's, it cannot stand in for a clause, as FROM is never refused."""
+    return _unannounced(dialect, _WORDS, dialect.needs_as)
 
 
 def subquery_alias(dialect: Dialect) -> gm.Grammar:
@@ -112,15 +112,14 @@ def table_aliases(dialect: Dialect, tables: frozenset[str]) -> list[gm.Grammar]:
 
 def qualifiers(dialect: Dialect, tables: frozenset[str]) -> list[gm.Grammar]:
     """That nothing has bound yet."""
-    words = _unannounced(dialect, f"{_WORDS}|{_SHORT}")
-    return [words, *filter(None, [_derived(dialect, tables)])]
+    return [_unannounced(dialect, f"{_WORDS}|{_SHORT}"), *filter(None, [_derived(dialect, tables)])]
 
 
 @memoised(256)
 def _derived(dialect: Dialect, tables: frozenset[str]) -> gm.Grammar | None:
-    words = {fold(name) for name in tables if name.isascii() and name.isidentifier()}
-    words |= {word.replace("_", "") for word in words}
-    stems = sorted({word.removesuffix("s") for word in words} - {""})
+    names = {fold(name) for name in tables if name.isascii() and name.isidentifier()}
+    names |= {name.replace("_", "") for name in names}
+    stems = sorted({name.removesuffix("s") for name in names} - {""})
     if not stems:
         return None
     derived = gm.choice(map(any_case, stems)) + gm.regex("[sS]?(?:_?[0-9]{1,2})?")

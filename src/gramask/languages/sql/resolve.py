@@ -88,8 +88,8 @@ def may_cut_off(select: Select) -> bool:
 
 def fits(select: Select, relation: Relation, barred_columns: frozenset[str]) -> bool:
     """Whether the next source may have these columns."""
-    if select.joining.kind == "natural" and relation.has_hidden:  # which it would not merge
-        return False
+    if select.joining.kind == "natural" and (relation.has_hidden or relation.repeated):
+        return False  # it could not merge those
     if relation.repeated and relation.repeated & _unqualified_uses(select):
         return False
     return not barred_columns & relation.names and not _is_refused(select, None, relation)

@@ -131,7 +131,7 @@ def _content(name: str) -> tuple[Path, bytes]:
         reason = getattr(error, "strerror", str(error))
     # The name may hold a password and the caught error holds the name, so it is not chained.
     if re.match(r"\w[\w+.:-]+:/", name):
-        reason = "it is a URL, which must be a string such as postgresql://user@host/database"
+        reason = "it is a URL, which must be a string such as postgresql://host/database"
     raise gm.GrammarError(f"cannot read {redacted(name)}: {reason}")
 
 
@@ -140,7 +140,8 @@ def _from_text(text: str, dialect: str | None, limits: _Limits) -> Database:
     text = as_text(text, "the DDL")
     if dialect in (None, "sqlite"):
         try:
-            return isolation.from_text(text, limits.sqlite_seconds, limits.sqlite_bytes)
+            database = isolation.from_text(text, limits.sqlite_seconds, limits.sqlite_bytes)
+            return database if dialect else _doubted(database, text)
         except gm.GrammarError as error:
             if dialect is not None:
                 raise
@@ -150,3 +151,12 @@ def _from_text(text: str, dialect: str | None, limits: _Limits) -> Database:
             raise fault.restated(fault.cause, source=redacted(text), offset=fault.offset, hint=hint)
     assert dialect is not None
     return definitions.read(text, dialect, limits.units)
+
+
+def _doubted(database: Database, text: str) -> Database:
+    """SQLite takes any words for a type, so it reads much that was meant for another database."""
+    other = detection.dialect_of(text)
+    if other is None:
+        return database
+    warning = f"this DDL was read as SQLite, but it looks like {other}; name its dialect"
+    return database._replace(warnings=(*database.warnings, warning))

@@ -165,6 +165,8 @@ class _Reader:
         return renamed(columns or [], names)
 
     def _name(self, identifier: Any) -> str:
+        if not isinstance(identifier, self._exp.Expression):
+            raise UnknownColumnsError("its query cannot be read")
         return stored_name(identifier.name, identifier.args.get("quoted"), self._schema.dialect)
 
     def _key(self, identifier: Any) -> str:
