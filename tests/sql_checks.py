@@ -186,7 +186,7 @@ WORDS = """SELECT DISTINCT FROM WHERE GROUP_BY HAVING ORDER_BY LIMIT AS ON USING
     NATURAL UNION ALL EXCEPT WITH RECURSIVE VALUES IN EXISTS NOT AND BETWEEN LIKE ESCAPE IS NULL
     CASE WHEN THEN END COLLATE nocase DESC OVER WINDOW FILTER PARTITION_BY ROWS CURRENT_ROW
     count( max( rank() abs( json_each( value rowid main. p q p. q. ( ) , * = - 1 2 's' (SELECT
-    CROSS LATERAL ROLLUP QUALIFY generate_series( ::int ANY lower( n"""
+    CROSS LATERAL ROLLUP QUALIFY generate_series( ::int ANY lower( n EXCLUDE"""
 
 
 WEIGHTS = {
@@ -267,7 +267,10 @@ def walks(writer, count):
 
 
 def check_random_walks(judge, seed):
-    errors = walks(Writer(judge, seed), 10)
+    writer = Writer(judge, seed)
+    errors = walks(writer, 10)
+    while len(errors) < 50 and all(error for _, error in errors):  # another error may hide a ghost
+        errors += walks(writer, 2)
     for query, error in errors:
         assert not is_ghost(error), (query, error)
         assert judge.dialect != "sqlite" or "syntax" not in (error or ""), query

@@ -3,6 +3,7 @@
 import sqlite3
 
 import pytest
+from sql_checks import ended
 from support import ENGINE, accepts, allowed, is_viable
 
 from gramask.languages import sql
@@ -232,3 +233,10 @@ def test_a_token_budget_meets_every_obligation(wanted):
     assert matcher.is_complete and matcher.was_cut_short
     assert output.decode().startswith(wanted[:24])
     assert error_of(output.decode()) is None
+
+
+@pytest.mark.parametrize("joined", ["(a", "a JOIN (b", "a JOIN (b JOIN c"])
+def test_a_token_budget_closes_a_bracketed_join(joined):
+    grammar = sql.grammar({"a": ["x"], "b": ["y"], "c": ["z"]}, dialect="postgres")
+    prefix = f"SELECT x, q.x, z FROM {joined} "
+    assert ended(grammar, prefix.encode(), len(prefix) + 160).startswith(prefix)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from gramask.languages.sql import resolve, results
-from gramask.languages.sql.catalog import Relation, derived, with_table
+from gramask.languages.sql.catalog import ORDINALITY, Relation, derived, with_table
 from gramask.languages.sql.database import TableFunction, TypeFamily
 from gramask.languages.sql.dialect import Clause, JoinKind, column_in, split_table
 from gramask.languages.sql.names import fold
@@ -218,7 +218,7 @@ def pick_function(function: TableFunction, select: Select) -> Select:
 def add_ordinality(select: Select) -> Select:
     name, relation, _ = pending_of(select)
     numbered = relation._replace(
-        columns=(*relation.columns, "ordinality"), names=relation.names | {"ordinality"}
+        columns=(*relation.columns, ORDINALITY), names=relation.names | {ORDINALITY}
     )
     return _pending(select, name, numbered, False)
 

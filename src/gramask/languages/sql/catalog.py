@@ -16,6 +16,7 @@ from gramask.scope import memoised
 
 ROWIDS = frozenset({"rowid", "oid", "_rowid_"})
 BOOLEANS = frozenset({"true", "false"})
+ORDINALITY = "ordinality"  # the column that numbers a function's rows
 
 
 class Relation(NamedTuple):

@@ -68,7 +68,7 @@ def _leading_to(text: str, after: Select) -> gm.Grammar:
 
 
 def _joins(text: str, select: Select) -> gm.Grammar:
-    """Ends the join under way, and adds sources until FROM may end."""
+    """Ends the join under way, and adds sources until FROM or its open bracket may end."""
     naming = select.dialect.columns
     while True:
         if clashes := sorted(resolve.clashes(select)):
@@ -77,8 +77,8 @@ def _joins(text: str, select: Select) -> gm.Grammar:
                 select = actions.merge_column(select, naming.quote(column))
         elif select.joining.kind in select.dialect.needs_constraint:
             text += " ON 1=1"
-        unresolved = resolve.unresolved(select)
-        if not unresolved:
+        unresolved = [] if select.joining.enclosing else resolve.unresolved(select)
+        if not unresolved and not resolve.needs_join(select):
             return _leading_to(text, actions.end_constraint(select))
         source, select = _source(actions.begin_join("inner")(select), unresolved)
         text += f" JOIN {source}"

@@ -9,7 +9,7 @@ import gramask as gm
 from gramask import scope
 from gramask.languages.combinators import choice_or_none
 from gramask.languages.sql import actions, calls, new_names, resolve, syntax
-from gramask.languages.sql.catalog import Catalog, Relation
+from gramask.languages.sql.catalog import ORDINALITY, Catalog, Relation
 from gramask.languages.sql.database import TableFunction
 from gramask.languages.sql.dialect import Dialect
 from gramask.languages.sql.parts import either, has_rule, rule
@@ -86,11 +86,13 @@ def naming(select: Select) -> gm.Grammar:
     qualifiers = frozenset(qualifier for qualifier, _ in select.uses if qualifier is not None)
     known = qualifiers.union(source.name for source in select.sources if source.name is not None)
     tables = select.catalog.table_names if select.joining.is_table else None
+    ends_in_word = select.joining.is_table or relation.columns[-1:] == (ORDINALITY,)
+    gap = rule(dialect, "W" if ends_in_word else "w")
     options: list[gm.Grammar] = []
 
     def offer(action: Action, candidates: frozenset[str], is_fit: Callable[[str], bool]) -> None:
         refused = frozenset(each for each in candidates if not is_fit(each))
-        options.append(_aliases(dialect, tables, action, qualifiers - refused, refused))
+        options.append(gap + _aliases(dialect, tables, action, qualifiers - refused, refused))
 
     def may_alias(alias: str) -> bool:
         aliased = relation.aliased(alias)
@@ -126,7 +128,7 @@ def _aliases(
     awaited: frozenset[str],
     refused: frozenset[str],
 ) -> gm.Grammar:
-    """`tables` is None for a source that ends in a bracket, and has no table's name to follow."""
+    """`tables` is None for a subquery or a function, which has no table's name to follow."""
 
     def declared(*kinds: gm.Grammar) -> gm.Grammar:
         new = new_names.but(kinds, dialect.tables, refused)
@@ -135,8 +137,8 @@ def _aliases(
 
     announced = rule(dialect, "as") + declared(new_names.announced(dialect))
     if tables is None:
-        return rule(dialect, "w") + (announced | declared(new_names.subquery_alias(dialect)))
-    return rule(dialect, "W") + (announced | declared(*new_names.table_aliases(dialect, tables)))
+        return announced | declared(new_names.subquery_alias(dialect))
+    return announced | declared(*new_names.table_aliases(dialect, tables))
 
 
 def listed_column(select: Select) -> gm.Grammar:
