@@ -220,6 +220,7 @@ def test_the_environment_reads_as_text():
         "SELECT name, total, spent, a.age, b.total, c.key, id, ",
         "SELECT u.name, u.total, u.key, u.spent, u.id, u.age, ",
         "SELECT rank() OVER one, rank() OVER two, name, name, ",
+        "SELECT `名前`, `a$b`, name, name, name, ",
     ],
 )
 def test_a_token_budget_meets_every_obligation(wanted):

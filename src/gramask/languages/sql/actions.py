@@ -258,7 +258,9 @@ def add_renamed(select: Select) -> Select:
 
 
 def with_source(select: Select, name: str | None, relation: Relation) -> Select:
-    joining = select.joining._replace(pending=None, is_table=False, renamed=(), is_bracketed=False)
+    joining = select.joining._replace(
+        pending=None, is_table=False, renamed=(), is_bracketed=False, hides_left=False
+    )
     merged: frozenset[str] = frozenset()
     if joining.kind == "natural":
         merged = column_names(select.sources[joining.first :]).columns & relation.names
@@ -284,6 +286,10 @@ def close_join(select: Select) -> Select:
     assert inner.enclosing is not None
     joining = inner.enclosing._replace(right=inner.right, is_bracketed=True)
     return select._replace(clause="from", joining=joining)
+
+
+def hide_left(select: Select) -> Select:
+    return select._replace(joining=select.joining._replace(hides_left=True))
 
 
 def join_right(select: Select) -> Select:

@@ -14,6 +14,7 @@ from gramask import scope
 from gramask.languages.sql import actions, resolve
 from gramask.languages.sql.catalog import Relation, derived
 from gramask.languages.sql.dialect import Reference
+from gramask.languages.sql.names import Naming
 from gramask.languages.sql.parts import rule
 from gramask.languages.sql.state import Select
 
@@ -101,11 +102,17 @@ def _source(select: Select, unresolved: list[Reference]) -> tuple[str, Select]:
     if qualifier is None and dialect.needs_subquery_alias:
         qualifier = next(f"s{n}" for n in count() if not resolve.is_taken(select, f"s{n}"))
     columns = sorted(wanted | resolve.needed_of(select, qualifier))
-    listed = [f"NULL AS {dialect.columns.written(column, is_alias=True)}" for column in columns]
+    listed = [f"NULL AS {_declared(dialect.columns, column)}" for column in columns]
     relation = derived(dialect, columns) if columns else Relation(("",), frozenset())
     text = f"(SELECT {', '.join(listed) or 'NULL'})"
     text += "" if qualifier is None else _alias(select, qualifier)
     return text, actions.with_source(select, qualifier, relation)
+
+
+def _declared(naming: Naming, name: str) -> str:
+    """A new name needs quotes in more cases than one that the database has."""
+    is_plain = name.isascii() and name.isidentifier()
+    return naming.written(name, is_alias=True) if is_plain else naming.quote(name)
 
 
 def _alias(select: Select, name: str) -> str:

@@ -37,6 +37,7 @@ class Joining(NamedTuple):
     pending: FromItem | None = None  # read, but not yet named
     is_table: bool = False  # the pending source is no subquery or function
     renamed: tuple[str, ...] = ()  # its column list so far
+    hides_left: bool = False  # from LATERAL, because the join under way is RIGHT or FULL
     kind: JoinKind | None = None  # of the join under way, until it has its ON or USING
     first: int = 0  # of the sources that this join can see, which a comma may cut off
     right: bool = False  # some join was RIGHT or FULL, where SQLite minds that

@@ -65,6 +65,8 @@ def scope_of(select: Select, level: int | None) -> Scope:
     dialect, clause = select.dialect, select.clause
     sources = select.sources[select.joining.first :] if clause == "on" else select.sources
     scope = scope_of_sources(select, sources)
+    if clause == "lateral" and select.joining.hides_left:
+        scope = _without(scope, sources[select.joining.first :])
     if dialect.has_narrow_having and clause == "having" and (level is None or level & AGGREGATE):
         scope = _narrowed(scope, select)
     is_loose = dialect.has_loose_scopes
@@ -83,6 +85,13 @@ def scope_of(select: Select, level: int | None) -> Scope:
         else:
             found |= {alias}
     return scope._replace(found=found, blocked=blocked)
+
+
+def _without(scope: Scope, hidden: tuple[FromItem, ...]) -> Scope:
+    """The names of these sources are errors, and are not sought further out."""
+    columns = column_names(hidden).columns
+    qualified = scope.qualified | {s.name: _NONE for s in hidden if s.name is not None}
+    return Scope(scope.found - columns, scope.blocked | columns, qualified, scope.sources)
 
 
 def _narrowed(scope: Scope, select: Select) -> Scope:

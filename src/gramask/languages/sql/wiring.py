@@ -122,6 +122,7 @@ _EFFECTS: dict[str, actions.Effect] = {
     **{kind: actions.begin_join(kind) for kind in get_args(JoinKind)},
     "open-join": actions.open_join,
     "close-join": actions.close_join,
+    "hide-left": actions.hide_left,
     "right": actions.join_right,
     "constrained": actions.end_constraint,
 }
