@@ -211,11 +211,12 @@ def walk(writer, engine, words):
     """Takes random words, each only if the next could follow it. A budget ends what they do not."""
     rng, matcher, output = writer.rng, engine.matcher(writer.grammar), []
     stop, space = len(words), words.index(" ")
-    while len(output) < 80:
+    length = rng.choice([6, 12, 24, 48, 80])  # in a long walk, another error often hides a ghost
+    while len(output) < length:
         options = allowed(matcher, stop + 1)
         if stop in options and rng.random() < len(output) / 60:
             return "".join(output)
-        weights = WEIGHTS if rng.random() > len(output) / 80 else HURRIED
+        weights = WEIGHTS if rng.random() > len(output) / length else HURRIED
         if getattr(matcher.environment, "clause", "") == "select":
             weights = weights | NEW_NAMES
         options.sort(key=lambda t: t < stop and rng.expovariate(weights.get(words[t], 1)))
@@ -267,10 +268,7 @@ def walks(writer, count):
 
 
 def check_random_walks(judge, seed):
-    writer = Writer(judge, seed)
-    errors = walks(writer, 10)
-    while len(errors) < 50 and all(error for _, error in errors):  # another error may hide a ghost
-        errors += walks(writer, 2)
+    errors = walks(Writer(judge, seed), 15)
     for query, error in errors:
         assert not is_ghost(error), (query, error)
         assert judge.dialect != "sqlite" or "syntax" not in (error or ""), query

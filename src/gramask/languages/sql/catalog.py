@@ -14,7 +14,6 @@ from gramask.languages.sql.dialect import Dialect
 from gramask.languages.sql.names import fold
 from gramask.scope import memoised
 
-ROWIDS = frozenset({"rowid", "oid", "_rowid_"})
 BOOLEANS = frozenset({"true", "false"})
 ORDINALITY = "ordinality"  # the column that numbers a function's rows
 
@@ -24,7 +23,7 @@ class Relation(NamedTuple):
 
     columns: tuple[str, ...]  # those of `*`; "" for one that no query can name
     names: frozenset[str]  # those that can be named, with the hidden ones of a virtual table
-    has_rowid: bool = False
+    rowids: frozenset[str] = frozenset()  # the names of its rowid, if it has one
     indexes: frozenset[str] | None = None  # None for all but ordinary tables
     families: frozenset[tuple[str, TypeFamily]] = frozenset()  # where they are known
     repeated: frozenset[str] = frozenset()  # and therefore ambiguous
@@ -39,7 +38,7 @@ class Relation(NamedTuple):
     @property
     def qualified(self) -> frozenset[str]:
         """What may follow its name and a dot."""
-        return self.names | ROWIDS if self.has_rowid else self.names
+        return self.names | self.rowids
 
     def aliased(self, alias: str) -> Relation:
         if not self.is_named_by_alias:
@@ -107,7 +106,8 @@ def catalog_of(database: Database, dialect: Dialect) -> Catalog:
     for table in sorted(database.tables, key=lambda table: order.get(table.schema, len(order))):
         indexes = None if table.indexes is None else frozenset(map(fold, table.indexes))
         relation = _relation(table.columns, dialect)
-        relation = relation._replace(has_rowid=table.has_rowid, indexes=indexes)
+        rowids = dialect.rowids if table.has_rowid else frozenset()
+        relation = relation._replace(rowids=rowids, indexes=indexes)
         if table.schema is not None:
             qualified[key(table.schema), key(table.name)] = relation
         if table.schema in order:

@@ -56,6 +56,7 @@ class Dialect:
     has_keyword_labels: bool = False  # and after AS, a result
     needs_as: frozenset[str] = frozenset()  # other words that name a result only after AS
     label_quotes: str = ""  # those of strings, which may name a result too
+    rowids: frozenset[str] = frozenset()  # the names of a table's hidden key
     has_row_values: bool = False  # the name of a source stands for its row
     expression_names: Literal["text", "function", "none"] = "none"
     renames_repeats: bool = False  # among a subquery's columns; otherwise they are ambiguous

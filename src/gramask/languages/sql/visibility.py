@@ -10,7 +10,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gramask.languages.sql.catalog import ROWIDS
 from gramask.languages.sql.database import TypeFamily
 from gramask.languages.sql.dialect import Reference, column_in
 from gramask.languages.sql.state import AGGREGATE, PLAIN, FromItem, Select
@@ -37,9 +36,8 @@ def column_names(sources: tuple[FromItem, ...]) -> ColumnNames:
         ambiguous |= ((columns & relation.names) - merges) | relation.repeated
         columns |= relation.names | relation.repeated
         merged |= merges
-    has_rowid = len(sources) == 1 and sources[0].relation.has_rowid
-    found = columns - ambiguous
-    return ColumnNames(found | ROWIDS if has_rowid else found, ambiguous, columns, merged)
+    rowids = sources[0].relation.rowids if len(sources) == 1 else _NONE
+    return ColumnNames((columns - ambiguous) | rowids, ambiguous, columns, merged)
 
 
 class Scope(NamedTuple):
@@ -54,7 +52,7 @@ class Scope(NamedTuple):
 def scope_of_sources(select: Select, sources: tuple[FromItem, ...]) -> Scope:
     found, blocked, *_ = column_names(sources)
     if sources and select.dialect.has_loose_scopes:
-        blocked |= ROWIDS - found
+        blocked |= select.dialect.rowids - found
     found |= {name for name, relation, _ in sources if name and relation.is_value} - blocked
     qualified = {name: relation.qualified for name, relation, _ in sources if name is not None}
     return Scope(found, blocked, qualified, sources)
@@ -174,7 +172,7 @@ def visible(select: Select, level: int) -> Visible:
 
 def unsafe_strings(select: Select) -> frozenset[str]:
     """The texts that SQLite might not read as a string between double quotes, nor as a column."""
-    unsafe, last = ROWIDS, select
+    unsafe, last = select.dialect.rowids, select
     for last in visible_selects(select):
         unsafe |= scope_of(last, PLAIN).blocked
     # A CTE is resolved wherever it is used, and later versions let ORDER BY see further out.

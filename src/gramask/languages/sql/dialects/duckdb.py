@@ -37,6 +37,7 @@ DUCKDB = Dialect(
         year years"""
     ),
     label_quotes="'",
+    rowids=words("rowid"),
     has_row_values=True,
     has_window_modifiers=True,
     renames_repeats=True,

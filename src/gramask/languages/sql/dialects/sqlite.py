@@ -41,6 +41,7 @@ SQLITE = Dialect(
     alias_clauses=frozenset({"where", "group", "having", "order"}),
     needs_recursive=False,
     label_quotes="'",
+    rowids=words("rowid oid _rowid_"),
     expression_names="text",
     renames_repeats=True,
 )
