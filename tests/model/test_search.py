@@ -146,6 +146,11 @@ def test_an_unlikely_repair_must_keep_the_name(wanting, other, reason):
     assert (result.text, result.finish_reason) == (other, reason)
 
 
+def test_a_remark_after_a_query_is_no_conflict(wanting):
+    llm = wanting({"SELECT name FROM crew;Done": 1, "SELECT name FROM crew;": 1e-5})
+    assert llm.generate("Go", gm.languages.sql.grammar(CREW)).value == "SELECT name FROM crew;"
+
+
 def test_healing_and_search_go_together(wanting):
     llm = wanting({" purple": 0.6, " grey": 0.3}, after="Colour:")
     assert llm.generate("Colour: ", gm.choice(["pink", "grey"]), chat=False).value == "grey"

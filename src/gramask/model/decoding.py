@@ -169,13 +169,13 @@ class _Pass:
                 if not words[token // 32] >> token % 32 & 1:
                     data = b"" if token in vocabulary.eos_ids else vocabulary.tokens[token]
                     if math.exp(log) >= MIN_WANTED:
-                        data += self._digits_after([*row.tokens[: lengths[line]], token])
+                        data += self._digits_after([*row.tokens[: lengths[line]], token], row.room)
                     refused.append((data, math.exp(log)))
             left = min(1.0, math.exp(log_masses[line]))
             found.append(Prediction(vocabulary, words.copy(), left, logs[line][0], refused))
         return found
 
-    def _digits_after(self, tokens: list[int]) -> bytes:
+    def _digits_after(self, tokens: list[int], room: int) -> bytes:
         """The digits that the model would write after a barred token, where they matter.
 
         Only they tell a decimal point from a full stop, a sign from a dash, or 0084 from 0.
@@ -184,7 +184,7 @@ class _Pass:
         known = (token for token in tokens[-3:] if token < vocabulary.size)
         if not (match := _OPEN_NUMBER.search(vocabulary.decode(known))):
             return digits
-        while len(digits) < _MAX_DIGITS and (match["zeros"] or not digits.strip(b"0")):
+        while len(digits) < min(room, _MAX_DIGITS) and (match["zeros"] or not digits.strip(b"0")):
             tokens.append(int(self._runner.peek(tokens)[: vocabulary.size].argmax()))
             if not (data := vocabulary.tokens[tokens[-1]]).isdigit():
                 break

@@ -175,6 +175,8 @@ class Judge(NamedTuple):
         if self._is_at_start:
             return False
         if self.is_scoped:
+            if place.tail.rstrip().endswith(b";") and not taken.strip():  # it would add a remark
+                return False
             is_closing = taken.strip()[:1] in _CLOSERS and not taken.isspace()
             is_layout = bool(wanted) and not wanted.strip(_LAYOUT)
             return not is_layout and (bool(other) or not is_closing)
