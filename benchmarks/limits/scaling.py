@@ -91,7 +91,9 @@ WORKLOADS: dict[str, Callable[[int], Workload]] = {
     "output: depth": lambda n: (lambda: gm.json_schema(True), "[ " * n + " ]" * n),
     "output: keys of one object": lambda n: _json(True, dict.fromkeys(_names(n), 1)),
     "output: unique strings": lambda n: _unique(STRING, _names(n)),
-    "output: unique integers": lambda n: _unique(INTEGER, range(n)),
+    "output: unique integers": lambda n: _unique(
+        INTEGER, range(10_000, 10_000 + n)
+    ),  # of one length
     "output: declarations": _declared,
 }
 

@@ -384,3 +384,12 @@ def test_the_entry_points_import_nothing():
         "print({'torch', 'vllm', 'sglang', 'gramask.integrations.serving'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("absent_schemas", [False, True])
+def test_a_constant_in_a_tag_keeps_its_digits(absent_schemas):
+    compiler = Compiler(VOCAB, Settings(), absent_schemas=absent_schemas)
+    number = "0.12345678901234567890123"
+    tag = f'{{"type": "json_schema", "json_schema": {{"const": {number}}}}}'
+    assert takes("structural_tag", tag, number, compiler)
+    assert not takes("structural_tag", tag, repr(float(number)), compiler)
