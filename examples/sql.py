@@ -1,6 +1,6 @@
 """Answers a question about a SQLite database with a query that can only name what exists.
 
-python examples/sql.py "Which customers live in Oslo?"
+python examples/sql.py "List the names of the customers whose city is Oslo."
 """
 
 import sqlite3
@@ -35,4 +35,4 @@ def main(question: str) -> None:
 
 
 if __name__ == "__main__":
-    main(" ".join(sys.argv[1:]) or "Which customers live in Oslo?")
+    main(" ".join(sys.argv[1:]) or "List the names of the customers whose city is Oslo.")

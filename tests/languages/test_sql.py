@@ -165,6 +165,7 @@ BENT = [
     "SELECT name FROM users GROPBy",
     "SELECT name FROM users WHERе",
     "SELECT name FROM users wher",
+    "SELECT name FROM users ORDER_1",
     "SELECT name FROM users ORRDE",
     "SELECT name FROM users WHITE",
     "SELECT name AS nаme FROM users",

@@ -107,7 +107,8 @@ def subquery_alias(dialect: Dialect) -> gm.Grammar:
 def table_aliases(dialect: Dialect, tables: frozenset[str]) -> list[gm.Grammar]:
     """Without AS: short, or like a table's name."""
     short = _unannounced(dialect, f"(?!{_LIKE_A_CLAUSE})(?:{_SHORT})")
-    return [short, *filter(None, [_derived(dialect, tables)])]
+    derived = _derived(dialect, tables)
+    return [short, *filter(None, [derived and shared_texts(derived, subquery_alias(dialect))])]
 
 
 def qualifiers(dialect: Dialect, tables: frozenset[str]) -> list[gm.Grammar]:
