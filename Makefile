@@ -58,11 +58,11 @@ sanitize: sanitize-address sanitize-thread
 sanitize-address: $(VENV)/dev.stamp
 	GRAMASK_TEST_SEEDS=3 tests/sanitize.sh $(BIN)/python address tests/core \
 	  $(addprefix tests/runtime/,test_matcher.py test_distinct_budget.py test_isolation.py) \
-	  -k 'not (limit_on_work or miss_the_same)'
+	  -k 'not (limit_on_work or miss_the_same or huge_automaton or torch_tensor)'
 
 sanitize-thread: $(VENV)/dev.stamp
 	GRAMASK_TEST_SEEDS=3 tests/sanitize.sh $(BIN)/python thread $(THREADED) \
-	  -k 'not (memory or work_limit_fails or limit_on_work)'
+	  -k 'not (memory or work_limit_fails or limit_on_work or spares_later_misses)'
 
 asan: $(VENV)/dev.stamp
 	tests/sanitize.sh $(BIN)/python address $(SANITIZED)

@@ -48,7 +48,7 @@ def test_forced_text_takes_one_pass(tiny):
     shapes = passes_of(tiny)
     result = tiny.generate("Go\n", gm.regex("[ab] one two three four five six [!?]"), chat=False)
     assert result.finish_reason == "stop"
-    assert shapes == [(1, 2), (1, 8)]
+    assert shapes == [(1, 2), (1, 7)]  # the last space may begin the token " !"
 
 
 @pytest.mark.parametrize(("max_positions", "first"), [(4096, (1, 22)), (0, (1, 15))])
