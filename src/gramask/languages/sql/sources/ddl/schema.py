@@ -15,9 +15,9 @@ from gramask.languages.sql.database import (
     TableFunction,
     TypeFamily,
 )
+from gramask.languages.sql.names import fold
 from gramask.languages.sql.sources import builtin
 from gramask.languages.sql.sources.overloads import Overload, signatures
-from gramask.languages.sql.sources.sqlite.names import fold
 
 Name: TypeAlias = tuple[str | None, str]  # with its schema, if one was written
 

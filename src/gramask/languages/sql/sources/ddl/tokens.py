@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import gramask as gm
 from gramask._util.redaction import redacted
-from gramask.languages.sql.sources.sqlite.names import fold
+from gramask.languages.sql.names import fold
 
 _UNITS_PER_TOKEN, _CHARACTERS_PER_UNIT = 4, 16
 _POSTGRES_NAME_BYTES = 63

@@ -20,8 +20,9 @@ from gramask.languages.sql.database import (
     TableFunction,
     TypeFamily,
 )
+from gramask.languages.sql.names import fold
 from gramask.languages.sql.sources.overloads import ALL_FAMILIES, Families, Overload, signatures
-from gramask.languages.sql.sources.sqlite.names import fold, quote
+from gramask.languages.sql.sources.sqlite.names import quote
 
 _INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT")
 _FAMILIES: dict[str, TypeFamily] = {

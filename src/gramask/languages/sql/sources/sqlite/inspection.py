@@ -17,7 +17,8 @@ from gramask.languages.sql.database import (
     Table,
     TableFunction,
 )
-from gramask.languages.sql.sources.sqlite.names import fold, quote
+from gramask.languages.sql.names import fold
+from gramask.languages.sql.sources.sqlite.names import quote
 
 _WINDOW_ONLY = frozenset(
     {"row_number", "rank", "dense_rank", "percent_rank", "cume_dist", "ntile", "lag", "lead"}

@@ -12,8 +12,9 @@ from pathlib import Path
 import gramask as gm
 from gramask._util.redaction import redacted, redacted_quotes
 from gramask.languages.sql.database import Database
+from gramask.languages.sql.names import fold
 from gramask.languages.sql.sources.sqlite.inspection import inspect
-from gramask.languages.sql.sources.sqlite.names import fold, quote
+from gramask.languages.sql.sources.sqlite.names import quote
 from gramask.languages.sql.sources.sqlite.sandbox import Sandbox
 
 _UNITS_PER_TABLE, _UNITS_PER_COLUMN = 200, 8

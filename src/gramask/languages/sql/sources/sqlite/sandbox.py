@@ -9,7 +9,8 @@ import time
 from itertools import islice
 
 import gramask as gm
-from gramask.languages.sql.sources.sqlite.names import fold, quote
+from gramask.languages.sql.names import fold
+from gramask.languages.sql.sources.sqlite.names import quote
 
 MAX_CHARACTERS = 1_000_000  # in one definition
 _MAX_VALUE_BYTES = 16 * MAX_CHARACTERS  # SQLite stores each definition as a value
