@@ -51,6 +51,11 @@ class Symbol:
         """The first of `sorts`; most names have one."""
         return self.sorts[0] if self.sorts else None
 
+    @property
+    def type(self) -> Any:
+        """The attribute of that name, which may be a `Type`."""
+        return self.attributes.get("type")
+
     def get(self, attribute: str, default: Any = None) -> Any:
         return self.attributes.get(attribute, default)
 
