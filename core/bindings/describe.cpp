@@ -22,7 +22,7 @@ constexpr const char* kNames[] = {"nothing",      "empty",      "literal",   "wo
                                   "call",         "ref",        "group",     "rule",
                                   "action"};
 static_assert(std::size(kNames) == size_t(kAction) + 1);
-constexpr const char* kActionNames[] = {"slot", "effect", "open", "close"};
+constexpr const char* kActionNames[] = {"slot", "effect", "open", "close", "save", "restore"};
 
 template <class Make>
 nb::list list_of(size_t count, Make make) {

@@ -242,8 +242,11 @@ void bind_actions(nb::module_& module) {
              [](const nb::callable& policy, const NodeRef& like, const NodeRef& completion) {
                return slot(policy.ptr(), like, completion);
              });
-  module.def("seed", [](const nb::callable& action, const NodeRef& reserve) {
-    return seed(action.ptr(), reserve);
+  module.def("seed", [](const nb::callable& action, const NodeRef& part) {
+    return seed(action.ptr(), part);
+  });
+  module.def("seed", [](const nb::callable& action, const NodeRef& part, const NodeRef& reserve) {
+    return seed(action.ptr(), part, reserve);
   });
   module.def("update", [](const nb::callable& action, handle part) {
     return update(action.ptr(), node_of(part));

@@ -31,8 +31,11 @@ NodeRef slot(Foreign function, NodeRef like, NodeRef completion) {
                 completion ? Nodes{like, checked_hook(completion)} : Nodes{like});
 }
 
-NodeRef seed(Foreign function, NodeRef reserve) {
-  return action(Action::kEffect, function, {checked_hook(reserve)});
+NodeRef seed(Foreign function, NodeRef part, NodeRef reserve) {
+  return sequence(
+      {action(Action::kSave, nullptr),
+       action(Action::kEffect, function, reserve ? Nodes{checked_hook(reserve)} : Nodes{}), part,
+       action(Action::kRestore, nullptr)});
 }
 
 NodeRef update(Foreign function, NodeRef part) {

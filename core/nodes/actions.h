@@ -47,12 +47,14 @@ enum class Action : uint32_t {
   kEffect,  // its function maps the environment, given the node's own text
   kOpen,    // begins a text that the next kClose hands to its function; these nest
   kClose,
+  kSave,  // keeps the environment, which the next kRestore brings back; these nest too
+  kRestore,
 };
 
 inline Action action_of(const Node* node) { return static_cast<Action>(node->index); }
 inline bool is_slot(const Node* action) { return action_of(action) == Action::kSlot; }
 
-// Null for kOpen.
+// Null for kOpen, kSave and kRestore.
 inline Foreign function_of(const Node* action) {
   return reinterpret_cast<Foreign>(uintptr_t{action->data[1]} << 32 | action->data[0]);
 }
@@ -67,7 +69,8 @@ inline const Node* reserve_of(const Node* action) {
 }
 
 NodeRef slot(Foreign function, NodeRef like, NodeRef completion = {});
-NodeRef seed(Foreign function, NodeRef reserve);
+// `part`, in the environment that the function gives. The outer one holds again after it.
+NodeRef seed(Foreign function, NodeRef part, NodeRef reserve = {});
 NodeRef update(Foreign function, NodeRef part);
 
 }  // namespace gramask

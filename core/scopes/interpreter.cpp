@@ -25,7 +25,8 @@ Interpreter::Interpreter(ParserTables& tables, Environments& environments)
       parser_(tables.parser),
       environments_(environments),
       next_actions_(tables.arena),
-      captures_(tables.arena) {}
+      captures_(tables.arena),
+      saves_(tables.arena) {}
 
 List<NextAction> Interpreter::next_actions(const State* state, int depth) {
   if (!state->expects_action) return {};
@@ -65,6 +66,16 @@ Configuration Interpreter::after(const Configuration& config, const NextAction& 
       const Capture opened{output.size(), captures};
       return {act.next, environment,
               &captures_.get(opened.offset, captures, [&] { return opened; })};
+    }
+    case Action::kSave: {
+      const Capture saved{0, captures, environments_.evaluate(environment)};
+      return {act.next, environment, &saves_.get(saved.saved, captures, [&] { return saved; })};
+    }
+    case Action::kRestore: {
+      // Where nothing can follow, the inner environment stays for the matcher to report.
+      const State& next = *act.next;
+      const bool is_last = !next.expects_action && !next.whole_tokens && next.first.next(0) == 256;
+      return {act.next, is_last ? environment : captures->saved, captures->outer};
     }
     default:
       return {act.next,

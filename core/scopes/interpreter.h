@@ -11,10 +11,12 @@
 
 namespace gramask {
 
-// Where in the output each unfinished update's text began, innermost first.
+// Where each unfinished update's text began, and the environment around each unfinished seed.
+// Innermost first.
 struct Capture {
   size_t offset;
   const Capture* outer;
+  const Environment* saved = nullptr;
 };
 
 struct Configuration {
@@ -97,7 +99,7 @@ class Interpreter {
   Parser& parser_;
   Environments& environments_;
   Memo<List<NextAction>> next_actions_;
-  Memo<Capture> captures_;
+  Memo<Capture> captures_, saves_;
 };
 
 }  // namespace gramask

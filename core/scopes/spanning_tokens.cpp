@@ -45,8 +45,8 @@ class SpanningTokens::Search {
       } else if (kind == Action::kEffect && environment) {
         go_on(boundary.suffixes, next, {environments.after(environment, action, action->text)});
       } else {
-        go_on(boundary.suffixes, next,
-              {kind == Action::kOpen ? environment : nullptr, known.is_undecided});
+        const bool is_kept = kind == Action::kOpen || kind == Action::kSave;
+        go_on(boundary.suffixes, next, {is_kept ? environment : nullptr, known.is_undecided});
       }
     }
   }

@@ -227,8 +227,11 @@ def slot(policy: Callable[[Any], Node], like: Node, completion: Node = ..., /) -
     `completion` is another slot. Where it has an answer, a token budget takes that for this one's.
     """
 
-def seed(action: Callable[[Any, str], Any], reserve: Node, /) -> Node:
-    """`update(action, "")`. A token budget holds back the cost of the slot `reserve`'s literal."""
+def seed(action: Callable[[Any, str], Any], part: Node, reserve: Node = ..., /) -> Node:
+    """`part`, from the environment `action(environment, "")`. The outer one holds again after it.
+
+    A token budget holds back the cost of the slot `reserve`'s literal.
+    """
 
 def update(action: Callable[[Any, str], Any], part: Part, /) -> Node:
     """`part`, after which the environment is `action(environment, the text that it matched)`."""
@@ -241,7 +244,7 @@ def describe(node: Node) -> tuple[str, list[Node], tuple[Any, ...]]:
     `Quoting` or `ValueSyntax` as a dict. A "rule" has one part, a "group", and an
     index: it is `rules(parts of the group)[index]`, and the refs in those parts name each other.
     An "action" has its `like` and its hook as parts, if any, and its kind ("slot", "effect",
-    "open" or "close") and function as arguments.
+    "open", "close", "save" or "restore") and function as arguments.
     """
 
 def body_of(rule: Node, /) -> Node:

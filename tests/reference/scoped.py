@@ -1,7 +1,7 @@
 """The meaning of slots and updates, as a search over explicit stacks, and random grammars of them.
 
 An expression is a tuple: ("text", str), ("class", str), ("seq", [x]), ("alt", [x]), ("rep", x,
-low, high), ("call", x), ("self",), ("slot", function) or ("update", x, function).
+low, high), ("call", x), ("self",), ("slot", function), ("update", x, function) or ("seed", x).
 Here a slot's function gives an expression.
 """
 
@@ -26,6 +26,10 @@ def _closed(stacks, root, output):
         (kind, *parts), rest = stack[0], stack[1:]
         if kind == "close":
             pending.append((parts[0](env, output[parts[1] :]), rest))
+        elif kind == "seed":
+            pending.append((_seed(env, ""), (parts[0], ("restore", env), *rest)))
+        elif kind == "restore":
+            pending.append((parts[0], rest))
         else:
             pending += [(env, front + rest) for front in _expanded(kind, parts, root, env, output)]
 
@@ -84,7 +88,12 @@ def _lower(expression):
         "self": lambda: _core.ref(0),
         "slot": lambda: _core.slot(lambda env: _lower(parts[0](env)), _like(parts[0])),
         "update": lambda: _core.update(parts[1], _lower(parts[0])),
+        "seed": lambda: _core.seed(_seed, _lower(parts[0])),
     }[kind]()
+
+
+def _seed(_env, _text):
+    return ("b",)
 
 
 def _like(policy):
@@ -113,7 +122,7 @@ def _redeclared(env):
 
 def random_expression(rng, depth=4):
     kinds = ["text", "class", "slot"] + ["seq", "seq", "alt", "rep", "call", "update"] * 2 * depth
-    kind = rng.choice(kinds)
+    kind = rng.choice(kinds + ["seed"] * depth)
 
     def part():
         return random_expression(rng, depth - 1)
@@ -129,6 +138,8 @@ def random_expression(rng, depth=4):
         low = rng.randint(0, 1)
         body = ("seq", (part(), ("class", rng.choice(["a", "ab", ";"]))))
         return kind, body, low, rng.choice([None, None, low + 2])
+    if kind == "seed":
+        return kind, part()
     if kind == "update":
         return kind, part(), rng.choice([_declare, _declare, _forget])
     if kind == "call":

@@ -1,10 +1,10 @@
 import gc
 import operator
-import random
 from pathlib import Path
 
 import pytest
-from support import ENGINE, accepts, allowed, is_viable, sample
+from scope_checks import check, language
+from support import ENGINE, accepts, allowed
 
 import gramask as gm
 from gramask import _core
@@ -12,24 +12,6 @@ from gramask.scope import Language, parts
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LET = (EXAMPLES / "let.lang").read_text()
-
-
-def language(text):
-    return gm.scope.language(f"%gramask 1\n{text}")
-
-
-def check(grammar, *texts):
-    """Each text is accepted, or is viable exactly up to its `¦`."""
-    for text in texts:
-        viable, stop, rest = text.partition("¦")
-        if stop:
-            assert is_viable(grammar, viable), text
-            assert not (is_viable(grammar, viable + rest[0]) if rest else accepts(grammar, viable))
-        else:
-            assert accepts(grammar, text), text
-    rng = random.Random(0)
-    for _ in range(3):
-        sample(grammar, rng, 40)
 
 
 def guards_in(grammar):
@@ -274,7 +256,6 @@ def test_a_grammar_that_cannot_be_made_is_refused(arguments, message):
     [
         (lambda: Language({"root": parts.rule("other")}), "'other' is not defined"),
         (lambda: Language({"root": 5}), "expected a part"),
-        (lambda: Language({"root": gm.scope.guard(bool)}), "cannot see into a slot"),
         (lambda: Language({"root": "a"}, reserved="let"), "list of strings"),
         (lambda: Language({"root": "a"}, names="a*"), "not the empty one"),
         (lambda: parts.repeat("a", 3, 2), "above the maximum"),

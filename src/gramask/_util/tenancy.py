@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
-from weakref import WeakValueDictionary, ref
+from weakref import WeakKeyDictionary, WeakValueDictionary, ref
 
 from gramask._util.cache import Cache
 from gramask._util.compile_budget import charge, recording_cache
@@ -75,6 +75,21 @@ def current() -> MemoTables:
 def table(make: Callable[[], _T]) -> _T:
     """The current tenant's result of `make`, a module-level function that is called once each."""
     return selected.get()[0][make]  # type: ignore[no-any-return]
+
+
+class _Owner:
+    """Lives as long as one tenant's tables."""
+
+
+def per_tenant(make: Callable[[], _T]) -> Callable[[], _T]:
+    """For an object's own cache: one for each tenant, which ends with the object or the tenant."""
+    made: WeakKeyDictionary[_Owner, _T] = WeakKeyDictionary()
+
+    def own() -> _T:
+        found = made.get(owner := table(_Owner))
+        return made.setdefault(owner, make()) if found is None else found
+
+    return own
 
 
 def caches(share: float) -> Callable[[], Cache[Any]]:

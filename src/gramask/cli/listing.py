@@ -139,7 +139,7 @@ def _action(kind: str, like: list[str]) -> str:
         return "<guard>"
     if kind == "slot":
         return f"<slot like {like[0]}>"
-    return "<capture>" if kind == "open" else "<update>"
+    return {"open": "<capture>", "save": "<save>", "restore": "<restore>"}.get(kind, "<update>")
 
 
 def _class(ranges: list[tuple[int, int]]) -> str:

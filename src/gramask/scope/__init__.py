@@ -2,8 +2,11 @@
 
 from gramask._util.tenancy import memoised
 from gramask.scope import parts
+from gramask.scope.checking import DeadEndError, check_language
 from gramask.scope.environment import Environment, Symbol
 from gramask.scope.fragments import Fragment, reference
+from gramask.scope.frames import current_call, current_type, with_current_type
+from gramask.scope.hooks import AnyName, Hooks
 from gramask.scope.languages import Language
 from gramask.scope.nodes import Action, Policy, effect, guard, rules, seeded, slot, update
 from gramask.scope.parser import language
@@ -13,14 +16,20 @@ __all__ = [
     "ANY",
     "PLAIN",
     "Action",
+    "AnyName",
+    "DeadEndError",
     "Environment",
     "Fragment",
+    "Hooks",
     "Language",
     "Policy",
     "Signature",
     "Symbol",
     "Type",
     "TypeVariable",
+    "check_language",
+    "current_call",
+    "current_type",
     "effect",
     "guard",
     "language",
@@ -31,4 +40,5 @@ __all__ = [
     "seeded",
     "slot",
     "update",
+    "with_current_type",
 ]

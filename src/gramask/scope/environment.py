@@ -7,7 +7,7 @@ Decode-Time Grammars.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, groupby
 from types import MappingProxyType
 from typing import Any, TypeAlias
 
@@ -17,6 +17,7 @@ from gramask._util.json_pointer import escape
 from gramask._util.text import has_surrogate
 from gramask.errors import GrammarError, UsageError
 from gramask.scope import table
+from gramask.scope.namespaces import ONE_NAMESPACE, Namespaces
 from gramask.syntax.source import depth_guarded
 
 _COST_PER_NAME = 6
@@ -84,16 +85,38 @@ class Symbol:
         return f"Symbol({self.name!r}, {sort!r}{listed})"
 
 
+class Seed:
+    """The first names of an environment, which all that are made from it share."""
+
+    __slots__ = ("_hash", "by_key", "listed", "namespaces")
+
+    def __init__(self, symbols: list[Symbol], namespaces: Namespaces) -> None:
+        self.listed, self.namespaces = symbols, namespaces  # other namespaces may tell more apart
+        self.by_key = {namespaces.key(symbol.name, symbol.sort): symbol for symbol in symbols}
+        self._hash = hash(frozenset(symbols))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, Seed)
+            and (self._hash, self.namespaces, self.by_key)
+            == (other._hash, other.namespaces, other.by_key)
+        )
+
+
 class Environment:
     """Names in nested scopes. Immutable and hashable: each change returns a new one.
 
     The seed maps each name to None, a sort, or `{"sort": ..., "members": seed, attribute: ...}`.
     It may also be a list of names and `Symbol`s. Seeded names belong to the outermost scope.
+    A name that stands in several namespaces maps to a list of such objects.
     """
 
     __slots__ = ("_declared", "_hash", "_history", "_local", "_notes", "_outer", "_seed", "_sum")
-    _seed: dict[str, Symbol]
-    _declared: table.Table  # the visible declarations of all scopes
+    _seed: Seed
+    _declared: table.Table  # the visible declarations of all scopes, by their keys
     _local: table.Table  # those of the innermost
     _history: History  # how `_declared` came about; no part of its meaning
     _outer: Environment | None
@@ -101,11 +124,11 @@ class Environment:
     _sum: int  # of the hashes of all but the notes, so that order does not count
     _hash: int
 
-    def __init__(self, seed: Any = None) -> None:
-        self._seed = {} if seed is None else _read(seed)
+    def __init__(self, seed: Any = None, namespaces: Namespaces = ONE_NAMESPACE) -> None:
+        self._seed = Seed([] if seed is None else read_symbols(seed), namespaces)
         self._declared, self._local, self._outer, self._notes = {}, {}, None, {}
         self._history = None
-        self._hash = self._sum = hash(frozenset(self._seed.values()))
+        self._hash = self._sum = hash(self._seed)
 
     @classmethod
     def of(cls, seed: Any) -> Environment:
@@ -115,11 +138,12 @@ class Environment:
     def declare(self, name: str | Symbol, sort: Sorts = None, /, **attributes: Any) -> Environment:
         """With this name in the innermost scope, where it hides any other of its spelling."""
         symbol = name if isinstance(name, Symbol) else Symbol(name, sort, **attributes)
-        replaced = table.get(self._local, symbol.name)
+        key = self._key(symbol)
+        replaced = table.get(self._local, key)
         if replaced == symbol:
             return self
-        local = table.put(self._local, symbol.name, symbol)
-        declared = local if self._outer is None else table.put(self._declared, symbol.name, symbol)
+        local = table.put(self._local, key, symbol)
+        declared = local if self._outer is None else table.put(self._declared, key, symbol)
         total = self._sum + hash(symbol) - (hash(replaced) if replaced else 0)
         new = self._changed(declared, local, self._outer, self._notes, total)
         new._history = symbol, self._history
@@ -146,14 +170,24 @@ class Environment:
     def noted(self, key: Hashable, default: Any = None) -> Any:
         return self._notes.get(key, default)
 
-    def get(self, name: str) -> Symbol | None:
-        """The visible symbol of this name."""
-        symbol: Symbol | None = table.get(self._declared, name)
-        return symbol or self._seed.get(name)
+    def get(self, name: str, sort: str | None = None) -> Symbol | None:
+        """The visible symbol of this name in a sort's namespace, or in the first that has it."""
+        for key in self._keys(name, sort):
+            if symbol := table.get(self._declared, key) or self._seed.by_key.get(key):
+                return symbol
+        return None
 
-    def is_local(self, name: str) -> bool:
-        """Whether the innermost scope has this name."""
-        return bool(table.get(self._local, name)) or (self._outer is None and name in self._seed)
+    def find(self, name: str, sorts: Iterable[str]) -> Symbol | None:
+        """The symbol that a reference to one of these sorts means by this name."""
+        own = (each for sort in sorts if (each := self.get(name, sort)) and sort in each.sorts)
+        return next(own, None) or self.get(name)
+
+    def is_local(self, name: str, sort: str | None = None) -> bool:
+        """Whether the innermost scope has this name, in the namespace of a sort or in any."""
+        return any(
+            table.get(self._local, key) or (self._outer is None and key in self._seed.by_key)
+            for key in self._keys(name, sort)
+        )
 
     def declared(self) -> list[Symbol]:
         """The visible symbols that were not seeded, by name."""
@@ -161,8 +195,8 @@ class Environment:
 
     def symbols(self, sort: Sorts = None, /, **attributes: Any) -> list[Symbol]:
         """The visible symbols that have one of these sorts and all these attributes, by name."""
-        declared = ((symbol.name, symbol) for symbol in table.values(self._declared))
-        found: Iterable[Symbol] = dict(chain(self._seed.items(), declared)).values()
+        declared = ((self._key(symbol), symbol) for symbol in table.values(self._declared))
+        found: Iterable[Symbol] = dict(chain(self._seed.by_key.items(), declared)).values()
         if (sorts := sort_names(sort)) or attributes:
             found = (symbol for symbol in found if symbol.fits(sorts, **attributes))
         return sorted(found, key=_name)
@@ -181,13 +215,11 @@ class Environment:
 
     def to_data(self) -> dict[str, Any]:
         """The visible symbols as a seed, which `json.dumps` takes if their attributes allow."""
-        data = {}
-        for symbol in self.symbols():
-            sort = list(symbol.sorts) if len(symbol.sorts) > 1 else symbol.sort
-            details: dict[str, Any] = dict(symbol.attributes)
-            if symbol.members:
-                details["members"] = symbol.members.to_data()
-            data[symbol.name] = {"sort": sort, **details} if details else sort
+        data: dict[str, Any] = {}
+        for name, same in groupby(self.symbols(), _name):
+            entries = list(map(_entry, same))
+            is_bare = len(entries) == 1 and len(entries[0]) == 1
+            data[name] = entries[0]["sort"] if is_bare else entries if entries[1:] else entries[0]
         return data
 
     def __getitem__(self, name: str) -> Symbol:
@@ -202,10 +234,11 @@ class Environment:
         return iter(self.names())
 
     def __len__(self) -> int:
-        return len(self._seed) + sum(s.name not in self._seed for s in table.values(self._declared))
+        seeded = self._seed.by_key
+        return len(seeded) + sum(self._key(s) not in seeded for s in table.values(self._declared))
 
     def __bool__(self) -> bool:
-        return bool(self._seed or self._declared)
+        return bool(self._seed.by_key or self._declared)
 
     def __hash__(self) -> int:
         return self._hash
@@ -225,6 +258,14 @@ class Environment:
 
     def __repr__(self) -> str:
         return f"Environment({self.to_data()!r})"
+
+    def _key(self, symbol: Symbol) -> str:
+        return self._seed.namespaces.key(symbol.name, symbol.sort)
+
+    def _keys(self, name: str, sort: str | None) -> list[str]:
+        namespaces = self._seed.namespaces
+        is_one = sort is not None or not namespaces.groups
+        return [namespaces.key(name, sort)] if is_one else namespaces.keys(name)
 
     def _with_notes(self, notes: dict[Hashable, Hashable]) -> Environment:
         return self._changed(self._declared, self._local, self._outer, notes, self._sum)
@@ -253,9 +294,17 @@ def history(env: Environment) -> History:
     return env._history
 
 
-def local_names(env: Environment) -> list[str]:
+def seed_of(env: Environment) -> Seed:
+    return env._seed
+
+
+def local_symbols(env: Environment) -> Iterator[Symbol]:
     """Those declared in the innermost scope."""
-    return [symbol.name for symbol in table.values(env._local)]
+    return table.values(env._local)
+
+
+def without_notes(env: Environment) -> Environment:
+    return env._with_notes({})
 
 
 def sort_names(sort: Sorts) -> tuple[str, ...]:
@@ -296,18 +345,25 @@ def _name(symbol: Symbol) -> str:
     return symbol.name
 
 
+def _entry(symbol: Symbol) -> dict[str, Any]:
+    entry = {"sort": list(symbol.sorts) if len(symbol.sorts) > 1 else symbol.sort}
+    members = {"members": symbol.members.to_data()} if symbol.members else {}
+    return {**entry, **symbol.attributes, **members}
+
+
 @depth_guarded
-def _read(seed: Any) -> dict[str, Symbol]:
+def read_symbols(seed: Any) -> list[Symbol]:
+    """Those of whatever `Environment` takes, before any hides another of the seed."""
     limits.check_data(seed, "the environment")
-    return {symbol.name: symbol for symbol in _symbols(seed)}
+    return _symbols(seed)
 
 
 def _symbols(seed: Any) -> list[Symbol]:
     if isinstance(seed, Environment):
-        symbols = seed.symbols()
+        symbols = [*seed._seed.listed, *seed.declared()]
     elif isinstance(seed, Mapping):
         compile_budget.spend(_COST_PER_NAME * (1 + len(seed)))
-        symbols = [_symbol(name, entry) for name, entry in seed.items()]
+        symbols = [_symbol(name, each) for name, entry in seed.items() for each in _each(entry)]
     elif isinstance(seed, Iterable) and not isinstance(seed, str | bytes):
         symbols = [item if isinstance(item, Symbol) else _bare(item) for item in seed]
     else:
@@ -315,6 +371,11 @@ def _symbols(seed: Any) -> list[Symbol]:
             f"an environment must map names to sorts, or list names; this is {type(seed).__name__}"
         )
     return symbols
+
+
+def _each(entry: Any) -> list[Any]:
+    is_several = isinstance(entry, list) and entry and all(isinstance(e, Mapping) for e in entry)
+    return entry if is_several else [entry]
 
 
 def _bare(name: str) -> Symbol:

@@ -8,29 +8,43 @@ from functools import partial
 from typing import Any
 
 from gramask._util.compile_budget import paid_for, recording_cache
+from gramask._util.tenancy import per_tenant
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.limits import cache_key
 from gramask.scope import tree
-from gramask.scope.compiler.lowering import lower
+from gramask.scope.compiler.lowering import Lowered, lower
 from gramask.scope.compiler.normal_form import normal_form
+from gramask.scope.compiler.open_form import open_form
+from gramask.scope.compiler.paths import expand_types
 from gramask.scope.compiler.view import View, names_of
-from gramask.scope.environment import Environment
+from gramask.scope.environment import Environment, read_symbols, seed_of
+from gramask.scope.hooks import Hooks, checked_hooks, overrides
+from gramask.scope.namespaces import Namespaces
 from gramask.scope.nodes import seeded
 from gramask.scope.parts import Item, expression_of
 from gramask.scope.spelling import IDENTIFIER, NameSpelling, Quote, pattern
 from gramask.scope.strictness import Fallbacks, read_policy
-from gramask.scope.tree import Declaration, Forward, Reference
+from gramask.scope.tree import Declaration, Forward, Reference, Rules
 from gramask.syntax.expression import Expression, Name
 from gramask.syntax.source import depth_guarded
 
 _GRAMMARS_KEPT = 16
 
+_Policy = frozenset[tuple[str, Fallbacks]]
+
+
+def _reserve(hooks: Hooks, first: Environment, env: Environment) -> str:
+    """Γ may be that of a language around this one, or within it."""
+    return hooks.reserve(env if seed_of(env) is seed_of(first) else first)
+
 
 class Language:
     """Rules made of `gramask.scope.parts`. The keywords are the `.lang` format's directives.
 
-    `source` is the text that the parts' offsets point into, if they were read from one.
+    An `indent` of None is `%indent any`. The parts hold their own functions, so only `start` and
+    `reserve` are taken from `hooks`. `source` is the text that the parts' offsets point into, if
+    they were read from one.
     """
 
     @depth_guarded
@@ -43,7 +57,10 @@ class Language:
         quote: Sequence[str] | None = None,
         seed: Any = None,
         policy: Any = None,
-        indent: str = "    ",
+        indent: str | None = "    ",
+        namespaces: Iterable[Iterable[str]] = (),
+        ignore_case: bool = False,
+        hooks: Hooks | None = None,
         source: str | None = None,
     ) -> None:
         if not isinstance(rules, Mapping) or not all(isinstance(name, str) for name in rules):
@@ -51,9 +68,11 @@ class Language:
         words = [] if isinstance(reserved, str) else list(reserved)
         if isinstance(reserved, str) or not all(isinstance(word, str) for word in words):
             raise GrammarError("the reserved words must be a list of strings")
-        if not isinstance(indent, str) or not indent:
+        if indent is not None and not (isinstance(indent, str) and indent):
             raise GrammarError("one level of indentation must be some text")
         self._source, self._indent, self._names = source, indent, pattern(names)
+        self._hooks = checked_hooks(hooks)
+        self._namespaces = Namespaces.read(namespaces, ignore_case)
         self._rules = {
             name: tree.rewritten(expression_of(body), partial(self._with_defaults, name))
             for name, body in rules.items()
@@ -61,14 +80,16 @@ class Language:
         parts = list(tree.walk(*self._rules.values()))
         self._require_defined(parts)
         named = [part for part in parts if isinstance(part, Declaration | Reference | Forward)]
-        patterns = dict.fromkeys([self._names, *map(names_of, named)])
-        self._spelling = NameSpelling(patterns, words, None if quote is None else Quote(quote))
+        patterns = list(dict.fromkeys([self._names, *map(names_of, named)]))
+        marks = None if quote is None else Quote(quote)
+        self._spelling = NameSpelling(patterns, words, marks, self._namespaces.ignore_case)
         regions = {part.region for part in named if not isinstance(part, Declaration)}
         self.regions: tuple[str, ...] = tuple(sorted(filter(None, regions)))
-        self.seed = Environment(seed)
+        self.seed = Environment(seed, self._namespaces)
         self._policy = read_policy(policy, self.regions)
-        self._normal_form = recording_cache(partial(normal_form, self._rules), _GRAMMARS_KEPT)
-        self._compiled = recording_cache(self._compile, _GRAMMARS_KEPT)
+        self._normal_form = recording_cache(self._normalise, _GRAMMARS_KEPT)
+        self._compiled = recording_cache(self._compile, _GRAMMARS_KEPT)  # which sees no context
+        self._seeded = per_tenant(partial(recording_cache, self._with_seed, _GRAMMARS_KEPT))
 
     @property
     def rules(self) -> tuple[str, ...]:
@@ -81,31 +102,55 @@ class Language:
     ) -> Grammar:
         """The texts of the rule `root` in which every reference exists.
 
-        `environment` is an `Environment` or its seed. `policy` is a strictness level for all
-        regions, or maps some to levels; where it has `"*"`, the language's own policy is set aside.
+        `environment` is an `Environment` or its seed, or the context that the hook `start` takes.
+        `policy` is a strictness level for all regions, or maps some to levels; where it has `"*"`,
+        the language's own policy is set aside. Where all is open, hooks and types check nothing.
         """
         if not isinstance(root, str) or root not in self._rules:
             message = f"there is no rule {root!r} to start from; add it, or name another"
             raise GrammarError(message, source=self._source)
         given = read_policy(policy, self.regions)
         chosen = given if "*" in given else self._policy | given
-        seed, levels = Environment.of(environment), frozenset(chosen.items())
-        return paid_for(self._compiled(seed, levels, root, cache_key()))
+        options = frozenset(chosen.items()), root, cache_key()
+        if not overrides(self._hooks, "start"):
+            return paid_for(self._seeded()(Environment.of(environment), *options))
+        lowered = paid_for(self._compiled(self.seed, *options))
+        return self._started(lowered, self._hooks.start(self.seed, environment))
 
-    def _compile(
-        self,
-        given: Environment,
-        policy: frozenset[tuple[str, Fallbacks]],
-        root: str,
-        _limits: bytes,
-    ) -> Grammar:
+    def _with_seed(self, given: Environment, policy: _Policy, root: str, limits: bytes) -> Grammar:
+        seed = Environment([*read_symbols(self.seed), *read_symbols(given)], self._namespaces)
+        return self._started(self._compile(seed, policy, root, limits), seed)
+
+    def _compile(self, seed: Environment, policy: _Policy, root: str, _limits: bytes) -> Lowered:
         """The limits are an argument only to be a part of the cache's key."""
-        seed = Environment([*self.seed.symbols(), *given.symbols()])
-        rules, start = paid_for(self._normal_form(root, self._source))
+        levels = dict(policy)
+        is_open = "*" in levels and all(each[0] == "open" for each in levels.values())
+        rules, start = paid_for(self._normal_form(root, is_open))
         parts = list(tree.walk(start, *rules.values()))
-        view = View(parts, seed, dict(policy), self._spelling, self._source)
-        grammar = Grammar(lower(rules, start, view, self._indent))
-        return seeded(grammar, seed) if grammar.node.is_scoped else grammar
+        is_hooked = overrides(self._hooks, "start") or any(
+            isinstance(part, tree.Update) and part.may_declare for part in parts
+        )
+        view = View(parts, seed, levels, self._spelling, self._source, is_hooked)
+        return lower(rules, start, view, self._indent)
+
+    def _normalise(self, root: str, is_open: bool) -> tuple[Rules, Expression]:
+        rules = (open_form if is_open else expand_types)(self._rules, self._spelling)
+        return normal_form(rules, root, self._source)
+
+    def _started(self, lowered: Lowered, first: Environment) -> Grammar:
+        if not isinstance(first, Environment):
+            raise GrammarError(f"the hook start must give an Environment, not {first!r}")
+        if not lowered.has_text(first):
+            raise GrammarError(
+                "the language has no text in this environment: each one never ends, or needs a "
+                "name that does not exist; seed the names, or loosen the policy"
+            )
+        if not lowered.node.is_scoped:
+            return Grammar(lowered.node)
+        reserve = (
+            partial(_reserve, self._hooks, first) if overrides(self._hooks, "reserve") else None
+        )
+        return seeded(Grammar(lowered.node), first, reserve=reserve)
 
     def _with_defaults(self, rule: str, part: Expression) -> Expression:
         if isinstance(part, Reference | Forward):

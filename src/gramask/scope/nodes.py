@@ -71,18 +71,18 @@ def effect(action: Callable[[Any], Hashable]) -> Grammar:
 def seeded(
     grammar: Grammar, environment: Hashable, *, reserve: Callable[[Any], str] | None = None
 ) -> Grammar:
-    """`grammar`, beginning with this Γ.
+    """`grammar`, beginning with this Γ. After it, the Γ of what surrounds it holds again.
 
     `reserve(Γ)` is a text as long as what one more token could make the functions ask for. A token
     budget holds that back too. It is given `environment` in place of a Γ of another class.
     """
-    if reserve is None:
-        begin = effect(lambda _: environment).node
-    else:
+    hooks = []
+    if reserve is not None:
         _require_function(reserve, "`reserve`")
         hook = slot(lambda env: reserve(env if isinstance(env, type(environment)) else environment))
-        begin = _core.seed(lambda *_: environment, hook.node)
-    return replace(grammar, node=_core.sequence([begin, _core.call(grammar.node)]))
+        hooks.append(hook.node)
+    node = _core.seed(lambda *_: environment, _core.call(grammar.node), *hooks)
+    return replace(grammar, node=node)
 
 
 @depth_guarded

@@ -13,8 +13,10 @@ from gramask._util import compile_budget
 from gramask.errors import GrammarError, locate
 from gramask.grammar import Grammar
 from gramask.scope import parts, tree
-from gramask.scope.environment import Environment, Symbol
+from gramask.scope.environment import Symbol, read_symbols
+from gramask.scope.hooks import Hooks, checked_hooks, find_hook
 from gramask.scope.languages import Language
+from gramask.scope.namespaces import Namespaces
 from gramask.scope.parts import Part
 from gramask.scope.spelling import Quote, pattern
 from gramask.scope.strictness import read_fallbacks, read_policy
@@ -38,21 +40,30 @@ _NAMED: dict[str, Callable[..., Part]] = {
     "ref": parts.ref,
     "forward": parts.forward,
 }
-_WRAPPERS = ("scope", "defer", "settle", "indent")
-_DIRECTIVES = ("names", "reserved", "quote", "seed", "policy", "indent")
+_WRAPPERS = ("scope", "defer", "settle", "indent", *tree.TYPED_FORMS)
+_HOOKED: dict[str, Callable[..., Part]] = {
+    "when": parts.when,
+    "do": parts.do,
+    "offer": parts.offer,
+    "embed": parts.embed,
+}
+_BARE = {"newline": parts.NEWLINE, "margin": parts.MARGIN, "keyword": parts.keyword()}
+_FORMS = (*_NAMED, *_WRAPPERS, *_HOOKED, *_BARE, "member")
+_DIRECTIVES = ("names", "reserved", "quote", "seed", "policy", "indent", "namespace", "ignore-case")
 
 
 @depth_guarded
-def language(text: str) -> Language:
-    """The language that the text of a `.lang` file describes."""
-    return _LanguageParser(clean(text, "a scoped language")).language()
+def language(text: str, hooks: Hooks | None = None) -> Language:
+    """The language that the text of a `.lang` file describes. It may name methods of `hooks`."""
+    return _LanguageParser(clean(text, "a scoped language"), checked_hooks(hooks)).language()
 
 
 class _LanguageParser(Parser):
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, hooks: Hooks) -> None:
         compile_budget.spend(len(source) // 2)  # `_REGEX` keeps a frame for each character
         super().__init__(source)
-        self.name_of_rule = ""
+        self.hooks, self.name_of_rule = hooks, ""
+        self.namespaces: list[list[str]] = []
         self.bodies: dict[str, Expression] = {}
         self.settings: dict[str, Any] = {}
         self.offsets: dict[str, int] = {}  # of rules and directives
@@ -87,6 +98,8 @@ class _LanguageParser(Parser):
                 reserved=self.reserved,
                 seed=self.seed,
                 policy={region: levels for _, region, levels in self.policies},
+                namespaces=self.namespaces,
+                hooks=self.hooks,
                 source=self.source,
                 **self.settings,
             )
@@ -129,14 +142,27 @@ class _LanguageParser(Parser):
             elif key == "quote":
                 self.settings[key] = self.texts()
                 Quote(self.settings[key])
+            elif key == "namespace":
+                self.namespace()
+            elif key == "ignore-case":
+                self.settings["ignore_case"] = True
+            elif key == "indent" and self.skip("any"):
+                self.settings[key] = None
             elif key == "indent":
                 self.settings[key] = "".join(self.texts())
                 if not self.settings[key]:
                     raise GrammarError("one level of indentation must be some text")
             elif key == "seed":
-                self.seed += Environment(self.json()).symbols()
+                self.seed += read_symbols(self.json())
             else:
                 self.policy()
+
+    def namespace(self) -> None:
+        self.namespaces.append([self.word("a sort")])
+        while self.kind in ("name", "text"):
+            self.namespaces[-1].append(self.word("a sort"))
+        compile_budget.spend(sum(map(len, self.namespaces)))
+        Namespaces.read(self.namespaces, False)
 
     def policy(self) -> None:
         offset, region = self.offset, "*" if self.skip("*") else self.word("a region or *")
@@ -161,17 +187,44 @@ class _LanguageParser(Parser):
         offset = self.offset
         self.take()
         form = self.token
-        if form not in ("newline", *_WRAPPERS, *_NAMED):
-            raise self.unexpected(f"one of {', '.join([*_NAMED, *_WRAPPERS])} or newline after @")
+        if form not in _FORMS:
+            raise self.unexpected(f"one of {', '.join(_FORMS)} after @")
+        is_close = self.source.startswith("(", self.end)  # `@member ("." ...)` has no sort
         self.take()
-        if form == "newline":
-            return parts.NEWLINE.expression
+        if form in _BARE:
+            return _BARE[form].expression
+        if form == "member":
+            return parts.member(self.member_sorts() if is_close else None).expression
         if self.token != "(":
             raise self.unexpected(f"( after @{form}")
         if form in _WRAPPERS:
             return tree.wrapped(form, self.simplified(self.group()), offset)
         with placed(self.source, offset):
-            return parts.expression_of(replace(self.named(form), offset=offset))
+            part = self.hooked(form) if form in _HOOKED else self.named(form)
+            return parts.expression_of(replace(part, offset=offset))
+
+    def member_sorts(self) -> list[str]:
+        offset, sorts = self.open(), list[str]()
+        while self.token != ")" and (not sorts or self.skip("|")):
+            sorts.append(self.word("a sort"))
+        self.close(offset)
+        return sorts
+
+    def hooked(self, form: str) -> Part:
+        offset = self.open()
+        hook, items, options = self.hook(), [], {}
+        if form == "when" and self.skip(","):
+            self.expect("completion")
+            self.expect("=")
+            options["completion"] = self.hook()
+        elif form != "embed" and self.skip(","):
+            items.append(Part(self.simplified(self.choice())))
+        self.close(offset)
+        return _HOOKED[form](hook, *items, **options)
+
+    def hook(self) -> Callable[..., Any]:
+        with placed(self.source, self.offset):
+            return find_hook(self.hooks, self.word("the name of a hook"))
 
     def named(self, form: str) -> Part:
         arguments: dict[str, Any] = {}
@@ -251,7 +304,7 @@ class _LanguageParser(Parser):
 
     def simplified(self, body: Expression) -> Expression:
         """A body as EBNF's parser gives it, with its neighbouring plain parts joined."""
-        if isinstance(body, expression.Name | tree.Static | tree.Wrapped | tree.Leaf):
+        if isinstance(body, expression.Name | tree.Static | tree.Wrapped | tree.Leaf | tree.Hooked):
             return body
         if isinstance(body, expression.Words):
             return tree.Static(_core.words(body.texts))

@@ -1,43 +1,58 @@
 """The parts of a `Language`'s rules. Each function here is one `@` form of the `.lang` format.
 
-`a + b` is a sequence and `a | b` a choice. A string is literal text, and a plain `Grammar` may
-stand wherever a part does.
+`a + b` is a sequence and `a | b` a choice. A string is literal text, and a `Grammar` may stand
+wherever a part does.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from gramask import _core
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
-from gramask.scope import tree
+from gramask.scope import nodes, tree
 from gramask.scope.environment import Environment, Sorts, frozen, sort_names
 from gramask.scope.spelling import pattern
-from gramask.scope.tree import Held, Static
+from gramask.scope.tree import Held, Hook, Static
 from gramask.syntax.expression import Expression, Name
 from gramask.syntax.source import count_fault
 
 __all__ = [
+    "MARGIN",
     "NEWLINE",
     "Held",
     "Part",
+    "array",
     "assign",
+    "call",
     "choice",
     "declare",
     "defer",
+    "define",
+    "do",
+    "element",
+    "embed",
     "forward",
     "fresh",
     "indent",
+    "keyword",
+    "member",
+    "members",
+    "offer",
+    "parameters",
+    "path",
     "ref",
     "repeat",
     "rule",
     "scope",
     "sequence",
     "settle",
+    "type_",
     "unique",
+    "when",
 ]
 
 
@@ -63,12 +78,15 @@ class Part:
 
 Item: TypeAlias = Part | Grammar | str
 
-NEWLINE = Part(tree.Newline())
+MARGIN = Part(tree.Margin())
+NEWLINE = Part(tree.sequence([Static(_core.literal("\n")), MARGIN.expression]))
 
 
 def expression_of(item: Item) -> Expression:
     if isinstance(item, Part):
-        if item.offset and isinstance(item.expression, Name | tree.Leaf | tree.Wrapped):
+        if item.offset and isinstance(
+            item.expression, Name | tree.Leaf | tree.Wrapped | tree.Hooked
+        ):
             return replace(item.expression, offset=item.offset)
         return item.expression
     if isinstance(item, str):
@@ -76,7 +94,7 @@ def expression_of(item: Item) -> Expression:
     if not isinstance(item, Grammar):
         raise GrammarError(f"expected a part, a Grammar or a string, not {type(item).__name__}")
     if item.node.is_scoped:
-        raise GrammarError("a Language cannot see into a slot or an update; give a plain Grammar")
+        return tree.Nested(_core.call(item.node))
     return Static(item.node if item.node.is_regular else _core.call(item.node))
 
 
@@ -168,6 +186,92 @@ def settle(*items: Item) -> Part:
 def indent(*items: Item) -> Part:
     """The items, in which `NEWLINE` indents one level more."""
     return _wrapped("indent", items)
+
+
+def when(test: Hook, /, *, completion: Hook | None = None) -> Part:
+    """The empty text, if `test(Γ)`. A token budget may write `completion(Γ)` in its place."""
+    _require_functions(test, *filter(None, [completion]))
+    return Part(tree.Guard(test, completion))
+
+
+def do(action: Callable[..., Environment], /, *items: Item) -> Part:
+    """The items, after which Γ is `action(Γ, their text)`. With no item, it is `action(Γ)`."""
+    _require_functions(action)
+
+    def update(env: Environment, text: str) -> Environment:
+        if not isinstance(new := action(env, text) if items else action(env), Environment):
+            name = getattr(action, "__name__", action)
+            raise GrammarError(f"the hook {name} must give an Environment, not {new!r}")
+        return new
+
+    return Part(tree.Update(sequence(*items).expression, update, may_declare=True))
+
+
+def offer(find: Hook, /, *items: Item) -> Part:
+    """One of the names that `find(Γ)` gives. With items, one of its texts, which they match."""
+    _require_functions(find)
+    return Part(tree.OfferedText(sequence(*items).expression, find) if items else tree.Offer(find))
+
+
+def embed(find: Hook, /) -> Part:
+    """The grammar that `find(Γ)` gives, even where names are open."""
+    return Part(tree.Nested(nodes.slot(find).node))
+
+
+def path(*items: Item) -> Part:
+    """The items, whose steps begin at the current type. After them it is current again."""
+    return _wrapped("path", items)
+
+
+def type_(*items: Item) -> Part:
+    """Like `path`, but the type at which the steps end stays the current one."""
+    return _wrapped("type", items)
+
+
+def member(sort: Sorts = None, /) -> Part:
+    """A member of the current type. Its type becomes the current one."""
+    return Part(tree.Step("member", sort_names(sort)))
+
+
+def keyword() -> Part:
+    """A parameter of the innermost `call` that has not been given yet."""
+    return Part(tree.Step("keyword"))
+
+
+def element(*items: Item) -> Part:
+    """The items, if the current type has an element type. That becomes the current one."""
+    return _wrapped("element", items)
+
+
+def call(*items: Item) -> Part:
+    """The items, if the current type has a signature. Its result becomes the current one."""
+    return _wrapped("call", items)
+
+
+def define(*items: Item) -> Part:
+    """The items, whose declarations take the type that is current after the last."""
+    return _wrapped("define", items)
+
+
+def array(*items: Item) -> Part:
+    """The items, after which the current type is an array of what it was."""
+    return _wrapped("array", items)
+
+
+def members(*items: Item) -> Part:
+    """The items in a scope, whose declarations become members of the current type."""
+    return _wrapped("members", items)
+
+
+def parameters(*items: Item) -> Part:
+    """The items, whose declarations become the parameters of a function with the current result."""
+    return _wrapped("parameters", items)
+
+
+def _require_functions(*hooks: object) -> None:
+    for hook in hooks:
+        if not callable(hook):
+            raise GrammarError(f"a hook must be a function, not {hook!r}")
 
 
 def _wrapped(form: str, items: Iterable[Item]) -> Part:

@@ -10,6 +10,7 @@ from gramask._core import Node
 from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
+from gramask.scope.namespaces import cases
 from gramask.syntax.regex import full_match
 
 IDENTIFIER = "[A-Za-z_][A-Za-z0-9_]*"
@@ -64,12 +65,20 @@ class Quote:
 
 
 class NameSpelling:
-    """`patterns` are all that the language uses. Without a quote, any name stands as it is."""
+    """`patterns` are all that the language uses, its default first.
+
+    Without a quote, any name stands as it is.
+    """
 
     def __init__(
-        self, patterns: Iterable[Node], reserved: Sequence[str], quote: Quote | None
+        self,
+        patterns: Sequence[Node],
+        reserved: Sequence[str],
+        quote: Quote | None,
+        ignore_case: bool,
     ) -> None:
-        self._reserved = _core.words(reserved)
+        self.default, self._ignore_case = patterns[0], ignore_case
+        self._reserved = _any_case(reserved) if ignore_case else _core.words(reserved)
         self._quote = quote
         self._new = {node: without(node, self._reserved) for node in patterns}
         if not quote and any(node.is_nothing for node in self._new.values()):
@@ -85,9 +94,13 @@ class NameSpelling:
 
     def any_use(self, names: Node) -> Node:
         """The texts that refer to them: one declared in quotes may be bare by another pattern."""
-        return (
-            self.new(names) if self._quote is None else _core.choice([self._bare, self._quote.node])
-        )
+        if self._quote is None:
+            return self._bare if self._ignore_case else self.new(names)
+        return _core.choice([self._bare, self._quote.node])
+
+    def spellable(self, names: Iterable[str]) -> list[str]:
+        """Those that fit the default pattern, reserved or not, or that can be quoted."""
+        return list(names if self._quote else filter(self.default.matches, names))
 
     def is_inexhaustible(self, names: Node) -> bool:
         """Whether a name that no output has used is always left."""
@@ -102,10 +115,20 @@ class NameSpelling:
     def words(self, names: Collection[str]) -> Node:
         """Every text of these names."""
         compile_budget.spend(len(names) // 4 if self._quote is None else 2 * len(names))
-        if self._quote is None:
-            return _core.words(list(names))
-        return _core.words([text for name in names for text in self.texts(name)])
+        texts = list(names) if self._quote is None else [t for n in names for t in self.texts(n)]
+        if not self._ignore_case:
+            return _core.words(texts)
+        respelled = _core.intersection([_any_case([*names, *texts]), self.any_use(self.default)])
+        return _core.choice([_core.words(texts), respelled])
 
     def read(self, text: str) -> str:
         quote = self._quote
         return quote.read(text) if quote and text.startswith(quote.opener) else text
+
+
+def _any_case(texts: Iterable[str]) -> Node:
+    options = []
+    for text in set(texts):
+        compile_budget.spend(len(text))
+        options.append(_core.sequence([_core.words(sorted(cases(each))) for each in text]))
+    return _core.choice(options)

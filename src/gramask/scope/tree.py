@@ -7,7 +7,7 @@ therefore go by `id`.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, TypeAlias
 
@@ -17,6 +17,10 @@ from gramask._util import compile_budget
 from gramask.syntax.expression import Choice, Expression, Name, Repeat, Sequence
 
 Rules: TypeAlias = dict[str, Expression]
+Hook: TypeAlias = Callable[[Any], Any]
+Action: TypeAlias = Callable[[Any, str], Any]
+
+TYPED_FORMS = ("path", "type", "element", "call", "define", "array", "members", "parameters")
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Static(Expression):
 
 @dataclass(frozen=True)
 class Wrapped(Expression):
-    form: str  # scope, defer, settle or indent
+    form: str  # scope, defer, settle, indent, or one of `TYPED_FORMS`
     item: Expression
     offset: int = field(default=0, compare=False)  # in the source, if there is one
 
@@ -49,8 +53,55 @@ class Leaf(Expression):
 
 
 @dataclass(frozen=True, eq=False)
-class Newline(Leaf):
+class Margin(Leaf):
     pass
+
+
+@dataclass(frozen=True, eq=False)
+class Step(Leaf):
+    form: str  # member or keyword
+    sorts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Guard(Leaf):
+    test: Hook
+    completion: Hook | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Offer(Leaf):
+    """One of the names that a function gives."""
+
+    find: Hook
+    is_guarded: bool = False  # so that it is never reached with nothing to offer
+
+
+@dataclass(frozen=True, eq=False)
+class Nested(Leaf):
+    """A scoped grammar, which the compiler cannot see into."""
+
+    node: Node
+
+
+@dataclass(frozen=True, eq=False)
+class Hooked(Expression):
+    """A function with the part that it is about. Like a `Leaf`, it is taken to read some text."""
+
+    item: Expression
+    function: Callable[..., Any]
+    offset: int = field(default=0, kw_only=True)
+
+
+@dataclass(frozen=True, eq=False)
+class OfferedText(Hooked):
+    """The texts that the function gives, which `item` also matches."""
+
+
+@dataclass(frozen=True, eq=False)
+class Update(Hooked):
+    may_declare: bool = False  # as a user's hook may
+    is_unseen: bool = False  # it reads no text, and changes nothing that a hook can see
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +122,7 @@ class Reference(Leaf):
     hold: str | None
     names: Node | None
     region: str | None
+    only: Callable[[Any, Any], bool] | None = None  # a further test of Γ and a symbol
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +173,7 @@ def repeat(body: Expression, at_least: int, at_most: int | None) -> Expression:
 
 
 def wrapped(form: str, body: Expression, offset: int = 0) -> Expression:
-    if is_nothing(body) or (isinstance(body, Static) and form != "settle"):
+    if is_nothing(body) or (isinstance(body, Static) and form in ("scope", "defer", "indent")):
         return body
     return Wrapped(form, body, offset)
 
@@ -129,7 +181,17 @@ def wrapped(form: str, body: Expression, offset: int = 0) -> Expression:
 def children(part: Expression) -> tuple[Expression, ...]:
     if isinstance(part, Sequence | Choice):
         return part.items
-    return (part.item,) if isinstance(part, Repeat | Wrapped) else ()
+    return (part.item,) if isinstance(part, Repeat | Wrapped | Hooked) else ()
+
+
+def with_children(part: Expression, inner: list[Expression]) -> Expression:
+    if isinstance(part, Sequence | Choice):
+        return sequence(inner) if isinstance(part, Sequence) else choice(inner)
+    if isinstance(part, Repeat):
+        return repeat(inner[0], part.at_least, part.at_most)
+    if isinstance(part, Wrapped):
+        return wrapped(part.form, inner[0], part.offset)
+    return replace(part, item=inner[0]) if isinstance(part, Hooked) else part
 
 
 def walk(*roots: Expression) -> Iterator[Expression]:
@@ -150,15 +212,7 @@ def rewritten(root: Expression, change: Callable[[Expression], Expression]) -> E
     def visit(part: Expression) -> Expression:
         if id(part) not in done:
             compile_budget.spend(4)
-            inner = list(map(visit, children(part)))
-            new = part
-            if isinstance(part, Sequence | Choice):
-                new = sequence(inner) if isinstance(part, Sequence) else choice(inner)
-            elif isinstance(part, Repeat):
-                new = repeat(inner[0], part.at_least, part.at_most)
-            elif isinstance(part, Wrapped):
-                new = wrapped(part.form, inner[0], part.offset)
-            done[id(part)] = change(new)
+            done[id(part)] = change(with_children(part, list(map(visit, children(part)))))
         return done[id(part)]
 
     return visit(root)

@@ -56,6 +56,9 @@ class Type:
     def member(self, name: str) -> Symbol | None:
         return self._table().get(name)
 
+    def members(self) -> list[Symbol]:
+        return [symbol for name in self.names() if (symbol := self.member(name))]
+
     def signature(self) -> Signature | None:
         """None if it cannot be called."""
         if callable(find := self._signature):
@@ -75,7 +78,7 @@ class Type:
         """A copy with another name, members, signature, element or openness."""
         parts: dict[str, Any] = {
             "name": self.name,
-            "members": filter(None, map(self.member, self.names())),
+            "members": self.members(),
             "signature": self.signature(),
             "element": self.element(),
             "is_open": self.is_open(),
@@ -97,7 +100,7 @@ class Type:
         if call:
             parameters = tuple(map(inside, call.parameters))
             call = Signature(parameters, call.result.substitute(given), call.is_open)
-        members = map(inside, self._table().values())
+        members = map(inside, self.members())
         return self.replace(
             members=members, signature=call, element=element and element.substitute(given)
         )
@@ -166,7 +169,7 @@ def recursive(body: Type, variable: TypeVariable) -> Type:
 
     whole = Type(
         body.name,
-        lambda: unfolded()._table().values(),
+        lambda: unfolded().members(),
         signature=lambda: unfolded().signature(),
         element=lambda: unfolded().element(),
         is_open=body.is_open(),

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 from gramask._util import compile_budget
 from gramask.errors import GrammarError, GrammarLimitError
-from gramask.scope.environment import Environment, Symbol
+from gramask.scope.environment import Environment, Symbol, seed_of
 from gramask.scope.strictness import Strictness
-from gramask.scope.tree import Declaration, Held, Reference
+from gramask.scope.tree import Declaration, Forward, Held, Reference
+from gramask.scope.types import Type
 
 NO_KIND = 1
 _MAX_DERIVED = 4096
@@ -26,6 +27,7 @@ class Kind(NamedTuple):
     attributes: frozenset[tuple[str, Hashable]]  # only those that the language reads
     members: int
     pinned: str | None
+    namespace: int = 0
 
 
 _NOTHING = Kind(frozenset(), frozenset(), 0, None)
@@ -38,17 +40,24 @@ class Kinds:
         declarations: list[Declaration],
         references: list[Reference],
         pinned: frozenset[str],
+        hooked: list[Reference | Forward] | None,
     ) -> None:
-        self._pinned = pinned
+        """`hooked` are the parts that may refer to what hooks declare, if any hook can."""
+        self._pinned, self._namespaces = pinned, seed_of(seed).namespaces
         self._read = {key for reference in references for key in reference.values}
+        self._copied: set[str] = set()  # what passes through registers
         for values in [part.values for part in declarations] + [r.values for r in references]:
-            self._read |= {value.attribute for value in values.values() if isinstance(value, Held)}
+            self._copied |= {v.attribute for v in values.values() if isinstance(v, Held)}
+        self._read |= self._copied
+        self._copied |= {k for r in references for k, v in r.values.items() if isinstance(v, Held)}
+        self._copied |= {"members" for reference in references if reference.is_member}
         self._bits = {_NOTHING._replace(pinned=""): NO_KIND}
         self._kinds = {NO_KIND: _NOTHING}
         self._with: dict[tuple[str, Hashable], int] = defaultdict(int)
         self._groups: dict[Environment, Groups] = {}
         self.known: dict[int, set[str]] = defaultdict(set)  # every seeded name and member
         self.groups(seed)
+        self.of_hooks = 0 if hooked is None else self._told_apart_by(hooked)
         self.made = self._close(declarations)  # by each declaration, for each set of held kinds
         self.every = (1 << len(self._bits)) - 1
         for name in sorted(pinned):
@@ -70,7 +79,27 @@ class Kinds:
         return self._of(symbol, symbol.name if symbol.name in self._pinned else None)
 
     def of_declared(self, symbol: Symbol) -> int:
-        return self._of(symbol, None)
+        """One of a hook's may be of no kind that was foreseen. It then has each that it fits."""
+        members = union(self._groups.get(symbol.members, [-1])) if symbol.members else 0
+        kind = self._kind(symbol.sorts, symbol.attributes, members, None)
+        if kind in self._bits:
+            return self._bits[kind]
+        held = {key for key, _ in kind.attributes} | ({"members"} if members else set())
+        if held := held & self._copied:
+            raise GrammarError(
+                f"a hook gave {symbol.name!r} a value for {min(held)}, which a register reads; "
+                "give the name a Type and use @path, or compare the values in a hook"
+            )
+        return union(
+            bit
+            for bit in bits(self.of_hooks)
+            if (each := self._kinds[bit]).sorts <= kind.sorts
+            and each.attributes <= kind.attributes
+            and (each.sorts or each.namespace == kind.namespace)
+        )
+
+    def in_namespace(self, sort: str | None) -> int:
+        return self._with.get(("namespace", self._namespaces.number(sort)), 0)
 
     def of_sort(self, sorts: Iterable[str]) -> int:
         """The kinds with one of these sorts; all, if there are none."""
@@ -98,17 +127,50 @@ class Kinds:
         members = union(self.groups(symbol.members)) if symbol.members else 0
         return self._intern(symbol.sorts, symbol.attributes, members, pinned)
 
+    def _told_apart_by(self, parts: list[Reference | Forward]) -> int:
+        """A kind for each namespace, and for each sort and filter that a reference asks for."""
+        found = [self._intern((), {}, 0, None)]
+        found += [
+            self._add(_NOTHING._replace(namespace=n + 1))
+            for n, _ in enumerate(self._namespaces.groups)
+        ]
+        for part in parts:
+            sorts = (part.sort,) if isinstance(part, Forward) else part.sorts
+            filters = [{}] if isinstance(part, Forward) else [{}, with_held(part.values, {})]
+            for own in [sorts[at : at + 1] for at in range(len(sorts) or 1)]:
+                found += [self._intern(own, values, 0, None) for values in filters]
+        return union(found)
+
+    def _kind(
+        self,
+        sorts: tuple[str, ...],
+        attributes: Mapping[str, Any],
+        members: int,
+        pinned: str | None,
+    ) -> Kind:
+        read = (item for item in attributes.items() if item[0] in self._read)
+        plain = frozenset(item for item in read if not isinstance(item[1], Type))
+        namespace = self._namespaces.number(sorts[0] if sorts else None)
+        return Kind(frozenset(sorts), plain, members, pinned, namespace)
+
     def _intern(
-        self, sorts: Iterable[str], attributes: Mapping[str, Any], members: int, pinned: str | None
+        self,
+        sorts: tuple[str, ...],
+        attributes: Mapping[str, Any],
+        members: int,
+        pinned: str | None,
     ) -> int:
-        read = frozenset(item for item in attributes.items() if item[0] in self._read)
-        kind = Kind(frozenset(sorts), read, members, pinned)
+        return self._add(self._kind(sorts, attributes, members, pinned))
+
+    def _add(self, kind: Kind) -> int:
         if kind not in self._bits:
             compile_budget.spend(len(self._bits) // 20)  # large powers of two collide as keys
             bit = self._bits[kind] = 1 << len(self._bits)
             self._kinds[bit] = kind
-            traits = [("sort", sort) for sort in kind.sorts] + [("attribute", i) for i in read]
-            for trait in [*traits, ("pinned", pinned)]:
+            traits = [("sort", sort) for sort in kind.sorts] + [
+                ("attribute", i) for i in kind.attributes
+            ]
+            for trait in [*traits, ("pinned", kind.pinned), ("namespace", kind.namespace)]:
                 self._with[trait] |= bit
         return self._bits[kind]
 
@@ -136,7 +198,7 @@ class Kinds:
             mask = union(self.groups(members)) if members else 0
         values = with_held(part.values, dict(held.attributes))
         values.pop("members", None)
-        return self._intern([] if part.sort is None else [part.sort], values, mask, None)
+        return self._intern(() if part.sort is None else (part.sort,), values, mask, None)
 
 
 def with_held(values: Mapping[str, Any], held: Mapping[str, Any]) -> dict[str, Any]:

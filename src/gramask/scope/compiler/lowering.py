@@ -6,44 +6,42 @@ once for each postcondition that its callers ask for, so that its own choices ca
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from gramask import _core
 from gramask._core import Node
-from gramask._util.tenancy import memoised
-from gramask.errors import GrammarError
 from gramask.scope import tree
-from gramask.scope.compiler import state
+from gramask.scope.compiler import layout, offers, state
 from gramask.scope.compiler.conditions import TRUE, Condition
+from gramask.scope.compiler.lookahead import Lookahead
 from gramask.scope.compiler.preconditions import Preconditions
 from gramask.scope.compiler.slots import Slots
 from gramask.scope.compiler.view import View
 from gramask.scope.environment import Environment
-from gramask.scope.tree import Reference, Rules, Static, Wrapped
+from gramask.scope.tree import Reference, Rules, Static, Update, Wrapped
 from gramask.syntax.expression import Choice, Expression, Name, Repeat, Sequence
 
 _DEEPEST_CHECK = 100
-_BRACKETS = {"scope": (state.enter, state.leave), "indent": (state.indent, state.dedent)}
 
 
-def lower(rules: Rules, start: Expression, view: View, indentation: str) -> Node:
-    """The node of `start`, which expects Γ to be the view's seed."""
+class Lowered(NamedTuple):
+    node: Node  # which expects a Γ that was made from the view's seed
+    has_text: Callable[[Environment], bool]
+
+
+def lower(rules: Rules, start: Expression, view: View, indentation: str | None) -> Lowered:
     lowering = _GuardedLowering(rules, view, indentation)
-    if not lowering.slots.test(
-        lowering.preconditions.before(start, view.all_resolved, False), view.seed
-    ):
-        raise GrammarError(
-            "the language has no text in this environment: each one never ends, or needs a name "
-            "that does not exist; seed the names, or loosen the policy"
-        )
+    needed = lowering.preconditions.before(start, view.all_resolved, False)
     bodies = [lowering.node(start, view.all_resolved, False)]
     for name, after, deferred in lowering.variants:  # which grows
         bodies.append(lowering.node(rules[name], after, deferred))
-    return _core.rules(bodies)[0]
+    return Lowered(_core.rules(bodies)[0], partial(lowering.slots.test, needed))
 
 
 class _GuardedLowering:
-    def __init__(self, rules: Rules, view: View, indentation: str) -> None:
+    def __init__(self, rules: Rules, view: View, indentation: str | None) -> None:
         self.rules, self.view, self.logic = rules, view, view.logic
         self.preconditions, self.slots = Preconditions(rules, view), Slots(view)
         self.variants: list[tuple[str, Condition, bool]] = []
@@ -52,7 +50,8 @@ class _GuardedLowering:
         # By the ids of parts, which the rules keep alive.
         self.nodes: dict[tuple[int, Condition, bool], Node] = {}
         self.checks: dict[int, Condition] = {}
-        self.newline = _newline(indentation)
+        self.margin = layout.margin(indentation)
+        self.lookahead = Lookahead(rules, self.slots, view.spelling)
 
     def node(self, part: Expression, after: Condition, deferred: bool) -> Node:
         key = id(part), after, deferred
@@ -63,10 +62,16 @@ class _GuardedLowering:
         return self.nodes[key]
 
     def build(self, part: Expression, after: Condition, deferred: bool) -> Node:
-        if isinstance(part, Static):
+        if isinstance(part, Static | tree.Nested):
             return part.node
-        if isinstance(part, tree.Newline):
-            return self.newline
+        if isinstance(part, tree.Margin):
+            return self.margin
+        if isinstance(part, tree.Guard):
+            return offers.guard(part)
+        if isinstance(part, tree.Offer | tree.OfferedText):
+            return self.offer(part)
+        if isinstance(part, Update):
+            return self.update(part, after, deferred)
         if isinstance(part, tree.Declaration):
             return self.slots.declaration(part, after, deferred)
         if isinstance(part, Reference):
@@ -80,9 +85,9 @@ class _GuardedLowering:
                 self.indices[key] = len(self.variants)
             return _core.ref(self.indices[key])
         if isinstance(part, Sequence):
-            nodes = []
-            for item in reversed(part.items):
-                nodes.append(self.node(item, after, deferred))
+            nodes, guards = [], self.lookahead.guards(part.items)
+            for index, item in reversed(list(enumerate(part.items))):
+                nodes += [self.node(item, after, deferred), guards.get(index, _core.EMPTY)]
                 after = self.preconditions.before(item, after, deferred)
             return _core.sequence(nodes[::-1])
         if isinstance(part, Choice):
@@ -92,6 +97,16 @@ class _GuardedLowering:
             return self.repeat(part, after, deferred)
         assert isinstance(part, Wrapped)
         return self.wrapped(part, after, deferred)
+
+    def offer(self, part: tree.Offer | tree.OfferedText) -> Node:
+        if isinstance(part, tree.OfferedText) and not isinstance(part.item, Static):
+            raise self.view.error("the parts of an @offer must be plain, with no @ form", part)
+        return offers.offer(part, self.view.spelling)
+
+    def update(self, part: Update, after: Condition, deferred: bool) -> Node:
+        known = self.preconditions.before_update(part, after)
+        node = _core.update(part.function, self.node(part.item, known, deferred))
+        return _core.sequence([node, self.guard(after, known)])
 
     def option(self, part: Expression, after: Condition, deferred: bool, known: Condition) -> Node:
         """An alternative, with a guard unless `known` implies its precondition."""
@@ -174,24 +189,10 @@ class _GuardedLowering:
             )
             return _core.sequence([inner, _core.update(state.commit, _core.EMPTY)])
         if part.form == "indent":
-            return _bracketed(part.form, self.node(part.item, after, deferred))
+            return layout.indented(self.node(part.item, after, deferred))
         if inside := self.narrowed(part, after, deferred):
-            return _bracketed(part.form, self.node(part.item, inside, False))
+            enter, leave = (_core.update(each, _core.EMPTY) for each in (state.enter, state.leave))
+            return _core.sequence([enter, self.node(part.item, inside, False), leave])
         # The outer scope cannot be seen from within, so each way to go on gets a branch of its own.
         known = self.preconditions.before(part, after, deferred)
         return _core.choice([self.option(part, frozenset([c]), deferred, known) for c in after])
-
-
-def _bracketed(form: str, node: Node) -> Node:
-    begin, end = (_core.update(action, _core.EMPTY) for action in _BRACKETS[form])
-    return _core.sequence([begin, node, end])
-
-
-@memoised(16)
-def _newline(indentation: str) -> Node:
-    like = _core.sequence(["\n", _core.repeat(indentation)])
-    return _core.slot(partial(_margin, indentation), like)
-
-
-def _margin(indentation: str, env: Environment) -> Node:
-    return _core.literal("\n" + indentation * env.noted(state.MARGIN, 0))

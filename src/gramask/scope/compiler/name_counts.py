@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain
@@ -11,38 +11,42 @@ from gramask._util.cache import Cache
 from gramask._util.persistent import NO_ENTRIES, PersistentMap, PersistentSet
 from gramask.scope.compiler.kinds import Groups, union
 from gramask.scope.compiler.view import View
-from gramask.scope.environment import Environment, History, Symbol, history
+from gramask.scope.environment import Environment, History, Symbol, history, seed_of
+
+_Declared = dict[str, tuple[str, int]]  # each name and its kind, by its key
 
 _NO_NAMES = PersistentSet()
 _KEPT_BYTES = 128 << 10  # about a hundred entries, as the cache charges a minimum for each
 
 
 class NameCounts:
-    def __init__(
-        self, view: View, kinds: dict[str, int], earlier: NameCounts | None = None
-    ) -> None:
-        """`kinds` are those of the declared names that `earlier` lacks."""
+    def __init__(self, view: View, new: _Declared, earlier: NameCounts | None = None) -> None:
+        """`new` are the declared names that `earlier` lacks."""
         self._seeded = view.kinds.groups(view.seed)
-        self.kind: PersistentMap = (earlier.kind if earlier else NO_ENTRIES).plus(kinds)
+        kinds = {key: kind for key, (_, kind) in new.items()}
+        self.kind: PersistentMap = (earlier.kind if earlier else NO_ENTRIES).plus(kinds)  # by key
         self.declared: dict[int, PersistentSet] = earlier.declared.copy() if earlier else {}
-        # How many seeded names of each kind are hidden.
-        self.hidden: Counter[int] = earlier.hidden.copy() if earlier else Counter()
+        # The seeded names of each kind that are hidden.
+        self.hidden: dict[int, frozenset[str]] = earlier.hidden.copy() if earlier else {}
         groups: Groups = defaultdict(list)
-        for name, kind in kinds.items():
+        for key, (name, kind) in new.items():
             groups[kind].append(name)
-            if (seeded := view.seed.get(name)) is not None:
-                self.hidden[view.kinds.of_known(seeded)] += 1
+            if (seeded := seed_of(view.seed).by_key.get(key)) is not None:
+                old = view.kinds.of_known(seeded)
+                self.hidden[old] = self.hidden.get(old, frozenset()) | {seeded.name}
         for kind, names in groups.items():
             self.declared[kind] = self._declared_of(kind).plus(names, view.spelling.words)
-        gone = union(bit for bit, n in self.hidden.items() if n == len(self._seeded[bit]))
+        gone = union(bit for bit, own in self.hidden.items() if len(own) == len(self._seeded[bit]))
         self.present = union(self._seeded) & ~gone | union(self.declared)
 
     def count(self, kind: int) -> int:
-        seeded, own = len(self._seeded.get(kind, ())) - self.hidden[kind], self._declared_of(kind)
+        seeded = len(self._seeded.get(kind, ())) - len(self.hidden.get(kind, ()))
+        own = self._declared_of(kind)
         return seeded + len(own.recent) + sum(map(len, own.contents))
 
     def unhidden(self, kind: int) -> list[str]:
-        return [name for name in self._seeded.get(kind, ()) if name not in self.kind]
+        hidden = self.hidden.get(kind, ())
+        return [name for name in self._seeded.get(kind, ()) if name not in hidden]
 
     def names(self, kind: int) -> list[str]:
         own = self._declared_of(kind)
@@ -68,14 +72,15 @@ class NameCounter:
             symbol, link = link
             symbols.append(symbol)
         earlier, kinds = known[1] if known else None, self._kinds(reversed(symbols))
-        if earlier and any(earlier.kind.get(name, kind) != kind for name, kind in kinds.items()):
+        if earlier and any(earlier.kind.get(key, new[1]) != new[1] for key, new in kinds.items()):
             earlier, kinds = None, self._kinds(env.declared())
         elif earlier:
-            kinds = {name: kind for name, kind in kinds.items() if name not in earlier.kind}
+            kinds = {key: new for key, new in kinds.items() if key not in earlier.kind}
         counts = earlier if earlier and not kinds else NameCounts(self._view, kinds, earlier)
         if symbols or known is None:
             self._known.store(id(latest), (latest, counts), 0)
         return counts
 
-    def _kinds(self, symbols: Iterable[Symbol]) -> dict[str, int]:
-        return {symbol.name: self._kind_of(symbol) for symbol in symbols}
+    def _kinds(self, symbols: Iterable[Symbol]) -> _Declared:
+        key = self._view.namespaces.key
+        return {key(each.name, each.sort): (each.name, self._kind_of(each)) for each in symbols}

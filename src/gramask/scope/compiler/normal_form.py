@@ -3,6 +3,7 @@
 The core cannot loop through a guard or an update without reading a byte. So afterwards no rule and
 no repeated part matches the empty text, and no rule begins with itself. That keeps the language,
 because a part that reads no text leaves Γ as it was. Rules that never touch Γ become `Static`.
+A hook may change Γ without reading text, so it counts as text here.
 """
 
 from __future__ import annotations
@@ -71,6 +72,8 @@ class _Rewriter:
             return part.node.is_nullable
         if isinstance(part, Name):
             return part.text in self.nullable
+        if isinstance(part, tree.Hooked):
+            return False
         if id(part) not in self.known:
             compile_budget.spend(2 + len(tree.children(part)) // 4)
             inner = map(self.is_nullable, tree.children(part))
@@ -161,7 +164,7 @@ class _Rewriter:
             fewer = None if part.at_most is None else part.at_most - 1
             head, rest = part.item, tree.repeat(part.item, max(part.at_least - 1, 0), fewer)
         else:
-            assert isinstance(part, Wrapped)
+            assert isinstance(part, Wrapped | tree.Hooked)
             raise self.error(
                 f"rule {_plain_name(name)!r} begins with itself inside this form; use * or +", part
             )
@@ -177,7 +180,7 @@ class _Rewriter:
     def spend(self) -> None:
         compile_budget.spend(4, "use * or + where rules begin with each other")
 
-    def error(self, message: str, part: Wrapped) -> GrammarError:
+    def error(self, message: str, part: Wrapped | tree.Hooked) -> GrammarError:
         return GrammarError(message, source=self.source, offset=part.offset)
 
 

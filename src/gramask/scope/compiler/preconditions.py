@@ -16,11 +16,13 @@ from gramask.scope import tree
 from gramask.scope.compiler.conditions import FALSE, Clause, Condition, Fact
 from gramask.scope.compiler.kinds import NO_KIND, bits, union
 from gramask.scope.compiler.view import View, names_of, sorts_of
-from gramask.scope.tree import Declaration, Forward, Reference, Rules, Static, Wrapped
+from gramask.scope.tree import Declaration, Forward, Reference, Rules, Update, Wrapped
 from gramask.syntax.expression import Choice, Expression, Name, Repeat, Sequence
 
 # A rule, what must hold after it, and whether it stands in a @defer.
 _Goal: TypeAlias = tuple[str, Clause, bool]
+
+_UNCHANGING = tree.Static | tree.Margin | tree.Guard | tree.Offer | tree.OfferedText | tree.Nested
 
 # No real fact: it is listed among those that a part changes if the part holds a @settle.
 _SETTLES: Fact = -1
@@ -65,6 +67,11 @@ class Preconditions:
             for clause in condition
         )
 
+    def before_update(self, part: Update, after: Condition) -> Condition:
+        """A hook is trusted to declare whatever is needed, so that no text is barred on a guess."""
+        changed = self._view.changed_by(part)
+        return self._logic.either(frozenset([_without_facts(each, *changed)]) for each in after)
+
     def _changed_by(self, part: Expression) -> frozenset[Fact]:
         if isinstance(part, Name):
             return self._changes[part.text]
@@ -91,7 +98,7 @@ class Preconditions:
     def _before(self, part: Expression, after: Condition, deferred: bool) -> Condition:
         if not after or tree.is_nothing(part):
             return FALSE
-        if isinstance(part, Static | tree.Newline):
+        if isinstance(part, _UNCHANGING):
             return after
         key = id(part), after, deferred
         if key not in self._memo:
@@ -109,6 +116,8 @@ class Preconditions:
             return logic.either([self._before(item, after, deferred) for item in part.items])
         if isinstance(part, Repeat):
             return self._repeat(part, after, deferred)
+        if isinstance(part, Update):
+            return self._before(part.item, self.before_update(part, after), deferred)
         if isinstance(part, Wrapped) and part.form == "defer" and not deferred:
             inner = self._before(part.item, self.renamed(after, view.visible, view.eventual), True)
             return self.renamed(inner, view.eventual, view.visible)
@@ -237,7 +246,7 @@ class Preconditions:
         """Refuses a declaration if what follows depends on which of a few names it takes."""
         view = self._view
         for other, fact in view.has_unused.items():
-            if (fact, 1) in clause and view.overlap(names_of(part), names_of(other)):
+            if (fact, 1) in clause and view.may_clash(part, other):
                 raise view.error(_SCARCE, other)
         if view.is_inexhaustible(names_of(part)):
             return

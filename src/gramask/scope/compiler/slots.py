@@ -8,7 +8,7 @@ from functools import partial
 from gramask import _core
 from gramask._core import Node
 from gramask._util import compile_budget
-from gramask.scope.compiler import state
+from gramask.scope.compiler import definitions, offers, state
 from gramask.scope.compiler.conditions import TRUE, Condition, Fact, facts, holds
 from gramask.scope.compiler.kinds import NO_KIND, bits, union, with_held
 from gramask.scope.compiler.state import Inspector
@@ -46,12 +46,15 @@ class Slots:
             if fallbacks[0] == "open" and after == TRUE and without(like, identifier).is_nothing:
                 node = identifier
             like = _core.choice([like, identifier])
-        elif len(fallbacks) == 1 and after == TRUE and not part.register:
+        elif len(fallbacks) == 1 and after == TRUE and not (part.register or part.only):
             changing = view.declarable | view.hideable
             node = None if kinds & changing else self._inspector.members(view.seed, kinds)
         if node is None:
             node = _core.slot(partial(self._reference_names, part, after, hold), like)
         return node if hold is None else _core.update(partial(self._hold, part), node)
+
+    def has_name(self, part: Reference) -> Node:
+        return offers.is_any(partial(self._reference_names, part, TRUE, None))
 
     def forward(self, part: Forward, after: Condition) -> Node:
         if self._view.fallbacks(part)[0] == "open":
@@ -82,7 +85,9 @@ class Slots:
             names = [name for kind, own in known if kind & kinds for name in own]
             return self._spelling.words(names)
         makers = (part for part, made in self._kinds.made.items() if union(made) & kinds)
-        declared = [self._spelling.any_use(names) for names in set(map(names_of, makers))]
+        patterns = {*map(names_of, makers), *[self._spelling.default] * self._view.is_hooked}
+        declared = [self._spelling.any_use(names) for names in patterns]
+        declared += [self._spelling.default] * self._view.is_hooked  # a hook may declare a keyword
         seeded = self._inspector.members(self._view.seed, kinds)
         return _core.choice([seeded, *declared])
 
@@ -108,7 +113,10 @@ class Slots:
             )
         for level in self._view.fallbacks(part):
             kinds = self._kinds.admitted(part, level, held) & useful
-            if not part.is_member:
+            if part.only and not part.is_member:
+                symbols = self._inspector.symbols(env, kinds)
+                node = self._spelling.words([each.name for each in symbols if part.only(env, each)])
+            elif not part.is_member:
                 node = self._inspector.visible(env, kinds)
             else:
                 node = self._inspector.members(owner.members, kinds) if owner else _core.NOTHING
@@ -119,30 +127,39 @@ class Slots:
         return _core.NOTHING
 
     def _hold(self, part: Reference, env: Environment, text: str) -> Environment:
-        name, kind = self._spelling.read(text), None
+        name, key = self._spelling.read(text), self._view.namespaces.key
+        kind = None
         if part.is_member:
             owner = state.held(env, part.register)[1]
-            symbol = owner.members.get(name) if owner else None
-        else:
-            symbol, kind = env.get(name), self._inspector.name_counts(env).kind.get(name)
+            members = owner.members if owner else Environment()
+            symbol = members.get(self._view.namespaces.respelled(name, members))
+        elif symbol := env.find(name, part.sorts):
+            kind = self._inspector.name_counts(env).kind.get(key(name, symbol.sort))
         kind = kind or (self._kinds.of_known(symbol) if symbol else NO_KIND)
-        return state.hold(env, part.hold or "", kind, symbol)
+        return state.hold(env, part.hold or "", 1 << kind.bit_length() - 1, symbol)
 
     def _forward_names(self, part: Forward, after: Condition, env: Environment) -> Node:
         fact, unresolved = self._view.unresolved[part.sort], state.unresolved(env, part.sort)
         would_hold, options = self._suppose(after, env), []
         if would_hold({}):
             options.append(self._inspector.visible(env, self._kinds.of_sort([part.sort])))
-            options.append(self._spelling.words(unresolved))
+            options.append(self._unresolved_names(part, unresolved))
         if len(unresolved) < MAX_UNRESOLVED and would_hold({fact: 2 << len(unresolved)}):
-            visible = self._inspector.visible(env, self._kinds.every)
-            used = _core.choice([visible, self._spelling.words(list(state.pending(env)))])
+            visible = self._inspector.visible(env, self._kinds.in_namespace(part.sort))
+            pending = self._inspector.beside(part.sort, state.pending(env))
+            used = _core.choice([visible, self._spelling.words(pending)])
             options.append(without(self._spelling.new(names_of(part)), used))
         return _core.choice(options)
 
+    def _unresolved_names(self, part: Forward, names: set[str]) -> Node:
+        node = self._spelling.words(names)
+        if not self._view.namespaces.ignore_case:
+            return node
+        return _core.intersection([node, self._spelling.any_use(names_of(part))])  # they are folded
+
     def _note_forward(self, part: Forward, env: Environment, text: str) -> Environment:
-        name = self._spelling.read(text)
-        if name in env:
+        name = self._view.namespaces.fold(self._spelling.read(text))
+        if env.get(name, part.sort):
             return env
         return env.note(
             state.UNRESOLVED, env.noted(state.UNRESOLVED, frozenset()) | {(part.sort, name)}
@@ -162,9 +179,10 @@ class Slots:
         ):
             options.append(_core.intersection([new, self._spelling.words(unresolved)]))
         if would_hold(grown):
-            barred = [name for _, name in env.noted(state.UNRESOLVED, ())]
+            barred = self._inspector.beside(part.sort, env.noted(state.UNRESOLVED, ()))
             kept = self._kinds.of_sort(sorts_of(part)) if part.mode == "assign" else 0
-            for old in bits(counts.present if target in facts(after) else 0):
+            rivals = counts.present & self._kinds.in_namespace(part.sort)
+            for old in bits(rivals if target in facts(after) else 0):
                 left = counts.present & ~old if counts.count(old) == 1 else counts.present
                 if not would_hold({target: counts.present if old & kept else left | kind}):
                     barred += counts.names(old)
@@ -176,13 +194,17 @@ class Slots:
         self, part: Declaration, deferred: bool, env: Environment, text: str
     ) -> Environment:
         name = self._spelling.read(text)
-        if part.mode == "assign" and (old := state.commit(env).get(name)) and old.fits(part.sort):
-            return env
-        if (part.sort, name) in (unresolved := env.noted(state.UNRESOLVED, ())):
-            env = env.note(state.UNRESOLVED, unresolved - {(part.sort, name)} or None)
+        if part.mode == "assign":
+            old = state.commit(env).find(name, sorts_of(part))
+            if old and old.fits(part.sort):
+                return env
+        awaited = part.sort, self._view.namespaces.fold(name)
+        if awaited in (unresolved := env.noted(state.UNRESOLVED, ())):
+            env = env.note(state.UNRESOLVED, unresolved - {awaited} or None)
         owner = state.held(env, part.register)[1]
         source = {**owner.attributes, "members": owner.members} if owner else {}
         symbol = Symbol(name, part.sort, **with_held(part.values, source))
+        env, symbol = definitions.collected(env, symbol)
         if deferred:
             return env.note(state.DEFERRED, (*env.noted(state.DEFERRED, ()), symbol))
         return env.declare(symbol)

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import cache, lru_cache, reduce
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache, partial, reduce
 from typing import Any
 
 from gramask import _core
 from gramask._core import Node
+from gramask._util.tenancy import per_tenant
 from gramask.scope.compiler.conditions import Fact
 from gramask.scope.compiler.kinds import NO_KIND, bits, union
-from gramask.scope.compiler.name_counts import NameCounter
+from gramask.scope.compiler.name_counts import NameCounter, NameCounts
 from gramask.scope.compiler.view import View, names_of
-from gramask.scope.environment import Environment, Symbol, local_names
+from gramask.scope.environment import Environment, Symbol, local_symbols, without_notes
 from gramask.scope.spelling import without
 from gramask.scope.tree import Declaration
 
@@ -20,7 +21,6 @@ from gramask.scope.tree import Declaration
 DEFERRED = "deferred"  # a tuple of symbols
 REGISTERS = "registers"  # a frozenset of (register, kind, symbol)
 UNRESOLVED = "unresolved"  # forward references, as a frozenset of (sort, name)
-MARGIN = "margin"  # the level of indentation
 _SAVED = "saved"  # for each scope that had any to save: its depth, DEFERRED and REGISTERS
 
 
@@ -48,14 +48,6 @@ def commit(env: Environment, _: str = "") -> Environment:
     return reduce(Environment.declare, deferred, env.note(DEFERRED, None)) if deferred else env
 
 
-def indent(env: Environment, _: str) -> Environment:
-    return env.note(MARGIN, env.noted(MARGIN, 0) + 1)
-
-
-def dedent(env: Environment, _: str) -> Environment:
-    return env.note(MARGIN, env.noted(MARGIN) - 1 or None)
-
-
 def held(env: Environment, register: str | None) -> tuple[int, Symbol | None]:
     entries = (entry[1:] for entry in env.noted(REGISTERS, ()) if entry[0] == register)
     return next(entries, (NO_KIND, None))
@@ -71,11 +63,18 @@ def unresolved(env: Environment, sort: str | None) -> set[str]:
     return {name for own, name in env.noted(UNRESOLVED, ()) if own == sort}
 
 
-def pending(env: Environment) -> Iterator[str]:
-    """The names of unresolved forward references and deferred declarations, in any scope."""
-    yield from (name for _, name in env.noted(UNRESOLVED, ()))
+def pending(env: Environment) -> Iterator[tuple[str | None, str]]:
+    """The sorts and names of unresolved forward references and deferred declarations."""
+    yield from env.noted(UNRESOLVED, ())
     for deferred in [env.noted(DEFERRED), *(entry[1] for entry in env.noted(_SAVED, ()))]:
-        yield from (symbol.name for symbol in deferred or ())
+        yield from ((symbol.sort, symbol.name) for symbol in deferred or ())
+
+
+class _Caches:
+    def __init__(self, inspector: Inspector) -> None:
+        self.name_counts = lru_cache(64)(NameCounter(inspector.view).of)
+        self.members = lru_cache(1024)(inspector._members)
+        self.symbols = lru_cache(64)(inspector._symbols)
 
 
 class Inspector:
@@ -83,11 +82,21 @@ class Inspector:
 
     def __init__(self, view: View) -> None:
         self.view = view
-        self.name_counts = lru_cache(64)(NameCounter(view).of)
-        self.members = lru_cache(1024)(self._members)
+        self._caches = per_tenant(partial(_Caches, self))
         self._registers = {fact: name for name, fact in view.registers.items()}
         self._unresolved = {fact: sort for sort, fact in view.unresolved.items()}
         self._has_unused = {fact: part for part, fact in view.has_unused.items()}
+
+    def name_counts(self, env: Environment) -> NameCounts:
+        return self._caches().name_counts(env)
+
+    def members(self, table: Environment, kinds: int) -> Node:
+        """The texts of the seeded names, or of a symbol's members, of these kinds."""
+        return self._caches().members(table, kinds)
+
+    def symbols(self, env: Environment, kinds: int) -> list[Symbol]:
+        """The visible symbols of these kinds."""
+        return self._caches().symbols(without_notes(env), kinds)
 
     def values(self, env: Environment) -> Callable[[Fact], int]:
         return cache(lambda fact: self._value(env, fact))
@@ -110,8 +119,23 @@ class Inspector:
             return _core.NOTHING
         env = commit(env)
         if part.mode == "unique" or env.depth == 0:
-            return self.visible(env, self.view.kinds.every)
-        return self.view.spelling.words(local_names(env))
+            return self.visible(env, self.view.kinds.in_namespace(part.sort))
+        local = ((each.sort, each.name) for each in local_symbols(env))
+        return self.view.spelling.words(self.beside(part.sort, local))
+
+    def beside(self, sort: str | None, named: Iterable[tuple[str | None, str]]) -> list[str]:
+        """The names whose sorts share a namespace with this one."""
+        number = self.view.namespaces.number
+        return [name for own, name in named if number(own) == number(sort)]
+
+    def _symbols(self, env: Environment, kinds: int) -> list[Symbol]:
+        counts, key = self.name_counts(env), self.view.namespaces.key
+        return [
+            each
+            for each in env.symbols()
+            if kinds
+            & (counts.kind.get(key(each.name, each.sort)) or self.view.kinds.of_known(each))
+        ]
 
     def _members(self, table: Environment, kinds: int) -> Node:
         groups = self.view.kinds.groups(table).items()

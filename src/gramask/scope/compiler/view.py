@@ -22,10 +22,10 @@ from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.scope.compiler.conditions import Condition, Fact, Logic
 from gramask.scope.compiler.kinds import Kinds, union
-from gramask.scope.environment import Environment
+from gramask.scope.environment import Environment, seed_of
 from gramask.scope.spelling import NameSpelling, overlap
 from gramask.scope.strictness import Fallbacks
-from gramask.scope.tree import Declaration, Forward, Reference
+from gramask.scope.tree import Declaration, Forward, Hooked, Leaf, Reference, Update
 from gramask.syntax.expression import Expression
 
 MAX_UNRESOLVED = 32
@@ -41,18 +41,22 @@ class View:
         policy: Mapping[str, Fallbacks],
         spelling: NameSpelling,
         source: str | None,
+        is_hooked: bool,
     ) -> None:
+        """With `is_hooked`, hooks may declare any name at any time."""
         self.seed, self.spelling, self._policy, self._source = seed, spelling, policy, source
         self.declarations = [part for part in parts if isinstance(part, Declaration)]
         references = [part for part in parts if isinstance(part, Reference)]
+        uses = [part for part in parts if isinstance(part, Reference | Forward)]
         levels = {level for part in references for level in self.fallbacks(part)}
         pinned = frozenset[str]().union(*(level for level in levels if not isinstance(level, str)))
-        self.kinds = Kinds(seed, self.declarations, references, pinned)
+        self.kinds = Kinds(seed, self.declarations, references, pinned, uses if is_hooked else None)
         self._require_spellable()
         self.overlap = cache(overlap)
         self.is_inexhaustible = cache(spelling.is_inexhaustible)
         self.declarable = union(bit for made in self.kinds.made.values() for bit in made)
-        permanent, self.hideable = self._permanent_and_hideable()
+        self.is_hooked, self.namespaces = is_hooked, seed_of(seed).namespaces
+        permanent, self.hideable = (0, -1) if is_hooked else self._permanent_and_hideable()
 
         self.logic = logic = Logic()
         self.visible = logic.fact(permanent=permanent)
@@ -82,6 +86,8 @@ class View:
         """The facts that one leaf may change."""
         if isinstance(part, Reference) and part.hold in self.registers:
             return {self.registers[part.hold]}
+        if isinstance(part, Update) and part.may_declare:
+            return {self.visible, self.eventual}
         if not isinstance(part, Declaration | Forward):
             return set()
         changed = {self.unresolved[part.sort]} if part.sort in self.unresolved else set()
@@ -91,7 +97,10 @@ class View:
 
     def can_spell(self, part: Declaration, name: str) -> bool:
         compile_budget.spend(2)
-        return any(map(self.spelling.new(names_of(part)).matches, self.spelling.texts(name)))
+        new = self.spelling.new(names_of(part))
+        if self.namespaces.ignore_case:
+            return overlap(new, self.spelling.words([name]))
+        return any(map(new.matches, self.spelling.texts(name)))
 
     def at_risk(self, part: Declaration) -> int:
         """The kinds of the names that a declaration may spell."""
@@ -99,11 +108,17 @@ class View:
         mask = union(bit for bit, names in seeded if any(self.can_spell(part, n) for n in names))
         compile_budget.spend(len(self.kinds.made))
         for other, made in self.kinds.made.items():
-            if self.overlap(names_of(part), names_of(other)):
+            if self.may_clash(part, other):
                 mask |= union(made)
-        return mask
+        return mask & self.kinds.in_namespace(part.sort)
 
-    def error(self, message: str, part: Declaration | Forward) -> GrammarError:
+    def may_clash(self, first: Declaration | Forward, second: Declaration | Forward) -> bool:
+        """Whether they can spell one name in one namespace."""
+        is_together = self.namespaces.number(first.sort) == self.namespaces.number(second.sort)
+        can_match = self.namespaces.ignore_case or self.overlap(names_of(first), names_of(second))
+        return is_together and can_match
+
+    def error(self, message: str, part: Leaf | Hooked) -> GrammarError:
         return GrammarError(message, source=self._source, offset=part.offset)
 
     def _permanent_and_hideable(self) -> tuple[int, int]:
@@ -124,6 +139,8 @@ class View:
     def _may_hide(self, part: Declaration, bit: int) -> bool:
         if part.mode == "unique" or list(self.kinds.made[part]) == [bit]:
             return False
+        if not bit & self.kinds.in_namespace(part.sort):
+            return False
         return part.mode != "assign" or not bit & self.kinds.of_sort(sorts_of(part))
 
     def _require_spellable(self) -> None:
@@ -143,7 +160,7 @@ class View:
                     message = f"{part.sort!r} is used before it is declared, so spell it one way"
                     raise self.error(message, other)
                 scarce = not self.is_inexhaustible(names_of(other))
-                if scarce and self.overlap(names_of(other), names_of(part)):
+                if scarce and self.may_clash(other, part):
                     message = "forward references could use up these names; let them repeat with +"
                     raise self.error(message, other)
 

@@ -1,0 +1,180 @@
+"""Rewrites the forms that read types into guards, offers and updates."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+from gramask._util import compile_budget
+from gramask.scope import tree
+from gramask.scope.compiler import definitions, steps
+from gramask.scope.compiler.steps import State
+from gramask.scope.spelling import NameSpelling
+from gramask.scope.tree import EMPTY, Guard, Offer, Reference, Rules, Step, Update, Wrapped
+from gramask.syntax.expression import Choice, Expression, Name, Repeat, Sequence
+
+_STEPS = ("element", "call", "type")
+# After these the current type is what it was, or follows from that alone.
+_CLOSED = ("path", "define", "element", "call")
+_ENDS = {
+    "define": definitions.end_definition,
+    "members": definitions.end_members,
+    "parameters": definitions.end_parameters,
+}
+_ADVICE = "repeat the steps of a path with * or +"
+
+
+def expand_types(rules: Rules, spelling: NameSpelling) -> Rules:
+    expander = _Expander(rules, spelling)
+    return {name: expander.outside(body) for name, body in rules.items()}
+
+
+def _is_step(part: Expression) -> bool:
+    if isinstance(part, Step):
+        return part.form == "member"
+    return isinstance(part, Wrapped) and part.form in _STEPS
+
+
+def _changes_type(part: Expression) -> bool:
+    """In a way that the automaton of a path cannot follow."""
+    is_form = isinstance(part, Wrapped) and part.form in ("array", "members", "parameters")
+    return is_form or isinstance(part, Update)
+
+
+def _exposed(part: Expression) -> list[Expression]:
+    """The parts within it that act on the type which is current at its start."""
+    found = [part]
+    for each in found:
+        compile_budget.spend(1)
+        if not (isinstance(each, Wrapped) and each.form in _CLOSED):
+            found += tree.children(each)
+    return found
+
+
+def _effect(action: tree.Action, *, is_unseen: bool = False) -> Expression:
+    return Update(EMPTY, action, is_unseen=is_unseen)
+
+
+class _Expander:
+    def __init__(self, rules: Rules, spelling: NameSpelling) -> None:
+        self.rules, self.spelling = rules, spelling
+        exposed = {name: _exposed(body) for name, body in rules.items()}
+        callers: dict[str, list[str]] = {name: [] for name in rules}
+        for name, parts in exposed.items():
+            for part in parts:
+                if isinstance(part, Name):
+                    callers[part.text].append(name)
+        stepping = (name for name, parts in exposed.items() if any(map(_is_step, parts)))
+        changing = (name for name, parts in exposed.items() if any(map(_changes_type, parts)))
+        self.stepping = set(tree.reached(stepping, callers.__getitem__))
+        self.changing = set(tree.reached(changing, callers.__getitem__)) | self.stepping
+        # A path follows its steps into the rules that it calls, unless they are recursive.
+        self.stepping -= {
+            name
+            for name in self.stepping
+            if name in tree.reached(callers[name], callers.__getitem__)
+        }
+
+    def outside(self, part: Expression) -> Expression:
+        """A part that no path's automaton covers. A step there is a path of one step."""
+        if _is_step(part):
+            return self.path(part, False)
+        if isinstance(part, Step):
+            return self.keyword(False)
+        if isinstance(part, Wrapped) and part.form == "path":
+            return self.path(part.item, True)
+        part = tree.with_children(part, [self.outside(item) for item in tree.children(part)])
+        if not isinstance(part, Wrapped) or part.form not in ("array", *_ENDS):
+            return part
+        if part.form == "array":
+            return tree.sequence([part.item, _effect(definitions.end_array)])
+        begin = _effect(partial(definitions.begin, part.form), is_unseen=True)
+        whole = tree.sequence([begin, part.item, _effect(_ENDS[part.form])])
+        return tree.wrapped("scope", whole, part.offset) if part.form == "members" else whole
+
+    def path(self, body: Expression, is_own: bool) -> Expression:
+        """With `is_own`, the current type comes back afterwards."""
+        inner, start = self.inside(body, State(True), True)
+        if is_own:
+            begin = _effect(steps.begin_path, is_unseen=True)
+            inner = tree.sequence([begin, inner, _effect(steps.end_path)])
+        return self.guarded(inner, start)
+
+    def guarded(self, part: Expression, state: State) -> Expression:
+        if state.is_free:
+            return part
+        return tree.sequence([Guard(partial(steps.can_go_on, state)), part])
+
+    def inside(self, part: Expression, after: State, has_names: bool) -> tuple[Expression, State]:
+        """The part, and the place before it. With `has_names`, `@ref` and `@keyword` are steps."""
+        compile_budget.spend(4, _ADVICE)
+        if isinstance(part, Name) and part.text in self.stepping:
+            return self.inside(self.rules[part.text], after, False)
+        if isinstance(part, Sequence):
+            items = []
+            for item in reversed(part.items):
+                item, after = self.inside(item, after, has_names)
+                items.append(item)
+            return tree.sequence(items[::-1]), after
+        if isinstance(part, Choice):
+            options = [self.inside(item, after, has_names) for item in part.items]
+            if all(state is after for _, state in options):
+                return tree.choice(item for item, _ in options), after
+            before = State(any(s.is_free for _, s in options), [("", (), s) for _, s in options])
+            return tree.choice(self.guarded(*option) for option in options), before
+        if isinstance(part, Repeat):
+            return self.repeat(part, after, has_names)
+        if _is_step(part) or (has_names and isinstance(part, Reference | Step)):
+            return self.step(part, after, has_names)
+        if isinstance(part, Wrapped) and part.form in ("scope", "defer", "settle", "indent"):
+            item, before = self.inside(part.item, after, has_names)
+            return tree.with_children(part, [item]), before
+        if isinstance(part, Update):
+            item, before = self.inside(part.item, State(True), has_names)
+            return replace(part, item=item), before
+        is_unknown = part.text in self.changing if isinstance(part, Name) else _changes_type(part)
+        return self.outside(part), State(True) if is_unknown else after
+
+    def repeat(self, part: Repeat, after: State, has_names: bool) -> tuple[Expression, State]:
+        if not any(self.may_step(each, has_names) for each in _exposed(part.item)):
+            return self.outside(part), after
+        if part.at_least or part.at_most is not None:
+            fewer = None if part.at_most is None else part.at_most - 1
+            rest = tree.repeat(part.item, max(part.at_least - 1, 0), fewer)
+            once = tree.sequence([part.item, rest])
+            return self.inside(
+                once if part.at_least else tree.choice([once, EMPTY]), after, has_names
+            )
+        loop = State(after.is_free, [("", (), after)])
+        item, before = self.inside(part.item, loop, has_names)
+        loop.moves.append(("", (), before))
+        rounds = tree.repeat(self.guarded(item, before), 0, None)
+        return tree.sequence([rounds, self.guarded(EMPTY, after)]), loop
+
+    def may_step(self, part: Expression, has_names: bool) -> bool:
+        if isinstance(part, Name):
+            return part.text in self.changing
+        is_name = has_names and isinstance(part, Reference | Step)
+        return is_name or _is_step(part) or _changes_type(part)
+
+    def step(self, part: Expression, after: State, has_names: bool) -> tuple[Expression, State]:
+        if isinstance(part, Reference):
+            only = None if after.is_free else partial(steps.can_follow, after)
+            take = partial(steps.take_name, self.spelling, part.sorts)
+            return Update(replace(part, only=only), take), State(True)
+        if isinstance(part, Step) and part.form == "keyword":
+            return self.keyword(True), State(True)
+        if isinstance(part, Step):
+            offer = Offer(partial(steps.members, part.sorts, after), is_guarded=True)
+            member = Update(offer, partial(steps.take_member, self.spelling))
+            return member, State(moves=[("member", part.sorts, after)])
+        assert isinstance(part, Wrapped)
+        if part.form == "type":
+            return self.inside(part.item, after, True)
+        items = [self.outside(part.item), _effect(steps.take_element)]
+        if part.form == "call":
+            items = [_effect(steps.begin_call), items[0], _effect(steps.end_call)]
+        return tree.sequence(items), State(moves=[(part.form, (), after)])
+
+    def keyword(self, is_step: bool) -> Expression:
+        return Update(Offer(steps.keywords), partial(steps.take_keyword, self.spelling, is_step))

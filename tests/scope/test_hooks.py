@@ -1,0 +1,178 @@
+"""Hooks in a checked language, nested languages, namespaces, letter case and free indentation."""
+
+import pytest
+from scope_checks import check, language
+
+import gramask as gm
+from gramask.runtime.bytewise import byte_matcher
+from gramask.scope import AnyName, DeadEndError, Hooks, Language, check_language, parts
+
+MODULES = {"math": ["pi", "sin"], "empty": []}
+
+
+class Imports(Hooks):
+    def modules(self, env):
+        return MODULES
+
+    def take_all(self, env, module):
+        for name in MODULES[module]:
+            env = env.declare(name, "var")
+        return env
+
+    def choose(self, env, module):
+        return env.note("module", module)
+
+    def exports(self, env):
+        return MODULES[env.noted("module")]
+
+    def others(self, env):
+        return AnyName(but=MODULES)
+
+    def query(self, env):
+        return gm.languages.sql.grammar({"t": ["a"]})
+
+    def owe(self, env):
+        return env.note("owed", True)
+
+    def pay(self, env):
+        return env.note("owed", None)
+
+    def is_paid(self, env):
+        return not env.noted("owed")
+
+    def payment(self, env):
+        return None if self.is_paid(env) else "pay;"
+
+    def wrong(self, env):
+        return 3
+
+
+IMPORTING = """
+root ::= ("import " @do(take-all, @offer(modules)) ";" | "use " @ref(var) ";"
+       | "see " @do(choose, @offer(modules)) ("." @offer(exports))? ";"
+       | "new " @offer(others) ";")*
+"""
+
+
+def test_references_see_what_hooks_declare():
+    grammar = language(IMPORTING, Imports()).grammar()
+    check(grammar, "import math;use pi;", "¦use", "import empty;¦use", "import ¦os")
+    check(grammar, "new mat;new maths;", "new math¦;")
+
+
+def test_a_hook_is_tested_before_the_text_that_leads_to_it():
+    importing = language(IMPORTING, Imports())
+    check(importing.grammar(), "see math.sin;", "see empty¦.")
+    assert check_language(importing, walks=10, steps=40)
+
+
+def test_open_names_call_no_hook():
+    check(language(IMPORTING, Imports()).grammar(policy="open"), "import os;see a.b;use c;")
+
+
+def test_a_language_with_a_start_takes_any_context():
+    class Started(Hooks):
+        def start(self, env, context):
+            return super().start(
+                env, {name: {"sort": "var", "size": 1} for name in context.split()}
+            )
+
+    started = language('root ::= @ref(var) " " @ref(var, size=1)', Started())
+    check(started.grammar("a b"), "a b", "¦c")
+    check(started.grammar("c"), "c c", "¦a")
+    with pytest.raises(gm.GrammarError, match="has no text"):
+        started.grammar("")
+
+
+def test_check_language_finds_the_dead_end_that_a_hook_leaves():
+    faulty = language('root ::= @do(choose, @offer(modules)) "." @offer(exports)', Imports())
+    with pytest.raises(DeadEndError, match="nothing may follow after 'empty'") as caught:
+        check_language(faulty)
+    assert caught.value.text == "empty"
+    endless = language('root ::= "a" | "b" @do(owe) " "* @when(is-paid) "."', Imports())
+    with pytest.raises(DeadEndError, match="after 'b"):
+        check_language(endless)
+
+
+def test_a_token_budget_writes_the_completion():
+    text = 'root ::= ("owe;" @do(owe) | "pay;" @do(pay))* @when(is-paid, completion=payment) "."'
+    matcher = byte_matcher(language(text, Imports()).grammar(), "owe;", max_tokens=10)
+    assert not matcher.fork().accept(ord("o"))
+    assert all(map(matcher.accept, b"pay;.")) and matcher.is_complete
+
+
+def test_a_nested_language_leaves_the_outer_names_alone():
+    text = 'root ::= "let " @declare(var) "=`" @embed(query) "`;" @ref(var)'
+    sql = parts.sequence("let ", parts.declare("var"), "=`", Imports().query(None), "`;")
+    for outer in language(text, Imports()), Language({"root": sql + parts.ref("var")}):
+        check(outer.grammar(), "let x=`SELECT a FROM t`;x", "let x=`SELECT a FROM t`;¦a")
+        assert not outer.grammar().accepts("let x=`SELECT x FROM t`;x")
+
+
+def test_a_language_may_nest_in_itself():
+    inner = language('root ::= @declare(var) "=" @ref(var)').grammar()
+    outer = Language({"root": parts.declare("var") + "(" + inner + ")" + parts.ref("var")})
+    check(outer.grammar(), "a(b=b)a", "a(b=¦a", "a(b=b)¦b")
+
+
+@pytest.mark.parametrize(
+    ("rule", "hooks", "message"),
+    [
+        ("@offer(modules)", None, "needs Python"),
+        ("@offer(module)", Imports(), "no hook 'module'; did you mean 'modules'"),
+        ("@offer(__init__)", Imports(), "no hook"),
+        ("@offer(modules, @ref(a))", Imports(), "must be plain"),
+        ("@offer(wrong)", Imports(), "wrong must give names"),
+        ("@do(wrong) @offer(modules)", Imports(), "wrong must give an Environment"),
+        ('"a"', Imports, "an instance"),
+    ],
+)
+def test_faulty_hooks_are_named(rule, hooks, message):
+    with pytest.raises(gm.GrammarError, match=message):
+        language(f"root ::= {rule}", hooks).grammar({"x": "a"}).accepts("math")
+
+
+SPACES = """
+%namespace label
+root ::= ("var " @unique(var) ";" | "use " @ref(var) ";"
+       | @fresh(label) ":" | "goto " @forward(label) ";")*
+"""
+
+
+def test_namespaces_keep_equal_names_apart():
+    spaces = language(SPACES)
+    check(
+        spaces.grammar(),
+        "goto a;var a;use a;a:",
+        "var a;a:use a;var a¦;",
+        "a:a¦:",
+        "var a;goto a;¦",
+    )
+    both = {"a": [{"sort": "var"}, {"sort": "label"}]}
+    check(spaces.grammar(both), "use a;goto a;")
+    assert byte_matcher(spaces.grammar(both)).environment.to_data() == both
+    with pytest.raises(gm.GrammarError, match="only one namespace"):
+        language("%namespace a\n%namespace b a")
+
+
+def test_case_may_be_ignored():
+    grammar = language(f'%ignore-case\n%reserved "if"\n{SPACES}').grammar({"Pi": "var"})
+    check(grammar, "use PI;var aB;use Ab;goto X;x:", "var ab;var AB¦;", "var IF¦;", "var pi¦;")
+    paths = language('%ignore-case\nroot ::= @path(@ref() ("." @member)*)')
+    check(paths.grammar({"a": {"members": {"Bc": {"members": ["é", "d"]}}}}), "A.bC.D", "a.bc.¦e")
+
+
+def test_each_block_chooses_its_own_indentation():
+    grammar = language(r"""
+    %indent any
+    root ::= line+
+    line ::= @margin ("x\n" | "if:\n" @indent(line+))
+    """).grammar()
+    check(
+        grammar,
+        "if:\n  x\n  if:\n  \t x\n  x\nif:\n     x\nx\n",
+        "if:\n¦x",
+        "if:\n    x\n  ¦x",
+        "if:\n  x\n  ¦ x",
+        "¦ x",
+    )

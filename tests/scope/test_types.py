@@ -1,0 +1,103 @@
+"""Paths through types, and types that the text defines."""
+
+import pytest
+from scope_checks import check, language
+
+import gramask as gm
+from gramask.scope import ANY, Signature, Symbol, Type, TypeVariable, check_language
+
+C_LIKE = language(r"""
+%namespace type
+%seed {"int": "type"}
+root   ::= (struct | decl ";" | func | let | "?" value ";" | "!" call ";")*
+struct ::= @define("struct " @fresh(type) "{" @members((decl ";")*) "}")
+decl   ::= @define(type " " @fresh(var))
+type   ::= @type(@ref(type)) @array("[" [0-9] "]")*
+func   ::= @define("fn " type " " @fresh(var)
+           @scope("(" @parameters((decl ("," decl)*)?) "){" ("?" value ";")* "}"))
+let    ::= @defer(@define("let " @declare(var) "=" @type(@ref(var) step*))) ";"
+value  ::= @path(@ref(var) step*) | [0-9]
+call   ::= @path(@ref(var) step* @call("(" args ")"))
+step   ::= "." @member | @element("[" value "]") | @call("(" args ")")
+args   ::= (arg ("," arg)*)?
+arg    ::= (@keyword "=")? value
+""")
+POINT = "struct P{int x;int y;}"
+
+
+def test_members_and_elements_come_from_the_text():
+    declared = POINT + "P p;P[4] ps;"
+    check(
+        C_LIKE.grammar(),
+        declared + "?p.x;?ps[p.y].x;",
+        declared + "?p.¦z",
+        declared + "?p¦[",
+        declared + "?ps¦.",
+        declared + "?p.x¦.",
+        declared + "?¦x",
+        declared + "let q=ps[0];?q.y;?q.¦z",
+    )
+
+
+def test_a_struct_may_hold_itself():
+    nodes = "struct N{N next;N[2] kids;int v;}N n;"
+    check(C_LIKE.grammar(), nodes + "?n.next.kids[0].next.v;", nodes + "?n.next.next.¦w")
+
+
+def test_a_call_takes_each_keyword_once_and_gives_its_result():
+    function = POINT + "fn P f(int a,int b){?f(a=b);}"
+    check(
+        C_LIKE.grammar(),
+        function + "?f(b=1,a=f(b=2).x).y;",
+        function + "?f(a=1,¦a=",
+        function + "?f(¦c=",
+        function + "?f()¦(",
+        function + "?¦a",
+        "fn int f(int a){?f(¦b",
+    )
+
+
+def test_a_step_is_offered_only_if_the_path_can_end():
+    f = Type(signature=Signature())
+    inner = Type("inner", lambda: {"run": f, "size": Type(), "again": inner})
+    dull = Type("dull", lambda: {"again": dull})
+    seed = [Symbol("a", "var", type=Type("outer", {"b": inner, "c": dull}))]
+    grammar = C_LIKE.grammar([*seed, Symbol("d", "var", type=dull)])
+    check(grammar, "!a.b.again.run();", "!a.¦c", "!a.b.¦s", "!¦d", "!a.b¦;", "?d.again;")
+    check(C_LIKE.grammar(), "¦!", "int x;¦!")
+
+
+def test_a_seed_of_plain_data_may_be_cyclic():
+    user = {"friends": {"element": "User"}, "find": {"parameters": ["id"], "result": "User"}}
+    seed = {"me": {"sort": "var", "type": "User"}, "User": {"sort": "type", "members": user}}
+    check(C_LIKE.grammar(seed), "?me.friends[0].find(id=1).friends;User u;?u.find();", "?me.¦x")
+
+
+def test_anything_may_follow_an_open_type():
+    check(C_LIKE.grammar([Symbol("a", "var", type=ANY)]), "?a.b[1].c(d=1).e;", "?a(k=1,k¦=")
+
+
+def test_open_names_keep_the_syntax_alone():
+    check(C_LIKE.grammar(policy="open"), "T[2] t;?a.b[c](d=1);!e();", "!e¦;")
+
+
+def test_walks_meet_no_dead_end():
+    example = POINT + "fn P f(int a){?a;}P[2] p;?p[0].x;!f(a=1);"
+    assert len(set(check_language(C_LIKE, examples=[example], walks=10, steps=40))) == 10
+
+
+def test_types_are_equal_by_content_or_by_key():
+    assert Type("T", ["a", "b"]) == Type("T", ["b", "a"]) != Type("T", ["a"])
+    assert Type("T", list) != Type("T", list)
+    assert Type("T", list, key=1) == Type("U", list, key=1)
+    with pytest.raises(gm.GrammarError, match="members must be"):
+        Type("T", "ab")
+
+
+def test_substitution_reaches_members_elements_and_results():
+    t, point = TypeVariable("T"), Type("P", ["x"])
+
+    def box(own):
+        return Type("box", {"get": Type(signature=Signature(result=own))}, element=own)
+
+    assert box(t).substitute({t: point}) == box(point)
