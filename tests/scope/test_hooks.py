@@ -176,3 +176,47 @@ def test_each_block_chooses_its_own_indentation():
         "if:\n  x\n  ¦ x",
         "¦ x",
     )
+
+
+def test_a_late_test_is_not_made_before_its_text():
+    early = language('root ::= "ab" @when(is-paid) "." | "c"', Imports())
+    rules = 'root ::= @do(owe) ("ab" @when(is-paid{}) "." | "c")'
+    assert early.grammar().accepts("ab.")
+    assert language(rules.format(""), Imports()).grammar().viable_prefix("ab.") == ""
+    assert language(rules.format(", late=true"), Imports()).grammar().viable_prefix("ab.") == "ab"
+    rules = 'root ::= @do(choose, "empty") ("." @offer(exports, late=true) | ";")'
+    assert language(rules, Imports()).grammar().viable_prefix("empty.a") == "empty."
+
+
+def test_parses_that_call_one_hook_share_the_call():
+    calls = []
+
+    class Counting(Hooks):
+        def see(self, env, text):
+            calls.append(text)
+            return env.note("seen", text)
+
+        def has_seen(self, env):
+            return env.noted("seen")
+
+    rules = 'root ::= (@do(see, [a-c]) "bc" | @do(see, [a-z]) "bd") @when(has-seen)'
+    assert language(rules, Counting()).grammar().accepts("abc")
+    assert calls == ["a"]
+
+
+def test_a_rule_varies_with_the_variables_in_its_name():
+    rules = """
+    %reserved "if"
+    %vary S tight loose
+    root   ::= sum-tight
+    sum-S  ::= term-S (S "+" S term-S)*
+    term-S ::= @name | "(" sum-loose ")"
+    tight  ::= ""
+    loose  ::= " "*
+    """
+    grammar = language(rules).grammar()
+    assert grammar.accepts("a+(b + iffy)")
+    assert grammar.viable_prefix("a + b") == "a"
+    assert grammar.viable_prefix("a+if+b") == "a+if"
+    with pytest.raises(gm.GrammarError, match="'term-loose' is not defined"):
+        language('%vary S tight loose\nroot ::= sum-tight\nsum-S ::= term-S\nterm-tight ::= "a"')

@@ -3,6 +3,7 @@
 from gramask._util.tenancy import memoised
 from gramask.scope import parts
 from gramask.scope.checking import DeadEndError, check_language
+from gramask.scope.compiler.layout import current_margin
 from gramask.scope.environment import Environment, Symbol
 from gramask.scope.fragments import Fragment, reference
 from gramask.scope.frames import current_call, current_type, with_current_type
@@ -29,6 +30,7 @@ __all__ = [
     "TypeVariable",
     "check_language",
     "current_call",
+    "current_margin",
     "current_type",
     "effect",
     "guard",

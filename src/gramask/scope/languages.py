@@ -83,6 +83,10 @@ class Language:
         patterns = list(dict.fromkeys([self._names, *map(names_of, named)]))
         marks = None if quote is None else Quote(quote)
         self._spelling = NameSpelling(patterns, words, marks, self._namespaces.ignore_case)
+        if any(isinstance(part, tree.NewName) for part in parts):
+            self._rules = {
+                name: tree.rewritten(body, self._spelled) for name, body in self._rules.items()
+            }
         regions = {part.region for part in named if not isinstance(part, Declaration)}
         self.regions: tuple[str, ...] = tuple(sorted(filter(None, regions)))
         self.seed = Environment(seed, self._namespaces)
@@ -158,6 +162,10 @@ class Language:
         if isinstance(part, Declaration | Reference | Forward) and part.names is None:
             part = replace(part, names=self._names)
         return part
+
+    def _spelled(self, part: Expression) -> Expression:
+        is_name = isinstance(part, tree.NewName)
+        return tree.Static(self._spelling.new(self._names)) if is_name else part
 
     def _require_defined(self, parts: list[Expression]) -> None:
         registers = {part.hold for part in parts if isinstance(part, Reference)}

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from gramask import _core, limits
@@ -47,9 +48,25 @@ _HOOKED: dict[str, Callable[..., Part]] = {
     "offer": parts.offer,
     "embed": parts.embed,
 }
-_BARE = {"newline": parts.NEWLINE, "margin": parts.MARGIN, "keyword": parts.keyword()}
+_BARE = {
+    "newline": parts.NEWLINE,
+    "margin": parts.MARGIN,
+    "name": parts.NAME,
+    "keyword": parts.keyword(),
+}
 _FORMS = (*_NAMED, *_WRAPPERS, *_HOOKED, *_BARE, "member")
-_DIRECTIVES = ("names", "reserved", "quote", "seed", "policy", "indent", "namespace", "ignore-case")
+_DIRECTIVES = (
+    "names",
+    "reserved",
+    "quote",
+    "seed",
+    "policy",
+    "indent",
+    "namespace",
+    "ignore-case",
+    "vary",
+)
+_LATE = re.compile(r"late\s*=")
 
 
 @depth_guarded
@@ -64,6 +81,9 @@ class _LanguageParser(Parser):
         super().__init__(source)
         self.hooks, self.name_of_rule = hooks, ""
         self.namespaces: list[list[str]] = []
+        self.variables: dict[str, list[str]] = {}  # of `%vary`
+        self.chosen: dict[str, str] = {}  # their values in the rule that is being read
+        self.actions: dict[Hashable, Callable[..., Any]] = {}
         self.bodies: dict[str, Expression] = {}
         self.settings: dict[str, Any] = {}
         self.offsets: dict[str, int] = {}  # of rules and directives
@@ -119,12 +139,36 @@ class _LanguageParser(Parser):
         self.offsets[key] = self.offset
 
     def rule(self) -> None:
-        self.name_of_rule = name = self.token.removesuffix("::=").rstrip()
-        if "[" in name:
+        """A rule with variables in its name is read once for each choice of their values."""
+        head, offset = self.token.removesuffix("::=").rstrip(), self.offset
+        if "[" in head:
             raise self.error("rule options are not available in a scoped language; remove them")
-        self.once(name, f"rule {name!r}")
-        self.take()
-        self.bodies[name] = self.simplified(self.choice())
+        varied = [word for word in dict.fromkeys(head.split("-")) if word in self.variables]
+        for values in product(*(self.variables[word] for word in varied)):
+            if varied:
+                self.chosen = dict(zip(varied, values, strict=True))
+                self.seek(offset)
+            self.name_of_rule = name = self.with_values(head)
+            self.once(name, f"rule {name!r}")
+            self.take()
+            self.bodies[name] = self.simplified(self.choice())
+        self.chosen = {}
+
+    def with_values(self, name: str) -> str:
+        return "-".join(self.chosen.get(word, word) for word in name.split("-"))
+
+    def name(self) -> expression.Name:
+        used = super().name()
+        if self.chosen:
+            self.uses[-1] = used = expression.Name(self.with_values(used.text), used.offset)
+        return used
+
+    def vary(self) -> None:
+        self.once(f"%vary {self.token}", f"the variable {self.token}")
+        values = self.variables.setdefault(self.word("a variable"), [])
+        values.append(self.word("a value"))
+        while self.kind == "name":
+            values.append(self.take())
 
     def directive(self) -> None:
         self.take()
@@ -144,6 +188,8 @@ class _LanguageParser(Parser):
                 Quote(self.settings[key])
             elif key == "namespace":
                 self.namespace()
+            elif key == "vary":
+                self.vary()
             elif key == "ignore-case":
                 self.settings["ignore_case"] = True
             elif key == "indent" and self.skip("any"):
@@ -212,15 +258,27 @@ class _LanguageParser(Parser):
 
     def hooked(self, form: str) -> Part:
         offset = self.open()
-        hook, items, options = self.hook(), [], {}
-        if form == "when" and self.skip(","):
-            self.expect("completion")
-            self.expect("=")
-            options["completion"] = self.hook()
-        elif form != "embed" and self.skip(","):
-            items.append(Part(self.simplified(self.choice())))
+        hook, items, options = self.hook(), list[Part](), dict[str, Any]()
+        while form != "embed" and not items and self.skip(","):
+            if form == "when" and self.skip("completion"):
+                self.expect("=")
+                options["completion"] = self.hook()
+            elif form != "do" and _LATE.match(self.source, self.offset):
+                self.take()
+                self.expect("=")
+                self.expect("true")
+                options["late"] = True
+            elif form == "when":
+                raise self.unexpected("'completion' or 'late'")
+            else:
+                items.append(Part(self.simplified(self.choice())))
         self.close(offset)
-        return _HOOKED[form](hook, *items, **options)
+        part = _HOOKED[form](hook, *items, **options)
+        if isinstance(update := part.expression, tree.Update):
+            # Parses that call one hook at one place then share the call, and its Γ.
+            action = self.actions.setdefault((hook, bool(items)), update.function)
+            return Part(replace(update, function=action))
+        return part
 
     def hook(self) -> Callable[..., Any]:
         with placed(self.source, self.offset):

@@ -22,6 +22,7 @@ from gramask.syntax.source import count_fault
 
 __all__ = [
     "MARGIN",
+    "NAME",
     "NEWLINE",
     "Held",
     "Part",
@@ -79,6 +80,7 @@ class Part:
 Item: TypeAlias = Part | Grammar | str
 
 MARGIN = Part(tree.Margin())
+NAME = Part(tree.NewName())
 NEWLINE = Part(tree.sequence([Static(_core.literal("\n")), MARGIN.expression]))
 
 
@@ -188,10 +190,13 @@ def indent(*items: Item) -> Part:
     return _wrapped("indent", items)
 
 
-def when(test: Hook, /, *, completion: Hook | None = None) -> Part:
-    """The empty text, if `test(Γ)`. A token budget may write `completion(Γ)` in its place."""
+def when(test: Hook, /, *, completion: Hook | None = None, late: bool = False) -> Part:
+    """The empty text, if `test(Γ)`. A token budget may write `completion(Γ)` in its place.
+
+    A `late` test is not also made before the text that leads up to it.
+    """
     _require_functions(test, *filter(None, [completion]))
-    return Part(tree.Guard(test, completion))
+    return Part(tree.Guard(test, completion, late))
 
 
 def do(action: Callable[..., Environment], /, *items: Item) -> Part:
@@ -207,10 +212,14 @@ def do(action: Callable[..., Environment], /, *items: Item) -> Part:
     return Part(tree.Update(sequence(*items).expression, update, may_declare=True))
 
 
-def offer(find: Hook, /, *items: Item) -> Part:
+def offer(find: Hook, /, *items: Item, late: bool = False) -> Part:
     """One of the names that `find(Γ)` gives. With items, one of its texts, which they match."""
     _require_functions(find)
-    return Part(tree.OfferedText(sequence(*items).expression, find) if items else tree.Offer(find))
+    if items and late:
+        raise GrammarError("only an offer of names can be late")
+    return Part(
+        tree.OfferedText(sequence(*items).expression, find) if items else tree.Offer(find, late)
+    )
 
 
 def embed(find: Hook, /) -> Part:

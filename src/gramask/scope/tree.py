@@ -58,6 +58,11 @@ class Margin(Leaf):
 
 
 @dataclass(frozen=True, eq=False)
+class NewName(Leaf):
+    """Any name that is not reserved. A `Language` puts its spelling in its place."""
+
+
+@dataclass(frozen=True, eq=False)
 class Step(Leaf):
     form: str  # member or keyword
     sorts: tuple[str, ...] = ()
@@ -67,6 +72,7 @@ class Step(Leaf):
 class Guard(Leaf):
     test: Hook
     completion: Hook | None = None
+    is_late: bool = False  # the text before it can go on in another way, so it is not tested sooner
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,6 +26,11 @@ def margin(level: str | None) -> Node:
     return _core.slot(partial(_fixed_margin, level), _core.repeat(level))
 
 
+def current_margin(env: Environment) -> str:
+    """With `%indent any`, the white space before the last line of the innermost block."""
+    return next((each for each in reversed(_margins(env)) if each is not None), "")
+
+
 def _margins(env: Environment) -> Margins:
     found: Margins = env.noted(_MARGINS, ())
     return found

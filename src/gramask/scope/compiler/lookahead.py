@@ -58,6 +58,8 @@ class Lookahead:
     def _find(self, part: Expression, depth: int) -> _Need:
         if isinstance(part, tree.Static):
             return _Need(keeps=True)
+        if isinstance(part, Guard) and part.is_late:
+            return _Need(keeps=True, reads=False)
         if isinstance(part, Guard):
             if part.completion:  # a token budget may write text there, and only there
                 return _Need()
