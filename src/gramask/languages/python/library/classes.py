@@ -88,6 +88,8 @@ class Class(Value):
     def mro(self) -> tuple[Class, ...] | None:
         """The order in which members are looked up, or None if a base is unknown."""
         found = [self]
+        if not self.is_stub() and any(len(options_of(each)) > 1 for each in self.bases()):
+            return None
         for base in (option for each in self.bases() for option in options_of(each)):
             if not (isinstance(base, Form) and base.name in _MARKERS):
                 if not isinstance(base, Class) or (inherited := base.mro()) is None:
@@ -183,6 +185,9 @@ class Class(Value):
         if (maker := self.owner("__new__")) and maker.name != _OBJECT:
             result = union([instance, result_of(_bound(maker.own("__new__"), instance))])
         for at, each in enumerate(self.lineage()):
+            if "__init__" not in each.own_names() and "__new__" not in each.own_names():
+                # A stub may leave out a constructor.
+                each = next((c for c in each.implementations() if "__init__" in c.own_names()), each)
             methods = [name for name in ("__init__", "__new__") if name in each.own_names()]
             if each.own_fields() is not None and "__init__" not in methods:
                 fields = (n for c in self.lineage()[at:] for n in c.own_fields() or ())

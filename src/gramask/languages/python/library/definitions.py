@@ -193,7 +193,7 @@ class Scope:
 
     def _function(self, node: FunctionDef) -> Type:
         given, keywords, attributes = node.args, _keywords(node), frozenset[str]()
-        is_open = given.kwarg is not None
+        is_open, is_cached = given.kwarg is not None, False
         if self.module.name == "typing":  # its stub stands for the source of `collections.abc`
             keywords += tuple(each.arg for each in given.posonlyargs)
         for twin in self.source.block.definitions(node.name, FunctionDef) if self.source else ():
@@ -202,6 +202,7 @@ class Scope:
                 overloads = self.block.definitions(node.name, FunctionDef)
                 is_open |= all(set(_keywords(each)) <= set(_keywords(twin)) for each in overloads)
             keywords += _keywords(twin)
+            is_cached |= "lru_cache" in map(last_name, twin.decorator_list)
         if (real := self.module.source if self.is_stub else self.module) is not None:
             attributes = frozenset(real.block.stores.get(node.name, ()))
         is_awaited = isinstance(node, ast.AsyncFunctionDef)
@@ -210,7 +211,7 @@ class Scope:
             is_open,
             next((each.arg for each in (*given.posonlyargs, *given.args)), None),
             None if is_awaited else lambda receiver: self.annotation(node.returns, receiver),
-            attributes=attributes,
+            attributes=None if is_cached else attributes,
         )
         function: Type = Function(f"{self.name}.{node.name}", (self, node), definition)
         for each in reversed(node.decorator_list):
@@ -328,6 +329,14 @@ class DefinedClass(Class):
         marks = (last_name(d) for e in self._node.body for d in getattr(e, "decorator_list", ()))
         is_protocol = any(base.name in ("typing.Protocol", "abc.ABC") for base in self.bases())
         return is_protocol or "abstractmethod" in marks or self._outer.name in _TYPING
+
+    def annotated(self) -> Type:
+        # A stub may describe a function by a protocol that it makes up for the purpose.
+        is_made_up = "type_check_only" in map(last_name, self._node.decorator_list)
+        if is_made_up and set(self.scope.block.bindings) == {"__call__"}:
+            call = Instance(self).signature
+            return Type(self.name, signature=call, element=ANY, is_open=True, key=(self, "call"))
+        return super().annotated()
 
     def implementations(self) -> list[DefinedClass]:
         source = self._outer.source

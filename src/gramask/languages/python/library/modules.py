@@ -10,7 +10,6 @@ from pathlib import Path
 
 from gramask.languages.python.library.blocks import (
     Binding,
-    FunctionDef,
     Import,
     last_name,
     read_module,
@@ -125,12 +124,9 @@ class Module(Value):
     def attribute(self, name: str) -> Type | None:
         stub = self._stub()
         found = stub.find(name) if stub and self._is_in_stub(name, False) else None
+        if found is None and (source := self._source()):
+            found = source.find(name)
         options = [found, self._submodule(name)]
-        if source := self._source():
-            # A stub may take from a compiled module what the source defines for itself.
-            is_own = source.block.definitions(name, FunctionDef | ast.ClassDef)
-            if found is None or (is_own and not found.name.startswith(f"{self.name}.")):
-                options.append(source.find(name))
         return union(filter(None, options)) if any(options) or name in self._names() else None
 
     @lazy(None)
