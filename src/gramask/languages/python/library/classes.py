@@ -187,7 +187,9 @@ class Class(Value):
         for at, each in enumerate(self.lineage()):
             if "__init__" not in each.own_names() and "__new__" not in each.own_names():
                 # A stub may leave out a constructor.
-                each = next((c for c in each.implementations() if "__init__" in c.own_names()), each)
+                each = next(
+                    (c for c in each.implementations() if "__init__" in c.own_names()), each
+                )
             methods = [name for name in ("__init__", "__new__") if name in each.own_names()]
             if each.own_fields() is not None and "__init__" not in methods:
                 fields = (n for c in self.lineage()[at:] for n in c.own_fields() or ())
