@@ -22,6 +22,7 @@ MODULES = {
     "commands": "scoped.commands",
     "tilelang": "scoped.tilelang",
     "p4": "scoped.p4",
+    "python": "scoped.python",
     "ghosts": "scoped.ghosts",
     "induction": "induced.induction",
     "servers": "serving.servers",

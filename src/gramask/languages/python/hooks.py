@@ -1,0 +1,64 @@
+"""`python.lang` with its hooks, and the state in which an output begins."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from importlib import resources
+from typing import Any
+
+from gramask import scope
+from gramask._util.text import as_text
+from gramask.errors import GrammarError
+from gramask.languages.python.imports import ImportHooks
+from gramask.languages.python.library import Library
+from gramask.languages.python.state import (
+    NEW_STATEMENT,
+    NO_NAMES,
+    NOTE,
+    Kind,
+    Program,
+    Scope,
+    State,
+    state_of,
+)
+from gramask.runtime.bytewise import byte_matcher
+from gramask.scope import Environment, Language
+
+_END_OF_CONTEXT = "\n\0"
+
+
+class PythonHooks(ImportHooks):
+    """A subclass can refine types through `result`, `bind`, `entered` and `left`.
+
+    Those take and give a `State`, whose `extra` is the subclass's own.
+    """
+
+    def start(self, env: Environment, context: Any) -> Environment:
+        """`context` is what `starting_state` gives."""
+        return env.note(NOTE, context)
+
+
+@lru_cache(8)
+def language(hooks: PythonHooks) -> Language:
+    text = resources.files(__package__).joinpath("python.lang").read_text(encoding="utf-8")
+    return scope.language(text, hooks=hooks)
+
+
+def starting_state(
+    hooks: PythonHooks, library: Library, source: str | None = None, *, is_limited: bool = False
+) -> State:
+    """The state after some source, which is read by the same grammar but is not checked."""
+    state = State(NEW_STATEMENT, Scope(Kind.MODULE), Program(library, is_limited))
+    if source is None:
+        return state
+    source = as_text(source, "the context")
+    reader = language(hooks).grammar(state.with_program(is_context=True), root="context")
+    matcher, data = byte_matcher(reader), (source + _END_OF_CONTEXT).encode()
+    legal = matcher.validate(data)
+    if legal < len(data) or "\0" in source:
+        offset = min(len(data[:legal].decode(errors="ignore")), len(source))
+        raise GrammarError("the context is not a Python module", source=source, offset=offset)
+    for byte in data:
+        matcher.accept(byte)
+    state = state_of(matcher.environment).with_program(is_context=False)
+    return state.with_scope(owed=NO_NAMES, awaited=NO_NAMES, postponed=NO_NAMES, captured=NO_NAMES)
