@@ -14,6 +14,7 @@ import gramask as gm
 
 SEEDS = int(os.environ.get("GRAMASK_TEST_SEEDS", "20")) // 10
 LET = '%gramask 1\nroot ::= "let " @declare(var) " use " @ref(var) ";"\n'
+TREE = 'start: ("a" _NL [_INDENT start _DEDENT])+\n_NL: /\\n */\n%declare _INDENT _DEDENT'
 RECORD = {"properties": {"a": {"type": "integer"}, "b": {"enum": ["x"]}}, "type": "object"}
 TOOL = {"name": "f", "parameters": RECORD}
 CALL = '<tool_call>\n{"name": "f", "arguments": {"b": "x", "a": 1}}\n</tool_call>'
@@ -24,6 +25,7 @@ KINDS = {
     "choice": (lambda: gm.choice(["yes", "no"], ignore_case=True), "YES", "ye"),
     "ebnf": (lambda: gm.ebnf('root ::= "(" root? ")"'), "(())", "(()"),
     "lark": (lambda: gm.lark('start: lead "1"\nlead[lazy]: /[a<]*</'), "aa<1", "a<a<1"),
+    "indented": (lambda: gm.lark(TREE), "a\n a\na\n", "a\n  a\n a\n"),
     "template": (lambda: gm.Template('root ::= "[" id "]"').bind(id=["a"]), "[a]", "[b]"),
     "closed object": (lambda: gm.json_schema(RECORD, for_generation=True), '{"a": 1}', '{"c": 1}'),
     "open object": (lambda: gm.json_schema(RECORD), '{"c": 1, "a": 1}', '{"c": 1, "c": 1}'),
@@ -40,7 +42,7 @@ KINDS = {
         "SELECT pay FROM crew;",
     ),
 }
-CALLS_PYTHON = {"language", "sql"}
+CALLS_PYTHON = {"indented", "language", "sql"}
 
 
 @cache

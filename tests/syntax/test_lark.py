@@ -185,7 +185,7 @@ def test_another_start():
         ('start: %json {"type": "text"}', (1, 8), "%json: at #"),
         ("start: <[5-2]>", (1, 8), "token ids"),
         ("start: @other", (1, 8), "other grammars"),
-        ("%declare INDENT", (1, 1), "%declare is not supported"),
+        ("start: A\n%declare A", (1, 8), "only declared"),
         ("%import python.NAME", (1, 9), "only common and unicode"),
         ('start: "a"\n%ignore /#(?!x).*/', (2, 1), "looks outside"),
         ('start: "a"\n%ignore /#.{0,3000}/', (2, 1), "longest match"),

@@ -51,8 +51,9 @@ BUILDERS: dict[str, Callable[..., Any]] = {
 def flatten(root: _core.Node) -> list[list[Any]]:
     if root.is_scoped:
         raise UsageError(
-            "a scoped grammar calls Python functions, so it cannot be saved or pickled; build it "
-            "when the program starts, and warm it with Engine.prefetch"
+            "a scoped grammar calls Python functions, so it cannot be saved or pickled, nor can a "
+            "Lark grammar with indentation; build it when the program starts, and warm it with "
+            "Engine.prefetch"
         )
     entries: list[list[Any]] = []
     positions: dict[_core.Node, int] = {}

@@ -45,6 +45,9 @@ def input_node(source: InputGrammar, style: Style) -> tuple[Node, tuple[str, ...
     grammar = input_grammar(*source)
     notation = notation_of(style, MAX_WHITESPACE, ())
     text = grammar.node
+    if text.is_scoped:
+        message = "a grammar with indentation (%declare) cannot be the input of a tool"
+        raise GrammarError(message, pointer="/format/definition")
     string = notation.inner.string(text) if text.is_regular else _string(text, style)
     member = notation.member(INPUT, notation.inner.typed("string", string))
     if member.is_nothing:

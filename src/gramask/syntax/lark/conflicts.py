@@ -70,6 +70,10 @@ class Conflicts:
         """Those of some distinct symbols that are among `lazy_rules`."""
         return sum(self._bits.get(s, 0) for s in symbols if isinstance(s, Lexeme))
 
+    def may_follow(self, first: Expression, second: Expression) -> bool:
+        """Whether no text need stand between the two symbols."""
+        return not self._after([first]).isdisjoint(self._sources[second])
+
     def _members(self, rules: LazySet) -> list[Lexeme]:
         compile_budget.spend(len(self.lazy_rules) // 8)
         return [lazy for lazy, bit in self._bits.items() if rules & bit]
@@ -84,8 +88,11 @@ class Conflicts:
 
     def _following(self, symbols: Iterable[Expression], also: Iterable[int] = ()) -> list[Lexeme]:
         """The terminals that can follow these symbols, or begin at the states `also`."""
+        return self._net.lexemes(self._after(symbols, also))
+
+    def _after(self, symbols: Iterable[Expression], also: Iterable[int] = ()) -> set[int]:
         ends = (self._net.edges[at][1] for symbol in symbols for at in self._sources[symbol])
-        return self._net.lexemes(reachable([*ends, *also], self._steps.__getitem__))
+        return reachable([*ends, *also], self._steps.__getitem__)
 
     def _may_overlap(self, lexeme: Lexeme) -> list[Lexeme]:
         """The other terminals, less those whose last characters rule out a shared text."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from enum import IntEnum
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
@@ -36,9 +37,19 @@ _TOO_FAR = (
     "shorten it, or move that text into the terminal"
 )
 _BESIDE_JSON = (
-    "a lookaround beside this %json or %lark may hold for some of its texts only; "
-    "put other text between them"
+    "a lookaround beside this %json or %lark may hold for some of its texts only, "
+    "or it may add to the indentation before it; put other text between them"
 )
+
+
+class Line(IntEnum):
+    """What a grammar with indentation has read last."""
+
+    TEXT = 0
+    NEWLINE = 1  # and the next line's margin is yet to be read
+    DEDENT = 2  # after a newline; the margin is yet to be read
+    INDENT = 3  # which has read the margin
+    END = 4  # a dedent without a newline, which only the end of the text gives
 
 
 class Context(NamedTuple):
@@ -50,6 +61,8 @@ class Context(NamedTuple):
     running: dfa.State = dfa.DEAD  # the DFA state of those that could have begun earlier
     is_closed: bool = False  # no terminal need follow, as another parse gives it all the text
     bars_gap: bool = False  # the text has not begun, and ignored text cannot begin it
+    line: Line = Line.TEXT  # this field and the next are the `Indenter`'s alone
+    depth: int = 0  # of brackets
 
 
 class _Ending(NamedTuple):
@@ -91,7 +104,7 @@ class Contexts:
     def __init__(
         self, source: str, bodies: Bodies, gaps: Gaps, conflicts: Conflicts, bars_first_gap: bool
     ) -> None:
-        self._source, self._gaps, self._conflicts = source, gaps, conflicts
+        self._source, self.gaps, self._conflicts = source, gaps, conflicts
         lexemes = {leaf for body in bodies for leaf in leaves(body) if isinstance(leaf, Lexeme)}
         variants = [variant for lexeme in lexemes for variant in lexeme.variants]
         self._behind = _Alphabet({variant.before for variant in variants})
@@ -111,6 +124,10 @@ class Contexts:
         if self._item_sets:
             self.start = self._expecting(self.start, self._item_sets.start)
 
+    def entered(self, call: Call, entry: Context) -> Context:
+        """The context at the start of a rule."""
+        return entry
+
     def returned(self, call: Call, entry: Context, end: Context) -> Context:
         """The context after a rule, given those at its start and its end."""
         if not self._item_sets or self._item_sets.is_inlined(call):
@@ -121,6 +138,11 @@ class Contexts:
     def node(self, leaf: Expression, entry: Context, exits: Iterable[Context]) -> Node:
         """A gap and then the leaf, where they lead from one context to any of some others."""
         wanted = set(exits)
+        is_nullable = not wanted.isdisjoint(self.empty_exits(leaf, entry))
+        return _core.choice([self.text(leaf, entry, wanted), *[_core.EMPTY] * is_nullable])
+
+    def text(self, leaf: Expression, entry: Context, wanted: set[Context]) -> Node:
+        """As `node`, less an empty match."""
         middles: dict[Node, set[Context]] = defaultdict(set)
         for middle in self._middles(entry):
             if isinstance(leaf, Lexeme):
@@ -133,8 +155,6 @@ class Contexts:
             for node, group in middles.items()
             if not node.is_nothing
         ]
-        if isinstance(leaf, Lexeme) and not wanted.isdisjoint(self._without_text(leaf, entry)):
-            options.append(_core.EMPTY)
         return _core.choice(options)
 
     def ending(self, context: Context) -> Node:
@@ -143,7 +163,7 @@ class Contexts:
         if context.next >= _AT_EDGE:
             self._require_sure(context)
             gap = _core.choice([gap, _core.EMPTY])
-        return self._gaps.before_any_of("", gap)
+        return self.gaps.before_any_of("", gap)
 
     def _gap(self, entry: Context, middles: set[Context]) -> Node | None:
         """The texts by which a gap leads to these contexts, or None if every gap does."""
@@ -155,21 +175,32 @@ class Contexts:
 
     def _after_gap(self, leaf: Expression, node: Node, gap: Node | None) -> Node:
         if isinstance(leaf, Opaque):
-            return _core.sequence([self._gaps.before_any_of(leaf.first_characters, gap), node])
+            return _core.sequence([self.gaps.before_any_of(leaf.first_characters, gap), node])
         assert isinstance(leaf, Lexeme)
         if leaf.trigger and not leaf.limit:
-            return self._gaps.then_lazy(node, gap, leaf.marker)
-        return self._gaps.then(node, leaf.is_large, gap, leaf.limit)
+            return self.gaps.then_lazy(node, gap, leaf.marker)
+        return self.gaps.then(node, leaf.is_large, gap, leaf.limit)
 
     def _find_exits(self, leaf: Expression, entry: Context) -> list[Context]:
         """The contexts after a gap and the leaf."""
+        return list(dict.fromkeys([*self.empty_exits(leaf, entry), *self.text_exits(leaf, entry)]))
+
+    def text_exits(self, leaf: Expression, entry: Context) -> list[Context]:
+        """The contexts after a match that is not empty."""
         if isinstance(leaf, Opaque):
             ends = (self._after_opaque(leaf, middle) for middle in self._middles(entry))
             return [end for end in ends if end]
         assert isinstance(leaf, Lexeme)
         steps = [s for middle in self._middles(entry) for s in self._text_steps(leaf, middle)]
-        found = [context for step in steps for context in step.contexts.values()]
-        return list(dict.fromkeys([*self._without_text(leaf, entry), *found]))
+        return [context for step in steps for context in step.contexts.values()]
+
+    def empty_exits(self, leaf: Expression, entry: Context) -> Iterator[Context]:
+        """The contexts after an empty match."""
+        if not isinstance(leaf, Lexeme):
+            return
+        for node, following, unsure in self._matching(leaf, entry):
+            if node.is_nullable and (both := entry.next & following):
+                yield entry._replace(next=both, unsure=entry.unsure if unsure is None else unsure)
 
     def _middles(self, entry: Context) -> list[Context]:
         """The contexts after a gap, which may be empty."""
@@ -180,7 +211,7 @@ class Contexts:
         if entry.running:
             untriggered = self._triggers.untriggered(0, entry.running, False)
             node = _core.intersection([node, untriggered])
-        gaps = _core.intersection([node, self._gaps.text])
+        gaps = _core.intersection([node, self.gaps.text])
         if not gaps.is_nothing:
             self._require_sure(entry)
         free = entry._replace(next=self._ahead.all)
@@ -218,12 +249,6 @@ class Contexts:
                 contexts = {e: after._replace(last=e.last, running=e.running) for e in endings}
                 steps.append(_Texts(part, start, contexts))
         return steps
-
-    def _without_text(self, lexeme: Lexeme, entry: Context) -> Iterator[Context]:
-        """The contexts after an empty match."""
-        for node, following, unsure in self._matching(lexeme, entry):
-            if node.is_nullable and (both := entry.next & following):
-                yield entry._replace(next=both, unsure=entry.unsure if unsure is None else unsure)
 
     def _after_opaque(self, leaf: Opaque, entry: Context) -> Context | None:
         """A lazy rule cannot match a special token, and is not followed into `%json` or `%lark`."""

@@ -77,6 +77,13 @@ class Nested(Expression):
 
 
 @dataclass(frozen=True, slots=True)
+class Declared(Expression):
+    """The body of a name in `%declare`, which has no text."""
+
+    name: Name
+
+
+@dataclass(frozen=True, slots=True)
 class Number(Expression):
     """The argument of a parametric rule."""
 

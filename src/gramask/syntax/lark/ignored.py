@@ -98,7 +98,7 @@ class Gaps:
         self.then = cache(self._then)
         self._may_extend = cache(self._find_may_extend)
         self._kinds = [
-            (_starting_with(block), chr(block[0][0]))
+            (starting_with(block), chr(block[0][0]))
             for block in charsets.partition({matches.extenders for matches in ignored})
         ]
 
@@ -151,7 +151,7 @@ class Gaps:
         if not self._classes:
             return wrap(terminal)
         if self._may_extend(terminal):
-            options = [_core.call(finished(self._in_one_rule(terminal, within)))]
+            options = [_core.call(finished(self.in_one_rule(terminal, within)))]
         else:
             kinds = [(first, _core.intersection([terminal, kind])) for kind, first in self._kinds]
             parts = [(self._before(c, within), part) for c, part in kinds if not part.is_nothing]
@@ -187,10 +187,10 @@ class Gaps:
 
     def _find_may_extend(self, terminal: Node) -> bool:
         """Whether the terminal's first character leaves open if it extends an ignored match."""
-        begun = _starting_with(self._undecided)
+        begun = starting_with(self._undecided)
         return not _core.intersection([terminal, begun]).is_nothing
 
-    def _in_one_rule(self, terminal: Node, within: Node | None) -> Node:
+    def in_one_rule(self, terminal: Node, within: Node | None) -> Node:
         """A gap and the terminal, where the gap's lookahead has to see into the terminal."""
         some = _core.intersection([terminal, SOME_TEXT])
         if not _core.intersection([some, self._unfinished]).is_nothing:
@@ -213,5 +213,5 @@ def _unextended(matches: MatchClass) -> Node:
     return _core.lookahead(_core.complement(matches.extension))
 
 
-def _starting_with(ranges: Ranges) -> Node:
+def starting_with(ranges: Ranges) -> Node:
     return _core.sequence([_core.chars(ranges), _core.ANY_TEXT])

@@ -13,11 +13,15 @@ from gramask.grammar import Grammar
 from gramask.syntax import expression
 from gramask.syntax.expression import Expression, Name
 from gramask.syntax.lark import definitions as lark
+from gramask.syntax.lark import margins
 from gramask.syntax.lark.conflicts import Conflicts
 from gramask.syntax.lark.contexts import Contexts
 from gramask.syntax.lark.graphs import reachable
 from gramask.syntax.lark.ignored import Gaps, MatchClass, match_classes
+from gramask.syntax.lark.indenter import Indenter
+from gramask.syntax.lark.layout import Layout, brackets_apart, unsupported
 from gramask.syntax.lark.library import MODULES
+from gramask.syntax.lark.line_counts import most_lines_due
 from gramask.syntax.lark.network import Network
 from gramask.syntax.lark.parametric import specialised
 from gramask.syntax.lark.product import Product
@@ -35,6 +39,7 @@ _PARTS_PER_VALUE = 100  # of a parametric rule, so that this limit, which names 
 _KEEPS_ITS_ENDING = (
     "must still write its ending once max_tokens are spent, which llguidance would leave out"
 )
+_INDENTATION_BARS = "a lookaround, or indentation with line ends ignored inside brackets,"
 
 
 def lower(definitions: lark.Definitions, start: str, special: SpecialTokens) -> Grammar:
@@ -72,7 +77,11 @@ class _LarkLowering:
             with placed(self.source, offset, "the longest match of this cannot be enforced: "):
                 ignored += match_classes(terminal)
         options = definitions.options or lark.GrammarOptions(allow_initial_skip=True)
-        self.gaps = Gaps(ignored, self.terminals.with_markers, options.ignore_once)
+        gaps = partial(Gaps, with_markers=self.terminals.with_markers, once=options.ignore_once)
+        self.layout = Layout.of(definitions, self.terminals)
+        self.gaps = self.outer_gaps = gaps(ignored)  # inside and outside brackets
+        if self.layout:
+            self.outer_gaps, self.gaps = map(gaps, self.layout.ignored(ignored))
         self.bars_first_gap = bool(ignored) and not options.allow_initial_skip
 
     def grammar(self, start: str, offset: int = 0) -> Grammar:
@@ -85,7 +94,10 @@ class _LarkLowering:
             self.definitions[root.text] = lark.Definition(root, name)
         self.refer(root, ())
         node, warnings = self.linker.link()
-        node = self.in_context(name) or _core.sequence([node, self.gaps.before_any_of("")])
+        if self.layout:
+            node = self.indented(name, self.layout)
+        else:
+            node = self.in_context(name) or _core.sequence([node, self.gaps.before_any_of("")])
         return Grammar(node, (*warnings, *self.warnings, *self.gaps.warnings))
 
     @cached_property
@@ -157,6 +169,24 @@ class _LarkLowering:
         if not is_needed and not conflicts.lazy_rules:
             return None
         contexts = Contexts(self.source, self.bodies, self.gaps, conflicts, self.bars_first_gap)
+        return self.product(start, contexts, "an anchor, a lookaround or a lazy rule")
+
+    def indented(self, start: Name, layout: Layout) -> Node:
+        """The grammar once more, with its blocks and brackets."""
+        conflicts = Conflicts(self.bodies, self.gaps.text)
+        names = [self.definitions[name].name for name, _ in self.rules]
+        brackets = layout.brackets(self.lexemes, self.bodies, names)
+        layout.require_supported(self.bodies, names, conflicts)
+        outside, inside = (
+            Contexts(self.source, self.bodies, each, conflicts, self.bars_first_gap)
+            for each in (self.outer_gaps, self.gaps)
+        )
+        indenter = Indenter(layout, names, brackets, outside, inside, conflicts)
+        node = self.product(start, indenter, _INDENTATION_BARS)
+        self.warnings += indenter.warnings()
+        return margins.seeded(node, most_lines_due(self.bodies, layout.newline))
+
+    def product(self, start: Name, contexts: Contexts | Indenter, causes: str) -> Node:
         limited = {
             index: (rule.name, self.outer_limit(rule))
             for (name, _), index in self.rules.items()
@@ -164,11 +194,8 @@ class _LarkLowering:
         }
         node = Product(self.source, start, self.bodies, contexts, limited).root()
         if node.is_nothing:
-            raise self.error(
-                f"rule {start.text!r} matches no text: an anchor, a lookaround or a lazy rule "
-                "bars each reading; loosen it",
-                start.offset,
-            )
+            message = f"rule {start.text!r} matches no text: {causes} bars each reading; loosen it"
+            raise self.error(message, start.offset)
         return node
 
     def written(
@@ -223,7 +250,8 @@ class _LarkLowering:
         body, bound = self.written(name, arguments)
         node = expression.lower(body, partial(self.leaf, bound))
         limit = self.outer_limit(self.definitions[name])
-        return limit.on(node) if limit else node
+        with placed(self.source, self.definitions[name].name.offset):
+            return limit.on(node) if limit else node
 
     def resolved(self, item: Expression, bound: dict[str, Expression]) -> Expression:
         compile_budget.spend(2)
@@ -233,6 +261,8 @@ class _LarkLowering:
             is_sequence = isinstance(item, expression.Sequence)
             parts = expression.counted(item.items) if is_sequence else item.items
             return replace(item, items=tuple(self.resolved(part, bound) for part in parts))
+        if self.layout and (options := brackets_apart(item)):
+            return self.resolved(options, bound)
         symbol = self.symbol(bound, item)
         if isinstance(symbol, lark.Instance):
             is_limited = self.outer_limit(self.definitions[symbol.template.text]) is not None
@@ -243,6 +273,8 @@ class _LarkLowering:
         symbol = self.symbol(bound, item)
         if isinstance(symbol, lark.Instance):
             return self.refer(symbol.template, symbol.arguments)
+        if isinstance(symbol, lark.Declared):
+            return _core.EMPTY  # until `indented` lowers the rule again
         if isinstance(symbol, lark.Opaque):
             return _core.sequence([self.gaps.before_any_of(symbol.first_characters), symbol.node])
         if symbol not in self.nodes:
@@ -251,13 +283,22 @@ class _LarkLowering:
 
     def symbol(
         self, bound: dict[str, Expression], item: Expression
-    ) -> lark.Instance | lark.Opaque | Lexeme:
+    ) -> lark.Instance | lark.Opaque | lark.Declared | Lexeme:
         compile_budget.spend(3)
         item = self.substituted(item, bound) if bound else item
         if isinstance(item, lark.Instance | lark.Opaque | Lexeme):
             return item
-        if isinstance(item, Name) and not lark.is_terminal(item.text):
-            return lark.Instance(item, ())
+        if isinstance(item, Name):
+            if isinstance(body := self.definitions[item.text].body, lark.Declared):
+                if not self.layout or body not in (self.layout.indent, self.layout.dedent):
+                    raise self.error(unsupported(item.text), item.offset)
+                return body
+            if self.layout and item == self.layout.newline_name:
+                return self.layout.newline
+            if not lark.is_terminal(item.text):
+                return lark.Instance(item, ())
+        if isinstance(item, lark.Declared):  # the body of a declared rule
+            raise self.error(unsupported(item.name.text), item.name.offset)
         if isinstance(item, lark.Nested):
             return self.opaque(item)
         if isinstance(item, lark.Both):

@@ -17,6 +17,7 @@ from gramask.syntax.expression import Expression, Name, Repeat, Words
 from gramask.syntax.lark.definitions import (
     JSON_STARTS,
     Both,
+    Declared,
     Definition,
     Definitions,
     GrammarOptions,
@@ -133,10 +134,17 @@ class _LarkParser(TokenStream):
             directive, given = self.token, self.json_value()
             with placed(self.source, offset, f"{directive}: "):
                 self.result.options = merged_options(self.result.options, given)
-        elif self.token == "%declare":
-            raise self.error("%declare is not supported: a terminal needs a text; define it")
+        elif self.skip("%declare"):
+            self.declarations()
         else:
             self.refuse_known()
+
+    def declarations(self) -> None:
+        while True:
+            name = self.name()
+            self.define(Definition(name, Declared(name)))
+            if self.kind != "name":
+                return
 
     def redefine(self, extends: bool) -> None:
         new = self.definition()

@@ -18,6 +18,7 @@ from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.syntax.expression import Choice, Expression, Name, Repeat, Sequence
 from gramask.syntax.lark.contexts import Context, Contexts
+from gramask.syntax.lark.indenter import Indenter
 from gramask.syntax.lark.symbols import Bodies, Call, TokenLimit
 from gramask.syntax.linker import Linker
 
@@ -33,7 +34,7 @@ class Product:
         source: str,
         name: Name,
         bodies: Bodies,
-        contexts: Contexts,
+        contexts: Contexts | Indenter,
         limited: dict[int, tuple[Name, TokenLimit | None]],
     ) -> None:
         self.source, self.name, self.bodies, self.contexts = source, name, bodies, contexts
@@ -92,7 +93,7 @@ class Product:
                 ends, count = ends | fresh, count + 1
             return ends
         if isinstance(item, Call):
-            callee = item.rule, entry
+            callee = item.rule, self.contexts.entered(item, entry)
             self.callers[callee][self.current] = None
             if callee not in self.rule_ends:
                 self.rule_ends[callee], self.pending[callee] = {}, None
@@ -132,11 +133,12 @@ class Product:
         if isinstance(item, Repeat):
             return self.repetition(item.item, item.at_least, item.at_most, entry, wanted)
         if isinstance(item, Call):
-            ends = self.rule_ends[item.rule, entry]
+            start = self.contexts.entered(item, entry)
+            ends = self.rule_ends[item.rule, start]
             inner = frozenset(e for e in ends if self.contexts.returned(item, entry, e) in wanted)
             name, _ = self.limited.get(item.rule, (self.name, None))
-            body = partial(self.rule, item.rule, entry, inner)
-            return self.linker.refer((item.rule, entry, inner), name, body)
+            body = partial(self.rule, item.rule, start, inner)
+            return self.linker.refer((item.rule, start, inner), name, body)
         return self.contexts.node(item, entry, wanted)
 
     def rule(self, rule: int, entry: Context, ends: frozenset[Context]) -> Node:

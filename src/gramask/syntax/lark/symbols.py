@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from gramask import _core
 from gramask._core import Node
 from gramask._util import compile_budget
 from gramask.syntax import expression
 from gramask.syntax.expression import Expression
+from gramask.syntax.lark.graphs import predecessors
 from gramask.syntax.lark.lookarounds import Variant
 
 _MAX_SUFFIX = 200
+_T = TypeVar("_T")
 
 
 class TokenLimit(NamedTuple):
@@ -72,3 +74,19 @@ def leaves(item: Expression) -> Iterator[Expression]:
         yield from leaves(item.item)
     else:
         yield item
+
+
+def callers(bodies: Bodies) -> Callable[[int], list[int]]:
+    """The rules that name a rule."""
+    used = ((rule, leaf) for rule, body in enumerate(bodies) for leaf in leaves(body))
+    return predecessors((rule, leaf.rule) for rule, leaf in used if isinstance(leaf, Call))
+
+
+def solve(bodies: Bodies, found: dict[int, _T], value: Callable[[int], _T | None]) -> None:
+    """Fills `found` with a fixed point of `value`, which reads a rule's callees from there."""
+    back, pending = callers(bodies), dict.fromkeys(range(len(bodies)))
+    while pending:
+        rule = pending.popitem()[0]
+        if (result := value(rule)) is not None and result != found.get(rule):
+            found[rule] = result
+            pending.update(dict.fromkeys(back(rule)))

@@ -132,6 +132,9 @@ class Terminals:
             case lark.Instance(name) | Applied(name):
                 message = "a terminal cannot use a template or a parametric rule; make it a rule"
                 raise self._error(message, name.offset)
+            case lark.Declared(name):
+                message = f"{name.text!r} is only declared, so it has no text to be a part of a "
+                raise self._error(message + "terminal or to be ignored; define it", name.offset)
             case Guarded(part):
                 raise self._error("%if cannot stand under & or ~", getattr(part, "offset", 0))
         assert isinstance(item, lark.Opaque | lark.Nested)
