@@ -63,6 +63,7 @@ def test_a_described_program(run):
         ("git", "git commit --amend", "amend"),
         ("ffmpeg", "ffmpeg -i a -vf scale=width=2 b", "width"),
         ("p4", "const bit<8> A = 1;\nconst bit<8> B = A + 1;\n", "A +"),
+        ("python", "import json\nprint(json.dumps(1))\n", "dumps"),
         (
             "tilelang",
             "@T.prim_func\ndef f(A: T.Tensor((4,), 'float32')):\n    T.clear(A)\n",
@@ -79,6 +80,14 @@ def test_each_language(run, language, good, ghost):
     )
     assert code == 1
     assert f"z{ghost.split()[0]}' does not exist here" in said
+
+
+def test_python_takes_a_context_and_a_list_of_modules(run):
+    files = {"before.py": "limit = 3\n", "text": "import csv\nprint(limit)\n"}
+    line = "check --language python --context before.py text --modules"
+    assert run(f"{line} stdlib", files)[0] == 0
+    assert "'csv' does not exist here" in run(f"{line} json,os.path")[1]
+    assert "the module 'cvs' is not installed" in run(f"{line} cvs")[1]
 
 
 def test_a_template_takes_text_lists_and_counts(run):
@@ -103,6 +112,7 @@ def test_a_template_is_compiled_unbound_and_bound_later(run):
         ("check --language sql", 2, "needs --context"),
         ("check --language sql --context none.db", 1, "cannot read none.db"),
         ("check --regex a --open-names", 2, "need --language"),
+        ("check --language p4 --modules os", 2, "as python does"),
         ("check --regex a --arg a=b", 2, "with --template only"),
         ("check --template t --arg source", 2, "NAME=TEXT"),
         ("check --template t --arg n:=x", 2, "needs JSON"),

@@ -181,6 +181,30 @@ def test_a_request_brings_its_tables(schema):
     assert not takes("grammar", request, "SELECT b FROM t")
 
 
+@pytest.mark.parametrize("language", ["python", "other"])
+def test_python_imports_only_what_the_operator_lists(tmp_path, monkeypatch, language):
+    (tmp_path / "offered.py").write_text("import private\ndef run(fast): 0\nraise SystemExit")
+    (tmp_path / "private.py").write_text("secret = 1")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("GRAMASK_PYTHON_MODULES", "offered, math")
+    monkeypatch.setenv("GRAMASK_LANGUAGES", "other=python")
+    compiler, request = Compiler(VOCAB, Settings.from_environment()), {"language": language}
+    assert takes("grammar", request, "import offered\noffered.run(fast=1)\n", compiler)
+    assert not takes("grammar", request, "import offered\noffered.run(slow=1)\n", compiler)
+    for text in ("import private\n", "import os\n", "try: import private\nexcept: 0\n"):
+        assert not takes("grammar", request, text, compiler)
+    assert not takes("grammar", {"language": "python"}, "import math\n")
+    # No answer tells what an unlisted module holds, or that it is there.
+    for source in ("import private as p", "import absent as p", "from offered import private as p"):
+        for text in ("p.secret\n", "p.other\n"):
+            assert takes("grammar", request | {"environment": source}, text, compiler)
+
+
+def test_a_listed_module_must_be_installed():
+    with pytest.raises(gm.UsageError, match="GRAMASK_PYTHON_MODULES: the module 'jsno' is not"):
+        Compiler(VOCAB, Settings(modules=("jsno",)))
+
+
 def test_a_request_names_no_file_module_or_command(tmp_path):
     with closing(sqlite3.connect(tmp_path / "private.db")) as database:
         database.execute("CREATE TABLE secret (a)")
@@ -193,6 +217,9 @@ def test_a_request_names_no_file_module_or_command(tmp_path):
         {"language": "tilelang", "library": str(tmp_path)},
         {"language": str(tmp_path / "let.lang")},
         {"language": f"python:{__name__}:BROKEN"},
+        {"language": "python", "modules": ["os"]},
+        {"language": "python", "environment": {"modules": ["os"]}},
+        {"language": "python", "environment": str(tmp_path / "let.lang")},
         {"language": "git"},
         {"language": "ffmpeg"},
     ]:

@@ -17,12 +17,19 @@ from gramask.cli.arguments import template_arguments
 from gramask.cli.console import say
 from gramask.io.constraints import ConstraintFile
 from gramask.io.files import name_of, read_data
-from gramask.io.languages import BUILT_IN, LanguagePlugin, find_language, language_names
+from gramask.io.languages import (
+    BUILT_IN,
+    LanguagePlugin,
+    find_language,
+    language_names,
+    module_names,
+)
 
 _ALSO_FOR_TOOLS = ("any_order", "lenient", "require_all")
 _ALSO_FOR_LARK = ("any_order", "lenient", "extra_keys")
 _LANGUAGES = f"{', '.join(BUILT_IN)}, or an installed one."
 _DIALECTS = f"Of SQL: {', '.join(BUILT_IN['sql'].dialects)}."
+_MODULES = "All that Python may import, such as stdlib,numpy."
 
 
 def _source(help: str, metavar: str) -> Any:
@@ -72,6 +79,7 @@ class Constraint:
     max_reasoning_tokens: Annotated[int | None, _tools("The most tokens of thinking.")] = None
     context: Annotated[str | None, _names("Where the names come from.", metavar="PATH")] = None
     dialect: Annotated[str | None, _names(_DIALECTS, metavar="NAME")] = None
+    modules: Annotated[str | None, _names(_MODULES, metavar="NAMES")] = None
     open_names: Annotated[bool, _names("Allow any name, even a ghost.", "--open-names")] = False
     arg: Annotated[
         list[str] | None,
@@ -154,6 +162,8 @@ class Constraint:
             raise typer.BadParameter("--context and --open-names need --language or a .lang file")
         if self.dialect is not None and (self.language is None or not self._plugin.dialects):
             raise typer.BadParameter("--dialect goes with a language that has dialects, as sql has")
+        if self.modules is not None and (self.language is None or not self._plugin.takes_modules):
+            raise typer.BadParameter("--modules goes with a language that imports, as python does")
         if self.schema is not None:
             options["for_generation"] = self.for_generation
         if self.template is not None:
@@ -181,7 +191,8 @@ class Constraint:
             if self.context is None and self._plugin.required_context:
                 raise typer.BadParameter(f"{name} needs --context: {self._plugin.required_context}")
         context = self.context if self.context_file is None else read(self.context_file)
-        options = _given({"dialect": self.dialect})
+        modules = None if self.modules is None else module_names(self.modules)
+        options = _given({"dialect": self.dialect, "modules": modules})
 
         def make(open_names: bool = self.open_names) -> gm.Grammar:
             return self._plugin.grammar(context, open_names=open_names, **options)

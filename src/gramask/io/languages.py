@@ -6,6 +6,7 @@ name. So a broken package fails only those who ask for its language.
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -40,6 +41,9 @@ class LanguagePlugin:
     dialects: tuple[str, ...] = ()
     # Whether `--context` may be a URL, which is then the context as it stands.
     takes_url: bool = False
+    # Whether `grammar` and `from_request` take the keyword `modules`, which lists all that may be
+    # imported. A server always passes it.
+    takes_modules: bool = False
 
 
 def plugin_of(language: gm.scope.Language) -> LanguagePlugin:
@@ -49,6 +53,13 @@ def plugin_of(language: gm.scope.Language) -> LanguagePlugin:
         return language.grammar(environment, policy="open" if open_names else None)
 
     return LanguagePlugin(grammar, read_data, from_request=language.grammar)
+
+
+def module_names(listed: str) -> tuple[str, ...]:
+    """From names with commas between them. "stdlib" stands for the whole standard library."""
+    names = [name for name in map(str.strip, listed.split(",")) if name]
+    standard = sorted(sys.stdlib_module_names) if "stdlib" in names else []
+    return (*standard, *(name for name in names if name != "stdlib"))
 
 
 def language_names() -> list[str]:
@@ -132,6 +143,14 @@ def _sql_from_request(schema: Any, dialect: str | None = None) -> Grammar:
     return grammar
 
 
+def _python_from_request(source: Any, modules: tuple[str, ...] = ()) -> Grammar:
+    if source is not None and not isinstance(source, str):
+        message = "python needs the source that comes before the output, as a string"
+        raise GrammarError(message, pointer="/environment")
+    grammar: Grammar = gm.languages.python.grammar(source, modules=modules)
+    return grammar
+
+
 BUILT_IN = {
     "sql": LanguagePlugin(
         _lazy("sql"),
@@ -148,6 +167,9 @@ BUILT_IN = {
         read_data,
         "the program's description in JSON or YAML",
         is_command_line=True,
+    ),
+    "python": LanguagePlugin(
+        _lazy("python"), read_source, from_request=_python_from_request, takes_modules=True
     ),
     "tilelang": LanguagePlugin(_lazy("tilelang"), from_request=_lazy("tilelang")),
     "p4": LanguagePlugin(_lazy("p4"), read_source, from_request=_lazy("p4")),

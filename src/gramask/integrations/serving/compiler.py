@@ -61,7 +61,9 @@ class Compiler:
             "any_order": settings.any_order,
             "lenient": settings.lenient,
         }
-        self._registry = Registry(self.engine, settings.languages, **self._options)
+        self._registry = Registry(
+            self.engine, settings.languages, settings.modules, **self._options
+        )
         spaces = MAX_WHITESPACE if max_whitespace is None else max_whitespace
         json_notation(spaces, separators=separators)  # a bad layout fails at start-up
         self._layout: dict[str, Any] = {"max_whitespace": spaces, "separators": separators}

@@ -1,12 +1,14 @@
 """The templates and languages that a request may name.
 
-Files and modules are read here once, at start-up, and only those that the operator lists. What a
-request brings is looked up in a table or passed on as data.
+Files and modules are loaded here once, at start-up, and only those that the operator lists. What a
+request brings is looked up in a table or passed on as data. A Python program may import only the
+modules that the operator lists, whose files are read when they are first needed and never run.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
@@ -23,7 +25,7 @@ from gramask.tools.fields import Fields, shown, unknown
 
 _PYTHON = "python:"
 # Not git or ffmpeg, which run a program to learn its options, nor any other package's language.
-_ALWAYS_SERVED = ("sql", "p4", "tilelang")
+_ALWAYS_SERVED = ("sql", "p4", "python", "tilelang")
 # It repeats nothing, since a comma in a password splits it between entries.
 _NO_DATABASE = "GRAMASK_LANGUAGES takes files and folders, not a URL or a connection string"
 
@@ -37,25 +39,37 @@ class _Entry(NamedTuple):
 class Registry:
     """Each of `entries` is a folder, a file, a language's name, or `name=source`.
 
-    A source is a file, a language's name or `python:module:attribute`. `json_options` apply to
-    the `%json` schemas of a Lark file.
+    A source is a file, a language's name or `python:module:attribute`. `modules` are all that a
+    Python program may import. `json_options` apply to the `%json` schemas of a Lark file.
     """
 
-    def __init__(self, engine: Engine, entries: Iterable[str], **json_options: Any) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        entries: Iterable[str],
+        modules: tuple[str, ...] = (),
+        **json_options: Any,
+    ) -> None:
+        if modules:
+            try:
+                gm.languages.python.library.Library(modules)
+            except GrammarError as error:
+                raise UsageError(f"GRAMASK_PYTHON_MODULES: {error}") from error
         self._engine, self._json_options = engine, json_options
         registered: dict[str, _Entry] = {}
         for name, source in (pair for entry in entries for pair in _named(entry)):
             if name in registered:
                 raise UsageError(f"GRAMASK_LANGUAGES has the name {name!r} twice; write name=file")
             try:
-                registered[name] = _entry(self._load(source))
+                registered[name] = _entry(self._load(source), modules)
             except (GramaskError, OSError, UnicodeError) as error:
                 entry = f"{name}={source}"
                 if redacted(entry) != entry:
                     raise UsageError(_NO_DATABASE) from None
                 reason = str(error).removeprefix(f"{source}: ")
                 raise UsageError(f"GRAMASK_LANGUAGES: {source}: {reason}") from error
-        self._entries = {name: _entry(BUILT_IN[name]) for name in _ALWAYS_SERVED} | registered
+        served = {name: _entry(BUILT_IN[name], modules) for name in _ALWAYS_SERVED}
+        self._entries = served | registered
 
     @depth_guarded
     def grammar(self, request: Any) -> Grammar:
@@ -110,7 +124,7 @@ def _named(entry: str) -> Iterator[tuple[str, str]]:
         yield path.stem, entry
 
 
-def _entry(item: Any) -> _Entry:
+def _entry(item: Any, modules: tuple[str, ...] = ()) -> _Entry:
     if isinstance(item, Grammar):
         return _Entry(None, lambda _: item)
     if isinstance(item, gm.Template):
@@ -119,14 +133,15 @@ def _entry(item: Any) -> _Entry:
         return _entry(plugin_of(item))
     if not isinstance(item, LanguagePlugin):
         raise UsageError(f"expected a Grammar, a Template or a Language, not {type(item).__name__}")
+    options = {"modules": modules} if item.takes_modules else {}
     if item.from_request is not None:
-        return _Entry("environment", item.from_request, item.dialects)
+        return _Entry("environment", partial(item.from_request, **options), item.dialects)
     if item.required_context:
         raise UsageError(
             f"it needs {item.required_context}, which a request cannot bring; make its grammar "
             f"in a module, and list that as name={_PYTHON}module:attribute"
         )
-    return _entry(item.grammar(None, open_names=False))
+    return _entry(item.grammar(None, open_names=False, **options))
 
 
 def _arguments(arguments: Any) -> Mapping[str, Any]:

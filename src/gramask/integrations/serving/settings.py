@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass, field, fields
 
 from gramask.errors import UsageError
+from gramask.io.languages import module_names
 from gramask.limits import Limits
 from gramask.tools.fields import unknown
 
@@ -19,6 +20,7 @@ class Settings:
     limits: Limits = field(default_factory=Limits)
     threads: int = 1
     any_order: bool | None = None
+    modules: tuple[str, ...] = ()
 
     @classmethod
     def from_environment(cls) -> Settings:
@@ -29,6 +31,7 @@ class Settings:
             limits=_limits(),
             threads=_count("GRAMASK_THREADS", threads),
             any_order=is_on("GRAMASK_ANY_ORDER") if _entries("GRAMASK_ANY_ORDER") else None,
+            modules=module_names(os.environ.get("GRAMASK_PYTHON_MODULES", "")),
         )
 
 
