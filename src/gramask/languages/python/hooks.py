@@ -33,6 +33,9 @@ class PythonHooks(ImportHooks):
     Those take and give a `State`, whose `extra` is the subclass's own.
     """
 
+    # The rules that python.lang leaves undefined.
+    rules = resources.files(__package__).joinpath("plain.lang")
+
     def start(self, env: Environment, context: Any) -> Environment:
         """`context` is what `starting_state` gives."""
         return env.note(NOTE, context)
@@ -41,7 +44,7 @@ class PythonHooks(ImportHooks):
 @lru_cache(8)
 def language(hooks: PythonHooks) -> Language:
     text = resources.files(__package__).joinpath("python.lang").read_text(encoding="utf-8")
-    return scope.language(text, hooks=hooks)
+    return scope.language(text + hooks.rules.read_text(encoding="utf-8"), hooks=hooks)
 
 
 def starting_state(
