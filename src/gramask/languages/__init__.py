@@ -3,7 +3,7 @@
 from importlib import import_module
 from types import ModuleType
 
-__all__ = ["commands", "ffmpeg", "git", "p4", "python", "sql", "tilelang"]
+__all__ = ["commands", "ffmpeg", "git", "graphql", "p4", "python", "sql", "tilelang"]
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import partial, update_wrapper
 from itertools import product
 from typing import Any
 
@@ -282,7 +283,10 @@ class _LanguageParser(Parser):
 
     def hook(self) -> Callable[..., Any]:
         with placed(self.source, self.offset):
-            return find_hook(self.hooks, self.word("the name of a hook"))
+            found = find_hook(self.hooks, self.word("the name of a hook"))
+        if self.token != "(":
+            return found
+        return update_wrapper(partial(found, *self.listed(self.literal)), found)
 
     def named(self, form: str) -> Part:
         arguments: dict[str, Any] = {}

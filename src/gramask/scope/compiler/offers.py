@@ -19,7 +19,7 @@ from gramask.scope.tree import Guard, Offer, OfferedText, Static
 
 
 def guard(part: Guard) -> Node:
-    hooks = [nodes.slot(part.completion).node] if part.completion else []
+    hooks = [nodes.slot(partial(_completed, part.completion)).node] if part.completion else []
     return _core.slot(partial(_passes, part.test), _core.EMPTY, *hooks)
 
 
@@ -40,6 +40,14 @@ def answer(part: Offer | OfferedText, spelling: NameSpelling) -> Callable[[Envir
 def is_any(find: Callable[[Environment], Node]) -> Node:
     """A guard that passes where a slot's function has some text."""
     return _core.slot(partial(_passes, lambda env: not find(env).is_nothing), _core.EMPTY)
+
+
+def _completed(completion: Callable[[Environment], Any], env: Environment) -> Any:
+    """A completion's text is not parsed, so it may come with the Γ that it leads to."""
+    if not isinstance(found := completion(env), tuple):
+        return found
+    text, after = found
+    return nodes.update(text, lambda *_: after)
 
 
 def _passes(test: Callable[[Environment], object], env: Environment) -> Node:
