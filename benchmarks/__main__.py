@@ -21,6 +21,7 @@ MODULES = {
     "budget": "scoped.budget",
     "commands": "scoped.commands",
     "tilelang": "scoped.tilelang",
+    "graphql": "scoped.graphql",
     "p4": "scoped.p4",
     "python": "scoped.python",
     "ghosts": "scoped.ghosts",

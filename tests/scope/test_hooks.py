@@ -66,6 +66,23 @@ def test_a_hook_is_tested_before_the_text_that_leads_to_it():
     assert check_language(importing, walks=10, steps=40)
 
 
+def test_the_parts_of_an_offer_give_its_syntax():
+    class Again(Hooks):
+        def keep(self, key, env, text):
+            return env.note(key, text)
+
+        def kept(self, key, env):
+            return env.noted(key)
+
+    twice = language(
+        'root ::= @do(keep("a"), list) "=" @offer(kept("a"), list)\n'
+        'list ::= "(" (@ref(var) | list) ")"',
+        Again(),
+    )
+    check(twice.grammar({"x": "var", "y": "var"}), "((x))=((x))", "(x)=(¦y", "(¦z")
+    check(twice.grammar(policy="open"), "(z)=((w))", "(z)=¦w")
+
+
 def test_open_names_call_no_hook():
     check(language(IMPORTING, Imports()).grammar(policy="open"), "import os;see a.b;use c;")
 
@@ -121,7 +138,6 @@ def test_a_language_may_nest_in_itself():
         ("@offer(modules)", None, "needs Python"),
         ("@offer(module)", Imports(), "no hook 'module'; did you mean 'modules'"),
         ("@offer(__init__)", Imports(), "no hook"),
-        ("@offer(modules, @ref(a))", Imports(), "must be plain"),
         ("@offer(wrong)", Imports(), "wrong must give names"),
         ("@do(wrong) @offer(modules)", Imports(), "wrong must give an Environment"),
         ('"a"', Imports, "an instance"),

@@ -73,12 +73,12 @@ def _walk(matcher: Matcher, rng: Random) -> str | None:
             return output.decode()
         if not options:  # only a special token can follow
             break
-        output.append(_pick(matcher, options, rng))
+        output.append(pick_byte(matcher, options, rng))
         matcher.accept(output[-1])
     return None
 
 
-def _pick(matcher: Matcher, options: list[int], rng: Random) -> int:
+def pick_byte(matcher: Matcher, options: list[int], rng: Random) -> int:
     """Free text is kept to a few letters, so that the structure shows."""
     visible = [byte for byte in options if 0x20 < byte < 0x7F]
     if not _LETTERS.issubset(options):

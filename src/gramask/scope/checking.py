@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable
 from random import Random
 from typing import Any
 
 from gramask.errors import GrammarError, LimitError, UsageError
 from gramask.grammar import Grammar
-from gramask.runtime.bytewise import byte_matcher, next_bytes
+from gramask.runtime.bytewise import byte_matcher, next_bytes, pick_byte
 from gramask.runtime.matcher import Matcher
 from gramask.scope.languages import Language
 
-_SLACKS = (128, 512, 2048)  # the bytes that an ending may take, in the order tried
+_SLACKS = (32, 128, 512, 2048)  # the bytes that an ending may take, in the order tried
 _SHOWN = 200
 
 
@@ -57,7 +56,6 @@ def check_language(
 class _Walker:
     def __init__(self, grammar: Grammar, rng: Random) -> None:
         self.grammar, self.rng = grammar, rng
-        self.taken: Counter[tuple[bytes, int]] = Counter()  # by the options, and the choice
 
     def walk(self, examples: list[str], steps: int) -> str:
         example = self.rng.choice(examples) if examples else ""
@@ -78,7 +76,10 @@ class _Walker:
             if not all(map(matcher.accept, output)):
                 return None
             while not matcher.is_complete:
-                self.step(matcher, output)
+                if not (options := next_bytes(matcher)):
+                    raise _dead_end("nothing may follow", output)
+                output.append(self.rng.choice([b for b in options if b < 0x7F] or options))
+                matcher.accept(output[-1])
         except (LimitError, UsageError):  # no ending is known to fit
             return None
         return output.decode()
@@ -88,23 +89,8 @@ class _Walker:
             if matcher.is_complete:
                 return False
             raise _dead_end("nothing may follow", output)
-        output.append(self.pick(options, output[-1:]))
+        output.append(pick_byte(matcher, options, self.rng))
         return matcher.accept(output[-1])
-
-    def pick(self, options: list[int], last: bytearray) -> int:
-        """Choices that were seldom made here come first. Free text is soon left."""
-        place = bytes(options)
-        plain = [byte for byte in options if 0x20 <= byte < 0x7F or byte == 0x0A] or options
-        marks = [byte for byte in plain if not chr(byte).isalnum()]
-        if len(plain) - len(marks) >= 26:
-            letters = [byte for byte in plain if byte in b"abc1"] or plain
-            plain = (
-                marks if marks and self.rng.random() < (0.7 if last.isalnum() else 0.4) else letters
-            )
-        weights = [1 / (1 + self.taken[place, byte]) ** 0.5 for byte in plain]
-        byte = self.rng.choices(plain, weights)[0]
-        self.taken[place, byte] += 1
-        return byte
 
 
 def _dead_end(cause: str, output: bytearray) -> DeadEndError:

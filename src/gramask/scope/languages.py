@@ -15,7 +15,7 @@ from gramask.limits import cache_key
 from gramask.scope import tree
 from gramask.scope.compiler.lowering import Lowered, lower
 from gramask.scope.compiler.normal_form import normal_form
-from gramask.scope.compiler.open_form import open_form
+from gramask.scope.compiler.open_form import open_form, with_plain_offers
 from gramask.scope.compiler.paths import expand_types
 from gramask.scope.compiler.view import View, names_of
 from gramask.scope.environment import Environment, read_symbols, seed_of
@@ -138,7 +138,10 @@ class Language:
         return lower(rules, start, view, self._indent)
 
     def _normalise(self, root: str, is_open: bool) -> tuple[Rules, Expression]:
-        rules = (open_form if is_open else expand_types)(self._rules, self._spelling)
+        if is_open:
+            rules = open_form(self._rules, self._spelling)
+        else:
+            rules = expand_types(with_plain_offers(self._rules, self._spelling), self._spelling)
         return normal_form(rules, root, self._source)
 
     def _started(self, lowered: Lowered, first: Environment) -> Grammar:

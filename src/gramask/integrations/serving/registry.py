@@ -25,7 +25,7 @@ from gramask.tools.fields import Fields, shown, unknown
 
 _PYTHON = "python:"
 # Not git or ffmpeg, which run a program to learn its options, nor any other package's language.
-_ALWAYS_SERVED = ("sql", "p4", "python", "tilelang")
+_ALWAYS_SERVED = ("sql", "graphql", "p4", "python", "tilelang")
 # It repeats nothing, since a comma in a password splits it between entries.
 _NO_DATABASE = "GRAMASK_LANGUAGES takes files and folders, not a URL or a connection string"
 

@@ -111,9 +111,9 @@ class Document(NamedTuple):
         for operation in operations:
             for host, on in self.places(operation):
                 sharing = (o for o in operations if o is operation or host in self.spread_by(o))
-                if on in found and host not in inner:
-                    if all(_are_declared(uses, dict(each.variables)) for each in sharing):
-                        return True
+                is_declared = (_are_declared(uses, dict(each.variables)) for each in sharing)
+                if on in found and host not in inner and all(is_declared):
+                    return True
         return self.root_for(fragment) is not None
 
     def stranded(self) -> Iterator[Definition | tuple[str, str]]:
@@ -130,7 +130,7 @@ class Document(NamedTuple):
                         yield name, own
 
     def missing_variables(self) -> dict[str, str]:
-        """An operation with no name is the only one, so the earlier fragments' variables are its."""
+        """An operation with no name is the only one, so it declares the fragments' variables."""
         last = self.definitions[-1]
         uses = frozenset[tuple[str, str]]().union(*(each.uses for each in self.definitions))
         needed = {} if last.name else strictest(uses)

@@ -93,7 +93,7 @@ class Definitions(scope.Hooks):
             return [on.name for on in types if is_viable(document.begun("fragment", name, on))]
         starts = [on for each in document.operations() for _, on in document.places(each)]
         starts += document.roots().values() if document.takes_operations() else ()
-        return {on.name for start in starts for on in routes.reachable(document.schema, start)}
+        return frozenset[str]().union(*(routes.reachable(document.schema, on) for on in starts))
 
     def type_fragment(self, env: Env, on: str) -> Env:
         document, name = _document(env), env.noted("fragment")
@@ -172,7 +172,7 @@ class Selections(scope.Hooks):
         return not self.is_leaf(env) and not self.is_subscribing(env)
 
     def is_leaf(self, env: Env) -> bool:
-        return "{}" not in env.noted("field", _ROOT).shape and env.noted("field") is not None
+        return bool(field := env.noted("field")) and "{}" not in field.shape
 
     def may_close(self, env: Env) -> bool:
         return is_viable(_document(env).closed())
@@ -182,45 +182,54 @@ class Selections(scope.Hooks):
         return text, env.note("document", document)
 
     def close(self, env: Env) -> Env:
-        document = _document(env).closed()
-        env = env.note("document", document).note("sets", env.noted("sets", ())[:-1])
-        return (
-            env.note("field", None)
-            if document.open
-            else env.note("field", None).note("selected", None)
-        )
+        document, sets = _document(env).closed(), env.noted("sets", ())[:-1]
+        env = env.note("document", document).note("sets", sets or None).note("field", None)
+        return env if document.open else env.note("selected", None)
 
     def _opened(self, env: Env, on: Any, field: Selected) -> Env:
         document = _document(env)._replace(open=(*_document(env).open, on))
         return env.note("document", document).note("sets", (*env.noted("sets", ()), field))
 
-    def _candidate(self, env: Env, name: str, field: gql.GraphQLField) -> Selected:
-        outer, owner = (_ROOT, *env.noted("sets", ()))[-1], _document(env).open[-1]
-        keys = (*outer.keys, env.noted("alias", name))
-        return Selected(keys, (*outer.owners, owner), name, merging.shape_of(field))
+    def _outer(self, env: Env) -> Selected:
+        outer: Selected = (_ROOT, *env.noted("sets", ()))[-1]
+        return outer
+
+    def _candidate(self, env: Env, key: str, name: str) -> Selected:
+        outer, schema, owner = self._outer(env), _document(env).schema, _document(env).open[-1]
+        shape = merging.shape_of(fields_of(schema, owner)[name])
+        return Selected((*outer.keys, key), (*outer.owners, owner), name, shape)
+
+    def _fields(self, env: Env) -> list[str]:
+        names = fields_of(_document(env).schema, _document(env).open[-1])
+        return [name for name in names if name != "__typename" or not self.is_subscribing(env)]
+
+    def _siblings(self, env: Env) -> dict[str, list[Selected]]:
+        return merging.under(self._outer(env).keys, env.noted("selected", ()))
 
     def aliases(self, env: Env) -> Names:
-        taken = {each.keys[-1] for each in env.noted("selected", ())}
-        return AnyName(but=(key for key in taken if not self.fields(self.name_alias(env, key))))
+        def has_field(key: str, earlier: list[Selected]) -> bool:
+            names = sorted(fields, key=lambda name: name != earlier[0].name)
+            return any(merging.can_merge(self._candidate(env, key, n), earlier) for n in names)
+
+        fields = self._fields(env)
+        return AnyName(key for key, each in self._siblings(env).items() if not has_field(key, each))
 
     def name_alias(self, env: Env, alias: str) -> Env:
         return env.note("alias", alias)
 
-    def fields(self, env: Env) -> list[str]:
-        document, selected = _document(env), env.noted("selected", ())
-        taken = {each.keys[-1] for each in selected}
+    def fields(self, env: Env) -> Names:
+        alias, taken = env.noted("alias"), self._siblings(env)
         return [
             name
-            for name, field in fields_of(document.schema, document.open[-1]).items()
-            if not (name == "__typename" and self.is_subscribing(env))
-            if env.noted("alias", name) not in taken
-            or merging.can_merge(self._candidate(env, name, field), selected)
+            for name in self._fields(env)
+            if (key := alias or name) not in taken
+            or merging.can_merge(self._candidate(env, key, name), taken[key])
         ]
 
     def select(self, env: Env, name: str) -> Env:
         schema, owner = _document(env).schema, _document(env).open[-1]
-        field = fields_of(schema, owner)[name]
-        new, named = self._candidate(env, name, field), gql.get_named_type(field.type)
+        new = self._candidate(env, env.noted("alias", name), name)
+        named = gql.get_named_type(fields_of(schema, owner)[name].type)
         env = env.note("alias", None).note("field", new)
         env = with_current_type(env, field_arguments(schema, owner, name))
         return self._opened(env, named, new) if gql.is_composite_type(named) else env
@@ -241,8 +250,8 @@ class Selections(scope.Hooks):
         return [on.name for on in routes.overlapping(document.schema, document.open[-1])]
 
     def narrow(self, env: Env, on: str) -> Env:
-        outer = (_ROOT, *env.noted("sets", ()))[-1]
-        return self._opened(env.note("field", None), _document(env).schema.get_type(on), outer)
+        named = _document(env).schema.get_type(on)
+        return self._opened(env.note("field", None), named, self._outer(env))
 
     def keep_type(self, env: Env) -> Env:
         return self.narrow(env, _document(env).open[-1].name)

@@ -22,16 +22,24 @@ def shape_of(field: gql.GraphQLField) -> str:
     return str(field.type).replace(named.name, "{}" if gql.is_composite_type(named) else named.name)
 
 
+def under(keys: tuple[str, ...], earlier: Iterable[Selected]) -> dict[str, list[Selected]]:
+    """The fields that were selected under these keys, by their own."""
+    found: dict[str, list[Selected]] = {}
+    for each in earlier:
+        if each.keys[:-1] == keys:
+            found.setdefault(each.keys[-1], []).append(each)
+    return found
+
+
 def twin(new: Selected, earlier: Iterable[Selected]) -> Selected | None:
     """An earlier field with which it would be merged."""
     return next((old for old in earlier if old.keys == new.keys and _meet(old, new)), None)
 
 
 def can_merge(new: Selected, earlier: Iterable[Selected]) -> bool:
+    """`earlier` have the same keys."""
     return all(
-        old.shape == new.shape and (old.name == new.name or not _meet(old, new))
-        for old in earlier
-        if old.keys == new.keys
+        old.shape == new.shape and (old.name == new.name or not _meet(old, new)) for old in earlier
     )
 
 

@@ -7,8 +7,8 @@ use is left from somewhere else, and a token budget must know that route's text.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import product
+from collections.abc import Iterable
+from itertools import chain, product
 from typing import Any
 
 import graphql as gql
@@ -28,12 +28,16 @@ _SCALARS = {"String": '""', "Boolean": "true"}
 _Edge = tuple[Any, str | None, Any]
 
 
-def edges(schema: gql.GraphQLSchema, owner: Any) -> Iterator[_Edge]:
-    for name, field in fields_of(schema, owner).items():
-        if gql.is_composite_type(onward := gql.get_named_type(field.type)):
-            yield owner, name, onward
-    for other in _related(schema)[owner]:
-        yield owner, None, other
+@memoised(8)
+def _leaving(schema: gql.GraphQLSchema) -> dict[Any, list[_Edge]]:
+    """The edges from each type that has selections."""
+    found: dict[Any, list[_Edge]] = {}
+    composite = dict.fromkeys(filter(gql.is_composite_type, schema.type_map.values()))
+    for owner in composite:
+        types = ((name, gql.get_named_type(f.type)) for name, f in fields_of(schema, owner).items())
+        found[owner] = [(owner, name, onward) for name, onward in types if onward in composite]
+        found[owner] += [(owner, None, other) for other in _related(schema)[owner]]
+    return found
 
 
 @memoised(8)
@@ -56,21 +60,21 @@ def overlapping(schema: gql.GraphQLSchema, owner: Any) -> frozenset[Any]:
 
 
 @memoised(64)
-def reachable(schema: gql.GraphQLSchema, start: Any) -> frozenset[Any]:
-    found, pending = {start}, [start]
+def reachable(schema: gql.GraphQLSchema, start: Any) -> frozenset[str]:
+    """The names of the types that can be selected under this one."""
+    found, pending, leaving = {start}, [start], _leaving(schema)
     while pending:
-        new = {onward for _, _, onward in edges(schema, pending.pop())} - found
+        new = {onward for _, _, onward in leaving[pending.pop()]} - found
         found |= new
         pending += new
-    return frozenset(found)
+    return frozenset(each.name for each in found)
 
 
 @memoised(8)
 def _arriving(schema: gql.GraphQLSchema) -> dict[Any, list[_Edge]]:
     found = defaultdict(list)
-    for owner in filter(gql.is_composite_type, schema.type_map.values()):
-        for edge in edges(schema, owner):
-            found[edge[2]].append(edge)
+    for edge in chain(*_leaving(schema).values()):
+        found[edge[2]].append(edge)
     return dict(found)
 
 
@@ -103,7 +107,7 @@ def to_variable(schema: gql.GraphQLSchema, variable: str) -> dict[Any, _Edge | N
 def _argument_types(schema: gql.GraphQLSchema) -> dict[Input, list[Any]]:
     """The types that have a field with each type of argument."""
     found = defaultdict(list)
-    for owner in filter(gql.is_composite_type, schema.type_map.values()):
+    for owner in _leaving(schema):
         for name, field in fields_of(schema, owner).items():
             for each in _parameters(field_arguments(schema, owner, name)) if field.args else ():
                 found[each.type].append(owner)
@@ -115,7 +119,9 @@ def variable_types(schema: gql.GraphQLSchema, root: Any) -> dict[str, Any]:
     """By their texts, those that can be used under a root, if need be with a default."""
     types = reachable(schema, root)
     inputs = [
-        each for each, owners in _argument_types(schema).items() if types.intersection(owners)
+        each
+        for each, owners in _argument_types(schema).items()
+        if any(owner.name in types for owner in owners)
     ]
     inputs += [p.type for each in _field_directives(schema).values() for p in _parameters(each)]
     found = {}

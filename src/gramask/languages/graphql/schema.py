@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 import graphql as gql
@@ -27,17 +28,41 @@ def read_schema(source: Any) -> gql.GraphQLSchema:
     if isinstance(source, Mapping):
         limits.check_data(source, "the introspection result")
         source = json.dumps(source)
+    if not isinstance(source, str | bytes | gql.GraphQLSchema):
+        raise GrammarError(
+            f"a GraphQL schema must be text or JSON data, not {type(source).__name__}"
+        )
     if not isinstance(source, gql.GraphQLSchema):
         source = _parsed(as_text(source, "a GraphQL schema"))
-    if source.query_type is None:
+    return _checked(source)
+
+
+@memoised(8)
+def _checked(schema: gql.GraphQLSchema) -> gql.GraphQLSchema:
+    """Real schemas often fail graphql-core's own validation, so this asks only what we rely on."""
+    if schema.query_type is None:
         raise GrammarError("the GraphQL schema has no query type; add `type Query { ... }`")
-    schema: gql.GraphQLSchema = source
+    needs = {}
+    for name, each in schema.type_map.items():
+        if isinstance(each, gql.GraphQLEnumType) and not each.values:
+            raise GrammarError(f"the enum {name} has no value; add one")
+        if isinstance(each, gql.GraphQLInputObjectType):
+            types = (
+                field.type for field in each.fields.values() if gql.is_required_argument(field)
+            )
+            needs[name] = [str(own).rstrip("!") for own in types]
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as error:
+        circle = " needs ".join(reversed(error.args[1]))
+        raise GrammarError(
+            f"no value can be written where {circle}; make a field optional"
+        ) from None
     return schema
 
 
 @memoised(8)
 def _parsed(text: str) -> gql.GraphQLSchema:
-    """A served schema may use directives that it does not define, so only what is read is checked."""
     try:
         if text.lstrip().startswith("{"):
             result = json.loads(text)

@@ -69,7 +69,7 @@ class _GuardedLowering:
         if isinstance(part, tree.Guard):
             return offers.guard(part)
         if isinstance(part, tree.Offer | tree.OfferedText):
-            return self.offer(part)
+            return offers.offer(part, self.view.spelling)
         if isinstance(part, Update):
             return self.update(part, after, deferred)
         if isinstance(part, tree.Declaration):
@@ -97,11 +97,6 @@ class _GuardedLowering:
             return self.repeat(part, after, deferred)
         assert isinstance(part, Wrapped)
         return self.wrapped(part, after, deferred)
-
-    def offer(self, part: tree.Offer | tree.OfferedText) -> Node:
-        if isinstance(part, tree.OfferedText) and not isinstance(part.item, Static):
-            raise self.view.error("the parts of an @offer must be plain, with no @ form", part)
-        return offers.offer(part, self.view.spelling)
 
     def update(self, part: Update, after: Condition, deferred: bool) -> Node:
         known = self.preconditions.before_update(part, after)
