@@ -134,3 +134,12 @@ def test_a_context_s_password_is_not_repeated(run, language, url):
     assert code
     assert "cannot read" in said
     assert "hunter2" not in said
+
+
+def test_graphql_takes_its_schema_from_the_context(run):
+    files = {"s.graphql": "type Query { size(unit: Int): Int }", "good": "{ size(unit: 1) }"}
+    assert run("check --language graphql --context s.graphql good", files)[0] == 0
+    code, output = run(
+        "check --language graphql --context s.graphql bad", {"bad": "{ size(uint: 1) }"}
+    )
+    assert code == 1 and "did you mean 'unit'" in output

@@ -301,8 +301,9 @@ class Values(scope.Hooks):
 
     def enum_values(self, env: Env) -> Names:
         place = current_type(env)
-        is_any = not isinstance(place, Input) or place.is_custom
-        return AnyName(but=["null"]) if is_any else getattr(place.named, "values", ())
+        if not isinstance(place, Input) or place.is_custom:
+            return AnyName(but=["null"])
+        return list(getattr(place.named, "values", ()))
 
 
 class GraphQL(Definitions, Variables, Selections, Values):

@@ -153,7 +153,7 @@ def _within(place: Input) -> dict[Input, tuple[Input, str | None] | None]:
     """The places in a value, each with the one around it and its key there."""
     found: dict[Input, tuple[Input, str | None] | None] = {place: None}
     for outer in (reached := [place]):
-        inner = [(each.type, each.name) for each in _parameters(outer)]
+        inner: list[tuple[Input, str | None]] = [(p.type, p.name) for p in _parameters(outer)]
         for own, key in [(element, None)] if (element := outer.element()) else inner:
             if own not in found:
                 found[own] = outer, key

@@ -69,7 +69,7 @@ def _parsed(text: str) -> gql.GraphQLSchema:
             return gql.build_client_schema(result.get("data", result), assume_valid=True)
         return gql.build_schema(text, assume_valid=True, no_location=True)
     except gql.GraphQLSyntaxError as error:
-        offset = (error.positions or [0])[0]
+        offset = min(error.positions or [0])
         raise GrammarError(error.description, source=text, offset=offset) from None
     except (gql.GraphQLError, TypeError, LookupError, ValueError, AttributeError) as error:
         raise GrammarError(f"this is no GraphQL schema: {error}") from None
@@ -107,7 +107,7 @@ class Input(Type):
             return not gql.is_non_null_type(self.wanted)
         return literal in (_ANY_LITERAL if self.is_custom else _LITERALS.get(self.named.name, ()))
 
-    def element(self) -> Type | None:
+    def element(self) -> Input | None:
         nullable = gql.get_nullable_type(self.wanted)
         if gql.is_list_type(nullable):
             return Input(nullable.of_type)
