@@ -1,7 +1,7 @@
 """A model on Spider's questions through `generate`: with no grammar, with masks, and with search.
 
-`benchmarks.scoped.sql` describes the folder. Every second database, from the first, was used to
-tune the prompt and the search, and the others are held out.
+`benchmarks.scoped.sql` describes the folder. A checksum of the gold query puts each question in the
+part for tuning or in the one that is held out, so that two wordings of a question stay together.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import json
 import random
 import sqlite3
 import time
+import zlib
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -56,6 +57,10 @@ class _Row:
         return results
 
 
+def is_for_tuning(question: dict[str, Any]) -> bool:
+    return zlib.crc32("".join(question["query"].lower().rstrip("; ").split()).encode()) % 2 == 0
+
+
 def _rows_of(connection: sqlite3.Connection, query: str) -> list[Any] | None:
     deadline = time.process_time() + _MOST_SECONDS
     connection.set_progress_handler(lambda: time.process_time() > deadline, 10_000)
@@ -87,7 +92,7 @@ def spider(
     count: Annotated[int, typer.Option(help="Questions, drawn at random.")] = 150,
     model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct",
     dtype: str = "bfloat16",
-    tuning: Annotated[bool, typer.Option(help="Ask about the databases used for tuning.")] = False,
+    tuning: Annotated[bool, typer.Option(help="Ask the questions that are for tuning.")] = False,
     only: Annotated[str, typer.Option(help="Only the rows whose name holds this.")] = "",
     max_tokens: int = 96,
     batch_size: int = 32,
@@ -95,9 +100,9 @@ def spider(
     log: Annotated[Path | None, typer.Option(help="A file for every query, as JSON lines.")] = None,
 ) -> None:
     """Count right, wrong and withheld queries, and their cost in the model."""
-    cases, llm = list(databases(corpora))[not tuning :: 2], gm.load(model, dtype=dtype)
-    everything = [question for _, questions in cases for question in questions]
-    drawn = random.Random(seed).sample(everything, min(count, len(everything)))
+    cases, llm = list(databases(corpora)), gm.load(model, dtype=dtype)
+    part = [each for _, questions in cases for each in questions if is_for_tuning(each) == tuning]
+    drawn = random.Random(seed).sample(part, min(count, len(part)))
     rows = {name: _Row() for name in (FREE, GREEDY, DEFAULTS) if only in name}
     written = []
     for connection, questions in cases:
