@@ -6,6 +6,7 @@ import re
 from contextlib import closing
 from pathlib import Path
 
+import pytest
 from support import ENGINE, STOP, accepts, allowed
 
 import gramask as gm
@@ -284,3 +285,22 @@ def check_endings(judge, seed):
         prefix = text[: ENGINE.matcher(writer.grammar).validate(text)]
         query = ended(writer.grammar, prefix, len(prefix) + 90)
         assert not is_ghost(judge.error_of(query)), query
+
+
+class Tests:
+    """For a module that has the fixture `judge` to inherit."""
+
+    def test_the_grammar_agrees_with_the_database(self, judge):
+        check_listed_queries(judge)
+
+    @pytest.mark.parametrize("seed", SEEDS)
+    def test_no_ghost_is_accepted_and_few_valid_queries_are_not(self, judge, seed):
+        check_random_queries(judge, seed)
+
+    @pytest.mark.parametrize("seed", SEEDS)
+    def test_random_words_make_no_ghost(self, judge, seed):
+        check_random_walks(judge, seed)
+
+    @pytest.mark.parametrize("seed", SEEDS[::3])
+    def test_a_query_that_is_blocked_can_still_be_finished(self, judge, seed):
+        check_endings(judge, seed)

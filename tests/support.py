@@ -33,6 +33,16 @@ def is_viable(grammar, prefix):
     return _follows(grammar, _bytes(prefix))
 
 
+def least_budget(engine, grammar):
+    for budget in range(1000):
+        try:
+            engine.matcher(grammar, max_tokens=budget)
+        except gm.UsageError:
+            continue
+        return budget
+    raise AssertionError("every budget was refused")
+
+
 def sample(grammar, rng, max_bytes=400):
     """A random text under the masks, or None if it did not end. Fails on a dead end."""
     matcher, out = ENGINE.matcher(grammar), bytearray()

@@ -6,7 +6,7 @@ import random
 
 import jsonschema
 import pytest
-from support import BYTES, STOP, accepts, allowed
+from support import BYTES, STOP, accepts, allowed, least_budget
 
 import gramask as gm
 from gramask.scope import Language, parts
@@ -73,16 +73,6 @@ SCHEMAS = {
     "a set before a key": closed("ab", a=unique(matching("^a*$"), minItems=2), b=STRING),
     "recursion": {"$ref": "#/$defs/set", "$defs": {"set": unique({"$ref": "#/$defs/set"})}},
 }
-
-
-def least_budget(engine, grammar):
-    for budget in range(500):
-        try:
-            engine.matcher(grammar, max_tokens=budget)
-        except gm.UsageError:
-            continue
-        return budget
-    pytest.fail("every budget was refused")
 
 
 def choose(rng, options, tokens, text):

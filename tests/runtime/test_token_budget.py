@@ -6,7 +6,7 @@ import random
 
 import pytest
 from reference.generate import random_case, random_vocabulary
-from support import BYTES, ENGINE, STOP, allowed
+from support import BYTES, ENGINE, STOP, allowed, least_budget
 
 import gramask as gm
 
@@ -16,16 +16,6 @@ SEEDS = int(os.environ.get("GRAMASK_TEST_SEEDS", "10"))
 def with_every_byte(vocabulary):
     tokens = [*vocabulary.tokens, *(bytes([byte]) for byte in range(256))]
     return gm.Vocabulary(tokens, vocabulary.eos_ids, vocabulary.special_ids)
-
-
-def least_budget(engine, grammar):
-    for budget in range(1000):
-        try:
-            engine.matcher(grammar, max_tokens=budget)
-        except gm.UsageError:
-            continue
-        return budget
-    pytest.fail("every budget was refused")
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))

@@ -24,16 +24,17 @@ _FRAMING = frozenset({"groups", "partition", "range", "rows"})
 _WORDS = "(?![^]*(?:[A-Z]{2}[a-z]|[0-9]{5}))[A-Za-z0-9_]+"
 _SHORT = (
     "[A-Za-z]{1,3}[0-9]{0,2}|[A-Z][A-Z0-9_]{0,4}|[A-Z]{1,8}_[A-Z0-9_]{1,11}|[A-Z][a-z]{1,7}[0-9]?"
-    "|(?![^]*[0-9]{5})[a-z_][a-z0-9_]{0,19}"
+    "|(?![^]*(?:[0-9]{5}|[a-z]{11}))[a-z_][a-z0-9_]{0,19}"
 )
-_CLAUSES = words("from where group order having limit join union except intersect select")
+_CLAUSES = words("from where group order having limit join union except intersect select using")
 # The start of a clause's keyword, or that keyword with more letters; but not `orders` or `joined`.
 _LIKE_A_CLAUSE = "|".join(
     sorted(
         [
             *(word[:3].upper() for word in _CLAUSES),
             *(f"(?i:{word[:length]})$" for word in _CLAUSES for length in range(4, len(word))),
-            *(f"(?i:{word}(?![s_]|ed|ion))" for word in _CLAUSES),
+            *(f"(?i:{word}(?!_|(?:s|ed|ions?)(?![a-z])))" for word in _CLAUSES),
+            "(?i:inner|left|cross)_?(?i:jo)",
             "ON",
             "OR|WH",  # with which many tokenizers begin ORDER and WHERE
         ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gramask.languages.sql.dialect import Dialect, words
-from gramask.languages.sql.dialects.postgres import RESERVED, TYPED_RULES
+from gramask.languages.sql.dialects.postgres import CONTINUING, RESERVED, TYPED_RULES
 from gramask.languages.sql.names import Naming
 
 _NAMING = Naming(
@@ -12,7 +12,7 @@ _NAMING = Naming(
         """anti asof at by describe glob lambda pivot pivot_longer pivot_wider positional qualify
         semi show summarize unpack unpivot"""
     ),
-    continuing=words("between escape exists filter over values within"),
+    continuing=CONTINUING,
     quotes='"',
 )
 

@@ -17,6 +17,7 @@ RESERVED = words(
     table tablesample then to trailing true union unique using variadic verbose when where window
     with"""
 )
+CONTINUING = words("between escape exists filter over values within")
 TYPED_RULES: dict[str, frozenset[TypeFamily]] = {
     "arithmetic": frozenset({"text", "boolean"}),
     "matches": frozenset({"number", "time", "boolean"}),
@@ -28,7 +29,7 @@ _NAMING = Naming(
         """current_catalog current_role current_schema current_user grant session_user system_user
         user"""
     ),
-    continuing=words("between escape exists filter over values within"),
+    continuing=CONTINUING,
     quotes='"',
     folds_quoted=False,
 )

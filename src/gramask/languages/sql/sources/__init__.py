@@ -13,6 +13,7 @@ import gramask as gm
 from gramask._util.redaction import redacted
 from gramask._util.text import as_text, plain_line_ends
 from gramask.languages.sql.database import Database
+from gramask.languages.sql.dialects import DIALECTS
 from gramask.languages.sql.sources import declared
 from gramask.languages.sql.sources.ddl import definitions, detection
 from gramask.languages.sql.sources.live import connections
@@ -20,7 +21,6 @@ from gramask.languages.sql.sources.sqlite import isolation, loading
 
 Schema: TypeAlias = str | Mapping[str, Iterable[str]]
 
-DIALECTS = ("sqlite", "postgres", "duckdb", "mysql")
 _OTHER_NAMES = {"postgresql": "postgres", "mariadb": "mysql"}
 
 _DDL = re.compile(r"[\n;]|\bcreate\s.*(?:\(|\bas\b)", re.IGNORECASE)
