@@ -17,13 +17,16 @@ class Case(NamedTuple):
     reserved: list
     seed: dict
     policy: dict
+    is_split: bool  # the sort t has a namespace of its own
+    ignore_case: bool
 
     def text(self):
         lines = ["%gramask 1", f"%names {pattern(self.names)}", '%indent " "']
         lines += [f'%reserved "{word}"' for word in self.reserved]
         lines += [f"r{index} ::= {written(body)}" for index, body in enumerate(self.rules)]
         lines += ["unused ::= @ref(hold=h, region=x) @ref(region=y) @ref(region=z)"]
-        return "\n".join(lines)
+        lines += ["%namespace t"] * self.is_split + ["%ignore-case"] * self.ignore_case
+        return "\n".join(lines).replace("[ab]", "[abAB]" if self.ignore_case else "[ab]")
 
     def environment(self):
         return data(self.seed.items())
@@ -127,11 +130,13 @@ def random_case(rng):
     if rng.random() < 0.4:
         levels = ["open", "declared", "sorted", *({"pinned": [name]} for name in seed)]
         policy = {"x": [rng.choice(levels)], "z": ["filtered", rng.choice(levels[:3])]}
-    return Case(rules, names, ["aa", "b"][: rng.choice([0, 0, 1, 2])], seed, policy)
+    reserved = ["aa", "b"][: rng.choice([0, 0, 1, 2])]
+    is_split, ignore_case = rng.random() < 0.3, names is ENDLESS and rng.random() < 0.2
+    return Case(rules, names, reserved, seed, policy, is_split, ignore_case)
 
 
 def random_tokens(rng):
     """Every character, and longer tokens that run across names and marks."""
-    letters = "aabb" + MARKS
+    letters = "aabbA" + MARKS
     longer = {"".join(rng.choices(letters, k=rng.randint(2, 4))) for _ in range(16)}
-    return [*ALPHABET, "\n ", *sorted(longer)]
+    return [*ALPHABET, "B", "\n ", *sorted(longer)]

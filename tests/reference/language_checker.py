@@ -45,7 +45,8 @@ class Checker:
         return any(left == ANY and not env.unresolved for left, env in self.run(prefix + ANY))
 
     def run(self, text):
-        seed = self.case.seed
+        seed = {self.key(name, thing.sort): thing for name, thing in self.case.seed.items()}
+        text = text.lower() if self.case.ignore_case else text
         env = Context(frozenset(seed.items()), frozenset(seed))
         self.changed = True
         while self.changed:
@@ -54,6 +55,10 @@ class Checker:
         self.final |= self.guesses
         self.guesses = {}
         return found
+
+    def key(self, name, sort):
+        """Names of the second namespace are kept with a mark, which no text has."""
+        return "^" * (self.case.is_split and sort == "t") + name.lstrip("^")
 
     def outcomes(self, part, text, env):
         self.steps -= 1
@@ -125,7 +130,7 @@ class Checker:
 
     def spell(self, text, name):
         """What is left after a name. One that no text has can only come after the text."""
-        return [left for left, _ in self.text(text, None, name)]
+        return [left for left, _ in self.text(text, None, name.lstrip("^"))]
 
     def new_names(self, text, names, known, unseen):
         """Each (name, text left) for a pattern."""
@@ -135,7 +140,7 @@ class Checker:
             run = re.match("[ab]*", text)[0]
             candidates = {run[: n + 1] for n in range(len(run))}
             if text == run + ANY:
-                candidates |= {name for name in known if not re.fullmatch("[c-z]", name)}
+                candidates |= {n.lstrip("^") for n in known if not re.fullmatch(r"\^?[c-z]", n)}
                 yield from ((name, ANY) for name in unseen)
         for name in candidates - set(self.case.reserved):
             yield from ((name, left) for left in self.spell(text, name))
@@ -146,9 +151,10 @@ class Checker:
         now = committed(env)
         visible, unresolved, unseen = dict(now.visible), dict(env.unresolved), f"*{thing}"
         known = [*unresolved, *(visible if text != ANY else ())]
-        for name, left in self.new_names(text, names, known, [unseen]):
+        for written, left in self.new_names(text, names, known, [unseen]):
+            name = self.key(written, sort)
             used = {"fresh": now.local, "unique": visible}.get(mode, ())
-            if (name in used and name != unseen) or unresolved.get(name, sort) != sort:
+            if (name in used and written != unseen) or unresolved.get(name, sort) != sort:
                 continue
             if mode == "assign" and name in visible and visible[name].sort == sort:
                 yield left, env
@@ -173,13 +179,16 @@ class Checker:
             wanted = (held.type or "lacking") if kind == "held" else kind
             if level != "sorted" and wanted not in (None, thing.type):
                 return False
-            return level in ("sorted", "filtered") or (thing.seeded and name in level["pinned"])
+            return level in ("sorted", "filtered") or (
+                thing.seeded and name.lstrip("^") in level["pinned"]
+            )
 
         for level in fallbacks:
             names = [name for name, thing in table.items() if fits(name, thing, level)]
             found = [(name, left) for name in names for left in self.spell(text, name)]
             if level == "open":
-                found += self.new_names(text, self.case.names, [], ["*"])
+                others = self.new_names(text, self.case.names, [], ["*"])
+                found += [(name, left) for name, left in others if f"^{name}" not in table]
             if names or level == "open":
                 for name, left in found:
                     yield left, env._replace(held=table.get(name)) if holds else env
@@ -191,10 +200,12 @@ class Checker:
         usable += [name for name in unresolved if unresolved[name] == sort]
         yield from ((left, env) for name in usable for left in self.spell(text, name))
         used = {*visible, *unresolved, *env.deferred_outside, *dict(env.deferred or ())}
-        unseen = [name for name in (f"*{sort}{n}" for n in range(3)) if name not in used]
+        unseen = [
+            name for name in (f"*{sort}{n}" for n in range(3)) if self.key(name, sort) not in used
+        ]
         if not usable or text != ANY:
-            for name, left in self.new_names(text, ENDLESS, [], unseen[:1]):
-                if name not in used:
+            for written, left in self.new_names(text, ENDLESS, [], unseen[:1]):
+                if (name := self.key(written, sort)) not in used:
                     yield left, env._replace(unresolved=env.unresolved | {(name, sort)})
 
 
