@@ -236,3 +236,9 @@ def test_a_rule_varies_with_the_variables_in_its_name():
     assert grammar.viable_prefix("a+if+b") == "a+if"
     with pytest.raises(gm.GrammarError, match="'term-loose' is not defined"):
         language('%vary S tight loose\nroot ::= sum-tight\nsum-S ::= term-S\nterm-tight ::= "a"')
+
+
+def test_a_register_may_hold_either_name_of_two_namespaces():
+    either = language('%namespace t\nroot ::= @ref(s | t, hold=h) "." @ref(of=h)')
+    seed = {"a": [{"sort": "s", "members": ["x"]}, {"sort": "t", "members": ["y"]}]}
+    check(either.grammar(seed), "a.x", "a.y", "a.¦z")

@@ -47,7 +47,11 @@ class Namespaces(NamedTuple):
 
     def keys(self, name: str) -> list[str]:
         """Those of a name in each namespace."""
-        return [self.key(name, sort) for sort in (None, *(group[0] for group in self.groups))]
+        return [self.key(name, sort) for sort in self.sorts()]
+
+    def sorts(self) -> list[str]:
+        """One of each namespace."""
+        return ["", *(group[0] for group in self.groups)]
 
 
 ONE_NAMESPACE = Namespaces()

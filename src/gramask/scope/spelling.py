@@ -84,6 +84,8 @@ class NameSpelling:
         if not quote and any(node.is_nothing for node in self._new.values()):
             raise GrammarError("a pattern for names matches only reserved words; widen it")
         self._bare = _core.choice(list(self._new.values()))
+        # Without quotes, a seeded name stands bare even if it is reserved.
+        self._spelled = _core.choice([self._bare, quote.node] if quote else list(patterns))
         if quote and overlap(self._bare, _core.sequence([quote.opener, _core.ANY_TEXT])):
             raise GrammarError(f"a bare name may begin with the quote {quote.opener}; bar that")
 
@@ -118,7 +120,7 @@ class NameSpelling:
         texts = list(names) if self._quote is None else [t for n in names for t in self.texts(n)]
         if not self._ignore_case:
             return _core.words(texts)
-        respelled = _core.intersection([_any_case([*names, *texts]), self.any_use(self.default)])
+        respelled = _core.intersection([_any_case([*names, *texts]), self._spelled])
         return _core.choice([_core.words(texts), respelled])
 
     def read(self, text: str) -> str:

@@ -49,12 +49,19 @@ class Slots:
         elif len(fallbacks) == 1 and after == TRUE and not (part.register or part.only):
             changing = view.declarable | view.hideable
             node = None if kinds & changing else self._inspector.members(view.seed, kinds)
-        if node is None:
-            node = _core.slot(partial(self._reference_names, part, after, hold), like)
-        return node if hold is None else _core.update(partial(self._hold, part), node)
+        if hold is None or part.is_member or not view.namespaces.groups:
+            node = node or _core.slot(partial(self._reference_names, part, after, hold, -1), like)
+            return node if hold is None else _core.update(partial(self._hold, part, None), node)
+        # One spelling may stand for a symbol in each namespace, and each is a parse of its own.
+        options = []
+        for sort in view.namespaces.sorts():
+            own = self._kinds.in_namespace(sort)
+            slot = _core.slot(partial(self._reference_names, part, after, hold, own), like)
+            options.append(_core.update(partial(self._hold, part, sort), slot))
+        return _core.choice(options)
 
     def has_name(self, part: Reference) -> Node:
-        return offers.is_any(partial(self._reference_names, part, TRUE, None))
+        return offers.is_any(partial(self._reference_names, part, TRUE, None, -1))
 
     def forward(self, part: Forward, after: Condition) -> Node:
         if self._view.fallbacks(part)[0] == "open":
@@ -100,8 +107,9 @@ class Slots:
         return lambda other: holds(after, lambda f: other[f] if f in other else actual(f))
 
     def _reference_names(
-        self, part: Reference, after: Condition, hold: Fact | None, env: Environment
+        self, part: Reference, after: Condition, hold: Fact | None, among: int, env: Environment
     ) -> Node:
+        """Only names of the kinds `among`, though all count in choosing the level."""
         held, owner = state.held(env, part.register)
         useful = self._kinds.every
         if after != TRUE:
@@ -115,7 +123,8 @@ class Slots:
             kinds = self._kinds.admitted(part, level, held) & useful
             if part.only and not part.is_member:
                 symbols = self._inspector.symbols(env, kinds)
-                node = self._spelling.words([each.name for each in symbols if part.only(env, each)])
+                meant = (each for each in symbols if env.find(each.name, part.sorts) == each)
+                node = self._spelling.words([each.name for each in meant if part.only(env, each)])
             elif not part.is_member:
                 node = self._inspector.visible(env, kinds)
             else:
@@ -123,17 +132,17 @@ class Slots:
             if level == "open" and useful & NO_KIND:
                 return _core.choice([node, self._spelling.new(names_of(part))])
             if not node.is_nothing:
-                return node
+                return node if among == -1 else self._inspector.visible(env, kinds & among)
         return _core.NOTHING
 
-    def _hold(self, part: Reference, env: Environment, text: str) -> Environment:
+    def _hold(self, part: Reference, sort: str | None, env: Environment, text: str) -> Environment:
         name, key = self._spelling.read(text), self._view.namespaces.key
         kind = None
         if part.is_member:
             owner = state.held(env, part.register)[1]
             members = owner.members if owner else Environment()
             symbol = members.get(self._view.namespaces.respelled(name, members))
-        elif symbol := env.find(name, part.sorts):
+        elif symbol := env.get(name, sort) or env.get(name):
             kind = self._inspector.name_counts(env).kind.get(key(name, symbol.sort))
         kind = kind or (self._kinds.of_known(symbol) if symbol else NO_KIND)
         return state.hold(env, part.hold or "", 1 << kind.bit_length() - 1, symbol)
