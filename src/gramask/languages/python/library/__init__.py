@@ -40,7 +40,7 @@ class Library:
         path: Iterable[str | os.PathLike[str]] | None = None,
     ) -> None:
         folders = tuple(Path(each).absolute() for each in (sys.path if path is None else path))
-        listed = None if modules is None else _checked(modules) | {"__future__"}
+        listed = None if modules is None else checked_names(modules) | {"__future__"}
         latest = _latest(folders, listed)
         if not latest[0].finder.is_current():
             latest[0] = Modules(folders, listed)
@@ -144,7 +144,7 @@ def _latest(path: tuple[Path, ...], listed: frozenset[str] | None) -> list[Modul
     return [Modules(path, listed)]
 
 
-def _checked(modules: Iterable[str]) -> frozenset[str]:
+def checked_names(modules: Iterable[str]) -> frozenset[str]:
     if isinstance(modules, str | bytes) or not isinstance(modules, Iterable):
         raise GrammarError(f"modules must be a list of names, such as ['json'], not {modules!r}")
     names = list(modules)

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 import typeshed_client
 
 from gramask._util.tenancy import memoised
+from gramask.languages.python.library.finder import is_name
 
 FunctionDef: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 _NAMESPACES = ("globals", "locals", "vars")
@@ -175,7 +176,7 @@ class Block:
         for part in parts:
             items = part.elts if isinstance(part, ast.List | ast.Tuple) else [part]
             found = [getattr(item, "value", None) for item in items]
-            self.listed.update(each for each in found if isinstance(each, str))
+            self.listed.update(each for each in found if isinstance(each, str) and is_name(each))
             self.is_listed_in_full &= all(isinstance(each, str) for each in found)
 
 

@@ -17,6 +17,7 @@ from gramask.languages.python.library.blocks import (
     statements,
 )
 from gramask.languages.python.library.classes import Class, Instance, instance_of
+from gramask.languages.python.library.finder import is_name
 from gramask.languages.python.library.values import (
     Definition,
     Form,
@@ -254,7 +255,7 @@ class DefinedClass(Class):
         names = {*block.bindings, *block.stores.get("cls", ())}
         names.update(self._outer.module.block.stores.get(self._node.name, ()))
         for binding in block.bindings.get("__slots__", ()):
-            names.update(_strings(binding.value))
+            names.update(filter(is_name, _strings(binding.value)))
         return self._with_mangled(names)
 
     def own(self, name: str) -> Type:

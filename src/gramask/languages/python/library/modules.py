@@ -6,6 +6,7 @@ import ast
 import builtins
 import sys
 from collections.abc import Collection
+from keyword import kwlist
 from pathlib import Path
 
 from gramask.languages.python.library.blocks import (
@@ -25,7 +26,7 @@ _GLOBALS = frozenset(vars(type(sys)("empty"))).union(
 )
 _OF_MODULES = _GLOBALS.union(dir(type(sys)), ["__dict__"])
 # `site` adds some, unless Python was started without it, and a shell adds `_`.
-_BUILT_IN = _GLOBALS.union(dir(builtins), ["WindowsError", "exit", "help", "quit"]) - {"_"}
+_BUILT_IN = _GLOBALS.union(dir(builtins), ["WindowsError", "exit", "help", "quit"]) - {"_", *kwlist}
 # Compiled modules have no source in which to find what their stubs leave out.
 _BEYOND_TYPESHED = {
     "builtins": _BUILT_IN,
@@ -129,16 +130,19 @@ class Module(Value):
         options = [found, self._submodule(name)]
         return union(filter(None, options)) if any(options) or name in self._names() else None
 
-    @lazy(None)
     def star_names(self) -> frozenset[str] | None:
-        """What `from module import *` binds, or None if that is unknown."""
+        """What `from module import *` binds, or None if it may bind more than `exported`."""
+        scope = self._stub() or self._source()
+        is_listed = scope and scope.block.listed is not None and scope.block.is_listed_in_full
+        return self.exported() if is_listed or not self._is_dynamic() else None
+
+    @lazy(frozenset())
+    def exported(self) -> frozenset[str]:
         stub, source = self._stub(), self._source()
         block = scope.block if (scope := stub or source) else None
         listed = frozenset().union(*(s.block.listed or () for s in (stub, source) if s))
         if block and block.listed is not None and block.is_listed_in_full:
             return listed
-        if self._is_dynamic():
-            return None
         # A computed `__all__` may hold any of the module's names.
         is_computed = bool(block and block.listed is not None and not stub)
         is_whole = not stub or not source or source.block.listed is None
@@ -154,9 +158,9 @@ class Module(Value):
 
     def starred(self, origin: Import, name: str) -> Type | None:
         module = self._origin(origin)
-        if module is None or (names := module.star_names()) is None:
-            return UNKNOWN
-        return (module.attribute(name) or ANY) if name in names else None
+        if module and name in module.exported():
+            return module.attribute(name) or ANY
+        return None if module and module.star_names() is not None else UNKNOWN
 
     def built_in(self, name: str) -> Type:
         return self._modules.built_in(name) if name in _BUILT_IN else ANY
@@ -212,7 +216,7 @@ class Module(Value):
 
     def _starred_names(self, scope: Scope) -> frozenset[str]:
         modules = filter(None, (self._origin(origin) for _, origin in scope.block.stars))
-        return frozenset().union(*(module.star_names() or () for module in modules))
+        return frozenset().union(*(module.exported() for module in modules))
 
     @lazy(True)
     def _is_dynamic(self) -> bool:
