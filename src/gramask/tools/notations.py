@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import re
 from collections.abc import Collection
 
@@ -40,6 +39,7 @@ from gramask.tools.styles import (
     NestedElements,
     Style,
     in_attribute,
+    in_cohere_attribute,
 )
 
 AS_STRING, AS_JSON, AS_EITHER = "s", "j", "?"
@@ -302,7 +302,7 @@ class _Cohere(_Xml):
 
     def member(self, key: str | Node, value: Node) -> Node:
         if isinstance(key, str):
-            key = html.escape(key, quote=False).replace('"', "&quot;")
+            key = in_cohere_attribute(key)
         return sequence([marker(f'<{COHERE_TAG} name="'), self._key(key, "(?s).*"), '"', value])
 
     def new_member(self, keys: Node, value: Node) -> Node:

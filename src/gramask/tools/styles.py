@@ -107,6 +107,10 @@ def in_attribute(key: str) -> str:
     return key.replace("&", "&amp;").replace('"', "&quot;")
 
 
+def in_cohere_attribute(key: str) -> str:
+    return in_attribute(key).replace("<", "&lt;").replace(">", "&gt;")
+
+
 def find_style(style: str | Style) -> Style:
     return STYLES[style] if isinstance(style, str) else style
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,6 +16,7 @@ from gramask.tools.styles import (
     Style,
     find_style,
     in_attribute,
+    in_cohere_attribute,
 )
 
 _KINDS = {str: "string", bool: "boolean", dict: "object", list: "array", type(None): "null"}
@@ -93,7 +93,7 @@ def _cohere(value: Any) -> str:
         return _raw(value)
     elements = []
     for key, each in _children(value):
-        name = "" if key is None else f' name="{html.escape(key)}"'
+        name = "" if key is None else f' name="{in_cohere_attribute(key)}"'
         label = _COHERE_LABELS.get(_kind(each), "json")
         elements.append(f'<{COHERE_TAG}{name} type="{label}">{_cohere(each)}</{COHERE_TAG}>')
     return "".join(elements)
