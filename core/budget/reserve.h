@@ -15,6 +15,7 @@ class Reserve {
  public:
   Reserve(ParserTables& tables, Environments& environments, Lengths& lengths);
 
+  bool has_hooks(const Node* grammar) { return !survey(grammar).hooks.empty(); }
   int64_t tokens(const Node* grammar, List<Configuration> configs);
 
  private:

@@ -57,7 +57,10 @@ ScopedBudget::Step ScopedBudget::next_step(const Place& place, const Tools& tool
     const std::string& held = last.choice->endings.at(place.accepted.back());
     if (auto choice = choose(held, place, tools)) return {.choice = std::move(choice)};
   }
-  const int64_t reserve = tools.reserve.tokens(place.grammar, place.configs);
+  // A hook must also see the updates that the next token may finish.
+  Configurations configs(place.configs.begin(), place.configs.end());
+  if (tools.reserve.has_hooks(place.grammar)) tools.interpreter.close(configs, place.output);
+  const int64_t reserve = tools.reserve.tokens(place.grammar, configs);
   if (last.cost_after + reserve < place.room) return {last.cost_after + reserve};
   const auto completion = search_from(place, tools);
   if (!completion) return {kCostOfTheUnknown};

@@ -4,7 +4,7 @@ import pytest
 from scope_checks import check, language
 
 import gramask as gm
-from gramask.runtime.bytewise import byte_matcher
+from gramask.runtime.bytewise import byte_matcher, next_bytes
 from gramask.scope import AnyName, DeadEndError, Hooks, Language, check_language, parts
 
 MODULES = {"math": ["pi", "sin"], "empty": []}
@@ -242,3 +242,16 @@ def test_a_register_may_hold_either_name_of_two_namespaces():
     either = language('%namespace t\nroot ::= @ref(s | t, hold=h) "." @ref(of=h)')
     seed = {"a": [{"sort": "s", "members": ["x"]}, {"sort": "t", "members": ["y"]}]}
     check(either.grammar(seed), "a.x", "a.y", "a.¦z")
+
+
+@pytest.mark.parametrize("indent", ["any", f'"{" " * 30}"'])
+@pytest.mark.parametrize("budget", [150, 240, 330])
+def test_a_token_budget_allows_for_wide_margins(indent, budget):
+    text = r'root ::= @margin ("x\n" | "if\n" @indent(root) @margin "else\n" @indent(root))'
+    matcher = byte_matcher(language(f"%indent {indent}\n{text}").grammar(), max_tokens=budget)
+    output = b""
+    while options := next_bytes(matcher):
+        liked = b"i " if output.endswith(b" " * 30) else b" i"
+        output += bytes([next((byte for byte in liked if byte in options), options[0])])
+        matcher.accept(output[-1])
+    assert matcher.is_complete and len(output) < budget

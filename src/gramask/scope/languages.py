@@ -18,7 +18,7 @@ from gramask.scope.compiler.normal_form import normal_form
 from gramask.scope.compiler.open_form import open_form, with_plain_offers
 from gramask.scope.compiler.paths import expand_types
 from gramask.scope.compiler.view import View, names_of
-from gramask.scope.environment import Environment, read_symbols, seed_of
+from gramask.scope.environment import Environment, read_symbols
 from gramask.scope.hooks import Hooks, checked_hooks, overrides
 from gramask.scope.namespaces import Namespaces
 from gramask.scope.nodes import seeded
@@ -30,13 +30,15 @@ from gramask.syntax.expression import Expression, Name
 from gramask.syntax.source import depth_guarded
 
 _GRAMMARS_KEPT = 16
+_HOOKS = "hooks"  # the note of the class whose `reserve` understands this Γ
 
 _Policy = frozenset[tuple[str, Fallbacks]]
 
 
-def _reserve(hooks: Hooks, first: Environment, env: Environment) -> str:
+def _reserve(lowered: Lowered, hooks: Hooks, first: Environment, env: Environment) -> str:
     """Γ may be that of a language around this one, or within it."""
-    return hooks.reserve(env if seed_of(env) is seed_of(first) else first)
+    own = hooks.reserve(env if env.noted(_HOOKS) is type(hooks) else first)
+    return lowered.reserve(env) + own if lowered.reserve else own
 
 
 class Language:
@@ -154,9 +156,11 @@ class Language:
             )
         if not lowered.node.is_scoped:
             return Grammar(lowered.node)
-        reserve = (
-            partial(_reserve, self._hooks, first) if overrides(self._hooks, "reserve") else None
-        )
+        if overrides(self._hooks, "reserve"):
+            first = first.note(_HOOKS, type(self._hooks))
+        elif not lowered.reserve:
+            return seeded(Grammar(lowered.node), first)
+        reserve = partial(_reserve, lowered, self._hooks, first)
         return seeded(Grammar(lowered.node), first, reserve=reserve)
 
     def _with_defaults(self, rule: str, part: Expression) -> Expression:

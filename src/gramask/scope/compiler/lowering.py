@@ -29,6 +29,7 @@ _DEEPEST_CHECK = 100
 class Lowered(NamedTuple):
     node: Node  # which expects a Γ that was made from the view's seed
     has_text: Callable[[Environment], bool]
+    reserve: Callable[[Environment], str] | None  # for its margins
 
 
 def lower(rules: Rules, start: Expression, view: View, indentation: str | None) -> Lowered:
@@ -37,7 +38,9 @@ def lower(rules: Rules, start: Expression, view: View, indentation: str | None) 
     bodies = [lowering.node(start, view.all_resolved, False)]
     for name, after, deferred in lowering.variants:  # which grows
         bodies.append(lowering.node(rules[name], after, deferred))
-    return Lowered(_core.rules(bodies)[0], partial(lowering.slots.test, needed))
+    lines = layout.most_lines(rules, start)
+    reserve = partial(layout.reserve, indentation, lines) if lines else None
+    return Lowered(_core.rules(bodies)[0], partial(lowering.slots.test, needed), reserve)
 
 
 class _GuardedLowering:
