@@ -255,3 +255,50 @@ def test_a_token_budget_allows_for_wide_margins(indent, budget):
         output += bytes([next((byte for byte in liked if byte in options), options[0])])
         matcher.accept(output[-1])
     assert matcher.is_complete and len(output) < budget
+
+
+class Macros(Hooks):
+    def define(self, env, name):
+        return env.note("macros", self.macros(env) | {name})
+
+    def macros(self, env):
+        return env.noted("macros", frozenset())
+
+    def enter(self, env):
+        return env.enter()
+
+
+def test_a_hook_can_bar_new_names():
+    text = 'root ::= ("#" @do(define, @name) ";" | "let " @declare(var, but=macros) ";")*'
+    check(language(text, Macros()).grammar(), "let a;#b;let bc;", "#b;let b¦;")
+    with pytest.raises(gm.GrammarError, match="could use up"):
+        language("root ::= @fresh(var, names=/[ab]/, but=macros)", Macros()).grammar()
+
+
+def test_open_names_refuse_nothing_that_a_hook_allows():
+    nested = language('root ::= (@fresh(var) ";" | "{" @do(enter))*', Macros())
+    check(nested.grammar(), "a;{a;", "a;a¦;")
+    check(nested.grammar(policy="open"), "a;{a;")
+
+
+def test_a_variable_may_stand_for_a_kind():
+    grammar = language("""
+        %vary K var type
+        root  ::= (use-var | use-type)*
+        use-K ::= "+" @fresh(K) ";" | "?" @ref(K) ";"
+    """).grammar({"int": "type"})
+    check(grammar, "?int;+x;?x;", "?¦y")
+
+
+def test_a_budget_declares_forward_references_by_their_completion():
+    grammar = language("""
+        root ::= @settle("{" (goto | "label " @fresh(label) " {}")* "}")
+        goto ::= "goto " @forward(label, completion=["label ", " {}"]) ";"
+    """).grammar()
+    text = "{" + "".join(f"goto n{index};" for index in range(20))
+    room = len("".join(f"label n{index} {{}}" for index in range(20)) + "}") + 60
+    matcher = byte_matcher(grammar, text, max_tokens=len(text) + room)
+    while not matcher.is_complete:
+        text += chr(byte := max(next_bytes(matcher)))
+        assert matcher.accept(byte)
+    assert grammar.accepts(text)

@@ -162,7 +162,7 @@ def test_a_name_used_early_must_be_declared_later():
         root ::= @settle(@scope("{" ("goto " @forward(label) ";" | @unique(label) ":")* "}"))+
     """).grammar()
     check(grammar, "{goto a;a:goto a;}{a:}", "{goto a;¦}", "{goto a;b:¦}", "{a:}{goto a;¦}")
-    owing = "{" + "".join(f"goto n{index};" for index in range(32))
+    owing = "{" + "".join(f"goto n{index};" for index in range(128))
     check(grammar, owing + "goto ¦x", owing + "n0:goto x;¦}")
     once = language('root ::= (@forward(l) ",")* ":" @declare(l)').grammar()
     check(once, "ab,ab,:ab", "ab,¦c", "ab,:a¦", ":c")

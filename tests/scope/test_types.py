@@ -101,3 +101,40 @@ def test_substitution_reaches_members_elements_and_results():
         return Type("box", {"get": Type(signature=Signature(result=own))}, element=own)
 
     assert box(t).substitute({t: point}) == box(point)
+
+
+def test_a_global_name_is_reached_past_those_that_hide_it():
+    grammar = language("""
+        root ::= item*
+        item ::= @declare(var) ";" | "?" @path((@ref(var) | "::" @global(var)) ("." @member)?) ";"
+               | @scope("{" item* "}")
+    """).grammar({"p": {"sort": "var", "members": ["x"]}})
+    check(grammar, "{p;?::p.x;}", "{p;?p¦.", "{q;?::¦q", "q;{?::q;}")
+
+
+class Builtins(gm.scope.Hooks):
+    def add_size(self, env):
+        return env.declare("size", "field")
+
+    def forget(self, env):
+        return gm.scope.with_current_type(env, gm.scope.PLAIN)
+
+
+def test_what_a_hook_declares_is_a_member_too():
+    text = """
+        root ::= @define(@fresh(var) @members("{" @do(add-size) "}")) @path(@ref(var) "." @member)
+    """
+    check(language(text, Builtins()).grammar(), "a{}a.size", "a{}a.¦x")
+
+
+def test_a_step_after_a_hook_is_not_begun_unless_it_can_end():
+    text = 'root ::= @path(@ref() ("!" | @do(forget) "." @member))'
+    check(language(text, Builtins()).grammar({"p": {"members": ["x"]}}), "p!", "p¦.")
+
+
+def test_a_closed_type_variable_has_no_members():
+    names = [
+        Symbol("a", type=TypeVariable("T")),
+        Symbol("b", type=TypeVariable("T", is_open=False)),
+    ]
+    check(language('root ::= @path(@ref() ("." @member)?)').grammar(names), "a.x", "b¦.")

@@ -6,7 +6,7 @@ from gramask.scope.checking import DeadEndError, check_language
 from gramask.scope.compiler.layout import current_margin
 from gramask.scope.environment import Environment, Symbol
 from gramask.scope.fragments import Fragment, reference
-from gramask.scope.frames import current_call, current_type, with_current_type
+from gramask.scope.frames import current_call, current_type, with_current_type, with_signature
 from gramask.scope.hooks import AnyName, Hooks
 from gramask.scope.languages import Language
 from gramask.scope.nodes import Action, Policy, effect, guard, rules, seeded, slot, update
@@ -43,4 +43,5 @@ __all__ = [
     "slot",
     "update",
     "with_current_type",
+    "with_signature",
 ]

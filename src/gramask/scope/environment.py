@@ -32,7 +32,7 @@ class Symbol:
     Lists among the attributes become tuples. `members` is whatever `Environment` takes.
     """
 
-    __slots__ = ("_hash", "attributes", "members", "name", "sorts")
+    __slots__ = ("_hash", "attributes", "members", "name", "sort", "sorts", "type")
 
     def __init__(
         self, name: str, sort: Sorts = None, /, members: Any = None, **attributes: Any
@@ -45,17 +45,9 @@ class Symbol:
         self.attributes: Mapping[str, Hashable] = MappingProxyType(
             {key: frozen(value) for key, value in attributes.items()}
         )
+        self.sort = self.sorts[0] if self.sorts else None  # most names have one
+        self.type: Any = self.attributes.get("type")  # which may be a `Type`
         self._hash = hash((name, self.sorts, self.members, frozenset(self.attributes.items())))
-
-    @property
-    def sort(self) -> str | None:
-        """The first of `sorts`; most names have one."""
-        return self.sorts[0] if self.sorts else None
-
-    @property
-    def type(self) -> Any:
-        """The attribute of that name, which may be a `Type`."""
-        return self.attributes.get("type")
 
     def get(self, attribute: str, default: Any = None) -> Any:
         return self.attributes.get(attribute, default)
@@ -63,7 +55,7 @@ class Symbol:
     def fits(self, sort: Sorts = None, /, **attributes: Any) -> bool:
         """Whether it has one of these sorts, if any are given, and all of these attributes."""
         wanted = sort_names(sort)
-        if wanted and not any(own in wanted for own in self.sorts):
+        if wanted and not any(map(wanted.__contains__, self.sorts)):
             return False
         return all((k, frozen(v)) in self.attributes.items() for k, v in attributes.items())
 
@@ -160,6 +152,13 @@ class Environment:
             raise UsageError("the outermost scope cannot be left; pair each leave with an enter")
         return self._outer._with_notes(self._notes) if self._notes else self._outer
 
+    def outermost(self) -> Environment:
+        """The outermost scope alone, with no notes."""
+        env = self
+        while env._outer is not None:
+            env = env._outer
+        return env._with_notes({}) if env._notes else env
+
     def note(self, key: Hashable, value: Hashable) -> Environment:
         """With a language's own state, such as the last reference. None removes the note."""
         notes = {**self._notes, key: value}
@@ -231,7 +230,7 @@ class Environment:
         return isinstance(name, str) and self.get(name) is not None
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.names())
+        return map(_name, self.symbols())
 
     def __len__(self) -> int:
         seeded = self._seed.by_key
@@ -278,7 +277,7 @@ class Environment:
         notes: dict[Hashable, Hashable],
         total: int,
     ) -> Environment:
-        new = object.__new__(Environment)
+        new = object.__new__(type(self))
         new._seed, new._declared, new._local = self._seed, declared, local
         new._outer, new._notes, new._sum = outer, notes, total
         new._history = self._history
@@ -303,16 +302,12 @@ def local_symbols(env: Environment) -> Iterator[Symbol]:
     return table.values(env._local)
 
 
-def without_notes(env: Environment) -> Environment:
-    return env._with_notes({})
-
-
 def sort_names(sort: Sorts) -> tuple[str, ...]:
     if sort is None:
         return ()
     if isinstance(sort, str):
         return (sort,)
-    if isinstance(sort, Iterable) and not isinstance(sort, Mapping):
+    if type(sort) is tuple or (isinstance(sort, Iterable) and not isinstance(sort, Mapping)):
         sorts = tuple(sort)
         if all(isinstance(each, str) for each in sorts):
             return sorts
@@ -331,9 +326,9 @@ def _frozen(value: Any) -> Hashable:
         return tuple(map(_frozen, value))
     if isinstance(value, dict):
         return _Record({key: _frozen(item) for key, item in value.items()})
-    if not isinstance(value, Hashable):
+    if value.__hash__ is None:
         raise GrammarError(f"an attribute must be JSON data or hashable, not {value!r}")
-    return value
+    return value  # type: ignore[no-any-return]
 
 
 class _Record(dict[Any, Hashable]):

@@ -17,6 +17,8 @@ class Hooks:
     The methods must be pure, as a slot's functions must, so all state belongs in the environment.
     """
 
+    environment_class = Environment  # a subclass can give `matcher.environment` more methods
+
     def start(self, env: Environment, context: Any) -> Environment:
         """The first environment. `env` has the language's own seed, and `context` is the caller's.
 

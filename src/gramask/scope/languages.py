@@ -91,7 +91,7 @@ class Language:
             }
         regions = {part.region for part in named if not isinstance(part, Declaration)}
         self.regions: tuple[str, ...] = tuple(sorted(filter(None, regions)))
-        self.seed = Environment(seed, self._namespaces)
+        self.seed = self._hooks.environment_class(seed, self._namespaces)
         self._policy = read_policy(policy, self.regions)
         self._normal_form = recording_cache(self._normalise, _GRAMMARS_KEPT)
         self._compiled = recording_cache(self._compile, _GRAMMARS_KEPT)  # which sees no context
@@ -124,7 +124,7 @@ class Language:
         return self._started(lowered, self._hooks.start(self.seed, environment))
 
     def _with_seed(self, given: Environment, policy: _Policy, root: str, limits: bytes) -> Grammar:
-        seed = Environment([*read_symbols(self.seed), *read_symbols(given)], self._namespaces)
+        seed = type(self.seed)([*read_symbols(self.seed), *read_symbols(given)], self._namespaces)
         return self._started(self._compile(seed, policy, root, limits), seed)
 
     def _compile(self, seed: Environment, policy: _Policy, root: str, _limits: bytes) -> Lowered:
@@ -133,9 +133,7 @@ class Language:
         is_open = "*" in levels and all(each[0] == "open" for each in levels.values())
         rules, start = paid_for(self._normal_form(root, is_open))
         parts = list(tree.walk(start, *rules.values()))
-        is_hooked = overrides(self._hooks, "start") or any(
-            isinstance(part, tree.Update) and part.may_declare for part in parts
-        )
+        is_hooked = (overrides(self._hooks, "start") and not is_open) or tree.has_actions(parts)
         view = View(parts, seed, levels, self._spelling, self._source, is_hooked)
         return lower(rules, start, view, self._indent)
 

@@ -27,7 +27,10 @@ class Namespaces(NamedTuple):
         return cls(tuple(filter(None, read)), bool(ignore_case))
 
     def number(self, sort: str | None) -> int:
-        return next((n for n, group in enumerate(self.groups, 1) if sort in group), 0)
+        for number, group in enumerate(self.groups, 1):
+            if sort in group:
+                return number
+        return 0
 
     def fold(self, name: str) -> str:
         if not self.ignore_case:

@@ -55,7 +55,8 @@ _BARE = {
     "name": parts.NAME,
     "keyword": parts.keyword(),
 }
-_FORMS = (*_NAMED, *_WRAPPERS, *_HOOKED, *_BARE, "member")
+_STEPS = {"member": parts.member, "global": parts.global_}
+_FORMS = (*_NAMED, *_WRAPPERS, *_HOOKED, *_BARE, *_STEPS)
 _DIRECTIVES = (
     "names",
     "reserved",
@@ -240,8 +241,8 @@ class _LanguageParser(Parser):
         self.take()
         if form in _BARE:
             return _BARE[form].expression
-        if form == "member":
-            return parts.member(self.member_sorts() if is_close else None).expression
+        if form in _STEPS:
+            return _STEPS[form](self.member_sorts() if is_close else None).expression
         if self.token != "(":
             raise self.unexpected(f"( after @{form}")
         if form in _WRAPPERS:
@@ -253,7 +254,7 @@ class _LanguageParser(Parser):
     def member_sorts(self) -> list[str]:
         offset, sorts = self.open(), list[str]()
         while self.token != ")" and (not sorts or self.skip("|")):
-            sorts.append(self.word("a sort"))
+            sorts.append(self.with_values(self.word("a sort")))
         self.close(offset)
         return sorts
 
@@ -286,7 +287,10 @@ class _LanguageParser(Parser):
             found = find_hook(self.hooks, self.word("the name of a hook"))
         if self.token != "(":
             return found
-        return update_wrapper(partial(found, *self.listed(self.literal)), found)
+        return update_wrapper(partial(found, *self.listed(self.hook_argument)), found)
+
+    def hook_argument(self) -> str:
+        return self.chosen[self.take()] if self.token in self.chosen else self.literal()
 
     def named(self, form: str) -> Part:
         arguments: dict[str, Any] = {}
@@ -294,8 +298,10 @@ class _LanguageParser(Parser):
         sorts = arguments.pop("", [])
         if form in ("ref", "forward"):
             arguments.setdefault("region", self.name_of_rule)
-        if form == "forward" and (extra := arguments.keys() - {"names", "region"}):
-            raise GrammarError(f"@forward takes names and region, not {min(extra)}")
+        if form == "forward" and (extra := arguments.keys() - {"names", "region", "completion"}):
+            raise GrammarError(f"@forward takes names, region and completion, not {min(extra)}")
+        if form == "ref" and callable(arguments.get("but")):
+            raise GrammarError("but belongs on a declaration; use @offer to choose names")
         return _NAMED[form](sorts[0] if len(sorts) == 1 else sorts or None, **arguments)
 
     def argument_into(self, arguments: dict[str, Any]) -> None:
@@ -303,13 +309,15 @@ class _LanguageParser(Parser):
         if not self.skip("="):
             if arguments:
                 raise self.error("the sort comes first; join several with |", offset)
-            arguments[""] = [key]
+            arguments[""] = [self.with_values(key)]
             while self.skip("|"):
-                arguments[""].append(self.word("a sort"))
+                arguments[""].append(self.with_values(self.word("a sort")))
         elif key in arguments:
             raise self.error(f"{key} is given twice", offset)
         elif key == "names":
             arguments[key] = self.names()
+        elif key == "but" and type(self.hooks) is not Hooks:
+            arguments[key] = self.hook()
         elif key in ("hold", "of", "region"):
             arguments[key] = self.word("a name")
         elif self.kind != "name" or re.match(r"-?[0-9]|(true|false|null)$", self.token):

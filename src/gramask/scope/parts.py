@@ -6,7 +6,7 @@ wherever a part does.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -38,6 +38,7 @@ __all__ = [
     "embed",
     "forward",
     "fresh",
+    "global_",
     "indent",
     "keyword",
     "member",
@@ -122,7 +123,7 @@ def repeat(item: Item, at_least: int = 0, at_most: int | None = None) -> Part:
 
 
 def declare(sort: str | None = None, /, **details: Any) -> Part:
-    """Any name, which it declares. `details` are `names`, `members` and attributes."""
+    """Any name, which it declares. `details` are `names`, `but`, `members` and attributes."""
     return _declaration("declare", sort, **details)
 
 
@@ -162,12 +163,29 @@ def ref(
     )
 
 
-def forward(sort: str, /, *, names: Grammar | str | None = None, region: str | None = None) -> Part:
-    """A visible name of this sort, or a new one that a later declaration must spell."""
+def forward(
+    sort: str,
+    /,
+    *,
+    names: Grammar | str | None = None,
+    region: str | None = None,
+    completion: Sequence[str] | None = None,
+) -> Part:
+    """A visible name of this sort, or a new one that a later declaration must spell.
+
+    A token budget may declare it by writing it between the two texts of `completion`.
+    """
     if not isinstance(sort, str):
         raise GrammarError("a forward reference needs exactly one sort")
     _require_words(region=region)
-    return Part(tree.Forward(sort, None if names is None else pattern(names), region))
+    match completion:
+        case None:
+            texts = None
+        case [str(before), str(after)]:
+            texts = before, after
+        case _:
+            raise GrammarError("a completion lists the text before the name and the text after it")
+    return Part(tree.Forward(sort, None if names is None else pattern(names), region, texts))
 
 
 def scope(*items: Item) -> Part:
@@ -242,6 +260,11 @@ def member(sort: Sorts = None, /) -> Part:
     return Part(tree.Step("member", sort_names(sort)))
 
 
+def global_(sort: Sorts = None, /) -> Part:
+    """A name of the outermost scope, even a hidden one. Its type becomes the current one."""
+    return Part(tree.Step("global", sort_names(sort)))
+
+
 def keyword() -> Part:
     """A parameter of the innermost `call` that has not been given yet."""
     return Part(tree.Step("keyword"))
@@ -296,10 +319,10 @@ def _declaration(
         raise GrammarError(f"{key} belongs on a reference, not on a declaration")
     if not isinstance(details.get("members"), Held | None):
         details["members"] = Environment.of(details["members"])
+    but = details.pop("but") if callable(details.get("but")) else None
     values, register = _values(details, None)
-    return Part(
-        tree.Declaration(mode, sort, values, register, None if names is None else pattern(names))
-    )
+    spelled = None if names is None else pattern(names)
+    return Part(tree.Declaration(mode, sort, values, register, spelled, but))
 
 
 def _values(attributes: dict[str, Any], of: str | None) -> tuple[dict[str, Any], str | None]:

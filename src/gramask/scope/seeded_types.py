@@ -15,6 +15,8 @@ _STRUCTURE = frozenset(["element", "parameters", "result"])
 
 
 def type_of(symbol: Symbol, seed: Seed) -> Type:
+    if isinstance(own := symbol.type, Type):
+        return own
     seen = set()
     while symbol not in seen:  # names of types may go round in a circle
         seen.add(symbol)

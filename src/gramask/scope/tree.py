@@ -64,7 +64,7 @@ class NewName(Leaf):
 
 @dataclass(frozen=True, eq=False)
 class Step(Leaf):
-    form: str  # member or keyword
+    form: str  # member, global or keyword
     sorts: tuple[str, ...] = ()
 
 
@@ -117,6 +117,7 @@ class Declaration(Leaf):
     values: Mapping[str, Any]  # attributes and members; a `Held` reads `register`
     register: str | None
     names: Node | None
+    but: Hook | None = None  # gives names that it may not take
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +137,7 @@ class Forward(Leaf):
     sort: str
     names: Node | None
     region: str | None
+    completion: tuple[str, str] | None = None  # the texts round the name in a short declaration
 
 
 EMPTY, NOTHING = Static(_core.EMPTY), Static(_core.NOTHING)
@@ -143,6 +145,11 @@ EMPTY, NOTHING = Static(_core.EMPTY), Static(_core.NOTHING)
 
 def is_nothing(part: Expression) -> bool:
     return isinstance(part, Static) and part.node.is_nothing
+
+
+def has_actions(parts: Iterable[Expression]) -> bool:
+    """Whether a `@do` is among the parts."""
+    return any(isinstance(part, Update) and part.may_declare for part in parts)
 
 
 def sequence(parts: Iterable[Expression]) -> Expression:

@@ -145,11 +145,12 @@ class Signature(NamedTuple):
 
 
 class TypeVariable(Type):
-    """Stands for a type that `substitute` gives later. Until then, anything may follow it."""
+    """Stands for a type that `substitute` gives later. Until then, it is like `ANY` or `PLAIN`."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, is_open: bool = True) -> None:
+        like, key = ANY if is_open else PLAIN, (TypeVariable, name, is_open)
         super().__init__(
-            name, signature=ANY.signature, element=ANY, is_open=True, key=(TypeVariable, name)
+            name, signature=like.signature, element=like.element, is_open=is_open, key=key
         )
         self._variables = frozenset([self])
 
@@ -179,5 +180,7 @@ def recursive(body: Type, variable: TypeVariable) -> Type:
 
 
 def with_type(symbol: Symbol, own: Type) -> Symbol:
+    if symbol.type is own:
+        return symbol
     attributes = {**symbol.attributes, "type": own}
     return Symbol(symbol.name, symbol.sorts, symbol.members, **attributes)

@@ -7,7 +7,7 @@ that variable it is recursive.
 from __future__ import annotations
 
 from gramask.scope.compiler.state import DEFERRED
-from gramask.scope.environment import Environment, Symbol, seed_of
+from gramask.scope.environment import Environment, Symbol, local_symbols, seed_of
 from gramask.scope.frames import Frame, current_type, frame, with_current_type, with_frame
 from gramask.scope.seeded_types import type_of
 from gramask.scope.types import PLAIN, Signature, Type, TypeVariable, recursive, with_type
@@ -20,11 +20,11 @@ def begin(form: str, env: Environment, _: str) -> Environment:
 def collected(env: Environment, symbol: Symbol) -> tuple[Environment, Symbol]:
     """Γ with a new symbol in the frame that collects it, and the symbol to declare."""
     top = frame(env)
-    if top.form == "path" or top.depth != env.depth:
+    if top.form in ("path", "members") or top.depth != env.depth:
         return env, symbol
     if top.form == "define" and symbol.type is None:
-        symbol = with_type(symbol, _unfinished(symbol))
-    return with_frame(env, top._replace(symbols=(*top.symbols, symbol))), symbol
+        symbol = with_type(symbol, TypeVariable(_unfinished(symbol)))
+    return with_frame(env, top.plus(symbol)), symbol
 
 
 def type_so_far(env: Environment, symbol: Symbol) -> Type:
@@ -41,16 +41,16 @@ def end_definition(env: Environment, _: str) -> Environment:
     env, finished = with_frame(env, top.outer), []
     for symbol in top.symbols:
         new, deferred = symbol, env.noted(DEFERRED, ())
-        if symbol.type == (variable := _unfinished(symbol)):
-            new = with_type(symbol, recursive(top.type, variable))
+        if isinstance(own := symbol.type, TypeVariable) and own.name == _unfinished(symbol):
+            new = with_type(symbol, recursive(top.type, own))
         if symbol in deferred:
             env = env.note(DEFERRED, tuple(new if each == symbol else each for each in deferred))
         elif env.get(symbol.name, symbol.sort) == symbol:
             env = env.declare(new)
         finished.append(new)
     outer = frame(env)
-    if outer.form in ("members", "parameters") and outer.depth == top.depth:
-        env = with_frame(env, outer._replace(symbols=(*outer.symbols, *finished)))
+    if outer.form == "parameters" and outer.depth == top.depth:
+        env = with_frame(env, outer.plus(*finished))
     return env
 
 
@@ -59,21 +59,24 @@ def end_array(env: Environment, _: str) -> Environment:
 
 
 def end_members(env: Environment, _: str) -> Environment:
-    env, symbols, owner = _ended(env)
+    """The members are all that the scope holds, including what hooks have declared there."""
+    symbols = [_typed(each, env) for each in local_symbols(env)]
+    env = with_frame(env, frame(env).outer)
+    owner = current_type(env)
     return with_current_type(env, owner.replace(members=[*owner.members(), *symbols]))
 
 
 def end_parameters(env: Environment, _: str) -> Environment:
-    env, symbols, result = _ended(env)
-    return with_current_type(env, Type(signature=Signature(tuple(symbols), result)))
-
-
-def _ended(env: Environment) -> tuple[Environment, list[Symbol], Type]:
     top = frame(env)
     env = with_frame(env, top.outer)
-    symbols = [with_type(each, type_of(each, seed_of(env))) for each in top.symbols]
-    return env, symbols, current_type(env)
+    symbols = tuple(_typed(each, env) for each in top.symbols)
+    return with_current_type(env, Type(signature=Signature(symbols, current_type(env))))
 
 
-def _unfinished(symbol: Symbol) -> TypeVariable:
-    return TypeVariable(f"{symbol.sort} {symbol.name}")
+def _typed(symbol: Symbol, env: Environment) -> Symbol:
+    return with_type(symbol, type_of(symbol, seed_of(env)))
+
+
+def _unfinished(symbol: Symbol) -> str:
+    """The name of the variable that stands for its type."""
+    return f"{symbol.sort} {symbol.name}"

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from gramask._util import compile_budget
@@ -54,6 +55,7 @@ class Kinds:
         self._bits = {_NOTHING._replace(pinned=""): NO_KIND}
         self._kinds = {NO_KIND: _NOTHING}
         self._with: dict[tuple[str, Hashable], int] = defaultdict(int)
+        self._of_sorts = lru_cache(256)(lambda sorts: self._of_declared(Symbol("_", sorts)))
         self._groups: dict[Environment, Groups] = {}
         self.known: dict[int, set[str]] = defaultdict(set)  # every seeded name and member
         self.groups(seed)
@@ -80,6 +82,11 @@ class Kinds:
 
     def of_declared(self, symbol: Symbol) -> int:
         """One of a hook's may be of no kind that was foreseen. It then has each that it fits."""
+        if not symbol.members and self._read.isdisjoint(symbol.attributes):
+            return self._of_sorts(symbol.sorts)
+        return self._of_declared(symbol)
+
+    def _of_declared(self, symbol: Symbol) -> int:
         members = union(self._groups.get(symbol.members, [-1])) if symbol.members else 0
         kind = self._kind(symbol.sorts, symbol.attributes, members, None)
         if kind in self._bits:

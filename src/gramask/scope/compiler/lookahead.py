@@ -15,7 +15,7 @@ from gramask.scope import tree
 from gramask.scope.compiler import offers
 from gramask.scope.compiler.slots import Slots
 from gramask.scope.spelling import NameSpelling
-from gramask.scope.tree import Guard, Offer, OfferedText, Reference, Rules, Update, Wrapped
+from gramask.scope.tree import Guard, Hook, Offer, OfferedText, Reference, Rules, Update, Wrapped
 from gramask.syntax.expression import Choice, Expression, Name, Repeat, Sequence
 
 _DEEPEST = 50
@@ -30,6 +30,7 @@ class _Need(NamedTuple):
 class Lookahead:
     def __init__(self, rules: Rules, slots: Slots, spelling: NameSpelling) -> None:
         self._rules, self._slots, self._spelling = rules, slots, spelling
+        self._tests: dict[Node, Hook] = {}  # of the guards that can be joined with others
         self._needs: dict[int, _Need] = {}  # by the ids of parts, which the rules keep alive
 
     def guards(self, items: tuple[Expression, ...]) -> dict[int, Node]:
@@ -48,6 +49,17 @@ class Lookahead:
                 first, guards = None, []
         return found
 
+    def _guard(self, test: Hook) -> Node:
+        self._tests[guard := offers.passes(test)] = test
+        return guard
+
+    def _either(self, guards: list[Node]) -> Node:
+        """As one call, which ends at the first test that passes."""
+        tests = [self._tests[guard] for guard in guards if guard in self._tests]
+        if len(tests) < len(guards):
+            return _core.choice(guards)
+        return self._guard(lambda env: any(test(env) for test in tests))
+
     def _need(self, part: Expression, depth: int) -> _Need:
         if id(part) not in self._needs and depth < _DEEPEST:
             compile_budget.spend(3)
@@ -63,13 +75,15 @@ class Lookahead:
         if isinstance(part, Guard):
             if part.completion:  # a token budget may write text there, and only there
                 return _Need()
-            return _Need(offers.guard(part), True, False)
+            self._tests[guard := offers.guard(part)] = part.test
+            return _Need(guard, True, False)
         if isinstance(part, Offer) and part.is_guarded:
             return _Need(keeps=True)
         if isinstance(part, Offer | OfferedText):
-            return _Need(offers.is_any(offers.answer(part, self._spelling)), True)
+            return _Need(self._guard(offers.has_text(offers.answer(part, self._spelling))), True)
         if isinstance(part, Reference):
-            return _Need(self._slots.has_name(part) if part.only else _core.EMPTY, not part.hold)
+            guard = self._guard(self._slots.has_name(part)) if part.only else _core.EMPTY
+            return _Need(guard, not part.hold)
         if isinstance(part, Name):
             return self._need(self._rules[part.text], depth)
         if isinstance(part, Sequence):
@@ -85,7 +99,7 @@ class Lookahead:
         if isinstance(part, Choice):
             needs = [self._need(item, depth) for item in part.items]
             options = [need.guards for need in needs]
-            guards = _core.EMPTY if _core.EMPTY in options else _core.choice(options)
+            guards = _core.EMPTY if _core.EMPTY in options else self._either(options)
             return _Need(guards, all(n.keeps for n in needs), any(n.reads for n in needs))
         if isinstance(part, Repeat):
             need = self._need(part.item, depth)

@@ -131,6 +131,9 @@ class _GuardedLowering:
                 found = self.checked(self.rules[part.text], depth + 1)
             elif isinstance(part, Choice):
                 found = self.logic.either([self.checked(item, depth + 1) for item in part.items])
+            elif isinstance(part, Sequence):
+                seen = (i for i in part.items if not (isinstance(i, Update) and i.is_unseen))
+                found = self.checked(next(seen, tree.EMPTY), depth + 1)
             elif tree.children(part) and not (isinstance(part, Repeat) and part.at_least == 0):
                 found = self.checked(tree.children(part)[0], depth + 1)
             self.checks[id(part)] = found
@@ -149,7 +152,10 @@ class _GuardedLowering:
         if part.at_most is None:
             known = before(Repeat(body, 0, None), after, deferred)
             loop = _core.repeat(self.option(body, known, deferred, known))
-            node, after = _core.sequence([loop, self.guard(after, known)]), known
+            last = self.guard(after, known)
+            if self.view.completions and after and last != _core.EMPTY:
+                last = self.slots.completing_guard(after)
+            node, after = _core.sequence([loop, last]), known
         else:
             node, after = self.optional_rounds(body, part.at_most - part.at_least, after, deferred)
         nodes = [node]

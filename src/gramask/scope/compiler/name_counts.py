@@ -61,7 +61,7 @@ class NameCounter:
 
     def __init__(self, view: View) -> None:
         self._view = view
-        self._kind_of = lru_cache(4096)(view.kinds.of_declared)
+        self.kind_of = lru_cache(4096)(view.kinds.of_declared)
         # By the id of a history, which the entry keeps alive.
         self._known: Cache[tuple[History, NameCounts]] = Cache(_KEPT_BYTES)
 
@@ -83,4 +83,4 @@ class NameCounter:
 
     def _kinds(self, symbols: Iterable[Symbol]) -> _Declared:
         key = self._view.namespaces.key
-        return {key(each.name, each.sort): (each.name, self._kind_of(each)) for each in symbols}
+        return {key(each.name, each.sort): (each.name, self.kind_of(each)) for each in symbols}

@@ -15,7 +15,7 @@ from gramask.scope import nodes
 from gramask.scope.environment import Environment
 from gramask.scope.hooks import AnyName
 from gramask.scope.spelling import NameSpelling, without
-from gramask.scope.tree import Guard, Offer, OfferedText, Static
+from gramask.scope.tree import Guard, Hook, Offer, OfferedText, Static
 
 
 def guard(part: Guard) -> Node:
@@ -37,9 +37,13 @@ def answer(part: Offer | OfferedText, spelling: NameSpelling) -> Callable[[Envir
     return partial(_answer, part.function, None)
 
 
-def is_any(find: Callable[[Environment], Node]) -> Node:
-    """A guard that passes where a slot's function has some text."""
-    return _core.slot(partial(_passes, lambda env: not find(env).is_nothing), _core.EMPTY)
+def has_text(find: Callable[[Environment], Node]) -> Hook:
+    """The test of whether a slot's function has some text."""
+    return lambda env: not find(env).is_nothing
+
+
+def passes(test: Hook) -> Node:
+    return _core.slot(partial(_passes, test), _core.EMPTY)
 
 
 def _completed(completion: Callable[[Environment], Any], env: Environment) -> Any:
@@ -59,6 +63,8 @@ def _answer(find: Callable[[Any], Any], spelling: NameSpelling | None, env: Envi
     found = find(env)
     if found is None:
         return _core.NOTHING
+    if type(found) is frozenset:  # the usual answer
+        return _words(spelling, found)
     if isinstance(found, Grammar):
         return found.node
     if isinstance(found, AnyName) and spelling:

@@ -2,12 +2,24 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import chain
 
 from gramask import _core
 from gramask.scope import tree
+from gramask.scope.compiler.view import names_of
 from gramask.scope.spelling import NameSpelling
-from gramask.scope.tree import EMPTY, Guard, Offer, Rules, Static, Step, Wrapped
+from gramask.scope.tree import (
+    EMPTY,
+    Declaration,
+    Forward,
+    Guard,
+    Offer,
+    Rules,
+    Static,
+    Step,
+    Wrapped,
+)
 from gramask.syntax.expression import Expression, Name
 from gramask.syntax.indentation import ANY_MARGIN
 
@@ -16,12 +28,20 @@ _PLAIN = "\0plain"  # ends the name of a rule's plain copy
 
 def open_form(rules: Rules, spelling: NameSpelling) -> Rules:
     any_name = Static(spelling.new(spelling.default))
+    # A `@do` may open scopes and declare names, so without it no name is known to be taken.
+    is_hooked = tree.has_actions(tree.walk(*rules.values()))
 
     def opened(part: Expression) -> Expression:
         if isinstance(part, Guard):
             return EMPTY
         if isinstance(part, Step | Offer):
             return any_name
+        if isinstance(part, Declaration | Forward) and is_hooked:
+            return Static(spelling.new(names_of(part)))
+        if isinstance(part, Declaration):
+            return replace(part, but=None)
+        if isinstance(part, Wrapped) and part.form != "indent" and is_hooked:
+            return part.item
         if isinstance(part, Wrapped) and part.form == "members":
             return tree.wrapped("scope", part.item, part.offset)
         is_typed = isinstance(part, Wrapped) and part.form in tree.TYPED_FORMS

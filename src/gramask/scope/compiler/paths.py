@@ -21,6 +21,8 @@ _ENDS = {
     "members": definitions.end_members,
     "parameters": definitions.end_parameters,
 }
+# Parses that begin the same form at one place share the call.
+_BEGINNINGS = {form: partial(definitions.begin, form) for form in _ENDS}
 _ADVICE = "repeat the steps of a path with * or +"
 
 
@@ -31,7 +33,7 @@ def expand_types(rules: Rules, spelling: NameSpelling) -> Rules:
 
 def _is_step(part: Expression) -> bool:
     if isinstance(part, Step):
-        return part.form == "member"
+        return part.form != "keyword"
     return isinstance(part, Wrapped) and part.form in _STEPS
 
 
@@ -88,7 +90,7 @@ class _Expander:
             return part
         if part.form == "array":
             return tree.sequence([part.item, _effect(definitions.end_array)])
-        begin = _effect(partial(definitions.begin, part.form), is_unseen=True)
+        begin = _effect(_BEGINNINGS[part.form], is_unseen=True)
         whole = tree.sequence([begin, part.item, _effect(_ENDS[part.form])])
         return tree.wrapped("scope", whole, part.offset) if part.form == "members" else whole
 
@@ -131,9 +133,11 @@ class _Expander:
             return tree.with_children(part, [item]), before
         if isinstance(part, Update):
             item, before = self.inside(part.item, State(True), has_names)
-            return replace(part, item=item), before
+            return tree.sequence([replace(part, item=item), self.guarded(EMPTY, after)]), before
         is_unknown = part.text in self.changing if isinstance(part, Name) else _changes_type(part)
-        return self.outside(part), State(True) if is_unknown else after
+        if is_unknown:
+            return tree.sequence([self.outside(part), self.guarded(EMPTY, after)]), State(True)
+        return self.outside(part), after
 
     def repeat(self, part: Repeat, after: State, has_names: bool) -> tuple[Expression, State]:
         if not any(self.may_step(each, has_names) for each in _exposed(part.item)):
@@ -164,6 +168,9 @@ class _Expander:
             return Update(replace(part, only=only), take), State(True)
         if isinstance(part, Step) and part.form == "keyword":
             return self.keyword(True), State(True)
+        if isinstance(part, Step) and part.form == "global":
+            offer = Offer(steps.global_names(part.sorts, after))
+            return Update(offer, partial(steps.take_global, self.spelling, part.sorts)), State(True)
         if isinstance(part, Step):
             offer = Offer(partial(steps.members, part.sorts, after), is_guarded=True)
             member = Update(offer, partial(steps.take_member, self.spelling))

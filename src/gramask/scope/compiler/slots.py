@@ -15,7 +15,11 @@ from gramask.scope.compiler.state import Inspector
 from gramask.scope.compiler.view import MAX_UNRESOLVED, View, names_of, sorts_of
 from gramask.scope.environment import Environment, Symbol
 from gramask.scope.spelling import without
-from gramask.scope.tree import Declaration, Forward, Reference
+from gramask.scope.tree import Declaration, Forward, Hook, Reference
+
+
+def _replaced(new: Environment, _old: Environment, _text: str) -> Environment:
+    return new
 
 
 class Slots:
@@ -30,6 +34,11 @@ class Slots:
 
     def guard(self, condition: Condition) -> Node:
         return _core.slot(partial(self._guard, condition), _core.EMPTY)
+
+    def completing_guard(self, condition: Condition) -> Node:
+        """For the end of a loop, where a token budget may declare the forward references."""
+        completion = _core.slot(partial(self._completion, condition), _core.ANY_TEXT)
+        return _core.slot(partial(self._guard, condition), _core.EMPTY, completion)
 
     def reference(self, part: Reference, after: Condition) -> Node:
         view, fallbacks = self._view, self._view.fallbacks(part)
@@ -50,7 +59,7 @@ class Slots:
             changing = view.declarable | view.hideable
             node = None if kinds & changing else self._inspector.members(view.seed, kinds)
         if hold is None or part.is_member or not view.namespaces.groups:
-            node = node or _core.slot(partial(self._reference_names, part, after, hold, -1), like)
+            node = node or _core.slot(self._finder(part, after, hold), like)
             return node if hold is None else _core.update(partial(self._hold, part, None), node)
         # One spelling may stand for a symbol in each namespace, and each is a parse of its own.
         options = []
@@ -60,8 +69,8 @@ class Slots:
             options.append(_core.update(partial(self._hold, part, sort), slot))
         return _core.choice(options)
 
-    def has_name(self, part: Reference) -> Node:
-        return offers.is_any(partial(self._reference_names, part, TRUE, None, -1))
+    def has_name(self, part: Reference) -> Hook:
+        return offers.has_text(self._finder(part, TRUE, None))
 
     def forward(self, part: Forward, after: Condition) -> Node:
         if self._view.fallbacks(part)[0] == "open":
@@ -74,13 +83,15 @@ class Slots:
 
     def declaration(self, part: Declaration, after: Condition, deferred: bool) -> Node:
         view, node = self._view, self._spelling.new(names_of(part))
+        if part.but and not view.is_inexhaustible(names_of(part)):
+            raise view.error("but could use up these names; let the pattern repeat with +", part)
         target = view.eventual if deferred else view.visible
         made = union(self._kinds.made[part])
         harmless = part.mode == "declare" and all(
             fact != target or not made & ~mask for clause in after for fact, mask in clause
         )
         harmless |= part.mode == "assign" and target not in facts(after)
-        if not harmless or view.unresolved:
+        if not harmless or view.unresolved or part.but:
             node = _core.slot(partial(self._declaration_names, part, after, target), node)
         return _core.update(partial(self._declare, part, deferred), node)
 
@@ -101,10 +112,43 @@ class Slots:
     def _guard(self, condition: Condition, env: Environment) -> Node:
         return _core.EMPTY if self.test(condition, env) else _core.NOTHING
 
+    def _completion(self, condition: Condition, env: Environment) -> Node:
+        """The declarations of the one sort that the guard is waiting for, if there is one."""
+        waiting = env.noted(state.UNRESOLVED, frozenset())
+        completions = {} if self.test(condition, env) else self._view.completions
+        for sort, (before, after) in completions.items():
+            names = sorted(state.unresolved(env, sort))
+            settled = env.note(state.UNRESOLVED, waiting - {(sort, n) for n in names} or None)
+            for name in names:
+                settled = settled.declare(name, sort)
+            if self.test(condition, settled):
+                text = "".join(before + self._spelling.texts(name)[0] + after for name in names)
+                return _core.update(partial(_replaced, settled), text)
+        return _core.NOTHING
+
     def _suppose(self, after: Condition, env: Environment) -> Callable[[dict[Fact, int]], bool]:
         """Whether `after` would hold, if some facts had other values than in this Γ."""
         actual = self._inspector.values(env)
         return lambda other: holds(after, lambda f: other[f] if f in other else actual(f))
+
+    def _finder(
+        self, part: Reference, after: Condition, hold: Fact | None
+    ) -> Callable[[Environment], Node]:
+        """Most references offer the same kinds in every Γ."""
+        level, *others = self._view.fallbacks(part)
+        varies = others or level == "open" or after != TRUE or part.register
+        if varies or (part.only and self._may_be_ambiguous(part)):
+            return partial(self._reference_names, part, after, hold, -1)
+        kinds = self._kinds.admitted(part, level, NO_KIND)
+        if part.only:
+            return partial(self._inspector.selected, kinds=kinds, test=part.only)
+        return partial(self._inspector.visible, kinds=kinds)
+
+    def _may_be_ambiguous(self, part: Reference) -> bool:
+        """Whether one spelling may stand for symbols of several namespaces."""
+        namespaces, level = self._view.namespaces, self._view.fallbacks(part)[0]
+        sorts = part.sorts if part.sorts and level != "declared" else namespaces.sorts()
+        return len(set(map(namespaces.number, sorts))) > 1
 
     def _reference_names(
         self, part: Reference, after: Condition, hold: Fact | None, among: int, env: Environment
@@ -122,9 +166,9 @@ class Slots:
         for level in self._view.fallbacks(part):
             kinds = self._kinds.admitted(part, level, held) & useful
             if part.only and not part.is_member:
-                symbols = self._inspector.symbols(env, kinds)
-                meant = (each for each in symbols if env.find(each.name, part.sorts) == each)
-                node = self._spelling.words([each.name for each in meant if part.only(env, each)])
+                names = self._inspector.selection(kinds, part.only).names(env)
+                meant = (env.find(name, part.sorts) for name in names)
+                node = self._spelling.words([s.name for s in meant if s and part.only(env, s)])
             elif not part.is_member:
                 node = self._inspector.visible(env, kinds)
             else:
@@ -189,6 +233,7 @@ class Slots:
             options.append(_core.intersection([new, self._spelling.words(unresolved)]))
         if would_hold(grown):
             barred = self._inspector.beside(part.sort, env.noted(state.UNRESOLVED, ()))
+            barred += part.but(env) if part.but else ()
             kept = self._kinds.of_sort(sorts_of(part)) if part.mode == "assign" else 0
             rivals = counts.present & self._kinds.in_namespace(part.sort)
             for old in bits(rivals if target in facts(after) else 0):

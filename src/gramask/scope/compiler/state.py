@@ -12,8 +12,9 @@ from gramask._util.tenancy import per_tenant
 from gramask.scope.compiler.conditions import Fact
 from gramask.scope.compiler.kinds import NO_KIND, bits, union
 from gramask.scope.compiler.name_counts import NameCounter, NameCounts
+from gramask.scope.compiler.selection import Selection, Test
 from gramask.scope.compiler.view import View, names_of
-from gramask.scope.environment import Environment, Symbol, local_symbols, without_notes
+from gramask.scope.environment import Environment, Symbol, local_symbols, seed_of
 from gramask.scope.spelling import without
 from gramask.scope.tree import Declaration
 
@@ -72,9 +73,12 @@ def pending(env: Environment) -> Iterator[tuple[str | None, str]]:
 
 class _Caches:
     def __init__(self, inspector: Inspector) -> None:
-        self.name_counts = lru_cache(64)(NameCounter(inspector.view).of)
+        counter = NameCounter(inspector.view)
+        self.name_counts = counter.of
+        self.visible = lru_cache(256)(inspector._visible)
         self.members = lru_cache(1024)(inspector._members)
-        self.symbols = lru_cache(64)(inspector._symbols)
+        self.selection = cache(partial(inspector._selection, counter.kind_of))
+        self.words = lru_cache(1024)(inspector.view.spelling.words)
 
 
 class Inspector:
@@ -94,17 +98,25 @@ class Inspector:
         """The texts of the seeded names, or of a symbol's members, of these kinds."""
         return self._caches().members(table, kinds)
 
-    def symbols(self, env: Environment, kinds: int) -> list[Symbol]:
-        """The visible symbols of these kinds."""
-        return self._caches().symbols(without_notes(env), kinds)
+    def selection(self, kinds: int, test: Test) -> Selection:
+        return self._caches().selection(kinds, test)
+
+    def selected(self, env: Environment, kinds: int, test: Test) -> Node:
+        """The texts of the visible names of these kinds that pass a test."""
+        caches = self._caches()
+        return caches.words(caches.selection(kinds, test).names(env))
 
     def values(self, env: Environment) -> Callable[[Fact], int]:
-        return cache(lambda fact: self._value(env, fact))
+        known: dict[Fact, int] = {}
+        return lambda f: known[f] if f in known else known.setdefault(f, self._value(env, f))
 
     def visible(self, env: Environment, kinds: int) -> Node:
         """The texts of the visible names of these kinds."""
-        counts = self.name_counts(env)
-        kinds &= counts.present
+        caches = self._caches()
+        counts = caches.name_counts(env)
+        return caches.visible(counts, kinds & counts.present)
+
+    def _visible(self, counts: NameCounts, kinds: int) -> Node:
         partly_hidden = kinds & union(counts.hidden)
         sets = [own for kind, own in counts.declared.items() if kind & kinds]
         names = [name for kind in bits(partly_hidden) for name in counts.unhidden(kind)]
@@ -128,14 +140,14 @@ class Inspector:
         number = self.view.namespaces.number
         return [name for own, name in named if number(own) == number(sort)]
 
-    def _symbols(self, env: Environment, kinds: int) -> list[Symbol]:
-        counts, key = self.name_counts(env), self.view.namespaces.key
-        return [
-            each
-            for each in env.symbols()
-            if kinds
-            & (counts.kind.get(key(each.name, each.sort)) or self.view.kinds.of_known(each))
-        ]
+    def _selection(self, kind_of: Callable[[Symbol], int], kinds: int, test: Test) -> Selection:
+        seeded, known = set(map(id, seed_of(self.view.seed).listed)), self.view.kinds
+
+        def passes(env: Environment, symbol: Symbol) -> bool:
+            kind = known.of_known(symbol) if id(symbol) in seeded else kind_of(symbol)
+            return bool(kinds & kind) and test(env, symbol)
+
+        return Selection(passes)
 
     def _members(self, table: Environment, kinds: int) -> Node:
         groups = self.view.kinds.groups(table).items()

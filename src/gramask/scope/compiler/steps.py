@@ -6,12 +6,13 @@ to an end, which is a search of its product with the types.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from gramask._util.tenancy import memoised
 from gramask.scope import frames
 from gramask.scope.compiler.definitions import type_so_far
+from gramask.scope.compiler.selection import Selection
 from gramask.scope.environment import Environment, Symbol, seed_of
 from gramask.scope.frames import Call, Frame, current_call, current_type, with_current_type
 from gramask.scope.hooks import AnyName
@@ -87,6 +88,18 @@ def take_name(
     spelling: NameSpelling, sorts: tuple[str, ...], env: Environment, text: str
 ) -> Environment:
     symbol = env.find(spelling.read(text), sorts)
+    return with_current_type(env, type_so_far(env, symbol) if symbol else ANY)
+
+
+def global_names(sorts: tuple[str, ...], after: State) -> Callable[[Environment], frozenset[str]]:
+    selection = Selection(lambda env, each: each.fits(sorts) and can_follow(after, env, each))
+    return lambda env: selection.names(env.outermost())
+
+
+def take_global(
+    spelling: NameSpelling, sorts: tuple[str, ...], env: Environment, text: str
+) -> Environment:
+    symbol = env.outermost().find(spelling.read(text), sorts)
     return with_current_type(env, type_so_far(env, symbol) if symbol else ANY)
 
 

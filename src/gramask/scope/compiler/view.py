@@ -28,7 +28,7 @@ from gramask.scope.strictness import Fallbacks
 from gramask.scope.tree import Declaration, Forward, Hooked, Leaf, Reference, Update
 from gramask.syntax.expression import Expression
 
-MAX_UNRESOLVED = 32
+MAX_UNRESOLVED = 128
 
 
 class View:
@@ -72,6 +72,7 @@ class View:
         self.unresolved = {
             sort: logic.fact(universe=counts) for sort in dict.fromkeys(p.sort for p in forwards)
         }
+        self.completions = {p.sort: p.completion for p in forwards if p.completion}
         self.all_resolved: Condition = logic.every((fact, 1) for fact in self.unresolved.values())
         self.has_unused = {
             part: logic.fact()
