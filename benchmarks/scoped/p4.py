@@ -1,12 +1,16 @@
 """Public P4 programs under the P4 grammar.
 
 The material folder holds checkouts of p4lang/tutorials as `tutorials` and of p4lang/p4c as `p4c`,
-both by the P4 Language Consortium's contributors, under Apache-2.0.
+both by the P4 Language Consortium's contributors, under Apache-2.0. Any other checkouts in it are
+scored together, on their v1model programs. That needs the C preprocessor `cpp`.
 """
 
 from __future__ import annotations
 
+import os
 import re
+import subprocess
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -15,9 +19,12 @@ import typer
 import gramask as gm
 from benchmarks.report import table
 from benchmarks.scoped import p4_judge
-from benchmarks.scoped.judging import BYTES, mask_times, place, refused_at, unblocked
+from benchmarks.scoped.judging import BYTES, Reference, mask_times, place, refused_at, unblocked
 
 _OTHER_INCLUDE = re.compile(r'^\s*#\s*include\s*[<"](?!core\.p4|v1model\.p4)', re.MULTILINE)
+_INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^">\n]+)', re.MULTILINE)
+_MAIN = re.compile(r"^\s*V1Switch", re.MULTILINE)
+_LINE_MARKER = re.compile(rb'# (\d+) "(.*)"')
 _MISSING_NAME = re.compile(
     r"declaration not found|does not have a field|does not have field|has no member|has no field"
     r"|is not a member|Could not find|not present in action list|could not find(?! default)"
@@ -33,6 +40,65 @@ def _programs(paths: list[Path]) -> dict[Path, str]:
 def _lacks_a_name(path: Path) -> bool:
     message = path.parent.with_name("p4_16_errors_outputs") / f"{path.name}-stderr"
     return message.is_file() and bool(_MISSING_NAME.search(message.read_text(errors="replace")))
+
+
+def _included(path: Path, text: str) -> dict[str, str]:
+    """The files that a program names, wherever they are in its checkout."""
+    found, pending = {}, [("", text)]
+    for own, content in pending:
+        for name in _INCLUDE.findall(content):
+            for each in map(os.path.normpath, (Path(own).parent / name, name)):
+                if each not in found and (path.parent / each).is_file():
+                    found[each] = (path.parent / each).read_text("utf-8", errors="replace")
+                    pending.append((each, found[each]))
+    return found
+
+
+def _references(path: Path, text: str) -> list[Reference] | None:
+    """Those that stand in the program's own file. None if `cpp` fails or a name is missing."""
+    command = ["cpp", "-undef", "-nostdinc", "-x", "assembler-with-cpp", f"-I{p4_judge.STANDARD}"]
+    done = subprocess.run([*command, f"-I{path.parent}", path], capture_output=True)
+    flat = done.stdout.decode(errors="replace")
+    if done.returncode or not all(each.exists for each in p4_judge.references(flat)):
+        return None
+    own, found = text.encode().split(b"\n"), []
+    pending = sorted(p4_judge.references(flat), key=lambda each: -each.start)
+    number, file, end = 0, b"", 0
+    for line in flat.encode().split(b"\n"):
+        end += len(line) + 1
+        while pending and pending[-1].start < end:
+            name = pending.pop().name
+            raw = own[number] if file == bytes(path) else b""
+            if len(places := [*re.finditer(rb"\b%s\b" % name.encode(), raw)]) == 1:
+                start = sum(map(len, own[:number])) + number + places[0].start()
+                found.append(Reference(name, start, True))
+        marker = _LINE_MARKER.match(line)
+        number, file = (int(marker[1]) - 1, marker[2]) if marker else (number + 1, file)
+    return found
+
+
+def _other_checkouts(material: Path, engine: gm.Engine, show: bool) -> dict[str, object]:
+    """The distinct programs that `cpp` takes, and in which the judge finds every name."""
+    counts, seen = Counter(), set()
+    for path in sorted(material.rglob("*.p4")):
+        text = path.read_text("utf-8", errors="replace")
+        is_other = path.relative_to(material).parts[0] not in ("tutorials", "p4c")
+        if not is_other or not _MAIN.search(text) or text in seen:
+            continue
+        seen.add(text)
+        if (references := _references(path, text)) is None:
+            continue
+        grammar = gm.languages.p4.grammar(includes=_included(path, text))
+        offset = refused_at(engine, grammar, text)
+        counts.update(programs=1, accepted=int(offset is None))
+        if offset is None:
+            passed = list(unblocked(engine, grammar, text, references))
+            counts.update(renamed=len(references), blocked=len(references) - len(passed))
+            for each in passed:
+                print(path, "may be renamed:", place(text, each.start))
+        elif show:
+            print(path, place(text, offset))
+    return {"set": "other checkouts", **counts}
 
 
 def p4(
@@ -69,6 +135,6 @@ def p4(
                     print(path.name, "may be renamed:", place(text, each.start))
         row = {"set": name, "programs": len(programs), "accepted": accepted}
         rows.append(row | {"renamed": renamed, "blocked": renamed - passed} if is_valid else row)
-    print(table(rows))
+    print(table([*rows, _other_checkouts(material, engine, show)]))
     if timed:
         print("", table([mask_times([(grammar, t) for t in solutions.values()][:timed])]), sep="\n")

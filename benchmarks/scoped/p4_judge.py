@@ -1,6 +1,7 @@
-"""Finds the references of a P4-16 text, with a reader that shares nothing with the grammar.
+"""Finds the references of a P4-16 text, with a reader that shares no code with the grammar.
 
-It expects sound syntax, and reads up to wherever the text ends.
+It expects sound syntax, and reads up to wherever the text ends. It expands no macro, and reads
+every branch of an `#if`.
 """
 
 from __future__ import annotations
@@ -9,12 +10,12 @@ import re
 from collections import ChainMap
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+from importlib.resources import files
 
 from benchmarks.scoped.judging import Reference
 
 _TOKEN = re.compile(
-    rb'//[^\n]*|/\*.*?(?:\*/|\Z)|(#[ \t]*include[^\n>]*[>"]|#[ \t]*\w+|"(?:\\.|[^"\\])*"?'
+    rb'//[^\n]*|/\*.*?(?:\*/|\Z)|(#[^\n]*|"(?:\\.|[^"\\])*"?'
     rb"|\w+|[=!<]=|\.\.\.?|\S)",
     re.DOTALL,
 )
@@ -27,7 +28,7 @@ _BUILT_IN = {
     "header_union": f"{_SIZES} isValid",
     "header": f"{_SIZES} isValid setValid setInvalid",
 }
-_STUBS = Path(__file__).with_name("p4_stubs.txt").read_text().split("//// ")
+STANDARD = files("gramask.languages.p4")  # holds the names of core.p4 and v1model.p4
 
 
 @dataclass
@@ -114,7 +115,7 @@ class _Reader:
                 with self.attempt() as outcome:
                     given = self.type_arguments()
                     outcome.append(self.peek() == "(")
-            if self.peek() == "." and not self.is_spaced():
+            if self.peek() == ".":
                 self.take()
                 thing = self.take() and thing if thing.is_unknown else self.refer(thing.members)
             elif self.skip("["):
@@ -126,9 +127,6 @@ class _Reader:
                 thing = given[0] if thing.is_unknown and len(given) == 1 else thing
             else:
                 return
-
-    def is_spaced(self) -> bool:
-        return self.data[self.tokens[self.at][1] - 1 :][:1] in b" \t\n/"
 
     @contextmanager
     def attempt(self):
@@ -169,11 +167,15 @@ class _Reader:
 
     def annotations(self) -> None:
         while self.skip("@"):
-            self.take()
-            if self.peek() in ("(", "["):
-                with self.scope() as kinds:
-                    kinds.update(self.names["match_kind"].members | dict(self.names))
-                    self.scan(_CLOSERS[self.take()], keywords=...)
+            if self.take() == "field_list":
+                self.scan(_CLOSERS[self.take()])
+            elif self.peek() in ("(", "["):
+                self.bracketed()
+
+    def bracketed(self) -> None:
+        closer = _CLOSERS[self.take()]
+        while not self.skip(closer):
+            self.bracketed() if self.peek() in ("(", "[") else self.take()
 
     def signature(self, thing: _Thing) -> None:
         """Type variables and parameters, which go into the current scope."""
@@ -234,21 +236,14 @@ class _Reader:
             self.scan(";")
 
     def directive(self, line: str) -> None:
-        if "include" in line:
-            for stub in _STUBS:
-                file = stub.partition("\n")[0]
-                if file not in self.included and file in (*re.findall(r"\w+\.p4", line), "core.p4"):
-                    self.included.add(file)
-                    other = _Reader()
-                    other.names, other.fields = self.names, self.fields
-                    other.read(stub.removeprefix(file))
-        elif line.endswith(("define", "ifndef")):
-            name, end = self.take(), self.data.find(b"\n", self.tokens[self.at - 1][1])
-            while self.peek() and self.tokens[self.at][1] < end:
-                is_name = self.peek().isidentifier() and self.peek() not in _WORDS
-                self.refer(self.names) if is_name else self.take()
-            if line.endswith("define"):
-                self.names[name] = _Thing()
+        if named := re.match(r'#\s*include\s*[<"]((?:core|v1model)\.p4)', line):
+            if named[1] not in self.included:
+                self.included.add(named[1])
+                other = _Reader()
+                other.names, other.fields, other.included = self.names, self.fields, self.included
+                other.read((STANDARD / named[1]).read_text())
+        elif defined := re.match(r"#\s*define\s+(\w+)", line):
+            self.names[defined[1]] = _Thing()
 
     def declaration(self, into, may_lead: bool = False) -> None:
         """Of a variable, a field, an instance or a function. `T f<T>()` leads with its variable."""

@@ -82,6 +82,21 @@ def test_each_language(run, language, good, ghost):
     assert f"z{ghost.split()[0]}' does not exist here" in said
 
 
+def test_p4_includes_files_beside_the_checked_one_or_the_context(run):
+    Path("src/include").mkdir(parents=True)
+    files = {
+        "src/main.p4": '#include "include/a.h"\nconst bit B = A;',
+        "src/include/a.h": "const bit A = 1;",
+        "src/leaves.p4": '#include "../outside.p4"\nconst bit B = A;',
+        "outside.p4": "const bit A = 1;",
+        "text": "const bit C = B;",
+    }
+    assert run("check --language p4 src/main.p4", files)[0] == 0
+    assert run("check --language p4 --context src/main.p4 text")[0] == 0
+    assert run("check --language p4 src/leaves.p4")[0] == 1
+    assert "no file" in run("check --language p4 --context src/leaves.p4 text")[1]
+
+
 def test_python_takes_a_context_and_a_list_of_modules(run):
     files = {"before.py": "limit = 3\n", "text": "import csv\nprint(limit)\n"}
     line = "check --language python --context before.py text --modules"

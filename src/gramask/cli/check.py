@@ -36,7 +36,8 @@ def check(
     ] = False,
 ) -> None:
     """Check that a constraint can be enforced, and that a file matches it."""
-    constraint = replace(constraint, for_generation=for_generation)
+    checked = None if file is None else (file, read_text(file))
+    constraint = replace(constraint, for_generation=for_generation, checked=checked)
     if file is None and (template := constraint.unbound_template()):
         print(f"ok: the template takes {', '.join(template.parameters)}")
         return
@@ -44,11 +45,12 @@ def check(
     if any(map(is_misspelling, grammar.warnings)):
         say("error", "a keyword looks misspelt; correct it, or begin a key of your own with x-")
         raise typer.Exit(FAILED)
-    if file is None:
+    if checked is None:
         print("ok: the constraint can be enforced" + " in part" * bool(grammar.warnings))
         return
+    file, content = checked
     mismatches: list[Mismatch] = []
-    for text, remark in _variants(read_text(file), exact).items():
+    for text, remark in _variants(content, exact).items():
         mismatch = find_mismatch(grammar, text)
         if mismatch is None:
             print(f"ok: {name_of(file)} matches{remark}")

@@ -16,7 +16,7 @@ import gramask as gm
 from gramask.cli.arguments import template_arguments
 from gramask.cli.console import say
 from gramask.io.constraints import ConstraintFile
-from gramask.io.files import name_of, read_data
+from gramask.io.files import STDIN, name_of, read_data
 from gramask.io.languages import (
     BUILT_IN,
     LanguagePlugin,
@@ -87,6 +87,7 @@ class Constraint:
     ] = None
     args: Annotated[Path | None, _template("Arguments in JSON or YAML.", "--args", "FILE")] = None
     for_generation: bool = True  # only `check` has an option for it
+    checked: tuple[Path, str] | None = None  # the file that `check` is given, and its text
 
     def build(self, warn: bool = True, **options: Any) -> gm.Grammar:
         """The grammar, with further options for its front end. `warn` prints its warnings."""
@@ -193,6 +194,11 @@ class Constraint:
         context = self.context if self.context_file is None else read(self.context_file)
         modules = None if self.modules is None else module_names(self.modules)
         options = _given({"dialect": self.dialect, "modules": modules})
+        if self.language is not None and (find := self._plugin.find_includes):
+            options["includes"] = {}
+            for path, text in [(self.context_file, context), self.checked or (None, "")]:
+                if path is not None and path != STDIN:
+                    options["includes"] |= find(path.expanduser(), text)
 
         def make(open_names: bool = self.open_names) -> gm.Grammar:
             return self._plugin.grammar(context, open_names=open_names, **options)
@@ -266,7 +272,7 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
 def takes_constraint(command: Callable[..., None]) -> Callable[..., None]:
     """Shows Typer the fields of `Constraint` in place of the command's first parameter."""
     fields = dict(inspect.signature(Constraint, eval_str=True).parameters)
-    del fields["for_generation"]
+    del fields["for_generation"], fields["checked"]
     _, *own = inspect.signature(command, eval_str=True).parameters.values()
     parameters = [*own, *fields.values()]
 

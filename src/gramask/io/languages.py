@@ -7,7 +7,7 @@ name. So a broken package fails only those who ask for its language.
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib import metadata
@@ -44,6 +44,9 @@ class LanguagePlugin:
     # Whether `grammar` and `from_request` take the keyword `modules`, which lists all that may be
     # imported. A server always passes it.
     takes_modules: bool = False
+    # Given the path and text of the context or the checked file, the files that may be included,
+    # as a mapping. The command line passes that to `grammar` as the keyword `includes`.
+    find_includes: Callable[[Path, str], Mapping[str, str]] | None = None
 
 
 def plugin_of(language: gm.scope.Language) -> LanguagePlugin:
@@ -118,6 +121,7 @@ def _load(entry: metadata.EntryPoint) -> LanguagePlugin:
         plugin,
         grammar=checked(plugin.grammar, Grammar),
         read_context=checked(plugin.read_context, object),
+        find_includes=plugin.find_includes and checked(plugin.find_includes, Mapping),
         from_request=plugin.from_request and checked(plugin.from_request, Grammar),
     )
 
@@ -151,6 +155,11 @@ def _python_from_request(source: Any, modules: tuple[str, ...] = ()) -> Grammar:
     return grammar
 
 
+def _p4_includes(path: Path, text: str) -> Mapping[str, str]:
+    files: Mapping[str, str] = gm.languages.p4.includes.files_beside(path, text)
+    return files
+
+
 BUILT_IN = {
     "sql": LanguagePlugin(
         _lazy("sql"),
@@ -178,5 +187,7 @@ BUILT_IN = {
         "the schema as SDL, or an introspection result in JSON",
         from_request=_lazy("graphql"),
     ),
-    "p4": LanguagePlugin(_lazy("p4"), read_source, from_request=_lazy("p4")),
+    "p4": LanguagePlugin(
+        _lazy("p4"), read_source, from_request=_lazy("p4"), find_includes=_p4_includes
+    ),
 }

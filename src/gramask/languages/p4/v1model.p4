@@ -1,21 +1,14 @@
-core.p4
-// The names of the two standard files, for p4_judge.py. Types that decide no name are all `int`.
-error { NoError, PacketTooShort, NoMatch, StackOutOfBounds, HeaderTooShort, ParserTimeout,
-    ParserInvalidArgument }
-match_kind { exact, ternary, lpm }
-extern packet_in {
-    void extract<T>(T hdr, T variableSizeHeader, int variableFieldSizeInBits);
-    T lookahead<T>(); void advance(int sizeInBits); int length();
-}
-extern packet_out { void emit<T>(T hdr); }
-extern void verify(int check, int toSignal);
-extern int static_assert(int check, int message);
-action NoAction() {}
-//// v1model.p4
+// The names that p4c's v1model.p4 declares. Types that decide no name are all `int`.
+#define _V1_MODEL_P4_
+#include <core.p4>
+#ifndef V1MODEL_VERSION
+#define V1MODEL_VERSION 20180101
+#endif
+#define V1MODEL_METER_COLOR_GREEN 0
+#define V1MODEL_METER_COLOR_YELLOW 1
+#define V1MODEL_METER_COLOR_RED 2
+const int __v1model_version = V1MODEL_VERSION;
 match_kind { range, optional, selector }
-const int V1MODEL_VERSION; const int __v1model_version; const int V1MODEL_METER_COLOR_GREEN;
-const int V1MODEL_METER_COLOR_YELLOW; const int V1MODEL_METER_COLOR_RED;
-typedef int PortId_t;
 struct standard_metadata_t {
     int ingress_port; int egress_spec; int egress_port; int instance_type; int packet_length;
     int enq_timestamp; int enq_qdepth; int deq_timedelta; int deq_qdepth;
@@ -26,11 +19,18 @@ enum CounterType { packets, bytes, packets_and_bytes }
 enum MeterType { packets, bytes }
 enum CloneType { I2E, E2E }
 enum HashAlgorithm { crc32, crc32_custom, crc16, crc16_custom, random, identity, csum16, xor16 }
+#if V1MODEL_VERSION >= 20200408
+typedef int PortId_t;
 extern counter<I> { counter(int size, int type); void count(int index); }
-extern direct_counter { direct_counter(int type); void count(); }
 extern meter<I> { meter(int size, int type); void execute_meter<T>(int index, T result); }
-extern direct_meter<T> { direct_meter(int type); void read(T result); }
+extern register<T, I> { register(int size); void read(T result, int index); void write(int index, T value); }
+#else
+extern counter { counter(int size, int type); void count(int index); }
+extern meter { meter(int size, int type); void execute_meter<T>(int index, T result); }
 extern register<T> { register(int size); void read(T result, int index); void write(int index, T value); }
+#endif
+extern direct_counter { direct_counter(int type); void count(); }
+extern direct_meter<T> { direct_meter(int type); void read(T result); }
 extern action_profile { action_profile(int size); }
 extern action_selector { action_selector(int algorithm, int size, int outputWidth); }
 extern Checksum16 { Checksum16(); int get<D>(D data); }
@@ -45,12 +45,17 @@ extern void update_checksum_with_payload<T>(int condition, T data, T checksum, i
 extern void clone(int type, int session);
 extern void clone3<T>(int type, int session, T data);
 extern void clone_preserving_field_list(int type, int session, int index);
-extern void resubmit<T>(T data); extern void resubmit_preserving_field_list(int index);
-extern void recirculate<T>(T data); extern void recirculate_preserving_field_list(int index);
-extern void truncate(int length); extern void log_msg<T>(int msg, T data);
-extern void assert(int check); extern void assume(int check);
+extern void resubmit<T>(T data);
+extern void resubmit_preserving_field_list(int index);
+extern void recirculate<T>(T data);
+extern void recirculate_preserving_field_list(int index);
+extern void truncate(int length);
+extern void log_msg<T>(int msg, T data);
+extern void assert(int check);
+extern void assume(int check);
 parser Parser<H, M>(int b, H parsedHdr, M meta, int standard_metadata);
-control VerifyChecksum<H, M>(H hdr, M meta); control ComputeChecksum<H, M>(H hdr, M meta);
+control VerifyChecksum<H, M>(H hdr, M meta);
+control ComputeChecksum<H, M>(H hdr, M meta);
 control Ingress<H, M>(H hdr, M meta, int standard_metadata);
 control Egress<H, M>(H hdr, M meta, int standard_metadata);
 control Deparser<H>(int b, H hdr);
