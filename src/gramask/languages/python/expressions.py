@@ -326,12 +326,21 @@ class ExpressionHooks(Hooks):
         outer = clauses.outer._replace(uses=clauses.outer.uses | uses)
         return state.with_frame(Frame(None, True, clauses.uses, part, outer))
 
+    def unbound_in_element(self, state: State) -> set[str]:
+        return _unbound_in_element(state)
+
     @guard
     def binds_element(self, state: State) -> bool:
-        return not _unbound_in_element(state)
+        return not self.unbound_in_element(state)
+
+    @update
+    def settle(self, state: State) -> State:
+        """A token budget writes `last_clause` without running its hooks."""
+        names = self.unbound_in_element(state)
+        return state.with_part(bound=state.frame.part.bound | names) if names else state
 
     def last_clause(self, env: Environment) -> str | None:
-        names = sorted(_unbound_in_element(state_of(env)))
+        names = sorted(self.unbound_in_element(state_of(env)))
         return f" for {','.join(names)} in ()" if names else None
 
 
