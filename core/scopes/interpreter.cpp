@@ -1,53 +1,27 @@
 #include "scopes/interpreter.h"
 
 namespace gramask {
-namespace {
-
-// Actions may form a loop, so the look ahead gives up after this many in a row.
-constexpr int kDeepestLook = 10;
-
-}  // namespace
-
-Ahead Ahead::anything() {
-  Ahead all{.end = true, .whole_tokens = true};
-  all.first.add(0, 255);
-  return all;
-}
-
-void Ahead::operator|=(const Ahead& other) {
-  first |= other.first;
-  end |= other.end;
-  whole_tokens |= other.whole_tokens;
-}
 
 Interpreter::Interpreter(ParserTables& tables, Environments& environments)
     : tables_(tables),
       parser_(tables.parser),
       environments_(environments),
+      lookahead_(tables),
       next_actions_(tables.arena),
       captures_(tables.arena),
       saves_(tables.arena) {}
 
-List<NextAction> Interpreter::next_actions(const State* state, int depth) {
+List<NextAction> Interpreter::next_actions(const State* state) {
   if (!state->expects_action) return {};
   if (const List<NextAction>* known = next_actions_.find(state, 0)) return *known;
   tables_.work.descend(20);
   std::vector<NextAction> found;
   for (const Node* action : parser_.actions(state)) {
     const State *next = parser_.after_action(state, action), *approximated = next;
-    if (is_slot(action))
-      approximated = parser_.push(tables_.items.at(action->child(), tables_.items.done()), next);
-    found.push_back({action, next, approximated, ahead(approximated, depth + 1)});
+    if (is_slot(action)) approximated = parser_.push(lookahead_.like(action), next);
+    found.push_back({action, next, approximated, lookahead_.of(approximated)});
   }
   return next_actions_.get(state, 0, [&] { return tables_.arena.copy<NextAction>(found); });
-}
-
-Ahead Interpreter::ahead(const State* state, int depth) {
-  if (state->expects_action && depth > kDeepestLook && !next_actions_.find(state, 0))
-    return Ahead::anything();
-  Ahead all{state->first, state->nullable, state->whole_tokens};
-  for (const NextAction& act : next_actions(state, depth)) all |= act.ahead;
-  return all;
 }
 
 Configuration Interpreter::after(const Configuration& config, const NextAction& act,
@@ -162,9 +136,7 @@ void Interpreter::read_token(Configurations& configs, std::string_view output, T
   }
   Configurations whole;
   for (const Configuration& config : configs)
-    if (config.state->expects_action ? ahead(config.state, 0).whole_tokens
-                                     : config.state->whole_tokens)
-      whole.push_back(config);
+    if (lookahead_.of(config.state).whole_tokens) whole.push_back(config);
   close(whole, before, {.whole_tokens = true});
   read(configs, output, length);
   for (Configuration& config : configs) config.state = parser_.end_of_token(config.state);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "scopes/environments.h"
+#include "scopes/lookahead.h"
 
 namespace gramask {
 
@@ -45,18 +46,6 @@ class Extension {
   const size_t before_;
 };
 
-// What may come next, whatever the slots on the way stand for.
-struct Ahead {
-  ByteSet first;
-  bool end = false, whole_tokens = false;
-
-  static Ahead anything();
-  void operator|=(const Ahead& other);
-  bool meets(const Ahead& other) const {
-    return (end && other.end) || (whole_tokens && other.whole_tokens) || first.meets(other.first);
-  }
-};
-
 // An action that can come next, the state after it, and what may follow from the action on.
 struct NextAction {
   const Node* action;
@@ -69,7 +58,8 @@ class Interpreter {
  public:
   Interpreter(ParserTables& tables, Environments& environments);
 
-  List<NextAction> next_actions(const State* state, int depth = 0);
+  List<NextAction> next_actions(const State* state);
+  Lookahead& lookahead() { return lookahead_; }
 
   // Adds the configurations that actions lead to, as far as something in `wanted` may follow.
   void close(Configurations& configs, std::string_view output,
@@ -92,12 +82,12 @@ class Interpreter {
   void merge(Configurations& configs);
 
  private:
-  Ahead ahead(const State* state, int depth);
   Configuration after(const Configuration& config, const NextAction& act, std::string_view output);
 
   ParserTables& tables_;
   Parser& parser_;
   Environments& environments_;
+  Lookahead lookahead_;
   Memo<List<NextAction>> next_actions_;
   Memo<Capture> captures_, saves_;
 };

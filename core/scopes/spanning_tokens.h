@@ -1,14 +1,15 @@
 // Decides the tokens that span an action boundary: a place inside the token where an action runs.
 //
-// The mask cache stops at actions, so what it holds serves every environment. Here the suffixes
-// that reach an action are carried over it and handed back to the cache. An update of captured text
-// gives a different environment for each token, but it cannot fail, so its suffixes go on together
-// with an unknown environment. Only those that then reach a slot, and match its `like`, are
-// undecided. The interpreter reads those: together if they share their text up to the slot, and
-// otherwise one by one.
+// The mask cache stops at actions, so what it holds serves every environment. So does a plan. It
+// has the tokens that cross only updates (see crossings.h), and the slots that could add to those.
+// Only these slots are asked, and the updates that lead to them run.
+//
+// An update of captured text gives a different environment for each token. The tokens that reach a
+// slot after one are undecided. The interpreter reads those: together if they share their text up
+// to the slot, and otherwise one by one.
 #pragma once
 
-#include "masks/mask_cache.h"
+#include "scopes/crossings.h"
 #include "scopes/interpreter.h"
 
 namespace gramask {
@@ -31,14 +32,6 @@ class SpanningTokens {
   Allowed allowed(const Configurations& configs, std::string& output);
 
  private:
-  // Suffixes that are left on reaching a state in which an action can come next.
-  struct Boundary {
-    const SuffixSet* suffixes;
-    const State* state;
-
-    auto operator<=>(const Boundary&) const = default;
-  };
-
   // The tokens that are `bytes` and then one of `suffixes`; or, if that is null, `token` alone.
   struct Undecided {
     std::string_view bytes;
@@ -46,29 +39,49 @@ class SpanningTokens {
     TokenId token;
   };
 
-  struct Outcome {
-    TokenSetList sets;
-    List<Undecided> undecided;
+  // Updates that read no text, from the last one back.
+  struct Effects {
+    const Node* action;
+    const Effects* earlier;
+    int count;
   };
 
-  class Search;
+  // A slot that is reached after some effects, with `suffixes` left to read.
+  struct Question {
+    const Effects* effects;
+    const Node* slot;
+    const SuffixSet* suffixes;
+    const State* next;
+  };
 
-  List<Boundary> boundaries(const SuffixSet* suffixes, const State* state);
-  void add_action_paths(const MaskCache::Step& step, const State* parent,
-                        std::vector<Boundary>& found);
-  void add_boundary(const SuffixSet* suffixes, const State* state, std::vector<Boundary>& found);
+  struct Plan {
+    TokenSetList sets;
+    List<Undecided> undecided;
+    List<Question> questions;
+  };
+
+  class Planner;
+  class Answers;
+
+  // Actions that can come next in the state itself are left to the caller, unless `is_inside`.
+  const Plan& plan(const SuffixSet* suffixes, const State* state, bool is_inside);
   void bar_repeats(const Configurations& configs, std::string& output, Allowed& found);
   void add_spanning(const Configuration& config, const SuffixSet* suffixes, size_t depth,
                     std::string& output, Allowed& found);
+  void add_undecided(const Configuration& config, List<Undecided> undecided, size_t depth,
+                     std::string& output, Allowed& found);
 
   ParserTables& tables_;
   MaskCache& masks_;
   TokenSets& sets_;
   Environments& environments_;
   Interpreter& interpreter_;
-  Memo<List<Boundary>> boundaries_;
-  Memo<Outcome> outcomes_;
+  Crossings crossings_;
+  Memo<Plan> plans_, inner_plans_, answers_;
+  Memo<Effects> effects_;
+  Memo<bool> has_unsettled_;
   std::vector<const TokenSet*> set_stack_;
+  std::vector<MaskWord> unsettled_;
 };
 
 }  // namespace gramask
