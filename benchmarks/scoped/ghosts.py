@@ -47,15 +47,15 @@ def ghosts(
     for name in language or _TASKS:
         task = _TASKS[name]()
         row: dict[str, object] = {"language": name, "prompts": count}
-        for condition, answers in zip(
-            ("open", "Γ"), _answers(llm, task, count, max_tokens), strict=True
+        for condition, written in zip(
+            ("open", "Γ"), answers(llm, task, count, max_tokens), strict=True
         ):
-            found = [task.judge(text, finished) for text, finished in answers]
+            found = [task.judge(text, finished) for text, finished in written]
             row[f"with a ghost, {condition}"] = sum(map(bool, found))
-            row[f"finished, {condition}"] = sum(finished for _, finished in answers)
+            row[f"finished, {condition}"] = sum(finished for _, finished in written)
             records += [
                 {"language": name, "names": condition, "text": text, "ghosts": names}
-                for (text, _), names in zip(answers, found, strict=True)
+                for (text, _), names in zip(written, found, strict=True)
             ]
         rows.append(row)
         if output:
@@ -64,7 +64,7 @@ def ghosts(
 
 
 @torch.inference_mode()
-def _answers(llm: gm.Model, task: Task, count: int, limit: int) -> list[list[tuple[str, bool]]]:
+def answers(llm: gm.Model, task: Task, count: int, limit: int) -> list[list[tuple[str, bool]]]:
     """Each text and whether it finished, with open names and under Γ. Both share the prompts."""
     vocabulary, tokenizer = llm.engine.vocabulary, llm.tokenizer
     # A final space belongs to the next token, so it is left to the model.
@@ -117,11 +117,11 @@ def _answers(llm: gm.Model, task: Task, count: int, limit: int) -> list[list[tup
             **{key: cache},
         )
         logits = step.logits[:, -1]
-    answers = [
+    results = [
         (vocabulary.decode(tokens).decode(errors="ignore"), matcher.is_finished)
         for tokens, matcher in zip(written, matchers, strict=True)
     ]
-    return [answers[0::2], answers[1::2]]
+    return [results[0::2], results[1::2]]
 
 
 def _whole_words(line: str, finished: bool) -> str:

@@ -1,8 +1,9 @@
 """Public kernels under the TileLang grammar.
 
-The material folder is a checkout of tile-ai/tilelang, by the Tile-AI contributors, under the MIT
-licence. A kernel is a top-level function that is, or holds, a `T.prim_func` or `tilelang.jit`
-function: so a factory counts with all that is in it. Its context is its file's other statements.
+The material folder is a checkout of tile-ai/tilelang, or of a project that uses it.
+
+A kernel is a top-level function that is, or holds, a `T.prim_func` or `tilelang.jit` function: so a
+factory counts with all that is in it. Its context is its file's other statements.
 """
 
 from __future__ import annotations
@@ -42,7 +43,7 @@ def _kernels(folder: Path) -> Iterator[tuple[str, str, str]]:
 
 
 def tilelang(
-    material: Annotated[Path, typer.Argument(help="A checkout of TileLang.", exists=True)],
+    material: Annotated[Path, typer.Argument(help="A checkout with kernels.", exists=True)],
     folder: Annotated[str, typer.Option(help="Where in it the kernels are.")] = "examples",
     own_names: Annotated[bool, typer.Option(help="Read the T. names from the checkout.")] = False,
     show: Annotated[bool, typer.Option(help="Print where each kernel is refused.")] = False,
@@ -59,7 +60,7 @@ def tilelang(
                 print(name, place(text, offset))
             continue
         accepted.append((grammar, text))
-        references = tilelang_judge.references(text, context)
+        references = tilelang_judge.references(text, context, sure=True)
         renamed += len(references)
         for each in unblocked(engine, grammar, text, references):
             passed += 1

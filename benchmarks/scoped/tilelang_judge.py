@@ -28,7 +28,8 @@ _ATTRIBUTES = {name for names in _NAMES["attributes"].values() for name in names
 class _Walk(ast.NodeVisitor):
     """A name stands for a dict of members, a string of keywords, or None."""
 
-    def __init__(self, text: str, outer: Iterable[str]) -> None:
+    def __init__(self, text: str, outer: Iterable[str], is_sure: bool) -> None:
+        self.is_sure = is_sure
         given = {"T": _NAMES["language"], "tilelang": _MODULES["tilelang"]}
         self.names = ChainMap(dict.fromkeys(outer), given, dict.fromkeys(dir(builtins)))
         self.lines = [0, *accumulate(map(len, text.encode().splitlines(keepends=True)))]
@@ -64,7 +65,12 @@ class _Walk(ast.NodeVisitor):
         owner = self.visit(node.value)
         members = owner if isinstance(owner, dict) else dict.fromkeys(_ATTRIBUTES)
         column = node.end_col_offset - len(node.attr.encode())
-        self.refer(node.attr, node.end_lineno, column, node.attr in members)
+        if (
+            not self.is_sure
+            or owner is _NAMES["language"]
+            or any(owner is m for m in _MODULES.values())
+        ):
+            self.refer(node.attr, node.end_lineno, column, node.attr in members)
         return members.get(node.attr)
 
     def visit_Call(self, node: ast.Call) -> None:
@@ -89,7 +95,7 @@ class _Walk(ast.NodeVisitor):
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
         self.each(node.annotation, node.value)
-        (self.visit if node.value else self.use)(node.target)
+        (self.visit if node.value or self.is_sure else self.use)(node.target)
 
     def visit_For(self, node: ast.For) -> None:
         self.suite(node.iter, node.target, *node.body, *node.orelse)
@@ -100,11 +106,12 @@ class _Walk(ast.NodeVisitor):
     def visit_With(self, node: ast.With) -> None:
         self.suite(*node.items, *node.body)
 
-    def visit_GeneratorExp(self, node: ast.GeneratorExp) -> None:
+    def visit_GeneratorExp(self, node: ast.GeneratorExp | ast.DictComp) -> None:
         clauses = (part for each in node.generators for part in (each.iter, each.target, *each.ifs))
-        self.block(*clauses, node.elt)
+        parts = (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,)
+        self.block(*clauses, *parts)
 
-    visit_ListComp = visit_SetComp = visit_GeneratorExp
+    visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp
 
     def parameters(self, given: ast.arguments) -> list[str]:
         listed = (*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs, given.kwarg)
@@ -143,9 +150,12 @@ def _parse(text: str) -> ast.Module:
         return ast.parse(text)
 
 
-def references(text: str, context: str | Iterable[str] = ()) -> list[Reference]:
-    """Of a whole text. The context is Python source whose imports count, or names."""
-    walk = _Walk(text, () if isinstance(context, str) else context)
+def references(text: str, context: str | Iterable[str] = (), sure: bool = False) -> list[Reference]:
+    """Of a whole text. The context is Python source whose imports count, or names.
+
+    `sure` leaves out the attributes of what is no known module, and names that are only annotated.
+    """
+    walk = _Walk(text, () if isinstance(context, str) else context, sure)
     if isinstance(context, str):
         imports = (s for s in _parse(context).body if isinstance(s, ast.Import | ast.ImportFrom))
         walk.each(*imports)
@@ -178,7 +188,7 @@ def ghosts(text: str, finished: bool = True) -> list[str]:
         completions = [text] if finished else _closed(text[:end])
         for completion in completions:
             try:
-                found = references(completion)
+                found = references(completion, sure=True)
             except SyntaxError:
                 if finished:
                     raise

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import inspect
 import json
+import pkgutil
 import re
 from pathlib import Path
 
-from gramask.languages.tilelang.library import describe
-from gramask.languages.tilelang.source_tree import read_tree
+from gramask.languages.tilelang.library import describe, read_tree
 
 _PACKAGE = """jit autotune autotuner compile cdiv next_power_of_2 math layout dtypes Fragment Layout
     DataType JITKernel PassConfigKey TensorSupplyType disable_cache enable_cache"""
@@ -33,7 +33,10 @@ def main() -> None:
     from tvm import tirx
 
     language = describe(T)
-    package = {name: describe(getattr(tilelang, name)) for name in _PACKAGE.split()}
+    others = {*dir(tilelang), *(each.name for each in pkgutil.iter_modules(tilelang.__path__))}
+    package = dict.fromkeys(sorted(name for name in others if name[0] != "_"))
+    package |= {name: describe(getattr(tilelang, name)) for name in _PACKAGE.split()}
+    package["__version__"] = None
     objects = [getattr(T, name) for name in language if name.endswith(("Emitter", "Scheduler"))]
     objects += [MatrixCoreIntrinEmitter, T.GemmWarpPolicy, T.Fragment, T.dtype]
     listing = {

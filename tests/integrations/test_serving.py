@@ -200,6 +200,15 @@ def test_python_imports_only_what_the_operator_lists(tmp_path, monkeypatch, lang
             assert takes("grammar", request | {"environment": source}, text, compiler)
 
 
+def test_tilelang_imports_its_own_modules_and_those_listed():
+    request = {"language": "tilelang", "environment": "import json"}
+    kernel = "\ndef f(A):\n    T.clear(A)\n"
+    assert takes("grammar", request, f"import math, torch, tilelang{kernel}")
+    assert not takes("grammar", request, f"import json{kernel}")
+    compiler = Compiler(VOCAB, Settings(modules=("json",)))
+    assert takes("grammar", request, f"import json{kernel}", compiler)
+
+
 def test_a_listed_module_must_be_installed():
     with pytest.raises(gm.UsageError, match="GRAMASK_PYTHON_MODULES: the module 'jsno' is not"):
         Compiler(VOCAB, Settings(modules=("jsno",)))

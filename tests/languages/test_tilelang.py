@@ -1,5 +1,6 @@
 import random
-import warnings
+import sys
+from contextlib import suppress
 from types import ModuleType
 
 import pytest
@@ -20,7 +21,8 @@ from tilelang.layout import make_swizzled_layout as swizzle
 def scores(M, N, K, rows=64, cols=32, deep=16, *, causal: bool = False):
     """Scaled products."""
     assert M % rows == 0, f"{M} rows are no multiple of {rows + 0}"
-    scale, shape = 1.0 / math.sqrt(K), [M, K]
+    scale = 1.0 / math.sqrt(K)
+    shape = [M, K]
     if not causal:
         stages = 2
     elif K > 64 and N in (1, 2):
@@ -100,8 +102,8 @@ def test_whole_kernels_are_accepted(text):
 
 @pytest.mark.parametrize("text", [FACTORY, EAGER])
 def test_every_renamed_reference_is_blocked_unless_names_are_open(text):
-    references = tilelang_judge.references(text)
-    assert len(references) > 25
+    references = tilelang_judge.references(text, sure=True)
+    assert len(references) > 20
     assert all(each.exists for each in references)
     assert list(judging.unblocked(ENGINE, GRAMMAR, text, references)) == []
     assert {*judging.unblocked(ENGINE, OPEN, text, references)} == {*references}
@@ -117,12 +119,13 @@ def test_every_renamed_reference_is_blocked_unless_names_are_open(text):
         ("halve(s, by=4)", "fresh += 1"),
         ("halve(s, by=4)", "T.shape"),
         ("halve(s, by=4)", "x = (T).shape"),
-        ("halve(s, by=4)", "bx[0] = 1"),
+        ("halve(s, by=4)", "T.fill([ghost for _ in s])"),
+        ("Q.dtype", "Q.kind"),
         ("halve(s, by=4)", "break"),
         ("halve(s, by=4)", " halve(s)"),
         ("return main", "return q"),
         ("import math\n", ""),
-        ("import math", "import numpy as math"),
+        ("import math", "import json as math"),
         ("cols=32", "cols=32, M=1"),
         ("T.copy(s, out)", "T.copy(s, q)"),
         ("transpose_B=True, ", ""),
@@ -177,9 +180,32 @@ def test_a_macro_takes_any_shape_whatever_its_annotation():
     assert accepts(tilelang.grammar(TILES), text)
 
 
-def test_a_copy_is_not_begun_without_a_buffer():
-    assert not is_viable(GRAMMAR, "def f():\n    T.copy(")
-    assert is_viable(GRAMMAR, "def f(A):\n    T.copy(")
+@pytest.mark.parametrize(
+    "line",
+    ["ghost(", "T.ghost", "T.copy(ghost", "T.empty((ghost", "flag[(ghost", "x = lambda: gho"],
+)
+def test_a_ghost_is_blocked_where_it_is_written(line):
+    assert not is_viable(GRAMMAR, body(line)[:-1])
+
+
+def test_only_tilelangs_blocks_end_their_names():
+    for header, lasts in {
+        "for i in T.serial(4):": False,
+        "with T.Kernel(4) as i, flag:": False,
+        "for i in range(4):": True,
+        "with flag as i:": True,
+    }.items():
+        assert accepts(GRAMMAR, body(header, "    x = i", "return i")) == lasts
+        assert accepts(GRAMMAR, body(header, "    x = i", "return x")) == lasts
+        assert accepts(GRAMMAR, body("x = 0", header, "    x = i", "return x"))
+
+
+def test_a_budget_ends_a_call_so_that_it_fits():
+    for begun in ("T.copy(mk, km", "T.gemm(km, nk, mn", "T.gemm(mk, nk, mn, ", "T.fill([x"):
+        for text in (body(begun)[:-1], "import math\n"):
+            matcher = ENGINE.matcher(tilelang.grammar(TILES), max_tokens=len(text) + 150)
+            assert all(map(matcher.accept, text.encode())), text
+    assert not accepts(GRAMMAR, "import math\n")
 
 
 @pytest.mark.parametrize(
@@ -206,10 +232,22 @@ def test_nesting_that_python_refuses_raises_nothing():
     assert accepts(GRAMMAR, body("x = " + "(" * 210 + "1" + ")" * 210, "return flag"))
 
 
-def test_another_package_has_the_members_that_the_context_uses():
-    grammar = tilelang.grammar("import torch\nx = torch.cuda.device_count()")
-    assert accepts(grammar, body("n = torch.cuda.device_count()"))
-    assert not accepts(grammar, body("n = torch.dtype"))
+def test_ordinary_imports_and_decorators():
+    text = (
+        "import functools, torch\nfrom tilelang.cuda.intrinsics import get_swizzle_layout\n"
+        "@functools.lru_cache(maxsize=4)\n" + body("return [n for n in range(flag)]")
+    )
+    assert accepts(GRAMMAR, text)
+    for wrong in ("functools.lru", "maxsize", "tilelang.cuda"):
+        assert not accepts(GRAMMAR, text.replace(wrong, wrong + "z"))
+    assert not accepts(tilelang.grammar(modules=[]), text)
+    assert accepts(tilelang.grammar(modules=["functools"]), text)
+
+
+def test_a_module_that_the_context_imports_exists():
+    text = body("from own_project.tiles import pad", "return own_project.pad")
+    assert accepts(tilelang.grammar("import own_project\n"), text)
+    assert not accepts(tilelang.grammar("own_project = 0\n"), text)
 
 
 def test_the_environment_shows_buffers_and_shapes():
@@ -236,7 +274,7 @@ def test_the_library_may_be_a_list_a_module_or_a_tree(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"context": "M = (\n"}, "line 1, column 5"),
+        ({"context": "M = )\n"}, "line 1, column 5"),
         ({"context": ["block M"]}, "no Python name"),
         ({"context": {"A": "tensor"}}, "sort of 'A'"),
         ({"context": {"A": {"shape": 3}}}, "shape of 'A'"),
@@ -258,9 +296,12 @@ def test_the_judge_finds_ghosts_in_a_text_that_was_cut_off():
 
 def test_random_walks_end_as_python_with_no_ghost():
     walker = Walker(GRAMMAR, [FACTORY, EAGER])
+    judged = 0
     for seed in range(SEEDS):
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            text = walker.walk(random.Random(seed))
-            assert tilelang_judge.ghosts(text) == [], (seed, text)
+        text = walker.walk(random.Random(seed))
         assert accepts(OPEN, text), (seed, text)
+        # An earlier Python cannot read the f-strings and type parameters of 3.12.
+        with suppress(SyntaxError if sys.version_info < (3, 12) else ()):
+            assert tilelang_judge.ghosts(text) == [], (seed, text)
+            judged += 1
+    assert judged > SEEDS * 0.8

@@ -180,12 +180,14 @@ BUILT_IN = {
     "python": LanguagePlugin(
         _lazy("python"), read_source, from_request=_python_from_request, takes_modules=True
     ),
-    "tilelang": LanguagePlugin(_lazy("tilelang"), from_request=_lazy("tilelang")),
     "graphql": LanguagePlugin(
         _lazy("graphql"),
         read_source,
         "the schema as SDL, or an introspection result in JSON",
         from_request=_lazy("graphql"),
+    ),
+    "tilelang": LanguagePlugin(
+        _lazy("tilelang"), from_request=_lazy("tilelang"), takes_modules=True
     ),
     "p4": LanguagePlugin(
         _lazy("p4"), read_source, from_request=_lazy("p4"), find_includes=_p4_includes
