@@ -106,19 +106,31 @@ class Environment:
     A name that stands in several namespaces maps to a list of such objects.
     """
 
-    __slots__ = ("_declared", "_hash", "_history", "_local", "_notes", "_outer", "_seed", "_sum")
+    __slots__ = (
+        "_declared",
+        "_hash",
+        "_history",
+        "_local",
+        "_note_hashes",
+        "_notes",
+        "_outer",
+        "_seed",
+        "_sum",
+    )
     _seed: Seed
     _declared: table.Table  # the visible declarations of all scopes, by their keys
     _local: table.Table  # those of the innermost
     _history: History  # how `_declared` came about; no part of its meaning
     _outer: Environment | None
     _notes: dict[Hashable, Hashable]
+    _note_hashes: dict[Hashable, int]  # so that one note's change hashes no other again
     _sum: int  # of the hashes of all but the notes, so that order does not count
     _hash: int
 
     def __init__(self, seed: Any = None, namespaces: Namespaces = ONE_NAMESPACE) -> None:
         self._seed = Seed([] if seed is None else read_symbols(seed), namespaces)
         self._declared, self._local, self._outer, self._notes = {}, {}, None, {}
+        self._note_hashes = {}
         self._history = None
         self._hash = self._sum = hash(self._seed)
 
@@ -137,34 +149,37 @@ class Environment:
         local = table.put(self._local, key, symbol)
         declared = local if self._outer is None else table.put(self._declared, key, symbol)
         total = self._sum + hash(symbol) - (hash(replaced) if replaced else 0)
-        new = self._changed(declared, local, self._outer, self._notes, total)
+        new = self._changed(declared, local, self._outer, total)
         new._history = symbol, self._history
         return new
 
     def enter(self) -> Environment:
         """With a new, empty innermost scope."""
-        outer = self._with_notes({}) if self._notes else self
-        return self._changed(self._declared, {}, outer, self._notes, hash((self._sum, 1)))
+        outer = self._with_notes({}, {}) if self._notes else self
+        return self._changed(self._declared, {}, outer, hash((self._sum, 1)))
 
     def leave(self) -> Environment:
         """Without the innermost scope. Notes stay as they are."""
         if self._outer is None:
             raise UsageError("the outermost scope cannot be left; pair each leave with an enter")
-        return self._outer._with_notes(self._notes) if self._notes else self._outer
+        return (
+            self._outer._with_notes(self._notes, self._note_hashes) if self._notes else self._outer
+        )
 
     def outermost(self) -> Environment:
         """The outermost scope alone, with no notes."""
         env = self
         while env._outer is not None:
             env = env._outer
-        return env._with_notes({}) if env._notes else env
+        return env._with_notes({}, {}) if env._notes else env
 
     def note(self, key: Hashable, value: Hashable) -> Environment:
         """With a language's own state, such as the last reference. None removes the note."""
         notes = {**self._notes, key: value}
+        hashes = {**self._note_hashes, key: hash((key, value))}
         if value is None:
-            del notes[key]
-        return self._with_notes(notes)
+            del notes[key], hashes[key]
+        return self._with_notes(notes, hashes)
 
     def noted(self, key: Hashable, default: Any = None) -> Any:
         return self._notes.get(key, default)
@@ -266,22 +281,22 @@ class Environment:
         is_one = sort is not None or not namespaces.groups
         return [namespaces.key(name, sort)] if is_one else namespaces.keys(name)
 
-    def _with_notes(self, notes: dict[Hashable, Hashable]) -> Environment:
-        return self._changed(self._declared, self._local, self._outer, notes, self._sum)
+    def _with_notes(
+        self, notes: dict[Hashable, Hashable], hashes: dict[Hashable, int]
+    ) -> Environment:
+        new = object.__new__(Environment)
+        new._seed, new._declared, new._local = self._seed, self._declared, self._local
+        new._outer, new._history, new._sum = self._outer, self._history, self._sum
+        new._notes, new._note_hashes = notes, hashes
+        new._hash = hash(sum(hashes.values(), self._sum))
+        return new
 
     def _changed(
-        self,
-        declared: table.Table,
-        local: table.Table,
-        outer: Environment | None,
-        notes: dict[Hashable, Hashable],
-        total: int,
+        self, declared: table.Table, local: table.Table, outer: Environment | None, total: int
     ) -> Environment:
-        new = object.__new__(type(self))
-        new._seed, new._declared, new._local = self._seed, declared, local
-        new._outer, new._notes, new._sum = outer, notes, total
-        new._history = self._history
-        new._hash = hash((total, frozenset(notes.items()))) if notes else hash(total)
+        new = self._with_notes(self._notes, self._note_hashes)
+        new._declared, new._local, new._outer, new._sum = declared, local, outer, total
+        new._hash = hash(sum(self._note_hashes.values(), total))
         return new
 
 

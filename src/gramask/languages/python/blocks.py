@@ -154,6 +154,11 @@ class BlockHooks(StatementHooks):
             return None
         return f"{current_margin(env)}except{'*' * scope.block.catches_groups}{_HANDLER}"
 
+    @update
+    def handle(self, state: State) -> State:
+        """A token budget writes `handler` without running its hooks."""
+        return _caught(state, True, True) if _needs_handler(state.scope) else state
+
     # `match`
 
     @update
@@ -201,10 +206,19 @@ class BlockHooks(StatementHooks):
         names = self._due(state_of(env))
         return f";{_assignment(names)}" if names else None
 
+    @update
+    def pay(self, state: State) -> State:
+        """A token budget writes the definitions without running their hooks."""
+        for name in self._due(state):
+            state = self.bind(state, name, scopes.UNKNOWN)
+        return state
+
     def _due(self, state: State) -> frozenset[str]:
         """The names that the loop or the function under way must bind, or nothing can."""
         block = state.scope.block
         if block and may_owe_outside(state.scope):
+            return NO_NAMES
+        if not block and not state.scope.captured:
             return NO_NAMES
         scope = self.finished(state).scope
         return scope.owed if block else scope.captured

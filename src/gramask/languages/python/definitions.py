@@ -17,7 +17,7 @@ from gramask.languages.python.state import (
     State,
     Use,
     Value,
-    guard,
+    name_guard,
     update,
 )
 from gramask.languages.python.statements import last_name
@@ -64,10 +64,9 @@ class DefinitionHooks(BlockHooks):
     def define(self, state: State) -> State:
         return state.with_header(name=last_name(state)).with_value(None)
 
-    @guard
-    def is_new_type_parameter(self, state: State) -> bool:
-        name = last_name(state)
-        return name != "__debug__" and name not in state.frame.part.header.type_parameters
+    @name_guard
+    def is_new_type_parameter(self, state: State, name: str) -> bool:
+        return name not in state.frame.part.header.type_parameters
 
     @update
     def type_parameter(self, state: State) -> State:
@@ -108,12 +107,9 @@ class DefinitionHooks(BlockHooks):
 
     # Parameters
 
-    @guard
-    def is_new_parameter(self, state: State) -> bool:
-        name = last_name(state)
-        return name != "__debug__" and all(
-            name != other for other, _ in state.frame.part.header.parameters
-        )
+    @name_guard
+    def is_new_parameter(self, state: State, name: str) -> bool:
+        return name not in dict(state.frame.part.header.parameters)
 
     @update
     def parameter(self, state: State) -> State:

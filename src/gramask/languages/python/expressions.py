@@ -26,10 +26,12 @@ from gramask.languages.python.state import (
     Use,
     Value,
     guard,
+    name_guard,
     offer,
     outwards,
     state_of,
     update,
+    with_name,
 )
 from gramask.scope import AnyName, Environment, Hooks
 from gramask.scope.types import ANY, Type
@@ -48,6 +50,7 @@ _TAKE_NO_GENERATOR = ("print", "len", "str", "repr", "int", "float", "range", "i
 _SEALED = frozenset(
     f"builtins.{name}" for name in ["str", "bytes", "int", "float", "list", "tuple", "dict", "set"]
 )
+_PLAIN_PARTS = frozenset([Kind.GROUP, Kind.CALL, Kind.SUBSCRIPT, Kind.FIELD, Kind.WALRUS])
 _INNER_SCOPES = (Kind.COMPREHENSION, Kind.LAMBDA)
 
 
@@ -63,9 +66,8 @@ class ExpressionHooks(Hooks):
 
     # Operands
 
-    @update
-    def name(self, state: State, text: str) -> State:
-        return state.with_value(scopes.value_of(state, text))
+    def name(self, env: Environment, text: str) -> Environment:
+        return with_name(env, text, scopes.value_of)
 
     @offer
     def visible(self, state: State) -> Collection[str] | AnyName:
@@ -191,13 +193,13 @@ class ExpressionHooks(Hooks):
             Frame(None, False, uses, frame.part._replace(keyword=name), frame.outer)
         )
 
-    @guard
-    def is_keyword(self, state: State) -> bool:
-        return _is_keyword(state.frame, _keywords(state.frame.part.subject.type))
+    @name_guard
+    def is_keyword(self, state: State, name: str) -> bool:
+        return _is_keyword(state.frame, name, _keywords(state.frame.part.subject.type))
 
-    @guard
-    def is_keyword_in_element(self, state: State) -> bool:
-        return _is_keyword(state.frame, _keywords_in_element(state.frame))
+    @name_guard
+    def is_keyword_in_element(self, state: State, name: str) -> bool:
+        return _is_keyword(state.frame, name, _keywords_in_element(state.frame))
 
     @offer
     def keywords(self, state: State) -> Collection[str] | AnyName:
@@ -275,13 +277,13 @@ class ExpressionHooks(Hooks):
 
     # Assignment expressions
 
-    @guard
-    def may_assign(self, state: State) -> bool:
-        return _may_assign(state, False)
+    @name_guard
+    def may_assign(self, state: State, name: str) -> bool:
+        return _may_assign(state, name, False)
 
-    @guard
-    def may_assign_in_element(self, state: State) -> bool:
-        return _may_assign(state, True)
+    @name_guard
+    def may_assign_in_element(self, state: State, name: str) -> bool:
+        return _may_assign(state, name, True)
 
     @update
     def open_walrus(self, state: State) -> State:
@@ -478,9 +480,8 @@ def _keywords_left(frame: Frame, known: frozenset[str] | None) -> Collection[str
     )
 
 
-def _is_keyword(frame: Frame, known: frozenset[str] | None) -> bool:
-    name = (frame.value or UNKNOWN).path
-    if name == "__debug__" or (known is not None and name not in known):
+def _is_keyword(frame: Frame, name: str, known: frozenset[str] | None) -> bool:
+    if known is not None and name not in known:
         return False
     return all(each.keyword != name for each in frame.part.arguments)
 
@@ -494,20 +495,23 @@ def _after_test(state: State, call: Call) -> State:
     )
 
 
-def _may_assign(state: State, is_element: bool) -> bool:
-    name = (state.frame.value or UNKNOWN).path
-    parts = [each.part for each in outwards(state.frame)]
-    if any(part.kind in (Kind.ITERABLE, Kind.FIRST_ITERABLE) for part in parts):
-        return False
-    for part in parts:
-        if part.kind is Kind.LAMBDA:
-            return name != "__debug__"
-        if part.kind in (Kind.LAZY, Kind.ANNOTATION) or part.header.type_parameters:
+def _may_assign(state: State, name: str, is_element: bool) -> bool:
+    frame = state.frame
+    while frame.outer and frame.part.kind in _PLAIN_PARTS:
+        frame = frame.outer
+    if frame.outer or frame.part.header.type_parameters:
+        parts = [each.part for each in outwards(frame)]
+        if any(part.kind in (Kind.ITERABLE, Kind.FIRST_ITERABLE) for part in parts):
             return False
-        if part.kind is Kind.COMPREHENSION:
-            is_element = True
-            if name in part.bound or name in part.targets:
+        for part in parts:
+            if part.kind is Kind.LAMBDA:
+                return True
+            if part.kind in (Kind.LAZY, Kind.ANNOTATION) or part.header.type_parameters:
                 return False
+            if part.kind is Kind.COMPREHENSION:
+                is_element = True
+                if name in part.bound or name in part.targets:
+                    return False
     is_barred = is_element and state.scope.kind is Kind.CLASS
     return not is_barred and scopes.may_be_local(state.scope, name)
 

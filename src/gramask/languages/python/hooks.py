@@ -51,7 +51,8 @@ def starting_state(
     hooks: PythonHooks, library: Library, source: str | None = None, *, is_limited: bool = False
 ) -> State:
     """The state after some source, which is read by the same grammar but is not checked."""
-    state = State(NEW_STATEMENT, Scope(Kind.MODULE), Program(library, is_limited))
+    program = Program(library, frozenset(library.builtins().names()), is_limited)
+    state = State(NEW_STATEMENT, Scope(Kind.MODULE), program)
     if source is None:
         return state
     source = as_text(source, "the context")

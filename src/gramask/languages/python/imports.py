@@ -36,6 +36,11 @@ class ImportHooks(DefinitionHooks):
             return ANY_NAME
         return state.program.library.top_level()
 
+    @guard
+    def may_import_from(self, state: State) -> bool:
+        program = state.program
+        return not program.is_limited or program.is_preamble or len(program.library.top_level()) > 1
+
     @offer
     def packages(self, state: State) -> Collection[str] | AnyName:
         """Those that may follow `from`."""
@@ -111,6 +116,10 @@ class ImportHooks(DefinitionHooks):
         elif not module.type.is_open():
             state = _missing(state)
         return state.with_part(declared=own).with_value(Value(path=name))
+
+    @guard
+    def may_take(self, state: State) -> bool:
+        return scopes.may_be_local(state.scope, last_name(state))
 
     @guard
     def may_import_all(self, state: State) -> bool:

@@ -61,7 +61,7 @@ def exists(state: State, name: str, sees_class: bool = True) -> bool:
 
 
 def builtin_names(program: Program) -> Collection[str]:
-    return program.library.builtins().names()
+    return program.builtins
 
 
 def binders(frame: Frame) -> Iterator[Frame]:
@@ -119,49 +119,46 @@ def _is_current(scope: Scope, name: str, branches: bool) -> bool:
 
 
 def in_block(scope: Scope, *kinds: Kind) -> bool:
-    return any(block.kind in kinds for block in outwards(scope.block))
+    block = scope.block
+    while block and block.kind not in kinds:
+        block = block.outer
+    return block is not None
 
 
 def may_owe(scope: Scope) -> bool:
     """Whether a statement here may read a name that the text has not bound so far."""
-    return any(
-        each.kind is Kind.FUNCTION or in_block(each, Kind.LOOP, Kind.TRY)
-        for each in outwards(scope)
-    )
+    if scope.kind is Kind.FUNCTION or in_block(scope, Kind.LOOP, Kind.TRY):
+        return True
+    return scope.outer is not None and may_owe(scope.outer)
 
 
 def is_deferred(frame: Frame) -> bool:
-    return any(each.part.kind in _DEFERRED for each in outwards(frame))
+    return frame.part.kind in _DEFERRED or (frame.outer is not None and is_deferred(frame.outer))
 
 
 def visible_names(state: State) -> frozenset[str]:
     """Those that exist, outside all functions."""
-    inner = [
-        each.part.bound for each in binders(state.frame) if each.part.kind is Kind.COMPREHENSION
-    ]
-    names = NO_NAMES.union(*inner)
-    for frame in outwards(state.frame):
-        names |= frame.part.header.type_parameters
-    for scope in outwards(state.scope):
-        if scope.outer is None:
-            names |= _module_names(scope.names, state.program.library.builtins())
-        elif scope is state.scope and not inner:
-            names = names.union(name for name, each in scope.names if each.sort < Sort.UNBOUND)
-        else:
-            names |= scope.header.type_parameters
-    return names
+    inner: set[str] = set()
+    sees_class, scope = True, state.scope
+    for frame in binders(state.frame):
+        inner |= frame.part.header.type_parameters
+        if frame.part.kind is Kind.COMPREHENSION:
+            inner |= frame.part.bound
+            sees_class = False
+    while scope.outer:
+        inner |= _bound_names(scope.names) if sees_class else scope.header.type_parameters
+        sees_class, scope = False, scope.outer
+    names = _bound_names(scope.names, state.program.builtins)
+    return names | inner if inner else names
 
 
 @memoised(64)
-def _module_names(names: Bindings, builtins: Type) -> frozenset[str]:
-    bound = (name for name, each in names if each.sort < Sort.UNBOUND)
-    return frozenset(builtins.names()).union(bound)
+def _bound_names(names: Bindings, others: frozenset[str] = NO_NAMES) -> frozenset[str]:
+    return others.union(name for name, each in names if each.sort < Sort.UNBOUND)
 
 
 def may_be_local(scope: Scope, name: str) -> bool:
     """A function cannot bind a name that it has read before, outside a loop around both."""
-    if name == "__debug__":
-        return False
     return scope.kind is not Kind.FUNCTION or name not in scope.read or bool(scope.names.get(name))
 
 

@@ -13,6 +13,7 @@ from gramask.scope.types import ANY, Type
 
 _H = TypeVar("_H")
 NOTE = "python"
+_NAME = "python name"
 NONE = Type("None", is_open=True, key="None")  # a variable that holds it is waiting for a value
 ANY_NAME = AnyName()
 NO_NAMES: frozenset[str] = frozenset()
@@ -203,6 +204,7 @@ class Scope(NamedTuple):
 
 class Program(NamedTuple):
     library: Library
+    builtins: frozenset[str]
     is_limited: bool = False  # the importable modules were listed
     is_context: bool = False  # the text is the caller's, and is not checked
     is_open: bool = False  # a star import has bound names that are not known
@@ -254,9 +256,37 @@ def outwards(link: _Link | None) -> Iterator[_Link]:
         link = link.outer
 
 
+class _Name:
+    """A name that was just read. It is looked up only when a hook needs more than its text.
+
+    A mask tries several endings of the name under way, and most of them only meet a test.
+    """
+
+    __slots__ = ("look_up", "state", "text")
+
+    def __init__(self, text: str, look_up: Callable[[State, str], Value]) -> None:
+        self.text, self.look_up = text, look_up
+        self.state: State | None = None
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Name) and self.text == other.text
+
+
+def with_name(env: Environment, text: str, look_up: Callable[[State, str], Value]) -> Environment:
+    return env.note(_NAME, _Name(text, look_up))
+
+
 def state_of(env: Environment) -> State:
     state: State = env.noted(NOTE)
-    return state
+    name: _Name | None = env.noted(_NAME)
+    if name is None:
+        return state
+    if name.state is None:
+        name.state = state.with_value(name.look_up(state, name.text))
+    return name.state
 
 
 def update(method: Callable[..., State]) -> Callable[..., Environment]:
@@ -264,9 +294,11 @@ def update(method: Callable[..., State]) -> Callable[..., Environment]:
 
     @wraps(method)
     def hook(self: object, env: Environment, *text: str) -> Environment:
-        old = env.noted(NOTE)
+        old = state_of(env)
         new = method(self, old, *text)
-        return env if new is old else env.note(NOTE, new)
+        if new is old:
+            return env
+        return (env.note(_NAME, None) if env.noted(_NAME) else env).note(NOTE, new)
 
     return hook
 
@@ -276,8 +308,19 @@ def guard(method: Callable[[_H, State], object]) -> Callable[[_H, Environment], 
 
     @wraps(method)
     def hook(self: _H, env: Environment) -> object:
-        state = env.noted(NOTE)
+        state = state_of(env)
         return state.program.is_context or method(self, state)
+
+    return hook
+
+
+def name_guard(method: Callable[[_H, State, str], object]) -> Callable[[_H, Environment], object]:
+    """The same for a test of the name that was just read, which is not yet the frame's value."""
+
+    @wraps(method)
+    def hook(self: _H, env: Environment) -> object:
+        state = env.noted(NOTE)
+        return state.program.is_context or method(self, state, env.noted(_NAME).text)
 
     return hook
 
@@ -287,7 +330,7 @@ def offer(method: Callable[[_H, State], object]) -> Callable[[_H, Environment], 
 
     @wraps(method)
     def hook(self: _H, env: Environment) -> object:
-        state = env.noted(NOTE)
+        state = state_of(env)
         return ANY_NAME if state.program.is_context else method(self, state)
 
     return hook

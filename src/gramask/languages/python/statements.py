@@ -16,6 +16,7 @@ from gramask.languages.python.state import (
     State,
     Use,
     guard,
+    name_guard,
     outwards,
     update,
 )
@@ -39,7 +40,9 @@ class StatementHooks(ExpressionHooks):
         if state.program.is_preamble:
             state = _after_preamble(state)
         if part.assigned:
-            state = self._assigned(state, tests_platform(state, uses))
+            # A flag that is set after an optional import tells whether that succeeded.
+            is_flag = any(b.lacks_module or b.is_guarded for b in outwards(state.scope.block))
+            state = self._assigned(state, is_flag or tests_platform(state, uses))
         return state.with_frame(NEW_STATEMENT)
 
     def _assigned(self, state: State, is_probe: bool) -> State:
@@ -70,29 +73,27 @@ class StatementHooks(ExpressionHooks):
 
     # Assignments
 
-    @guard
-    def may_bind(self, state: State) -> bool:
-        name = last_name(state)
+    @name_guard
+    def may_bind(self, state: State, name: str) -> bool:
         if state.frame.outer:
             for frame in outwards(state.frame):
                 if frame.part.kind is Kind.COMPREHENSION:
-                    return name != "__debug__" and (Use.ASSIGNED, name) not in frame.uses
+                    return (Use.ASSIGNED, name) not in frame.uses
         return scopes.may_be_local(state.scope, name)
 
-    @guard
-    def may_annotate(self, state: State) -> bool:
-        own = state.scope.names.get(name := last_name(state))
+    @name_guard
+    def may_annotate(self, state: State, name: str) -> bool:
+        own = state.scope.names.get(name)
         return scopes.may_be_local(state.scope, name) and not (own and own.sort > Sort.UNBOUND)
 
-    @guard
-    def may_update(self, state: State) -> bool:
-        scope, name = state.scope, last_name(state)
-        return _is_own(scope, name) if scope.kind is Kind.FUNCTION else name != "__debug__"
+    @name_guard
+    def may_update(self, state: State, name: str) -> bool:
+        return state.scope.kind is not Kind.FUNCTION or _is_own(state.scope, name)
 
     @guard
     def may_delete(self, state: State) -> bool:
         name = last_name(state)
-        is_new = name not in state.frame.part.targets and name != "__debug__"
+        is_new = name not in state.frame.part.targets
         is_unknown = state.program.is_open or scopes.in_block(state.scope, Kind.TRY)
         return is_new and (_is_own(state.scope, name) or (is_unknown and not state.scope.outer))
 
@@ -281,11 +282,7 @@ def _is_own(scope: Scope, name: str) -> bool:
     own = scope.names.get(name)
     if own and own.sort is not Sort.UNBOUND:
         return True
-    return (
-        scopes.in_block(scope, Kind.LOOP)
-        and scopes.may_be_local(scope, name)
-        and name != "__debug__"
-    )
+    return scopes.in_block(scope, Kind.LOOP) and scopes.may_be_local(scope, name)
 
 
 def _may_declare(state: State, sort: Sort) -> bool:
