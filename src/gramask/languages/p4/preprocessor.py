@@ -40,6 +40,7 @@ _COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|/\*.*?\*/', re.DOTALL)
 _DEFINITION = re.compile(r"(\w+)(?:\((.*?)\))?(.*)", re.DOTALL)
 _DEFINED = re.compile(r"\bdefined\b\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 _ANY_FILE = gm.regex(r'"[^"\n]+"|<[^>\n]+>')
+_ANY_TEXT = gm.regex(r"[\s\S]*")
 _UNFINISHED = Type("a statement without its semicolon")
 
 
@@ -133,25 +134,27 @@ class Preprocessor(Hooks):
     # Files
 
     def can_include(self, place: str, env: Environment) -> bool:
-        has_core = _STANDARD["core.p4"] in self.macro_names(env)
-        return bool(
-            has_core
-            or env.noted("reading")
-            or any(map(partial(self._offer, place, env=env), _paths(env)))
-        )
+        return _STANDARD["core.p4"] in self.macro_names(env) or bool(self.files(place, "", env))
 
-    def files(self, place: str, env: Environment) -> Grammar:
-        """Each file is read only once the output may go on with its name."""
+    def files(self, place: str, start: str, env: Environment) -> Grammar | None:
+        """The quoted names that begin with `start`, from its last character on.
+
+        One character is offered at a time, so that few files need to be read.
+        """
         if env.noted("reading"):
             return _ANY_FILE  # so that `include` can say what is wrong
-        paths = _paths(env)
-        names = gm.choice(
-            slot(partial(self._offer, place, each), gm.choice([each])) for each in paths
+        names = [name for name in _quoted_names(_files(env)) if name.startswith(start)]
+        if not any(self._can_stand(place, env, name) for name in names):
+            return None
+        if start in names:
+            return gm.choice([start[-1]])
+        return start[-1:] + gm.choice(
+            slot(partial(self.files, place, start + each), each + _ANY_TEXT)
+            for each in {name[len(start)] for name in names}
         )
-        return ('"' + names + '"') | ("<" + names + ">")
 
     def include(self, place: str, env: Environment, quoted: str) -> Environment:
-        given = dict(env.noted("files", ()))
+        given = dict(_files(env))
         for path in candidates(env.noted("reading", [""])[-1], quoted[1:-1]):
             if path in given:
                 return self._read_once(env, place, path, given[path])
@@ -163,12 +166,12 @@ class Preprocessor(Hooks):
             env, place, path, files(__package__).joinpath(path).read_text("utf-8")
         )
 
-    def _offer(self, place: str, path: str, env: Environment) -> str | None:
+    def _can_stand(self, place: str, env: Environment, quoted: str) -> bool:
         try:
-            self.include(place, env, f'"{path}"')
+            self.include(place, env, quoted)
         except GrammarError:
-            return None
-        return path
+            return False
+        return True
 
     def _read_once(self, env: Environment, *file: str) -> Environment:
         if isinstance(result := self._included(env, *file), GrammarError):
@@ -276,6 +279,14 @@ class Preprocessor(Hooks):
         return "\n#endif" * int(env.noted("conditions", 0))
 
 
-def _paths(env: Environment) -> list[str]:
-    given = sorted(path for path, _ in env.noted("files", ()))
-    return [*_STANDARD, *given, *(f"./{path}" for path in given)]
+def _files(env: Environment) -> frozenset[tuple[str, str]]:
+    found: frozenset[tuple[str, str]] = env.noted("files", frozenset())
+    return found
+
+
+@memoised(16)
+def _quoted_names(given: frozenset[tuple[str, str]]) -> list[str]:
+    """The smallest file comes first."""
+    paths = [path for path, _ in sorted(given, key=lambda each: (len(each[1]), each))]
+    paths = [*_STANDARD, *paths, *(f"./{path}" for path in paths)]
+    return [quotes % path for path in paths for quotes in ('"%s"', "<%s>")]
