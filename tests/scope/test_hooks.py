@@ -175,7 +175,7 @@ def test_case_may_be_ignored():
     grammar = language(f'%ignore-case\n%reserved "if"\n{SPACES}').grammar({"Pi": "var"})
     check(grammar, "use PI;var aB;use Ab;goto X;x:", "var ab;var AB¦;", "var IF¦;", "var pi¦;")
     paths = language('%ignore-case\nroot ::= @path(@ref() ("." @member)*)')
-    check(paths.grammar({"a": {"members": {"Bc": {"members": ["é", "d"]}}}}), "A.bC.D", "a.bc.¦e")
+    check(paths.grammar({"a": {"members": {"Bc": {"members": ["f", "d"]}}}}), "A.bC.D", "a.bc.¦e")
 
 
 def test_each_block_chooses_its_own_indentation():
@@ -302,3 +302,20 @@ def test_a_budget_declares_forward_references_by_their_completion():
         text += chr(byte := max(next_bytes(matcher)))
         assert matcher.accept(byte)
     assert grammar.accepts(text)
+
+
+@pytest.mark.parametrize("form", ["@do(define)", '@do(enter, "a")', '@when(macros("a"))'])
+def test_a_hook_with_other_parameters_is_refused_at_its_place(form):
+    with pytest.raises(gm.GrammarError, match=r"line 2, column 10: the hook \w+ is given env"):
+        language(f"root ::= {form}", Macros())
+
+
+def test_a_hook_may_choose_any_key_for_a_note():
+    class Noting(Hooks):
+        def write(self, env):
+            for key in ("frames", "calls", "deferred", "saved", "margins"):
+                env = env.note(key, 1)
+            return env
+
+    text = 'root ::= @do(write) @scope(@margin @defer(@declare(var)) " " @path(@ref(var)))'
+    check(language(text, Noting()).grammar(), "a a", "a ¦b")

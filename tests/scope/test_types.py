@@ -138,3 +138,43 @@ def test_a_closed_type_variable_has_no_members():
         Symbol("b", type=TypeVariable("T", is_open=False)),
     ]
     check(language('root ::= @path(@ref() ("." @member)?)').grammar(names), "a.x", "b¦.")
+
+
+def test_a_forward_reference_has_its_type_once_it_is_declared():
+    grammar = language("""
+        root   ::= @settle((struct | "?" @path(@ref(type) ("." @member)*) ";")+)
+        struct ::= @define("struct " @fresh(type) "{" @members(field*) "}")
+        field  ::= @define(@type(@forward(type)) " " @fresh(field)) ";"
+    """).grammar()
+    assert grammar.accepts("struct A{B b;}struct B{A a;}?B.a.b;")
+    assert not grammar.accepts("struct A{B b;}struct B{A a;}?B.a.c;")
+
+
+def test_a_function_with_too_few_keywords_is_not_begun():
+    calls = language('root ::= @path(@ref() @call("(" two ")"))\ntwo ::= @keyword "," @keyword')
+    check(
+        calls.grammar({"f": {"parameters": ["a"]}, "g": {"parameters": ["a", "b"]}}), "g(b,a)", "¦f"
+    )
+
+
+def test_a_member_may_have_a_pattern_of_its_own():
+    members = language("""
+        root ::= @define(@fresh(var) "{" @members(@fresh(field, names=/%[a-z]+/)) "}") use
+        use  ::= @path(@ref(var) "." @member)
+    """)
+    check(members.grammar(), "a{%x}a.%x", "a{%x}a.%¦y")
+    check(members.grammar(policy="open"), "a{%x}a.%y")
+
+
+@pytest.mark.parametrize(
+    ("rules", "members", "message"),
+    [
+        ('root ::= @path(@ref() ("." @member)?)', ["a-b"], "'a-b' does not match"),
+        ('root ::= "?" @path(@ref() "." @member)', [], "no path can end"),
+        ('root ::= @path(name "." @member)\nname ::= @ref()', ["x"], "inside its @path"),
+        ('root ::= @ref(hold=h) @path(@ref(of=h) "." @member)', ["x"], "use @member"),
+    ],
+)
+def test_a_path_that_cannot_be_followed_is_refused(rules, members, message):
+    with pytest.raises(gm.GrammarError, match=message):
+        language(rules).grammar({"p": {"members": members}})

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gramask.scope.environment import Environment, Symbol
 from gramask.scope.types import ANY, PLAIN, Signature, Type
 
-_FRAMES, _CALLS = "frames", "calls"
+_FRAMES, _CALLS = "gramask.frames", "gramask.calls"
 
 
 class Frame:

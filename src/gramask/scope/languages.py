@@ -12,6 +12,7 @@ from gramask._util.tenancy import per_tenant
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.limits import cache_key
+from gramask.runtime.bytewise import byte_matcher, next_bytes
 from gramask.scope import tree
 from gramask.scope.compiler.lowering import Lowered, lower
 from gramask.scope.compiler.normal_form import normal_form
@@ -30,7 +31,7 @@ from gramask.syntax.expression import Expression, Name
 from gramask.syntax.source import depth_guarded
 
 _GRAMMARS_KEPT = 16
-_HOOKS = "hooks"  # the note of the class whose `reserve` understands this Γ
+_HOOKS = "gramask.hooks"  # the note of the class whose `reserve` understands this Γ
 
 _Policy = frozenset[tuple[str, Fallbacks]]
 
@@ -90,6 +91,7 @@ class Language:
                 name: tree.rewritten(body, self._spelled) for name, body in self._rules.items()
             }
         regions = {part.region for part in named if not isinstance(part, Declaration)}
+        self._steps = {part.form for part in parts if isinstance(part, tree.Step)}
         self.regions: tuple[str, ...] = tuple(sorted(filter(None, regions)))
         self.seed = self._hooks.environment_class(seed, self._namespaces)
         self._policy = read_policy(policy, self.regions)
@@ -125,7 +127,25 @@ class Language:
 
     def _with_seed(self, given: Environment, policy: _Policy, root: str, limits: bytes) -> Grammar:
         seed = type(self.seed)([*read_symbols(self.seed), *read_symbols(given)], self._namespaces)
-        return self._started(self._compile(seed, policy, root, limits), seed)
+        grammar = self._started(self._compile(seed, policy, root, limits), seed)
+        if self._steps:
+            self._require_usable(grammar, seed)
+        return grammar
+
+    def _require_usable(self, grammar: Grammar, seed: Environment) -> None:
+        """What the analysis cannot see, since it knows no types."""
+        members = [each for symbol in seed.symbols() for each in symbol.members.symbols()]
+        for each in members if "member" in self._steps else ():
+            members += each.members.symbols()
+            if not self._spelling.spellable([each.name]):
+                raise GrammarError(f"the member {each.name!r} does not match %names; widen that")
+        if not grammar.node.names_tokens:
+            matcher = byte_matcher(grammar)
+            if not (matcher.is_complete or next_bytes(matcher)):
+                raise GrammarError(
+                    "the language has no text in this environment, as no path can end; seed the "
+                    "names, and write a path's @ref inside its @path or @type"
+                )
 
     def _compile(self, seed: Environment, policy: _Policy, root: str, _limits: bytes) -> Lowered:
         """The limits are an argument only to be a part of the cache's key."""

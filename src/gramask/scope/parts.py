@@ -6,7 +6,9 @@ wherever a part does.
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -219,7 +221,7 @@ def when(test: Hook, /, *, completion: Hook | None = None, late: bool = False) -
 
 def do(action: Callable[..., Environment], /, *items: Item) -> Part:
     """The items, after which Γ is `action(Γ, their text)`. With no item, it is `action(Γ)`."""
-    _require_functions(action)
+    _require_functions(action, takes=("env", "text") if items else ("env",))
 
     def update(env: Environment, text: str) -> Environment:
         if not isinstance(new := action(env, text) if items else action(env), Environment):
@@ -300,10 +302,16 @@ def parameters(*items: Item) -> Part:
     return _wrapped("parameters", items)
 
 
-def _require_functions(*hooks: object) -> None:
+def _require_functions(*hooks: object, takes: tuple[str, ...] = ("env",)) -> None:
     for hook in hooks:
         if not callable(hook):
             raise GrammarError(f"a hook must be a function, not {hook!r}")
+        try:
+            with suppress(ValueError):  # a built-in function may not say what it takes
+                inspect.signature(hook, follow_wrapped=False).bind(*takes)
+        except TypeError as error:
+            name, wanted = getattr(hook, "__name__", hook), " and ".join(takes)
+            raise GrammarError(f"the hook {name} is given {wanted} here: {error}") from None
 
 
 def _wrapped(form: str, items: Iterable[Item]) -> Part:

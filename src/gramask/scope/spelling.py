@@ -84,6 +84,7 @@ class NameSpelling:
         if not quote and any(node.is_nothing for node in self._new.values()):
             raise GrammarError("a pattern for names matches only reserved words; widen it")
         self._bare = _core.choice(list(self._new.values()))
+        self._fitting = _core.choice(list(patterns))
         # Without quotes, a seeded name stands bare even if it is reserved.
         self._spelled = _core.choice([self._bare, quote.node] if quote else list(patterns))
         if quote and overlap(self._bare, _core.sequence([quote.opener, _core.ANY_TEXT])):
@@ -101,8 +102,13 @@ class NameSpelling:
         return _core.choice([self._bare, self._quote.node])
 
     def spellable(self, names: Iterable[str]) -> list[str]:
-        """Those that fit the default pattern, reserved or not, or that can be quoted."""
-        return list(names if self._quote else filter(self.default.matches, names))
+        """Those that fit a pattern, reserved or not, or that can be quoted."""
+        return list(names if self._quote else filter(self._fitting.matches, names))
+
+    def any_name(self, *, reserved: bool) -> Node:
+        """The texts of the names of every pattern."""
+        quoted = [self._quote.node] if self._quote else []
+        return _core.choice([self._fitting if reserved else self._bare, *quoted])
 
     def is_inexhaustible(self, names: Node) -> bool:
         """Whether a name that no output has used is always left."""

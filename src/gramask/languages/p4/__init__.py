@@ -52,7 +52,10 @@ def grammar(
         env = env.note("files", frozenset(read_includes(includes).items()) or None)
     if isinstance(context, str):
         env = _HOOKS.read(env, "top", as_text(context, "the context"))
-    if env.depth or env.noted("deferred"):
+    top = env.outermost()
+    for key in ("files", "macros", "fields"):
+        top = top.note(key, env.noted(key))
+    if top != env:
         raise GrammarError("the P4 context ends inside a declaration; finish that first")
     return _language().grammar(env, policy="open" if open_names else None)
 

@@ -20,6 +20,7 @@ from gramask.languages.p4.conditions import holds
 from gramask.languages.p4.includes import candidates
 from gramask.runtime.bytewise import byte_matcher
 from gramask.scope import (
+    PLAIN,
     Environment,
     Hooks,
     Language,
@@ -224,6 +225,8 @@ class Preprocessor(Hooks):
         return {name: meaning for name, meaning in meanings.items() if meaning}
 
     def _read_macro(self, place: str, macro: Macro, *symbols: Symbol) -> Type | None:
+        if macro.text.isdecimal() and macro.parameters is None:  # as most are
+            return PLAIN if place == "expression" else None
         env = self._language().seed
         for symbol in symbols:
             env = env.declare(symbol)

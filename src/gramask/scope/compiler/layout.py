@@ -16,7 +16,7 @@ from gramask.syntax import indentation
 from gramask.syntax.expression import Choice, Expression, Name, Repeat
 from gramask.syntax.indentation import Margins
 
-_MARGINS = "margins"
+_MARGINS = "gramask.margins"
 _MAX_LINES = 16
 
 

@@ -27,8 +27,7 @@ def offer(part: Offer | OfferedText, spelling: NameSpelling) -> Node:
     if isinstance(part, OfferedText):
         assert isinstance(part.item, Static)
         return _core.slot(answer(part, spelling), part.item.node)
-    like = _core.choice([spelling.default, spelling.any_use(spelling.default)])
-    return _core.slot(answer(part, spelling), like)
+    return _core.slot(answer(part, spelling), spelling.any_name(reserved=True))
 
 
 def answer(part: Offer | OfferedText, spelling: NameSpelling) -> Callable[[Environment], Node]:

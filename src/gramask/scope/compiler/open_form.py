@@ -27,7 +27,7 @@ _PLAIN = "\0plain"  # ends the name of a rule's plain copy
 
 
 def open_form(rules: Rules, spelling: NameSpelling) -> Rules:
-    any_name = Static(spelling.new(spelling.default))
+    any_name = Static(spelling.any_name(reserved=False))
     # A `@do` may open scopes and declare names, so without it no name is known to be taken.
     is_hooked = tree.has_actions(tree.walk(*rules.values()))
 

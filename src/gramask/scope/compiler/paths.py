@@ -6,13 +6,15 @@ from dataclasses import replace
 from functools import partial
 
 from gramask._util import compile_budget
+from gramask.errors import GrammarError
 from gramask.scope import tree
 from gramask.scope.compiler import definitions, steps
 from gramask.scope.compiler.steps import State
 from gramask.scope.spelling import NameSpelling
-from gramask.scope.tree import EMPTY, Guard, Offer, Reference, Rules, Step, Update, Wrapped
+from gramask.scope.tree import EMPTY, Forward, Guard, Offer, Reference, Rules, Step, Update, Wrapped
 from gramask.syntax.expression import Choice, Expression, Name, Repeat, Sequence
 
+_NAMES = Reference | Forward | Step
 _STEPS = ("element", "call", "type")
 # After these the current type is what it was, or follows from that alone.
 _CLOSED = ("path", "define", "element", "call")
@@ -60,6 +62,7 @@ def _effect(action: tree.Action, *, is_unseen: bool = False) -> Expression:
 class _Expander:
     def __init__(self, rules: Rules, spelling: NameSpelling) -> None:
         self.rules, self.spelling = rules, spelling
+        self.keywords: dict[str, int] = {}  # the fewest of each rule
         exposed = {name: _exposed(body) for name, body in rules.items()}
         callers: dict[str, list[str]] = {name: [] for name in rules}
         for name, parts in exposed.items():
@@ -108,7 +111,7 @@ class _Expander:
         return tree.sequence([Guard(partial(steps.can_go_on, state)), part])
 
     def inside(self, part: Expression, after: State, has_names: bool) -> tuple[Expression, State]:
-        """The part, and the place before it. With `has_names`, `@ref` and `@keyword` are steps."""
+        """The part, and the place before it. With `has_names`, references are steps too."""
         compile_budget.spend(4, _ADVICE)
         if isinstance(part, Name) and part.text in self.stepping:
             return self.inside(self.rules[part.text], after, False)
@@ -126,7 +129,7 @@ class _Expander:
             return tree.choice(self.guarded(*option) for option in options), before
         if isinstance(part, Repeat):
             return self.repeat(part, after, has_names)
-        if _is_step(part) or (has_names and isinstance(part, Reference | Step)):
+        if _is_step(part) or (has_names and isinstance(part, _NAMES)):
             return self.step(part, after, has_names)
         if isinstance(part, Wrapped) and part.form in ("scope", "defer", "settle", "indent"):
             item, before = self.inside(part.item, after, has_names)
@@ -158,11 +161,16 @@ class _Expander:
     def may_step(self, part: Expression, has_names: bool) -> bool:
         if isinstance(part, Name):
             return part.text in self.changing
-        is_name = has_names and isinstance(part, Reference | Step)
+        is_name = has_names and isinstance(part, _NAMES)
         return is_name or _is_step(part) or _changes_type(part)
 
     def step(self, part: Expression, after: State, has_names: bool) -> tuple[Expression, State]:
+        if isinstance(part, Forward):
+            take = Update(part, partial(steps.take_name, self.spelling, (part.sort,)))
+            return tree.sequence([take, self.guarded(EMPTY, after)]), State(True)
         if isinstance(part, Reference):
+            if part.is_member:
+                raise GrammarError("a path cannot follow of=; use @member for that step")
             only = None if after.is_free else partial(steps.can_follow, after)
             take = partial(steps.take_name, self.spelling, part.sorts)
             return Update(replace(part, only=only), take), State(True)
@@ -181,7 +189,23 @@ class _Expander:
         items = [self.outside(part.item), _effect(steps.take_element)]
         if part.form == "call":
             items = [_effect(steps.begin_call), items[0], _effect(steps.end_call)]
-        return tree.sequence(items), State(moves=[(part.form, (), after)])
+        before = State(moves=[(part.form, (), after)], keywords=self.fewest_keywords(part.item))
+        return tree.sequence(items), before
+
+    def fewest_keywords(self, part: Expression) -> int:
+        """In any text of a part, not counting those of other calls."""
+        compile_budget.spend(1)
+        if isinstance(part, Name):
+            if part.text not in self.keywords:
+                self.keywords[part.text] = 0  # what a recursive rule sees of itself
+                self.keywords[part.text] = self.fewest_keywords(self.rules[part.text])
+            return self.keywords[part.text]
+        if isinstance(part, Step | Wrapped) and part.form in ("keyword", "call"):
+            return int(part.form == "keyword")
+        if isinstance(part, Repeat):
+            return part.at_least and part.at_least * self.fewest_keywords(part.item)
+        counts = map(self.fewest_keywords, tree.children(part))
+        return min(counts) if isinstance(part, Choice) else sum(counts)
 
     def keyword(self, is_step: bool) -> Expression:
         return Update(Offer(steps.keywords), partial(steps.take_keyword, self.spelling, is_step))

@@ -18,11 +18,11 @@ from gramask.scope.environment import Environment, Symbol, local_symbols, seed_o
 from gramask.scope.spelling import without
 from gramask.scope.tree import Declaration
 
-# The keys of notes.
-DEFERRED = "deferred"  # a tuple of symbols
-REGISTERS = "registers"  # a frozenset of (register, kind, symbol)
-UNRESOLVED = "unresolved"  # forward references, as a frozenset of (sort, name)
-_SAVED = "saved"  # for each scope that had any to save: its depth, DEFERRED and REGISTERS
+# The keys of notes, which no hook's own should meet.
+DEFERRED = "gramask.deferred"  # a tuple of symbols
+REGISTERS = "gramask.registers"  # a frozenset of (register, kind, symbol)
+UNRESOLVED = "gramask.unresolved"  # forward references, as a frozenset of (sort, name)
+_SAVED = "gramask.saved"  # for each scope that had any to save: its depth, DEFERRED and REGISTERS
 
 
 def enter(env: Environment, _: str) -> Environment:

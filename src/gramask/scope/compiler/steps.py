@@ -32,6 +32,7 @@ class State:
     is_free: bool = False
     # A step (member, element, call, or "" for none), the sorts of a member, and the next place.
     moves: list[tuple[str, tuple[str, ...], State]] = field(default_factory=list)
+    keywords: int = 0  # how many its call must give
 
 
 def can_end(state: State, start: Type) -> bool:
@@ -44,7 +45,7 @@ def _search(state: State, start: Type) -> bool:
     seen = set(reached)
     for place, owner in reached:
         for step, sorts, after in place.moves:
-            for onward in _types_after(step, sorts, owner):
+            for onward in _types_after(step, sorts, place.keywords, owner):
                 if after.is_free or len(seen) > _MAX_SEARCHED:
                     return True
                 if (after, onward) not in seen:
@@ -53,12 +54,13 @@ def _search(state: State, start: Type) -> bool:
     return False
 
 
-def _types_after(step: str, sorts: tuple[str, ...], owner: Type) -> Iterator[Type]:
+def _types_after(step: str, sorts: tuple[str, ...], keywords: int, owner: Type) -> Iterator[Type]:
     if step == "member":
         yield from [ANY] * owner.is_open()
         yield from (_own_type(owner.member(name)) for name in owner.names(sorts))
     elif step == "call":
-        yield from [call.result] if (call := owner.signature()) else []
+        if (call := owner.signature()) and (call.is_open or len(call.parameters) >= keywords):
+            yield call.result
     elif onward := owner.element() if step == "element" else owner:
         yield onward
 
