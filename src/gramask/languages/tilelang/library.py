@@ -170,10 +170,10 @@ def _language(library: Source) -> Listing:
         return described
     if isinstance(library, str | os.PathLike):
         # What comes from TVM, or is made at run time, cannot be read from the tree.
-        listing = read_tree(Path(library))
-        for name, entry in listing.items():
-            if isinstance(entry, str) and str(known.get(name)).endswith(" dtype"):
-                listing[name] = f"{entry} dtype"  # which TVM's wrappers take
+        listing: Listing = read_tree(Path(library))
+        for known_name, entry in listing.items():
+            if isinstance(entry, str) and str(known.get(known_name)).endswith(" dtype"):
+                listing[known_name] = f"{entry} dtype"  # which TVM's wrappers take
         return {name: known[name] for name in built_in()["from_tvm"]} | listing
     names = list(library) if isinstance(library, Iterable) else [library]
     listing = {}
