@@ -13,6 +13,7 @@ import time
 import zlib
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from itertools import permutations
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,7 +26,11 @@ from gramask.languages import sql
 
 FREE, GREEDY, DEFAULTS = "no grammar", "search=False", "defaults"
 _MOST_SECONDS = 2.0  # to run one query
-_OUTCOMES = ("right", "wrong rows", "error", "withheld, wrong", "withheld, right", "unfinished")
+_OUTCOMES = (
+    *("right", "wrong column order", "wrong rows", "error"),
+    *("withheld, wrong", "withheld, right", "unfinished"),
+)
+_MOST_PERMUTED = 6  # columns
 
 
 @dataclass
@@ -77,13 +82,16 @@ def _outcome(connection: sqlite3.Connection, result: gm.Result, gold: str) -> st
     if result.finish_reason == "length":
         return "unfinished"
     got, wanted = _rows_of(connection, result.text), _rows_of(connection, gold)
-    is_right = got is not None and (
-        got == wanted if "order by" in gold.lower() else Counter(got) == Counter(wanted)
-    )
+    compared: Any = list if "order by" in gold.lower() else Counter
+    is_right = got is not None and compared(got) == compared(wanted)
     if result.finish_reason == "overruled":
         return "withheld, right" if is_right else "withheld, wrong"
     if is_right:
         return "right"
+    if got and wanted and len(got) == len(wanted) and len(got[0]) <= _MOST_PERMUTED:
+        orders = permutations(zip(*got, strict=True))
+        if any(compared(zip(*columns, strict=True)) == compared(wanted) for columns in orders):
+            return "wrong column order"
     return "wrong rows" if verdict(connection, result.text) == "prepares" else "error"
 
 
