@@ -146,6 +146,38 @@ def test_an_unlikely_repair_must_keep_the_name(wanting, other, reason):
     assert (result.text, result.finish_reason) == (other, reason)
 
 
+@pytest.mark.parametrize(("guesses", "reason"), [(2, "stop"), (60, "overruled")])
+@pytest.mark.parametrize("gap", [" ", "\n"])
+def test_a_repair_is_withheld_if_the_model_is_unsure_of_its_line(wanting, guesses, reason, gap):
+    ends = {f" WHERE id = {n};": 1 / guesses for n in range(10, 10 + guesses)}
+    wrong = {f"SELECT port{gap}FROM crew{end}": 0.6 * odds for end, odds in ends.items()}
+    right = {f"SELECT port{gap}FROM ships{end}": 0.4 * odds for end, odds in ends.items()}
+    grammar = gm.languages.sql.grammar(CREW)
+    result = wanting(wrong | right).generate("Go", grammar)
+    assert (result.text in right, result.finish_reason) == (True, reason)
+    assert reason == "stop" or "FROM crew" in result.error
+    assert wanting(right | {"```": 1e4}).generate("Go", grammar).finish_reason == "stop"
+
+
+def test_an_unsure_line_does_not_count_against_a_repair_in_another(wanting):
+    texts = {
+        f"SELECT {n},\n{' ' * 40}port FROM {table};": odds
+        for n in range(100, 300)
+        for table, odds in (("crew", 0.6), ("ships", 0.4))
+    }
+    result = wanting(texts).generate("Go", gm.languages.sql.grammar(CREW))
+    assert result.value.endswith("port FROM ships;")
+
+
+def test_an_error_names_what_the_model_wanted_and_not_the_repair(wanting):
+    llm = wanting({"803": 1, "10": 1e-3})
+    for result in (llm.generate("Go", Percent), llm.search("Go", Percent)[0]):
+        assert (result.text, result.finish_reason) == ("10", "overruled")
+        assert "after '80': it wanted '3'" in result.error
+    cut = wanting({"[803, 1, 2, 3]": 1}).generate("Go", list[Percent], max_tokens=4, search=False)
+    assert cut.finish_reason == "length" and "it wanted '3'" in cut.error
+
+
 def test_a_remark_after_a_query_is_no_conflict(wanting):
     llm = wanting({"SELECT name FROM crew;Done": 1, "SELECT name FROM crew;": 1e-5})
     assert llm.generate("Go", gm.languages.sql.grammar(CREW)).value == "SELECT name FROM crew;"

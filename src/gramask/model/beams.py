@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 import random
 
-from gramask.model.row import Branch, Row
+from gramask.model.overruling import Conflict
+from gramask.model.prediction import letters
+from gramask.model.row import Branch, Mark, Row
 
 
 class Beams:
@@ -14,9 +16,13 @@ class Beams:
     def __init__(self, row: Row, count: int) -> None:
         self.rows, self.width = [row], count
         self.answers: list[Row] = []
+        self._ruled_out: dict[Conflict, list[Mark]] = {}  # with the tokens that led there
 
     def advance(self) -> None:
         count = self.width
+        for row in self.rows:
+            if conflict := row.judge.ruled_out:
+                self._ruled_out.setdefault(conflict, row.trail[: conflict.position + 1])
         options: list[Row | Branch] = [*self.rows]
         options += (branch for row in self.rows for branch in row.branches)
         options.sort(key=lambda option: -option.log_probability)
@@ -33,6 +39,15 @@ class Beams:
             else:
                 going.setdefault(row.data, row)
         self.rows = list(going.values())
+        if not self.rows:
+            for row in self.answers:
+                self._judge(row)
+
+    def _judge(self, row: Row) -> None:
+        """An answer that avoids a conflict only by a very unlikely token is no better."""
+        for conflict, trail in self._ruled_out.items():
+            if not row.judge.ruled_out and _odds_at_fork(row.trail, trail) < conflict.bar:
+                row.judge = row.judge._replace(worst=conflict)
 
 
 class Particles:
@@ -67,6 +82,16 @@ class Particles:
         for fork in forks:
             fork.generator, fork.log_weight = random.Random(self._generator.random()), 0.0
         return forks
+
+
+def _odds_at_fork(trail: list[Mark], other: list[Mark]) -> float:
+    """Of the first token in which the two differ. Another case or layout does not count."""
+    for own, rival in zip(trail, other, strict=False):
+        if own.data != rival.data:
+            if letters(own.data) == letters(rival.data):
+                break
+            return math.exp(min(0.0, own.log_probability - rival.log_probability))
+    return 1.0
 
 
 def _distinct(rows: list[Row]) -> list[Row]:

@@ -7,6 +7,7 @@ could write with that of the other name or value that it wanted.
 
 from __future__ import annotations
 
+import math
 import re
 from typing import NamedTuple
 
@@ -18,6 +19,10 @@ from gramask.tools.reasoning import ReasoningReader
 
 _RULED_OUT = 0.02  # odds under which an output is not handed over
 _RULED_OUT_LOSS = 0.25  # the same where digits or a name are lost, since those have no near miss
+# A name in a scoped language is mostly barred where the model is out of its depth, so what it goes
+# on to write there is seldom right unless it is sure of it.
+_UNLIKELY_LINE = 0.01
+_BENT = 0.5  # odds under which the model would have written something else
 MIN_WANTED = 0.25  # with less probability on what was barred, the model had nothing in mind
 
 _NEAR = 4  # conflicts so many tokens apart are one
@@ -39,12 +44,11 @@ class Conflict(NamedTuple):
     place: Place  # before its worst token
     wanted: bytes
     worst: float  # that token's own odds
-    is_number: bool
+    bar: float  # under these odds, the model all but ruled it out
 
     @property
     def margin(self) -> float:
-        """Under 1, the model all but ruled it out."""
-        return self.odds / (_RULED_OUT_LOSS if self.is_number else _RULED_OUT)
+        return self.odds / self.bar
 
     def message(self) -> str:
         before = self.place.tail.decode(errors="ignore")
@@ -53,7 +57,7 @@ class Conflict(NamedTuple):
         wanted = repr(self.wanted.decode(errors="replace")) if self.wanted else "to stop"
         return (
             f"the constraint overruled the model {where}: it wanted {wanted}, and all but ruled "
-            f"out what stands there (odds of {self.odds:.1g})"
+            f"out what it could write instead (odds of {self.odds:.1g})"
         )
 
 
@@ -78,6 +82,8 @@ class Judge(NamedTuple):
     latest: Conflict | None = None
     worst: Conflict | None = None
     dropped: Conflict | None = None  # a word that a search took out of a clause, until it recurs
+    bent: Conflict | None = None  # the last that changed this line of a scoped language
+    line_log_probability: float = 0.0  # in which steering on layout does not count
 
     @classmethod
     def of(cls, grammar: Grammar) -> Judge:
@@ -95,6 +101,17 @@ class Judge(NamedTuple):
         last = self.place.tail[-1:]
         return self.has_choice and (last.isdigit() or (self.is_open and bool(_IN_WORD.match(last))))
 
+    def blaming(self, cause: Conflict, begin: int) -> Judge:
+        """After a search from `begin` on, errors name what it avoided, and not its own steps."""
+
+        def blamed(own: Conflict | None) -> Conflict | None:
+            if own is None or own.position < begin:
+                return own
+            return own._replace(place=cause.place, wanted=cause.wanted)
+
+        bent = blamed(self.bent)
+        return self._replace(worst=blamed(self.worst), dropped=blamed(self.dropped), bent=bent)
+
     def unit_of(self, after: Judge) -> int:
         """The value or word that the token between the two belongs to."""
         return self.place.unit if self.place.path else after.place.unit
@@ -103,6 +120,7 @@ class Judge(NamedTuple):
         self,
         position: int,
         data: bytes,
+        log_chance: float,
         prediction: Prediction | None,
         passed_over: tuple[bytes, float] | None = None,
     ) -> Judge:
@@ -131,19 +149,35 @@ class Judge(NamedTuple):
                 else:
                     found.append((wanted, odds))
         for wanted, odds in found:
+            is_begun = bool(passed_over or _IN_NUMBER.search(self.place.tail))
+            is_number = is_begun and bool(_MORE_DIGITS.match(wanted.lstrip(_LAYOUT)))
+            bar = _RULED_OUT_LOSS if is_number else _RULED_OUT
+            conflict = Conflict(position, self.unit_of(after), odds, self.place, wanted, odds, bar)
             if odds < 1:
-                is_begun = bool(passed_over or _IN_NUMBER.search(self.place.tail))
-                is_number = is_begun and bool(_MORE_DIGITS.match(wanted.lstrip(_LAYOUT)))
-                unit = self.unit_of(after)
-                after = after._with(
-                    Conflict(position, unit, odds, self.place, wanted, odds, is_number)
-                )
-        if passed_over and self.is_scoped and not after.dropped:
+                after = after._with(conflict)
+            if self.is_scoped and (passed_over or odds < _BENT):
+                after = after._replace(bent=conflict)
+        if not self.is_scoped:
+            return after
+        if passed_over and not after.dropped:
             wanted, odds = passed_over
             if odds < _RULED_OUT_LOSS and letters(wanted) not in letters(data):
-                dropped = Conflict(position, place.unit, odds, self.place, wanted, odds, False)
-                after = after._replace(dropped=dropped)
-        return after
+                lost_word = Conflict(
+                    position, place.unit, odds, self.place, wanted, odds, _RULED_OUT_LOSS
+                )
+                after = after._replace(dropped=lost_word)
+        if prediction and not found and prediction.left:
+            log_chance -= math.log(prediction.left)
+        return after._in_line(position, data, log_chance if prediction else 0.0)
+
+    def _in_line(self, position: int, data: bytes, log_chance: float) -> Judge:
+        total, bent, worst = self.line_log_probability + log_chance, self.bent, self.worst
+        if bent and not self.ruled_out and math.exp(total) < _UNLIKELY_LINE:
+            worst = bent._replace(odds=math.exp(total), bar=_UNLIKELY_LINE)
+        # A line break is often all that a barred clause leaves, and then the next line is its own.
+        if b"\n" in data and (not bent or position - bent.position > _NEAR):
+            total, bent = 0.0, None
+        return self._replace(line_log_probability=total, bent=bent, worst=worst)
 
     def _with(self, conflict: Conflict) -> Judge:
         last = self.latest

@@ -305,7 +305,9 @@ class Row:
         """Follows `take`. Without a prediction, the token is certain."""
         _, log_probability, regret, _ = self.last
         if not self._was_changed:  # from there on, the budget is what overrules the model
-            self.judge = self.judge.after(len(self.trail), data, prediction, passed_over)
+            self.judge = self.judge.after(
+                len(self.trail), data, log_chance, prediction, passed_over
+            )
         if prediction:
             log_probability += log_chance
             regret += log_chance - prediction.best
@@ -350,9 +352,12 @@ class Row:
             "log_probability": self.log_probability,
         }
         if not self.is_whole:
+            error = self._shortfall()
+            if conflict and not keeps_overruled:  # a model that is lost often rambles
+                error = f"{conflict.message()}; then {error.partition('; ')[0]}"
             if self._close is False:
-                return Result(None, text, "length", error=self._shortfall(), **facts)
-            return TruncatedResult(text, "length", error=self._shortfall(), **facts)
+                return Result(None, text, "length", error=error, **facts)
+            return TruncatedResult(text, "length", error=error, **facts)
         if conflict and not keeps_overruled:
             advice = "check the input and the constraint, or pass keep_overruled=True"
             error, field = f"{conflict.message()}; {advice}", conflict.place.field

@@ -75,6 +75,8 @@ class Search:
             if self.rows:
                 return
             self.row, self._contest = contest.winner, None
+            if self.row is not contest.first:
+                self.row.judge = self.row.judge.blaming(contest.conflict, contest.begin)
             self._searched = len(self.row.trail)
         self.rows = [] if self.row.is_done else [self.row]
         settled = min(row.settled for row in [self.row, *(each.row for each in self._branches)])
@@ -123,10 +125,10 @@ class _Contest:
         temperature: float,
     ) -> None:
         self.winner, self._best = row, -math.inf
-        self._first, self._temperature = row, temperature
-        self._conflict_position = conflict.position
+        self.first, self._temperature = row, temperature
+        self.conflict = conflict
         self._last_unit = math.inf if row.judge.is_scoped else conflict.unit
-        self._begin = min(conflict.position, *(len(branch.row.trail) for branch in branches))
+        self.begin = min(conflict.position, *(len(branch.row.trail) for branch in branches))
         self._end = conflict.position + reach.ahead
         self._branches = branches
         self._regret = -math.inf  # the winner's
@@ -140,7 +142,7 @@ class _Contest:
             self._branches += row.branches
         going = self._unfinished(rows)
         if not may_go_on and self._lost is not None:
-            going, self._room = [row for row in going if row is self._first], 0
+            going, self._room = [row for row in going if row is self.first], 0
         while not going and (promising := self._promising()):
             count = min(max_rows, self._room, len(promising))
             self._room -= count
@@ -163,14 +165,14 @@ class _Contest:
             and branch.unit <= self._last_unit
             and len(branch.row.trail) < self._end
             # Another case or layout of an earlier word would only meet the same conflict.
-            and not (branch.is_respelling and len(branch.row.trail) < self._conflict_position - 1)
+            and not (branch.is_respelling and len(branch.row.trail) < self.conflict.position - 1)
         ]
         return sorted(branches, key=lambda branch: -branch.regret)
 
     def _unfinished(self, rows: list[Row]) -> list[Row]:
         going = []
         for row in rows:
-            marks = row.trail[self._begin : self._end]
+            marks = row.trail[self.begin : self._end]
             beyond = [mark for mark in marks if mark.unit > self._last_unit]
             mark, conflict = beyond[0] if beyond else marks[-1], row.judge.latest
             score = self._score(row, mark.log_probability)
@@ -181,7 +183,7 @@ class _Contest:
             elif (
                 self._lost is not None
                 and conflict
-                and conflict.position >= self._begin
+                and conflict.position >= self.begin
                 and conflict.odds < _LOST
             ):
                 self._lost.append(row)
@@ -192,7 +194,7 @@ class _Contest:
     def _score(self, row: Row, log_probability: float) -> float:
         """With Gumbel noise, the highest score is a sample at the temperature."""
         if row not in self._noise:
-            draw = self._first.generator.expovariate(1) if self._temperature else 1
+            draw = self.first.generator.expovariate(1) if self._temperature else 1
             self._noise[row] = -self._temperature * math.log(draw)
         return log_probability + self._noise[row]
 
