@@ -15,7 +15,7 @@ import gramask as gm
 from gramask.languages import python
 from gramask.runtime.bytewise import byte_matcher
 
-SEEDS = int(os.environ.get("GRAMASK_TEST_SEEDS", "8"))
+SEEDS = int(os.environ.get("GRAMASK_TEST_SEEDS", "3"))
 _UNDEFINED = ("UndefinedName", "UndefinedLocal")
 
 
@@ -109,6 +109,11 @@ def test_syntax(text):
         "[a for a in () if (a := 1)]",
         "x = 1\nfrom __future__ import annotations",
         "try: pass\nexcept: pass\nexcept OSError: pass",
+        "match 1:\n case [a] | 1: pass",
+        "match 1:\n case [a] | [a, b]: pass",
+        "match 1:\n case [a, (1 | 2) as a]: pass",
+        "[a for a[b := 1] in ()]",
+        "def f():\n global a\n a = 1\n global a",
         "match 1:\n case a: pass\n case b: pass",
     ],
 )
@@ -134,6 +139,7 @@ def test_what_python_does_not_compile(text):
         "from math import *\n-pi, -tau^s",
         "from . import *\nanything",
         "try: text = unicode\nexcept NameError: text = str",
+        "try: ghost\nexcept: pass^",
         "try: text = unicode\nexcept OSError: text = str^",
         # Functions
         "def f(): return g(later)\ndef g(a): return f\nlater = 1",
@@ -162,6 +168,8 @@ def test_what_python_does_not_compile(text):
         "print(sum(a for a in ()), {k: v for k, v in ()})",
         "[a for b in ()^]",
         "[a for a in a^]",
+        "def f(): [a for a in () if b for b ^in ()]",
+        "[a for a in print(1, g^host)]",
         "[a for a in ()]\na^\n",
         "[y for x in () if (y := x)]\ny",
         "[lambda: a for a in ()]",

@@ -138,7 +138,7 @@ class BlockHooks(StatementHooks):
 
     @update
     def catch_all(self, state: State) -> State:
-        return _caught(_after_body(state), True, True).with_block(is_guarded=True)
+        return _caught(_after_body(state), True, False).with_block(is_guarded=True)
 
     @update
     def enter_finally(self, state: State) -> State:
@@ -169,28 +169,6 @@ class BlockHooks(StatementHooks):
         state = self.entered(state, Kind.BRANCH, is_guard)
         kept = (p for p in paths if not isinstance(scopes.value_of(state, p).type, Module))
         return state.with_scope(narrowed=state.scope.narrowed.union(kept))
-
-    @guard
-    def may_capture(self, state: State) -> bool:
-        name = last_name(state)
-        return name not in state.frame.part.bound and scopes.may_be_local(state.scope, name)
-
-    @guard
-    def is_named(self, state: State) -> bool:
-        return last_name(state) != "_"
-
-    @update
-    def capture(self, state: State) -> State:
-        name, state = last_name(state), state.with_value(None)
-        if name == "_":
-            return state
-        return self.bind(state, name, scopes.UNKNOWN).with_part(
-            bound=state.frame.part.bound | {name}
-        )
-
-    @update
-    def next_alternative(self, state: State) -> State:
-        return state.with_part(bound=NO_NAMES)
 
     # Ends
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from gramask.languages.python import expressions, frames, scopes
-from gramask.languages.python.blocks import BlockHooks
 from gramask.languages.python.frames import UNKNOWN, item, popped, pushed
+from gramask.languages.python.patterns import PatternHooks
 from gramask.languages.python.state import (
     NONE,
     Binding,
@@ -27,7 +27,7 @@ _IN_CLASSES = ("__module__", "__qualname__")
 _DATACLASS = "dataclasses.dataclass"
 
 
-class DefinitionHooks(BlockHooks):
+class DefinitionHooks(PatternHooks):
     def left(self, state: State) -> State:
         scope = state.scope
         if scope.block:

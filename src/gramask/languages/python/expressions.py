@@ -277,6 +277,10 @@ class ExpressionHooks(Hooks):
 
     # Assignment expressions
 
+    @guard
+    def may_have_walrus(self, state: State) -> bool:
+        return _may_assign(state, "", False)
+
     @name_guard
     def may_assign(self, state: State, name: str) -> bool:
         return _may_assign(state, name, False)
@@ -303,14 +307,17 @@ class ExpressionHooks(Hooks):
     @update
     def next_for(self, state: State) -> State:
         frame = state.frame
-        part = frame.part._replace(kind=Kind.COMPREHENSION, targets=NO_NAMES)
-        return state.with_frame(Frame(None, False, frames.all_uses(frame), part, frame.outer))
+        uses = frames.all_uses(frame)
+        if frame.part.kind is not Kind.COMPREHENSION:
+            uses = frames.without(uses, NO_NAMES, Use.INNER)  # so that `READ` tells of a clause
+        part = frame.part._replace(kind=Kind.COMPREHENSION, targets=NO_NAMES, in_targets=True)
+        return state.with_frame(Frame(None, False, uses, part, frame.outer))
 
     @update
     def open_iterable(self, state: State) -> State:
         names = frozenset(path for path in frames.targets(state.frame) if "." not in path)
         is_first = not state.frame.part.has_clause
-        state = state.with_value(None).with_part(targets=NO_NAMES)
+        state = state.with_value(None).with_part(targets=NO_NAMES, in_targets=False)
         return pushed(
             state, Part(Kind.FIRST_ITERABLE if is_first else Kind.ITERABLE, Value(targets=names))
         )
@@ -506,11 +513,11 @@ def _may_assign(state: State, name: str, is_element: bool) -> bool:
         for part in parts:
             if part.kind is Kind.LAMBDA:
                 return True
-            if part.kind in (Kind.LAZY, Kind.ANNOTATION) or part.header.type_parameters:
+            if part.kind is Kind.LAZY or part.header.type_parameters:
                 return False
             if part.kind is Kind.COMPREHENSION:
                 is_element = True
-                if name in part.bound or name in part.targets:
+                if name in part.bound or part.in_targets:
                     return False
     is_barred = is_element and state.scope.kind is Kind.CLASS
     return not is_barred and scopes.may_be_local(state.scope, name)

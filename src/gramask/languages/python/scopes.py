@@ -172,8 +172,8 @@ def after_uses(state: State, uses: Iterable[tuple[Use, str]]) -> Scope:
         own = scope.names.get(name)
         if own and own.sort < Sort.UNBOUND and (sees_class or scope.kind is not Kind.CLASS):
             continue
-        if use <= Use.INNER and not own and name not in scope.read:
-            if not in_block(scope, Kind.LOOP):
+        if use <= Use.INNER and (not own or own.sort in _ELSEWHERE) and name not in scope.read:
+            if own or not in_block(scope, Kind.LOOP):
                 scope = scope._replace(read=scope.read | {name})
             elif name not in scope.looped:
                 scope = scope._replace(looped=scope.looped | {name})
@@ -208,7 +208,7 @@ def bound(scope: Scope, name: str, new: Binding) -> Scope:
     old = scope.names.get(name)
     if old and old.sort in _ELSEWHERE and scope.outer:
         outer = _bound_outside(scope.outer, name, old.sort is Sort.GLOBAL, new)
-        return _paid(scope._replace(outer=outer), name, True)
+        return _paid(scope._replace(outer=outer, read=scope.read | {name}), name, True)
     if old and old.sort <= Sort.DEFINED and old.type is not NONE:
         new = old if new.type is NONE else new if old.type == new.type else UNKNOWN
     block = scope.block

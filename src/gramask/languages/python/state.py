@@ -81,6 +81,7 @@ class Kind(IntEnum):
     CALL = auto()
     SUBSCRIPT = auto()
     FIELD = auto()
+    PATTERN = auto()
     WALRUS = auto()
     ANNOTATION = auto()
     LAZY = auto()  # a type that is evaluated later or never
@@ -145,6 +146,7 @@ class Part(NamedTuple):
     subject: Value = Value()  # what is called, indexed or assigned by `:=`
     has_comma: bool = False
     has_clause: bool = False  # of a comprehension
+    in_targets: bool = False  # between its `for` and `in`
     targets: frozenset[str] = NO_NAMES  # of the items before the last comma
     arguments: tuple[Argument, ...] = ()
     keyword: str | None = None  # of the argument under way

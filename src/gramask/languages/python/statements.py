@@ -78,8 +78,16 @@ class StatementHooks(ExpressionHooks):
         if state.frame.outer:
             for frame in outwards(state.frame):
                 if frame.part.kind is Kind.COMPREHENSION:
-                    return (Use.ASSIGNED, name) not in frame.uses
+                    return self._may_iterate(state.with_frame(frame), name)
         return scopes.may_be_local(state.scope, name)
+
+    def _may_iterate(self, state: State, name: str) -> bool:
+        """A clause cannot read the variable of a later one."""
+        frame = state.frame
+        if (Use.ASSIGNED, name) in frame.uses:
+            return False
+        is_read = (Use.READ, name) in frame.uses and name not in frame.part.bound
+        return not is_read or name in self.unbound_in_element(state)
 
     @name_guard
     def may_annotate(self, state: State, name: str) -> bool:
@@ -288,7 +296,7 @@ def _is_own(scope: Scope, name: str) -> bool:
 def _may_declare(state: State, sort: Sort) -> bool:
     scope, name = state.scope, last_name(state)
     if own := scope.names.get(name):
-        return own.sort is sort and not scope.read & {name}
+        return own.sort is sort and name not in scope.read
     return name not in scope.read and name not in scope.looped and name not in scope.captured
 
 
