@@ -272,6 +272,13 @@ def test_a_token_budget_leaves_room_for_the_margins_that_are_due(budget):
     assert len(out) <= budget and accepts(grammar, bytes(out[:-1]))
 
 
+def test_the_depth_of_blocks_is_limited():
+    lines = [" " * depth + "a\n" for depth in range(102)]
+    assert gm.lark(TREE).accepts("".join(lines[:101]))
+    with pytest.raises(gm.LimitError, match="100 nested blocks"):
+        gm.lark(TREE).accepts("".join(lines))
+
+
 def test_the_width_of_a_margin_is_limited():
     with pytest.raises(gm.LimitError, match="indented by more than"):
         gm.lark(TREE).accepts("a\n" + "\t" * 600 + "b\nc\n")

@@ -17,7 +17,7 @@ from gramask.errors import LimitError
 # From the outermost block in. The last is None until its block's first line has chosen one.
 Margins: TypeAlias = tuple[str | None, ...]
 
-_MAX_WIDTH = 4096
+_MAX_WIDTH = 1024
 _WIDTHS = {"\t": 8, " ": 1}
 _BLANK = _core.words([" ", "\t"])
 ANY_MARGIN = _core.repeat(_BLANK)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from gramask import _core
 from gramask._core import Node
+from gramask.errors import LimitError
 from gramask.syntax.indentation import (
     ANY_MARGIN,
     Margins,
@@ -22,6 +23,8 @@ from gramask.syntax.indentation import (
 
 # A new margin is recorded in runs of this length, so that a token budget knows its width in time.
 _RUN = 16
+# A line may return to any open block, so each of its blanks is read once for each of them.
+_MAX_DEPTH = 100
 
 
 class _Blocks(NamedTuple):
@@ -86,6 +89,8 @@ def _last_margin(blanks: str, blocks: _Blocks) -> Node:
 
 
 def _opened(blocks: _Blocks, margin: str) -> _Blocks:
+    if len(blocks.open) >= _MAX_DEPTH:
+        raise LimitError(f"the output has more than {_MAX_DEPTH} nested blocks")
     return _Blocks(with_margin(indented(blocks.open), in_spaces(margin)))
 
 
