@@ -42,6 +42,9 @@ def graphql(
     schema_file: Annotated[Path, typer.Argument(help="A schema in SDL.", exists=True)],
     count: Annotated[int, typer.Option(help="How many documents, and how many walks.")] = 300,
     seed: int = 0,
+    folder: Annotated[
+        Path | None, typer.Option(help="Valid documents to use in place of random ones.")
+    ] = None,
 ) -> None:
     """How many valid documents are accepted, and how many walks under the masks are valid."""
     sdl, tokenizer = schema_file.read_text("utf-8"), llama3.tokenizer()
@@ -55,7 +58,10 @@ def graphql(
     first = time.perf_counter() - start
 
     schema, rng, times = gql.build_schema(sdl, assume_valid=True), Random(seed), []
-    documents = valid_documents(schema, count, seed)
+    if folder:
+        documents = [path.read_text("utf-8") for path in sorted(folder.glob("*.graphql"))[:count]]
+    else:
+        documents = valid_documents(schema, count, seed)
     guides = [tokenizer.encoding.encode(text) for text in documents]
     accepted = [text for text in documents if grammar.accepts(text)]
     for text in documents:
@@ -81,7 +87,7 @@ def graphql(
         walks["invalid" if errors else "valid"] += 1
         for error in errors[:1]:
             print("invalid:", error.message)
-    row = {"types": len(schema.type_map), "documents": count, "accepted": len(accepted)}
+    row = {"types": len(schema.type_map), "documents": len(documents), "accepted": len(accepted)}
     row |= {f"walks {kind}": walks[kind] for kind in ("valid", "invalid", "unfinished")}
     speed = {"first mask, s": f"{first:.2f}", "mean, µs": f"{1e6 * np.mean(times):.0f}"}
     speed |= {

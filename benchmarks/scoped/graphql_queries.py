@@ -116,6 +116,9 @@ class _Writer:
             count = self.rng.randint(0, 2 if depth > 0 else 0)
             items = [self.value(nullable.of_type, depth, is_constant) for _ in range(count)]
             return items[0] if count == 1 and self.chance(0.3) else f"[{', '.join(items)}]"
+        if gql.is_input_object_type(nullable) and nullable.is_one_of:
+            name, field = self.rng.choice(list(nullable.fields.items()))
+            return f"{{{name}: {self.value(gql.GraphQLNonNull(field.type), depth - 1, True)}}}"
         if gql.is_input_object_type(nullable):
             return f"{{{self.entries(nullable.fields, depth, is_constant)}}}"
         if gql.is_enum_type(nullable):

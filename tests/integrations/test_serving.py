@@ -181,6 +181,15 @@ def test_a_request_brings_its_tables(schema):
     assert not takes("grammar", request, "SELECT b FROM t")
 
 
+def test_a_request_brings_its_graphql_schema():
+    request = {"language": "graphql", "environment": "type Query { a(b: [[Int]]): Int }"}
+    assert takes("grammar", request, "query ($c: [Int!]) { a(b: [$c]) }")
+    assert not takes("grammar", request, "{ b }")
+    request["environment"] = f"type Query {{ a(b: {'[' * 40}Int{']' * 40}): Int }}"
+    with pytest.raises(gm.LimitError, match="lists of Int"):
+        COMPILER.cursor("grammar", json.dumps(request))
+
+
 @pytest.mark.parametrize("language", ["python", "other"])
 def test_python_imports_only_what_the_operator_lists(tmp_path, monkeypatch, language):
     (tmp_path / "offered.py").write_text("import private\ndef run(fast): 0\nraise SystemExit")

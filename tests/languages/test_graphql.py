@@ -15,6 +15,8 @@ scalar JSON
 enum Order { NEW OLD }
 input Filter { text: String, after: Int!, any: [Filter!], order: Order = NEW }
 input Key @oneOf { id: ID, name: String }
+input Where @oneOf { not: Where, all: [Where!] }
+extend type Query { count(where: Where): Int }
 interface Node { id: ID! }
 union Hit = User | Post
 type User implements Node { id: ID!, name: String, posts(filter: Filter, first: Int! = 9): [Post!] }
@@ -32,6 +34,10 @@ GRAMMAR = gm.languages.graphql.grammar(SDL)
     "text",
     [
         "{me{posts{author{name}title}}}",
+        "{me{posts(filter:{after:1 any:[{after:2}{after:3}]}first:1){id@skip(if:true)title}}}",
+        "query($a:Order!$b:Order!){search(in:[NEW$a$b]){__typename}}",
+        "{count(where:{all:[]})a:count(where:{not:{all:[]}})count(where:{all:[]})me{id}}",
+        "{ me { posts(filter: {after: 1¦text: null}) { id } } }",
         "{ me { email ¦} }",
         "{ me ¦} ",
         "{ me { name ¦{",
@@ -84,8 +90,9 @@ def test_verdicts(text):
 def test_valid_documents_are_accepted_and_walks_from_them_are_valid():
     examples = [text for text in valid_documents(SCHEMA, 30, 0) if "subscription" not in text]
     for text in gm.scope.check_language(GRAMMAR, examples=examples, walks=8, steps=25):
-        errors = gql.validate(SCHEMA, gql.parse(text))
-        assert not errors or "subscription" in text, text
+        for error in gql.validate(SCHEMA, gql.parse(text)):  # only what the docs list as unchecked
+            is_merging = "conflict" in error.message and "fragment" in text
+            assert is_merging or ("never used" in error.message and "subscription" in text), text
 
 
 def test_every_form_of_a_schema_gives_the_same_language():
@@ -107,7 +114,8 @@ def test_open_names_keep_the_syntax():
         ("type Query { a: Missing }", "Missing"),
         ("type A { a: Int }", "no query type"),
         ("type Query { a(e: E): Int } enum E", "E has no value"),
-        ("type Query { a(b: B!): Int } input B { b: B! }", "B needs B"),
+        ("type Query { a(b: B!): Int } input B { b: B! }", "B would never end"),
+        ("type Query { a(b: B): Int } input B @oneOf { b: B }", "B would never end"),
         ({"errors": []}, "no GraphQL schema"),
         (None, "a GraphQL schema"),
     ],
@@ -115,3 +123,27 @@ def test_open_names_keep_the_syntax():
 def test_bad_schemas_are_named(source, message):
     with pytest.raises(gm.GrammarError, match=message):
         gm.languages.graphql.grammar(source)
+
+
+def _chain(length, fields):
+    inputs = (f"input I{i} {{ {fields.format(i + 1)} }}" for i in range(length))
+    return f"type Query {{ a(i: I0!): Int }} input I{length} {{ a: Int }} {' '.join(inputs)}"
+
+
+@pytest.mark.parametrize(
+    ("source", "limit"),
+    [
+        (f"type Query {{ a(b: {'[' * 30}Int{']' * 30}): Int }}", "grammar_size"),
+        (f"type Query {{ a: {'[' * 3000}Int{']' * 3000} }}", "nesting"),
+        (_chain(30, "a: I{0}!, b: I{0}!"), "nesting"),
+        (_chain(120, "a: I{}!"), "nesting"),
+        (f"type Query {{ a: E }} enum E {{ {'A ' * 20_000} }}", "grammar_size"),
+        ("type Query { a: Int }" + " " * 100_000, "source_size"),
+    ],
+    ids=range(6),
+)
+def test_a_schema_is_within_the_limits(source, limit):
+    limits = gm.Limits(source_size=100_000, grammar_size=100_000)
+    with limits, pytest.raises(gm.LimitError) as caught:
+        gm.languages.graphql.grammar(source)
+    assert caught.value.limit == limit

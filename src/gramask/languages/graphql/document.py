@@ -9,7 +9,7 @@ import graphql as gql
 
 from gramask.languages.graphql import routes
 from gramask.languages.graphql.schema import fits
-from gramask.scope import memoised
+from gramask.scope import Environment, memoised
 
 UNSEEN = " "  # stands for any name that the document does not have
 
@@ -166,6 +166,11 @@ class Document(NamedTuple):
             selection = routes.spreading(self.schema, self.roots()[kind], str(each.name), each.on)
             text += f" {kind} o_{each.name}{header}{{{selection}}}"
         return text
+
+
+def document_of(env: Environment) -> Document:
+    document: Document = env.noted("document")
+    return document
 
 
 @memoised(4096)

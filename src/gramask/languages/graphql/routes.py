@@ -19,13 +19,16 @@ from gramask.languages.graphql.schema import (
     field_arguments,
     fields_of,
     fits,
+    value_sizes,
 )
 from gramask.scope import Symbol, Type, memoised
 
 _SCALARS = {"String": '""', "Boolean": "true"}
 
 # From a type, the field to select (None for an inline fragment), and the type that it leads to.
+# Between the places of a value, the name is a key, or None for a list's element.
 _Edge = tuple[Any, str | None, Any]
+_Routes = dict[Any, _Edge | None]
 
 
 @memoised(8)
@@ -78,10 +81,10 @@ def _arriving(schema: gql.GraphQLSchema) -> dict[Any, list[_Edge]]:
     return dict(found)
 
 
-def _routes(schema: gql.GraphQLSchema, goals: Iterable[Any]) -> dict[Any, _Edge | None]:
-    """The first edge of a shortest route from each type that has one."""
-    first: dict[Any, _Edge | None] = dict.fromkeys(goals)
-    reached, arriving = list(first), _arriving(schema)
+def _routes(arriving: dict[Any, list[_Edge]], goals: Iterable[Any]) -> _Routes:
+    """The first edge of a shortest route from each start that has one."""
+    first: _Routes = dict.fromkeys(goals)
+    reached = list(first)
     for goal in reached:
         for edge in arriving.get(goal, ()):
             if edge[0] not in first:
@@ -91,16 +94,17 @@ def _routes(schema: gql.GraphQLSchema, goals: Iterable[Any]) -> dict[Any, _Edge 
 
 
 @memoised(256)
-def to_fragment(schema: gql.GraphQLSchema, on: Any) -> dict[Any, _Edge | None]:
-    return _routes(schema, [on])
+def to_fragment(schema: gql.GraphQLSchema, on: Any) -> _Routes:
+    return _routes(_arriving(schema), [on])
 
 
 @memoised(256)
-def to_variable(schema: gql.GraphQLSchema, variable: str) -> dict[Any, _Edge | None]:
-    if any(_takes(each, variable) for each in _field_directives(schema).values()):
+def to_variable(schema: gql.GraphQLSchema, variable: str) -> _Routes:
+    if any(_taker(schema, each, variable) for each in _field_directives(schema).values()):
         return dict.fromkeys(schema.type_map.values())
-    takers = (owners for each, owners in _argument_types(schema).items() if _holds(each, variable))
-    return _routes(schema, (owner for owners in takers for owner in owners))
+    holders = _holders(schema, variable)
+    takers = (owners for each, owners in _argument_types(schema).items() if each in holders)
+    return _routes(_arriving(schema), chain(*takers))
 
 
 @memoised(8)
@@ -123,9 +127,8 @@ def variable_types(schema: gql.GraphQLSchema, root: Any) -> dict[str, Any]:
         for each, owners in _argument_types(schema).items()
         if any(owner.name in types for owner in owners)
     ]
-    inputs += [p.type for each in _field_directives(schema).values() for p in _parameters(each)]
     found = {}
-    for place in set[Input]().union(*map(_within, inputs)):
+    for place in _within(schema, inputs):
         for marks in product([False, True], repeat=str(place.wanted).count("[") + 1):
             made = place.named
             for depth, is_non_null in enumerate(marks):
@@ -148,61 +151,77 @@ def _parameters(function: Type) -> tuple[Symbol, ...]:
     return signature.parameters if signature else ()
 
 
-@memoised(8192)
-def _within(place: Input) -> dict[Input, tuple[Input, str | None] | None]:
-    """The places in a value, each with the one around it and its key there."""
-    found: dict[Input, tuple[Input, str | None] | None] = {place: None}
-    for outer in (reached := [place]):
+def _within(schema: gql.GraphQLSchema, arguments: Iterable[Input]) -> dict[Input, list[_Edge]]:
+    """The places in these arguments and in those of directives, with the edges into each."""
+    others = (p.type for each in _field_directives(schema).values() for p in _parameters(each))
+    found: dict[Input, list[_Edge]] = {each: [] for each in chain(arguments, others)}
+    for outer in (reached := list(found)):
         inner: list[tuple[Input, str | None]] = [(p.type, p.name) for p in _parameters(outer)]
         for own, key in [(element, None)] if (element := outer.element()) else inner:
             if own not in found:
-                found[own] = outer, key
                 reached.append(own)
+            found.setdefault(own, []).append((outer, key, own))
     return found
 
 
-def _holds(place: Input, variable: str) -> Input | None:
-    return next((each for each in _within(place) if fits(variable, each.position)), None)
+@memoised(8)
+def _places(schema: gql.GraphQLSchema) -> dict[Input, list[_Edge]]:
+    return _within(schema, _argument_types(schema))
 
 
-def _takes(function: Type, variable: str) -> Symbol | None:
-    return next((each for each in _parameters(function) if _holds(each.type, variable)), None)
+@memoised(256)
+def _holders(schema: gql.GraphQLSchema, variable: str) -> _Routes:
+    """The places that take a variable of this type, or have a place within them that does."""
+    places, name = _places(schema), variable.strip("[]!")
+    goals = (each for each in places if each.named.name == name and fits(variable, each.position))
+    return _routes(places, goals)
 
 
-def literal(place: Input) -> str:
+def _taker(schema: gql.GraphQLSchema, function: Type, variable: str) -> Symbol | None:
+    holders = _holders(schema, variable)
+    return next((each for each in _parameters(function) if each.type in holders), None)
+
+
+def _literal(schema: gql.GraphQLSchema, place: Input) -> str:
     """A short value that is not null."""
     if place.element() and not place.is_custom:
         return "[]"
     if gql.is_enum_type(place.named):
         return str(next(iter(place.named.values)))
     if gql.is_input_object_type(place.named):
-        return f"{{{missing_entries(_parameters(place))}}}"
+        return f"{{{missing_entries(schema, _parameters(place))}}}"
     return _SCALARS.get(place.named.name, "0")
 
 
-def missing_entries(parameters: tuple[Symbol, ...], given: Iterable[str] = ()) -> str:
+def missing_entries(
+    schema: gql.GraphQLSchema, parameters: tuple[Symbol, ...], given: Iterable[str] = ()
+) -> str:
     needed = [each for each in parameters if each.get("required") and each.name not in given]
     if parameters and parameters[0].get("alone") and not given:
-        needed = [min(parameters, key=lambda each: gql.is_input_object_type(each.type.named))]
-    return "".join(f" {each.name}:{literal(each.type)}" for each in needed)
+        sizes = value_sizes(schema)
+        needed = [min(parameters, key=lambda each: sizes.get(each.type.wanted.of_type, 0))]
+    return "".join(f" {each.name}:{_literal(schema, each.type)}" for each in needed)
 
 
-def _arguments_text(function: Type, name: str = "", variable: str = "") -> str:
+def _arguments_text(
+    schema: gql.GraphQLSchema, function: Type, name: str = "", variable: str = ""
+) -> str:
     """The required arguments, and perhaps one that holds a variable."""
     entry, given = "", []
-    if name and (taker := _takes(function, variable)):
-        text, place, around = f"${name}", _holds(taker.type, variable), _within(taker.type)
-        while place and (step := around[place]):
-            place, key = step
-            others = missing_entries(_parameters(place), [key]) if key else ""
-            text = f"{{{key}:{text}{others}}}" if key else f"[{text}]"
-        entry, given = f"{taker.name}:{text}", [taker.name]
-    entries = entry + missing_entries(_parameters(function), given)
+    if name and (taker := _taker(schema, function, variable)):
+        before, place, after = f"{taker.name}:", taker.type, ""
+        while edge := _holders(schema, variable)[place]:
+            outer, key, place = edge
+            before += f"{{{key}:" if key else "["
+            end = missing_entries(schema, _parameters(outer), [key]) + "}" if key else "]"
+            after = end + after
+        entry, given = f"{before}${name}{after}", [taker.name]
+    entries = entry + missing_entries(schema, _parameters(function), given)
     return f"({entries})" if entries else ""
 
 
 def _along(
-    schema: gql.GraphQLSchema, routes: dict[Any, _Edge | None], start: Any, alias: str
+    schema: gql.GraphQLSchema, routes: _Routes, start: Any, alias: str
 ) -> tuple[str, Any, str]:
     """The text up to the goal, the goal, and the text after it."""
     before = after = ""
@@ -210,7 +229,7 @@ def _along(
         owner, name, start = edge
         head = f"...on {start}"
         if name:
-            head = f"{alias}:{name}{_arguments_text(field_arguments(schema, owner, name))}"
+            head = f"{alias}:{name}{_arguments_text(schema, field_arguments(schema, owner, name))}"
         before, after = f"{before} {head}{{", after + "}"
     return before, start, after
 
@@ -222,11 +241,13 @@ def spreading(schema: gql.GraphQLSchema, start: Any, name: str, on: Any) -> str:
 
 def using(schema: gql.GraphQLSchema, start: Any, name: str, variable: str) -> str:
     for directive, function in _field_directives(schema).items():
-        if _takes(function, variable):
-            return f" __typename @{directive}{_arguments_text(function, name, variable)}"
+        if _taker(schema, function, variable):
+            return f" __typename @{directive}{_arguments_text(schema, function, name, variable)}"
     before, owner, after = _along(schema, to_variable(schema, variable), start, f"v_{name}")
     fields = fields_of(schema, owner)
-    key = next(key for key in fields if _takes(field_arguments(schema, owner, key), variable))
+    key = next(
+        key for key in fields if _taker(schema, field_arguments(schema, owner, key), variable)
+    )
     inside = "{__typename}" * gql.is_composite_type(gql.get_named_type(fields[key].type))
-    given = _arguments_text(field_arguments(schema, owner, key), name, variable)
+    given = _arguments_text(schema, field_arguments(schema, owner, key), name, variable)
     return f"{before} v_{name}:{key}{given}{inside}{after}"

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 import graphql as gql
 
 from gramask import limits
+from gramask._util.compile_budget import spend
 from gramask._util.text import as_text
 from gramask.errors import GrammarError
 from gramask.scope import Signature, Symbol, Type, memoised
@@ -22,6 +22,7 @@ _LITERALS = {
     "ID": ("ID", "String"),
 }
 _ANY_LITERAL = ("Float", "String", "Boolean")
+_TOKEN_SIZE = 6  # what a token of SDL counts towards the limit `grammar_size`
 
 
 def read_schema(source: Any) -> gql.GraphQLSchema:
@@ -33,45 +34,75 @@ def read_schema(source: Any) -> gql.GraphQLSchema:
             f"a GraphQL schema must be text or JSON data, not {type(source).__name__}"
         )
     if not isinstance(source, gql.GraphQLSchema):
-        source = _parsed(as_text(source, "a GraphQL schema"))
-    return _checked(source)
+        limits.check_source(source, "the GraphQL schema")
+        source = _parsed(as_text(source, "a GraphQL schema"), limits.cache_key())
+    return _checked(source, limits.cache_key())
 
 
 @memoised(8)
-def _checked(schema: gql.GraphQLSchema) -> gql.GraphQLSchema:
+def _checked(schema: gql.GraphQLSchema, _limits: bytes) -> gql.GraphQLSchema:
     """Real schemas often fail graphql-core's own validation, so this asks only what we rely on."""
     if schema.query_type is None:
         raise GrammarError("the GraphQL schema has no query type; add `type Query { ... }`")
-    needs = {}
+    sizes, nesting = value_sizes(schema), limits.current().nesting
+    entries = [entry for each in schema.directives for entry in each.args.values()]
     for name, each in schema.type_map.items():
         if isinstance(each, gql.GraphQLEnumType) and not each.values:
             raise GrammarError(f"the enum {name} has no value; add one")
-        if isinstance(each, gql.GraphQLInputObjectType):
-            types = (
-                field.type for field in each.fields.values() if gql.is_required_argument(field)
-            )
-            needs[name] = [str(own).rstrip("!") for own in types]
-    try:
-        TopologicalSorter(needs).prepare()
-    except CycleError as error:
-        circle = " needs ".join(reversed(error.args[1]))
-        raise GrammarError(
-            f"no value can be written where {circle}; make a field optional"
-        ) from None
+        if gql.is_input_object_type(each) and each not in sizes:
+            raise GrammarError(f"a value of {name} would never end; make a field optional")
+        if sizes.get(each, 0) > nesting:
+            raise limits.exceeded("nesting", f"the least value of {name}")
+        for field in getattr(each, "fields", {}).values():
+            entries += [field, *getattr(field, "args", {}).values()]
+    for wrapped in {str(entry.type) for entry in entries}:
+        depth = wrapped.count("[")  # a variable's type may have a ! at each level
+        spend(8 * depth**2 << depth, f"nest the lists of {wrapped.strip('[]!')} less deeply")
     return schema
 
 
 @memoised(8)
-def _parsed(text: str) -> gql.GraphQLSchema:
+def value_sizes(schema: gql.GraphQLSchema) -> dict[Any, int]:
+    """For each input type that has a value, the number of objects in a short one."""
+    sizes: dict[Any, int] = {}
+    pending: list[Any] = list(filter(gql.is_input_object_type, schema.type_map.values()))
+    while True:
+        for each in pending:
+            spend(2 + len(each.fields), "require fewer input objects within each other")
+            needed = (
+                f for f in each.fields.values() if each.is_one_of or gql.is_required_argument(f)
+            )
+            inner = [gql.get_nullable_type(field.type) for field in needed]
+            known = [
+                sizes.get(t, 0) for t in inner if t in sizes or not gql.is_input_object_type(t)
+            ]
+            if known if each.is_one_of else len(known) == len(inner):
+                sizes[each] = 1 + (min if each.is_one_of else sum)(known)
+        if sizes.keys().isdisjoint(pending):
+            return sizes
+        pending = [each for each in pending if each not in sizes]
+
+
+@memoised(8)
+def _parsed(text: str, _limits: bytes) -> gql.GraphQLSchema:
+    spend(len(text) // 8 + 2 * text.count("#"), "leave out its descriptions and comments")
     try:
         if text.lstrip().startswith("{"):
             result = json.loads(text)
             return gql.build_client_schema(result.get("data", result), assume_valid=True)
-        return gql.build_schema(text, assume_valid=True, no_location=True)
+        most = limits.current().grammar_size // _TOKEN_SIZE
+        tree = gql.parse(text, no_location=True, max_tokens=most)
+        return gql.build_ast_schema(tree, assume_valid=True)
     except gql.GraphQLSyntaxError as error:
+        if error.description.startswith("Document contains more"):
+            raise limits.exceeded("grammar_size", "the GraphQL schema") from None
+        if error.description.startswith("Document is nested"):
+            raise limits.out_of_stack("the GraphQL schema") from None
         offset = min(error.positions or [0])
         raise GrammarError(error.description, source=text, offset=offset) from None
     except (gql.GraphQLError, TypeError, LookupError, ValueError, AttributeError) as error:
+        if isinstance(error.__cause__, RecursionError):
+            raise limits.out_of_stack("the GraphQL schema") from None
         raise GrammarError(f"this is no GraphQL schema: {error}") from None
 
 
