@@ -56,11 +56,12 @@ def later_rows(select: Select) -> gm.Grammar:
 
 
 def after_results(select: Select) -> gm.Grammar:
+    dialect, (text, alias, _, excluded) = select.dialect, select.results[-1]
+    ends_in_mark = not excluded if text is None else alias is None and text.endswith(")")
+    clause = either(dialect, "from", *["bare-from"] * ends_in_mark)
     if resolve.needs_from(select):
-        return rule(select.dialect, "from")
-    return rule(select.dialect, "from") | rule(select.dialect, "no-table") + rule(
-        select.dialect, _clauses(select)
-    )
+        return clause
+    return clause | rule(dialect, "no-table") + rule(dialect, _clauses(select))
 
 
 def after_from(select: Select) -> gm.Grammar | None:

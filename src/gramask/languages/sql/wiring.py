@@ -38,7 +38,7 @@ _SLOTS: dict[str, tuple[Policy, str]] = {
     "qualifier": (columns.qualifier, _NAME),
     "first-row": (clauses.first_row, _TEXT),
     "later-rows": (clauses.later_rows, _LATER),
-    "after-results": (clauses.after_results, f"(?:{_SPACED})?"),
+    "after-results": (clauses.after_results, f"(?:{_SPACED}|(?i:from)[-/#( \\t\\r\\n][^]*)?"),
     "after-from": (clauses.after_from, f"(?:{_SPACED})?"),
     "after-arm": (clauses.after_arm, f"(?:{_SPACED})?"),
     "after-window": (clauses.after_window, _LATER),
