@@ -2,7 +2,7 @@
 
 The material folder holds checkouts of p4lang/tutorials as `tutorials` and of p4lang/p4c as `p4c`,
 both by the P4 Language Consortium's contributors, under Apache-2.0. Any other checkouts in it are
-scored together, on their v1model programs. That needs the C preprocessor `cpp`.
+scored together, on their v1model programs. The references are found after `cpp` has run.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ from benchmarks.scoped.judging import BYTES, Reference, mask_times, place, refus
 
 _OTHER_INCLUDE = re.compile(r'^\s*#\s*include\s*[<"](?!core\.p4|v1model\.p4)', re.MULTILINE)
 _INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^">\n]+)', re.MULTILINE)
+_MOST_OF_A_CHECKOUT = 20  # some hold hundreds of generated programs
 _MAIN = re.compile(r"^\s*V1Switch", re.MULTILINE)
 _LINE_MARKER = re.compile(rb'# (\d+) "(.*)"')
 _MISSING_NAME = re.compile(
@@ -59,10 +60,10 @@ def _references(path: Path, text: str) -> list[Reference] | None:
     command = ["cpp", "-undef", "-nostdinc", "-x", "assembler-with-cpp", f"-I{p4_judge.STANDARD}"]
     done = subprocess.run([*command, f"-I{path.parent}", path], capture_output=True)
     flat = done.stdout.decode(errors="replace")
-    if done.returncode or not all(each.exists for each in p4_judge.references(flat)):
+    pending = sorted(p4_judge.references(flat), key=lambda each: -each.start)
+    if done.returncode or not all(each.exists for each in pending):
         return None
     own, found = text.encode().split(b"\n"), []
-    pending = sorted(p4_judge.references(flat), key=lambda each: -each.start)
     number, file, end = 0, b"", 0
     for line in flat.encode().split(b"\n"):
         end += len(line) + 1
@@ -77,16 +78,21 @@ def _references(path: Path, text: str) -> list[Reference] | None:
     return found
 
 
-def _other_checkouts(material: Path, engine: gm.Engine, show: bool) -> dict[str, object]:
+def _other_checkouts(material: Path, engine: gm.Engine, show: bool) -> Counter[str]:
     """The distinct programs that `cpp` takes, and in which the judge finds every name."""
-    counts, seen = Counter(), set()
+    counts, tried, seen = Counter(), Counter(), set()
     for path in sorted(material.rglob("*.p4")):
         text = path.read_text("utf-8", errors="replace")
-        is_other = path.relative_to(material).parts[0] not in ("tutorials", "p4c")
-        if not is_other or not _MAIN.search(text) or text in seen:
+        checkout = path.relative_to(material).parts[0]
+        if checkout in ("tutorials", "p4c") or not _MAIN.search(text) or text in seen:
+            continue
+        if tried[checkout] == _MOST_OF_A_CHECKOUT:
             continue
         seen.add(text)
+        tried[checkout] += 1
         if (references := _references(path, text)) is None:
+            if show:
+                print(path, "lacks a file or a name")
             continue
         grammar = gm.languages.p4.grammar(includes=_included(path, text))
         offset = refused_at(engine, grammar, text)
@@ -98,7 +104,7 @@ def _other_checkouts(material: Path, engine: gm.Engine, show: bool) -> dict[str,
                 print(path, "may be renamed:", place(text, each.start))
         elif show:
             print(path, place(text, offset))
-    return {"set": "other checkouts", **counts}
+    return counts
 
 
 def p4(
@@ -128,13 +134,15 @@ def p4(
             if show and is_valid != (offset is None):
                 print(path.name, "accepted" if offset is None else place(text, offset))
             if is_valid and offset is None:
-                references = p4_judge.references(text)
+                references = _references(path, text) or []
                 renamed += len(references)
                 for each in unblocked(engine, grammar, text, references):
                     passed += 1
                     print(path.name, "may be renamed:", place(text, each.start))
         row = {"set": name, "programs": len(programs), "accepted": accepted}
         rows.append(row | {"renamed": renamed, "blocked": renamed - passed} if is_valid else row)
-    print(table([*rows, _other_checkouts(material, engine, show)]))
+    if others := _other_checkouts(material, engine, show):
+        rows.append({"set": "other checkouts", **others})
+    print(table(rows))
     if timed:
         print("", table([mask_times([(grammar, t) for t in solutions.values()][:timed])]), sep="\n")

@@ -15,7 +15,7 @@ from importlib.resources import files
 from benchmarks.scoped.judging import Reference
 
 _TOKEN = re.compile(
-    rb'//[^\n]*|/\*.*?(?:\*/|\Z)|(#[^\n]*|"(?:\\.|[^"\\])*"?'
+    rb'//[^\n]*|/\*.*?(?:\*/|\Z)|@pragma[^\n]*|(#(?!})[^\n]*|"(?:\\.|[^"\\])*"?'
     rb"|\w+|[=!<]=|\.\.\.?|\S)",
     re.DOTALL,
 )
@@ -249,7 +249,7 @@ class _Reader:
         """Of a variable, a field, an instance or a function. `T f<T>()` leads with its variable."""
         leads = may_lead and self.peek(2) == "<" and self.peek() not in {*self.names, *_BASE_TYPES}
         type_ = self.take() and _Thing(is_unknown=True) if leads else self.type()
-        if self.skip("("):
+        if is_instance := self.skip("("):
             self.scan(")", keywords=... if type_.is_unknown else type_.parameters)
         name = self.take()
         if self.peek() in ("(", "<"):
@@ -259,9 +259,21 @@ class _Reader:
             with self.scope():
                 self.signature(type_)
                 self.body()
+        elif self.peek() == "=" and self.peek(1) == "{" and is_instance:
+            self.initialiser(type_)
         else:
             self.scan(";", ",", ")")
         into[name] = type_
+
+    def initialiser(self, extern: _Thing) -> None:
+        self.at += 2
+        while not self.skip("}"):
+            self.annotations()
+            self.type()
+            self.refer(extern.members)
+            with self.scope():
+                self.signature(_Thing())
+                self.body()
 
     def labels(self, thing: _Thing) -> None:
         self.take()
@@ -305,6 +317,7 @@ class _Reader:
             self.take()
             while not self.skip("}"):
                 self.annotations()
+                self.skip("abstract")
                 if self.peek(1) == "(":
                     self.refer({name})
                     with self.scope():

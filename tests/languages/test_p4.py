@@ -213,6 +213,12 @@ def test_more_syntax(statement):
     assert accepts(GRAMMAR, PROGRAM.replace("seen.read(count, 0);", statement))
 
 
+def test_an_initialiser_defines_methods_of_its_extern():
+    text = "extern E { E(); abstract bit f(in bit a); } E() e = { bit %s(in bit b) { return b; } };"
+    assert accepts(GRAMMAR, text % "f")
+    assert not accepts(GRAMMAR, text % "g")
+
+
 def test_type_arguments_are_put_in_all_at_once():
     text = """header a_t { bit a; } header b_t { bit b; } struct two<A, B> { A x; B y; }
         struct swapped<A, B> { two<B, A> inner; }

@@ -127,6 +127,13 @@ def test_macros_that_multiply_or_name_each_other_are_not_usable():
     assert not accepts(grammar, "const bit x = A;")
 
 
+def test_a_macro_may_call_a_method_of_its_argument():
+    context = "#include <v1model.p4>\nregister<bit>(1) r;\n#define CLEAR(x) x.%s(0, 0)\n"
+    assert accepts(p4.grammar(context % "write"), "action a() { CLEAR(r); }")
+    for wrong in ("erase", "_", "write<bit>"):
+        assert not accepts(p4.grammar(context % wrong), "action a() { CLEAR(r); }")
+
+
 @pytest.mark.parametrize(
     "condition", ["1 + 2 * 3 == 7", "!(1 & 2 == 2) == 0", "-7 / 2 == -3", "8 - 4 - 4 == 0 || 1 / 0"]
 )

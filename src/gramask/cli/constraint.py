@@ -197,7 +197,7 @@ class Constraint:
         if self.language is not None and (find := self._plugin.find_includes):
             options["includes"] = {}
             for path, text in [(self.context_file, context), self.checked or (None, "")]:
-                if path is not None and path != STDIN:
+                if path is not None and path != STDIN and isinstance(text, str):
                     options["includes"] |= find(path.expanduser(), text)
 
         def make(open_names: bool = self.open_names) -> gm.Grammar:

@@ -109,6 +109,9 @@ class P4Hooks(Preprocessor):
             own = own.replace(signature=constructor.type.signature()._replace(result=own))
         return with_current_type(env.note("extern", None), own)
 
+    def has_methods(self, env: Environment) -> bool:
+        return bool(current_type(env).names(("method", "void-method")))
+
     def applicable(self, env: Environment) -> Environment:
         return with_current_type(env, Type("", [Symbol("apply", "apply", type=current_type(env))]))
 

@@ -88,7 +88,8 @@ def _expansions(defined: frozenset[Macro]) -> tuple[frozenset[Macro], dict[Macro
 
 @memoised(256)
 def _member_names(top: Environment) -> frozenset[str]:
-    return frozenset(name for each in top.symbols("type") for name in each.type.names())
+    sorts = ("field", "method", "void-method")
+    return frozenset(name for each in top.symbols("type") for name in each.type.names(sorts))
 
 
 @memoised(256)
@@ -96,10 +97,9 @@ def _any_argument(names: frozenset[str]) -> Type:
     """An argument's type is not known, so the member of any type will do."""
     words = names.union(_BUILT_IN_MEMBERS.split())
     sorts = ("field", "method")
-    any_call = partial(Signature, (), is_open=True)
     own: Type = Type(
         members=lambda: [Symbol(name, sorts, type=own) for name in words],
-        signature=lambda: any_call(own),
+        signature=lambda: Signature((), own, is_open=True),
         element=lambda: own,
     )
     return own
@@ -135,7 +135,7 @@ class Preprocessor(Hooks):
     # Files
 
     def can_include(self, place: str, env: Environment) -> bool:
-        return _STANDARD["core.p4"] in self.macro_names(env) or bool(self.files(place, "", env))
+        return bool(self._can_stand(place, env, "<core.p4>") or self.files(place, "", env))
 
     def files(self, place: str, start: str, env: Environment) -> Grammar | None:
         """The quoted names that begin with `start`, from its last character on.

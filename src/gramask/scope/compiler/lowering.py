@@ -152,10 +152,10 @@ class _GuardedLowering:
         if part.at_most is None:
             known = before(Repeat(body, 0, None), after, deferred)
             loop = _core.repeat(self.option(body, known, deferred, known))
-            last = self.guard(after, known)
-            if self.view.completions and after and last != _core.EMPTY:
-                last = self.slots.completing_guard(after)
-            node, after = _core.sequence([loop, last]), known
+            end = self.guard(after, known)
+            if self.view.completions and after and end != _core.EMPTY:
+                end = self.slots.completing_guard(after)
+            node, after = _core.sequence([loop, end]), known
         else:
             node, after = self.optional_rounds(body, part.at_most - part.at_least, after, deferred)
         nodes = [node]

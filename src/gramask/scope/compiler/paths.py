@@ -166,8 +166,8 @@ class _Expander:
 
     def step(self, part: Expression, after: State, has_names: bool) -> tuple[Expression, State]:
         if isinstance(part, Forward):
-            take = Update(part, partial(steps.take_name, self.spelling, (part.sort,)))
-            return tree.sequence([take, self.guarded(EMPTY, after)]), State(True)
+            named = Update(part, partial(steps.take_name, self.spelling, (part.sort,)))
+            return tree.sequence([named, self.guarded(EMPTY, after)]), State(True)
         if isinstance(part, Reference):
             if part.is_member:
                 raise GrammarError("a path cannot follow of=; use @member for that step")
