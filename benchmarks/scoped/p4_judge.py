@@ -15,7 +15,8 @@ from importlib.resources import files
 from benchmarks.scoped.judging import Reference
 
 _TOKEN = re.compile(
-    rb'//[^\n]*|/\*.*?(?:\*/|\Z)|@pragma[^\n]*|(#(?!})[^\n]*|"(?:\\.|[^"\\])*"?'
+    rb'//[^\n]*|/\*.*?(?:\*/|\Z)|@pragma(?:"(?:\\.|[^"\\])*"|[^\n])*\n?|'
+    rb'(#(?!})[^\n]*|"(?:\\.|[^"\\])*"?'
     rb"|\w+|[=!<]=|\.\.\.?|\S)",
     re.DOTALL,
 )
@@ -53,7 +54,8 @@ class _Reader:
 
     def read(self, text: str) -> None:
         self.data = text.encode()
-        self.tokens = [(m[1].decode(), m.start()) for m in _TOKEN.finditer(self.data) if m[1]]
+        found = (each for each in _TOKEN.finditer(self.data) if each[1])
+        self.tokens = [(each[1].decode(errors="replace"), each.start()) for each in found]
         self.at = 0
         with suppress(EOFError):
             while True:

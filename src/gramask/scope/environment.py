@@ -284,7 +284,7 @@ class Environment:
     def _with_notes(
         self, notes: dict[Hashable, Hashable], hashes: dict[Hashable, int]
     ) -> Environment:
-        new = object.__new__(Environment)
+        new = object.__new__(type(self))
         new._seed, new._declared, new._local = self._seed, self._declared, self._local
         new._outer, new._history, new._sum = self._outer, self._history, self._sum
         new._notes, new._note_hashes = notes, hashes
