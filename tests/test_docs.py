@@ -21,7 +21,9 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NOT_RUN = "# Not run by the tests: "
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # Packages whose `__all__` serves the layers above them, or a server's plugin loader.
-INTERNAL = re.compile(r"gramask\.(schema|syntax|saved|integrations\.(serving|vllm|sglang))\b")
+INTERNAL = re.compile(
+    r"gramask\.(schema|syntax|saved|languages\.python\.library|integrations\.(serving|vllm|sglang))\b"
+)
 COMMANDS = typer.main.get_command(app).commands
 
 _FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
