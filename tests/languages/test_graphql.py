@@ -58,6 +58,7 @@ GRAMMAR = gm.languages.graphql.grammar(SDL)
         "{ a: me { x: id } a: me { x: ¦name } }",
         '{ me @tag(name: "a") @tag(name: "b") @skip(if: true) @¦skip(if: true) { id } }',
         "mutation { rate(stars: 4, extra: {a: [1, B, null]}) { id } }",
+        "mutation { rate(stars: -9.5e+307, extra: [1e-320, 12e150]) { id } }",
         "subscription { posted { id } ¦again: posted { id } }",
         "query ($n: Int) { me { posts(first: $n) { id } } }",
         "query ($n: ID = 1) { node(id: $n) { id } }",
