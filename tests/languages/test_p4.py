@@ -140,6 +140,7 @@ def test_a_token_budget_declares_what_is_owed():
         "control c() { table t { actions = { @",
         "control c() { table t { actions = { } default_a",
         "const bit<8> NoAction = 1;\n#in",
+        "struct s { error ",
         "const bit<8> A = 1;\n#e",
         "const bit<8> A = 1; action f() { .A",
     ],

@@ -175,7 +175,8 @@ class Language:
         if not lowered.node.is_scoped:
             return Grammar(lowered.node)
         if overrides(self._hooks, "reserve"):
-            first = first.note(_HOOKS, type(self._hooks))
+            owner: type = type(self._hooks)
+            first = first.note(_HOOKS, owner)
         elif not lowered.reserve:
             return seeded(Grammar(lowered.node), first)
         reserve = partial(_reserve, lowered, self._hooks, first)

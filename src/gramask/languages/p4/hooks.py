@@ -70,6 +70,9 @@ class P4Hooks(Preprocessor):
             env, Type("", _STACK + _fields("next last", element), element=element)
         )
 
+    def has_errors(self, env: Environment) -> bool:
+        return bool(env.get("NoError", "error") or env.outermost().symbols("error"))
+
     def field_names(self, env: Environment) -> frozenset[str]:
         """The type that `{a = 1}` should have is not known, so any record's field will do."""
         names: frozenset[str] = env.noted("fields", frozenset())
