@@ -250,6 +250,12 @@ def test_a_module_that_the_context_imports_exists():
     assert not accepts(tilelang.grammar("own_project = 0\n"), text)
 
 
+def test_a_star_import_of_unknown_names_leaves_tilelang_known():
+    grammar = tilelang.grammar("from own_project import *\n")
+    assert accepts(grammar, body("T.clear(unknown)"))
+    assert not accepts(grammar, body("T.wipe(unknown)"))
+
+
 def test_the_environment_shows_buffers_and_shapes():
     matcher = ENGINE.matcher(GRAMMAR)
     assert all(map(matcher.accept, FACTORY[: FACTORY.index("T.annotate") + 2].encode()))

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from importlib import resources
 from typing import Any, NamedTuple
 
+from gramask._util.tenancy import memoised
 from gramask.languages.python import expressions, frames, scopes
 from gramask.languages.python.hooks import PythonHooks
 from gramask.languages.python.state import (
@@ -27,7 +28,7 @@ from gramask.languages.python.state import (
 from gramask.languages.tilelang import shapes
 from gramask.languages.tilelang.library import LANGUAGE
 from gramask.languages.tilelang.values import Buffer, Known, measured, type_of_name
-from gramask.scope import AnyName, Environment
+from gramask.scope import AnyName, Environment, Symbol
 from gramask.scope.types import ANY, Type
 
 _TRUE, _FALSE = Value(Known(True)), Value(Known(False))
@@ -78,6 +79,11 @@ class TileLangHooks(PythonHooks):
     def last_definitions(self, env: Environment) -> str | None:
         text = super().last_definitions(env)
         return text if _extra(state_of(env)).has_function else f"{text or ''}\ndef _():0"
+
+    def import_all(self, env: Environment) -> Environment:
+        """Another module may pass `T` on, or have unknown names, and `T` is still TileLang's."""
+        known = {name: type_of_name(state_of(env), name) for name in ("T", "tilelang")}
+        return _with_modules(self, super().import_all(env), known)
 
     # Blocks
 
@@ -178,22 +184,47 @@ def _is_tilelang(own: Type) -> bool:
     return own.name.startswith(LANGUAGE)
 
 
+def _seen(state: State) -> tuple[Bindings, ...]:
+    """The names of the scopes that can be seen from here, innermost first."""
+    own = state.scope
+    return tuple(s.names for s in outwards(own) if s is own or s.kind is not Kind.CLASS)
+
+
+@memoised(256)
+def _existing(seen: tuple[Bindings, ...], builtins: frozenset[str]) -> frozenset[str]:
+    if not seen:
+        return builtins
+    outer = _existing(seen[1:], builtins)
+    ended = [name for name, binding in seen[0] if binding.sort is Sort.UNBOUND]
+    # `global` and `nonlocal` only point to a name.
+    own = (name for name, binding in seen[0] if binding.sort < Sort.UNBOUND)
+    return outer.difference(ended).union(own)
+
+
 def _visible(state: State) -> frozenset[str]:
-    names = set(scopes.builtin_names(state.program))
-    own = {name for scope in outwards(state.scope) for name, _ in scope.names}
-    names = (names - own).union(name for name in own if scopes.exists(state, name))
-    names -= expressions.hidden_names(state)
+    names = _existing(_seen(state), state.program.builtins)
+    if hidden := expressions.hidden_names(state):
+        names -= hidden
+    more: set[str] = set()
     if state.scope.kind is Kind.FUNCTION:
-        classes = (scope.header.name for scope in outwards(state.scope))
-        names.update(name for name in classes if scopes.is_under_way(state.scope, name))
+        classes = (s.header.name for s in outwards(state.scope) if s.kind is Kind.CLASS)
+        more.update(name for name in classes if scopes.is_under_way(state.scope, name))
     for frame in scopes.binders(state.frame):
-        names.update(frame.part.bound, frame.part.header.type_parameters)
-    return frozenset(names)
+        more.update(frame.part.bound, frame.part.header.type_parameters)
+    return names | more if more else names
 
 
 def _is_traced(state: State) -> bool:
     """Whether a header calls one of TileLang's functions, such as `T.Kernel` or `T.serial`."""
     return _is_tilelang((state.frame.value or frames.UNKNOWN).source)
+
+
+@update
+def _with_modules(_: object, state: State, known: dict[str, Type]) -> State:
+    names = state.scope.names
+    for name, own in known.items():
+        names = names.put(name, Binding(Sort.DEFINED, own))
+    return state.with_scope(names=names)
 
 
 @update
@@ -222,20 +253,30 @@ def _with_sizes(_: object, state: State) -> State:
     return _with_extra(state.with_scope(names=names), has_function=True)
 
 
+@memoised(256)
+def _buffers(seen: tuple[Bindings, ...]) -> frozenset[Symbol]:
+    if not seen:
+        return frozenset()
+    outer = (each for each in _buffers(seen[1:]) if not seen[0].get(each.name))
+    own = ((name, binding.type) for name, binding in seen[0])
+    return frozenset([*outer, *(_symbol(n, t) for n, t in own if isinstance(t, Buffer))])
+
+
+@memoised(256)
+def _symbol(name: str, buffer: Buffer) -> Symbol:
+    return Symbol(name, "buffer", shape=buffer.shape)
+
+
 def _showing_buffers(env: Environment) -> Environment:
     """With the buffers in scope as its symbols, for `matcher.environment`."""
-    shown: dict[str, Buffer] = {}
-    state = state_of(env)
-    for scope in outwards(state.scope):
-        for name, binding in scope.names:
-            if isinstance(binding.type, Buffer) and type_of_name(state, name) is binding.type:
-                shown[name] = binding.type
-    if env.noted("buffers") == (key := frozenset(shown.items())):
+    old, new = env.noted("buffers", frozenset()), _buffers(_seen(state_of(env)))
+    if old is new or old == new:
         return env
-    env = env.leave().enter().note("buffers", key)
-    for name, buffer in shown.items():
-        env = env.declare(name, "buffer", shape=buffer.shape)
-    return env
+    if not old <= new:
+        env, old = env.leave().enter(), frozenset()
+    for symbol in new - old:
+        env = env.declare(symbol)
+    return env.note("buffers", new)
 
 
 def _choices(state: State) -> list[tuple[str, ...]]:

@@ -23,7 +23,7 @@ from gramask.errors import GrammarError
 from gramask.languages.python.library import Library, checked_names
 from gramask.languages.python.library.finder import is_name
 from gramask.languages.python.library.modules import Module
-from gramask.languages.python.library.values import ANY_CALL, Value, attribute_of, signature
+from gramask.languages.python.library.values import ANY_CALL, Value, attribute_of, lazy, signature
 from gramask.scope.types import ANY, Signature, Type
 
 Source: TypeAlias = ModuleType | os.PathLike[str] | str | Iterable[str] | None
@@ -101,6 +101,7 @@ class _Listed(Value):
             return None
         return _Listed(f"{self.name}.{name}", self._entry[name], self._version)
 
+    @lazy(ANY_CALL)
     def signature(self) -> Signature:
         if isinstance(self._entry, str) and self._entry != "**":
             return signature(self._entry.split(), ANY, False)
