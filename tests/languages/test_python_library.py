@@ -62,7 +62,9 @@ SHOP = """
         __slots__ = ("slot",)
         size = 3
         best: Item
-        def __init__(self, owner): self.items, self.__key = [], 0
+        def __init__(self, owner):
+            self.items, self.__key = [], 0
+            self.tags: set[str] = set()
         @property
         def last(self) -> Item: ...
         @last.setter
@@ -73,6 +75,10 @@ SHOP = """
     class Trolley(Cart):
         wheels = 4
     Cart.patched = 1
+    def fill(any_cart):
+        any_cart.full = True
+        trolley = Trolley(0)
+        trolley.coin = 1
     class Bag:
         def __init__(self, **given): self.__dict__.update(given)
     class Proxy:
@@ -222,6 +228,8 @@ def test_only_this_version_of_python_counts():
         ("shop.Cart.().last.weigh shop.Cart.last.fget", "shop.Cart.().last.() shop.Cart.().()"),
         ("shop.Cart.().best.weigh shop.Cart.().list.().append", "shop.Cart.().best.any"),
         ("shop.Trolley.(owner).items shop.Trolley.empty.(size)", "shop.Trolley.empty.(cls)"),
+        ("shop.Cart.().tags.add shop.Cart.().full", "shop.Cart.().tags.append"),
+        ("shop.Trolley.().coin", "shop.Cart.().coin"),
         ("shop.Bag.().any shop.Proxy.().any.(any)", "shop.Bag.any shop.Proxy.(any)"),
         ("shop.Model.(any).any shop.Foreign.(any).any shop.Replaced.any", "shop.Meta.any"),
         ("shop.Colour.RED.value shop.Colour.(value).name", "shop.Colour.BLUE shop.Colour.RED.real"),

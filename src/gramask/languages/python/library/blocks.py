@@ -108,9 +108,37 @@ class Block:
         stores: dict[str, set[str]] = {}
         for statement in statements(self.node.body):
             for target in _targets(statement):
-                if isinstance(target, ast.Attribute):
+                if isinstance(target, ast.Attribute) and not isinstance(statement, ast.AugAssign):
                     stores.setdefault(last_name(target.value), set()).add(target.attr)
         return stores
+
+    @cached_property
+    def classes_of(self) -> dict[str, set[str]]:
+        """What is called to give each variable, at any depth, a value. "" is anything else."""
+        callees: dict[str, set[str]] = {}
+        for statement in statements(self.node.body):
+            names = [target.id for target in _targets(statement) if isinstance(target, ast.Name)]
+            match statement:
+                case ast.Assign([ast.Name(name)], ast.Call(ast.Name(callee))):
+                    callees.setdefault(name, set()).add(callee)
+                    continue
+                case ast.FunctionDef() | ast.AsyncFunctionDef():
+                    names = [
+                        each.arg for each in (*statement.args.args, *statement.args.kwonlyargs)
+                    ]
+            for name in names:
+                callees.setdefault(name, set()).add("")
+        return callees
+
+    @cached_property
+    def declared(self) -> dict[str, ast.expr]:
+        """The annotation of each `self.name: ...` at any depth."""
+        return {
+            each.target.attr: each.annotation
+            for each in statements(self.node.body)
+            if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Attribute)
+            if last_name(each.target.value) == "self"
+        }
 
     def _read(self, body: Iterable[ast.AST], is_certain: bool) -> None:
         for statement in body:

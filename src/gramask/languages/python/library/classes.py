@@ -56,6 +56,10 @@ class Class(Value):
         """The names that only instances have."""
         return ()
 
+    def declared(self, name: str) -> Type | None:
+        """The type of one of those, if a method annotates it."""
+        return None
+
     def own_metaclass(self) -> Type | None:
         return None
 
@@ -227,7 +231,9 @@ class Instance(Value):
     def attribute(self, name: str) -> Type | None:
         if owner := self.of.owner(name):
             return self.of.bind(owner.own(name), self)
-        return ANY if name in self.names() else None
+        # A subclass that sets it again may give it a narrower type.
+        setter = next((c for c in self.of.lineage() if name in c.own_attributes()), None)
+        return (setter and setter.declared(name)) or (ANY if name in self.names() else None)
 
     @lazy(True)
     def is_open(self) -> bool:

@@ -273,11 +273,18 @@ class DefinedClass(Class):
     def own_attributes(self) -> Collection[str]:
         if self.is_stub():
             return ()
-        # What a function of the module stores in any object may be stored in one of these.
-        elsewhere = self._outer.module.block.stores
-        stores = [*self.scope.block.stores.values()]
-        stores += (names for owner, names in elsewhere.items() if owner not in ("self", "cls"))
+        module, stores = self._outer.module.block, [*self.scope.block.stores.values()]
+        for owner, names in module.stores.items():
+            # What the module stores in any object may be stored in one of these.
+            callees = module.classes_of.get(owner, {""})
+            is_other = all(module.definitions(each, ast.ClassDef) for each in callees)
+            if self._node.name in callees or not (is_other or owner in ("self", "cls")):
+                stores.append(names)
         return self._with_mangled(set().union(*stores))
+
+    def declared(self, name: str) -> Type | None:
+        annotation = self.scope.block.declared.get(name)
+        return self.scope.annotation(annotation) if annotation else None
 
     @lazy(ANY)
     def own_metaclass(self) -> Type | None:
