@@ -9,16 +9,22 @@ import warnings
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import typeshed_client
 
 from gramask._util.tenancy import memoised
 from gramask.languages.python.library.finder import is_name
+from gramask.languages.python.library.syntax import (
+    FunctionDef,
+    captures,
+    inner_statements,
+    last_name,
+    statements,
+    targets_of,
+    writes_namespace,
+)
 
-FunctionDef: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
-_NAMESPACES = ("globals", "locals", "vars")
-_READING = ("get", "items", "keys", "values", "copy")
 _PARSING = threading.Lock()  # the filters of `warnings` belong to the process
 # A program may be written for another platform, but it runs on this version of Python.
 _PLATFORMS = [
@@ -86,7 +92,7 @@ class Block:
         if "__name__" in self.handed_over or "__getattr__" in self.bindings:
             return True
         return self._may_be_dynamic and any(
-            _writes_namespace(each, False) for each in self.node.body
+            writes_namespace(each, False) for each in self.node.body
         )
 
     @cached_property
@@ -107,7 +113,7 @@ class Block:
         """For each `owner.name = ...` at any depth, the names by the owner's last name."""
         stores: dict[str, set[str]] = {}
         for statement in statements(self.node.body):
-            for target in _targets(statement):
+            for target in targets_of(statement):
                 if isinstance(target, ast.Attribute) and not isinstance(statement, ast.AugAssign):
                     stores.setdefault(last_name(target.value), set()).add(target.attr)
         return stores
@@ -117,7 +123,7 @@ class Block:
         """What is called to give each variable, at any depth, a value. "" is anything else."""
         callees: dict[str, set[str]] = {}
         for statement in statements(self.node.body):
-            names = [target.id for target in _targets(statement) if isinstance(target, ast.Name)]
+            names = [target.id for target in targets_of(statement) if isinstance(target, ast.Name)]
             match statement:
                 case ast.Assign([ast.Name(name)], ast.Call(ast.Name(callee))):
                     callees.setdefault(name, set()).add(callee)
@@ -152,7 +158,7 @@ class Block:
                     self.bindings.pop(getattr(target, "id", ""), None)
             if not isinstance(statement, FunctionDef | ast.ClassDef):
                 self._note_all(statement)
-                self._read(_inner(statement), False)
+                self._read(inner_statements(statement), False)
 
     def _bind(self, name: str, binding: Binding, is_certain: bool) -> None:
         known = self.bindings.setdefault(name, [])
@@ -183,9 +189,9 @@ class Block:
             case ast.Assign(targets=targets) if all(isinstance(t, ast.Name) for t in targets):
                 yield from ((last_name(target), statement.value) for target in targets)
             case _:
-                yield from ((t.id, None) for t in _targets(statement) if isinstance(t, ast.Name))
+                yield from ((t.id, None) for t in targets_of(statement) if isinstance(t, ast.Name))
                 for head in filter(None, map(statement.__dict__.get, ("test", "pattern", "name"))):
-                    yield from ((name, None) for name in _captures(head))
+                    yield from ((name, None) for name in captures(head))
 
     def _note_all(self, statement: ast.AST) -> None:
         parts: list[ast.expr | None]
@@ -193,7 +199,7 @@ class Block:
             case ast.Expr(ast.Call(ast.Attribute(ast.Name("__all__")), args)):
                 parts = [*args]
             case ast.Assign() | ast.AugAssign() | ast.AnnAssign() if any(
-                getattr(target, "id", "") == "__all__" for target in _targets(statement)
+                getattr(target, "id", "") == "__all__" for target in targets_of(statement)
             ):
                 parts = [statement.value]
             case ast.ImportFrom() if any(alias.name == "__all__" for alias in statement.names):
@@ -206,54 +212,6 @@ class Block:
             found = [getattr(item, "value", None) for item in items]
             self.listed.update(each for each in found if isinstance(each, str) and is_name(each))
             self.is_listed_in_full &= all(isinstance(each, str) for each in found)
-
-
-def last_name(node: ast.AST | None) -> str:
-    """`c` of `a.b.c`, `c[i]` or `c()`."""
-    while isinstance(node, ast.Call | ast.Subscript):
-        node = node.func if isinstance(node, ast.Call) else node.value
-    return getattr(node, "id", None) or getattr(node, "attr", "")
-
-
-def statements(body: Iterable[ast.AST], into_definitions: bool = True) -> Iterator[ast.AST]:
-    """At any depth. Passing over expressions makes this many times faster than `ast.walk`."""
-    pending = list(body)
-    for statement in pending:
-        yield statement
-        if into_definitions or not isinstance(statement, FunctionDef | ast.ClassDef):
-            pending += _inner(statement)
-
-
-def _inner(statement: ast.AST) -> list[ast.AST]:
-    parts = statement.__dict__
-    if "body" not in parts:
-        return parts.get("cases", [])  # type: ignore[no-any-return]
-    fields = ("body", "handlers", "orelse", "finalbody")
-    return [each for field in fields for each in parts.get(field, ())]
-
-
-def _targets(statement: ast.AST) -> Iterator[ast.AST]:
-    parts = statement.__dict__
-    if isinstance(statement, ast.Delete):
-        return
-    pending = [*parts.get("targets", ()), parts.get("target")]
-    pending += [item.optional_vars for item in parts.get("items", ())]
-    for target in pending:
-        if isinstance(target, ast.Tuple | ast.List):
-            pending += target.elts
-        elif isinstance(target, ast.Starred):
-            pending.append(target.value)
-        elif target:
-            yield target
-
-
-def _captures(head: object) -> Iterator[str]:
-    """The names that a condition, a pattern or a `type` statement binds."""
-    for node in ast.walk(head) if isinstance(head, ast.AST) else ():
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            yield node.id
-        elif isinstance(node, ast.MatchAs | ast.MatchStar) and node.name:
-            yield node.name
 
 
 def _decorators(value: object) -> set[str]:
@@ -278,30 +236,3 @@ def _truth(test: ast.expr) -> bool | None:
     except (LookupError, TypeError):
         return None
     return truths.pop() if len(truths) == 1 else None
-
-
-def _writes_namespace(root: ast.AST, is_in_function: bool) -> bool:
-    pending = [(root, is_in_function)]
-    while pending:
-        node, is_in_function = pending.pop()
-        parts: Iterable[ast.AST] = ast.iter_child_nodes(node)
-        match node:
-            case ast.Call(ast.Name(name), []) if name in _NAMESPACES:
-                if name == "globals" or not is_in_function:
-                    return True
-            case ast.Call(ast.Name("exec"), [_]) if not is_in_function:
-                return True
-            case ast.Subscript(ast.Attribute(attr="modules"), ast.Name("__name__")):
-                return True
-            # These only read the namespace.
-            case ast.Subscript(ast.Call(ast.Name("globals")), ctx=ast.Load() | ast.Del()):
-                parts = ()
-            case ast.Attribute(ast.Call(ast.Name()) as call, attr) if attr in _READING:
-                parts = call.args
-            case ast.Compare() | ast.BinOp(op=ast.Mod()):
-                parts = ()
-            case ast.Call(ast.Name("eval" | "__import__" | "list" | "sorted" | "set")):
-                parts = ()
-        is_inside = is_in_function or isinstance(node, FunctionDef | ast.Lambda)
-        pending += ((part, is_inside) for part in parts)
-    return False

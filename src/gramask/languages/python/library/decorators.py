@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from gramask.languages.python.library.blocks import FunctionDef, statements
+from gramask.languages.python.library.syntax import (
+    FunctionDef,
+    statements,
+)
 from gramask.languages.python.library.values import Function, options_of, union
 from gramask.scope.types import ANY, Type
 

@@ -8,16 +8,18 @@ from functools import cached_property
 from typing import Protocol
 
 from gramask.languages.python.library import decorators
-from gramask.languages.python.library.blocks import (
-    Binding,
-    Block,
-    FunctionDef,
-    Import,
-    last_name,
-    statements,
-)
+from gramask.languages.python.library.blocks import Binding, Block, Import
 from gramask.languages.python.library.classes import Class, Instance, instance_of
 from gramask.languages.python.library.finder import is_name
+from gramask.languages.python.library.syntax import (
+    FunctionDef,
+    has_no_init,
+    keywords_of,
+    last_name,
+    sets_attributes,
+    statements,
+    strings_in,
+)
 from gramask.languages.python.library.values import (
     Definition,
     Form,
@@ -193,7 +195,7 @@ class Scope:
         return self.value(node.func if isinstance(node, ast.Call) else node, node.lineno)
 
     def _function(self, node: FunctionDef) -> Type:
-        given, keywords, attributes = node.args, _keywords(node), frozenset[str]()
+        given, keywords, attributes = node.args, keywords_of(node), frozenset[str]()
         is_open, is_cached = given.kwarg is not None, False
         if self.module.name == "typing":  # its stub stands for the source of `collections.abc`
             keywords += tuple(each.arg for each in given.posonlyargs)
@@ -201,8 +203,10 @@ class Scope:
             if twin.args.kwarg:
                 # The stub closes the source's `**kwargs` only by spelling them out.
                 overloads = self.block.definitions(node.name, FunctionDef)
-                is_open |= all(set(_keywords(each)) <= set(_keywords(twin)) for each in overloads)
-            keywords += _keywords(twin)
+                is_open |= all(
+                    set(keywords_of(each)) <= set(keywords_of(twin)) for each in overloads
+                )
+            keywords += keywords_of(twin)
             is_cached |= "lru_cache" in map(last_name, twin.decorator_list)
         if (real := self.module.source if self.is_stub else self.module) is not None:
             attributes = frozenset(real.block.stores.get(node.name, ()))
@@ -255,7 +259,7 @@ class DefinedClass(Class):
         names = {*block.bindings, *block.stores.get("cls", ())}
         names.update(self._outer.module.block.stores.get(self._node.name, ()))
         for binding in block.bindings.get("__slots__", ()):
-            names.update(filter(is_name, _strings(binding.value)))
+            names.update(filter(is_name, strings_in(binding.value)))
         return self._with_mangled(names)
 
     def own(self, name: str) -> Type:
@@ -296,14 +300,14 @@ class DefinedClass(Class):
         is_dataclass = any(last_name(each) == "dataclass" for each in self._node.decorator_list)
         if not is_dataclass and all(base.name != "typing.NamedTuple" for base in self.bases()):
             return None
-        if any(map(_has_no_init, self._node.decorator_list)):
+        if any(map(has_no_init, self._node.decorator_list)):
             return None
         return tuple(
             each.target.id
             for each in statements(self._node.body, into_definitions=False)
             if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Name)
             if last_name(each.annotation) not in ("ClassVar", "KW_ONLY")
-            if not _has_no_init(each.value)
+            if not has_no_init(each.value)
         )
 
     @lazy(True)
@@ -313,7 +317,7 @@ class DefinedClass(Class):
         if self._node.name in self._outer.module.block.handed_over:
             return True
         hooks = self.scope.block.definitions("__init_subclass__", FunctionDef)
-        return any(_sets_attributes(each, True) for each in hooks) or any(
+        return any(sets_attributes(each, True) for each in hooks) or any(
             isinstance(node, ast.Call) and last_name(node) in ("locals", "vars", "exec")
             for each in self._node.body
             if not isinstance(each, FunctionDef | ast.ClassDef)
@@ -324,7 +328,7 @@ class DefinedClass(Class):
     def has_dynamic_instances(self) -> bool:
         methods = statements(self._node.body, into_definitions=False)
         return not self.is_stub() and any(
-            _sets_attributes(each, False)
+            sets_attributes(each, False)
             for each in methods
             if isinstance(each, FunctionDef)
             if each.name not in ("__setstate__", "__setattr__", "__copy__", "__deepcopy__")
@@ -383,41 +387,7 @@ def _is_form(name: str, bindings: list[Binding]) -> bool:
     return (is_variable and name != "TYPE_CHECKING") or name in _TYPING_FORMS
 
 
-def _keywords(node: FunctionDef) -> tuple[str, ...]:
-    return tuple(each.arg for each in (*node.args.args, *node.args.kwonlyargs))
-
-
-def _strings(node: object) -> list[str]:
-    parts = ast.walk(node) if isinstance(node, ast.AST) else ()
-    return [e.value for e in parts if isinstance(e, ast.Constant) and isinstance(e.value, str)]
-
-
-def _has_no_init(call: ast.expr | None) -> bool:
-    keywords = call.keywords if isinstance(call, ast.Call) else ()
-    return any(k.arg == "init" and getattr(k.value, "value", None) is False for k in keywords)
-
-
 def _only_marks(decorator: Type, use: ast.expr) -> bool:
     node = decorator.origin[-1] if isinstance(decorator, Function) else None
     is_plain = isinstance(node, ast.FunctionDef) and not node.col_offset
     return is_plain and decorators.returns_its_argument(node, isinstance(use, ast.Call))  # type: ignore[arg-type]
-
-
-def _sets_attributes(method: ast.AST, is_of_class: bool) -> bool:
-    """Whether it sets attributes that are not written as `self.name = ...`."""
-    for node in ast.walk(method):
-        match node:
-            case ast.Call(ast.Name("setattr") | ast.Attribute(attr="__setattr__")):
-                return True
-            case ast.Attribute(attr="__dict__" | "__class__", ctx=ast.Store()):
-                return True
-            case ast.Attribute(owner, "update" | "setdefault") | ast.Subscript(
-                owner, ctx=ast.Store()
-            ):
-                if last_name(owner) in ("__dict__", "vars"):
-                    return True
-            case ast.Assign(value=ast.Attribute(attr="__dict__")):
-                return True
-            case ast.Attribute(attr="__init__" | "__new__", ctx=ast.Store()) if is_of_class:
-                return True
-    return False

@@ -9,14 +9,12 @@ from collections.abc import Collection
 from keyword import kwlist
 from pathlib import Path
 
-from gramask.languages.python.library.blocks import (
-    Binding,
-    Import,
-    last_name,
-    read_module,
-)
+from gramask.languages.python.library.blocks import Binding, Import, read_module
 from gramask.languages.python.library.definitions import UNKNOWN, Scope
 from gramask.languages.python.library.finder import Finder, Location
+from gramask.languages.python.library.syntax import (
+    last_name,
+)
 from gramask.languages.python.library.values import ANY_CALL, Value, lazy, union
 from gramask.scope.environment import Symbol
 from gramask.scope.types import ANY, Signature, Type

@@ -38,6 +38,8 @@ def lazy(unknown: Any) -> Callable[[_F], _F]:
             token = _under_way.set(waiting | {(id(self), question)})
             try:
                 return answers.setdefault(question, method(self, *arguments))
+            except RecursionError:  # in a generated expression of great depth
+                return unknown
             finally:
                 _under_way.reset(token)
 
