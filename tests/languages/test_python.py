@@ -239,6 +239,7 @@ def test_imports_members_and_keywords(marked):
         "import os\nif hasattr(os, 'zq'): os.zq()",
         "import json\njson.zq = 1\nx = json.zq",
         "class A: pass\na = A()\nb = a.zq = 1\nsetattr(a, 'qz', 1)\nx = a.zq, a.qz",
+        "class A: pass\nclass B(A): pass\nclass C(B): n = 1\ndef f(a: A): return a.n",
         "class A:\n def f(self): return self.later",
         "class A:\n def __getattr__(self, name): pass\nx = A().anything",
         "class A:\n def __init__(self, **k): self.__dict__.update(k)\nx = A(a=1).a",
@@ -270,6 +271,15 @@ def test_context():
     check("f(b=^1)", after)
     with pytest.raises(gm.GrammarError, match=r"line 2.*not a Python module"):
         python.grammar("x = 1\ny = )")
+
+
+def test_a_context_is_bounded():
+    with pytest.raises(gm.LimitError, match="nested"):
+        python.grammar("(" * 300)
+    with pytest.raises(gm.LimitError, match="grammar_size"):
+        python.grammar("x = 1\n" * 1_000_000)
+    with gm.Limits(grammar_size=300_000), pytest.raises(gm.LimitError, match="shorten the context"):
+        python.grammar("f(" + "a," * 2000 + ")")
 
 
 def test_modules():

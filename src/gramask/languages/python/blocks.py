@@ -14,6 +14,7 @@ from gramask.languages.python.state import (
     State,
     Use,
     Value,
+    check_depth,
     guard,
     outwards,
     state_of,
@@ -34,6 +35,7 @@ class BlockHooks(StatementHooks):
         state = self.finished(state)
         if state.program.is_preamble:
             state = state.with_program(is_preamble=False)
+        check_depth(state.scope.block)
         return state.with_scope(block=Block(kind, state.scope.block, is_guarded))
 
     def left(self, state: State) -> State:

@@ -17,6 +17,7 @@ from gramask.languages.python.state import (
     State,
     Use,
     Value,
+    check_depth,
     name_guard,
     update,
 )
@@ -37,6 +38,10 @@ class DefinitionHooks(PatternHooks):
             return state
         decorators = tuple(each for each in scope.header.decorators if each.name != _DATACLASS)
         own = _class(state, scope, decorators != scope.header.decorators)
+        if bases := scope.header.bases:
+            known = state.program.subclasses
+            ancestors = {*bases, *(base for base, each in known if each in bases)}
+            state = state.with_program(subclasses=known | {(base, own) for base in ancestors})
         return self._defined(state, scope.header._replace(decorators=decorators), own)
 
     def _defined(self, state: State, header: Header, own: Type) -> State:
@@ -79,6 +84,7 @@ class DefinitionHooks(PatternHooks):
         return self.bind(self.finished(state), name, scopes.UNKNOWN)
 
     def _ended(self, state: State) -> State:
+        check_depth(state.scope)
         state = self.finished(state)
         return state.with_program(is_preamble=False) if state.program.is_preamble else state
 
@@ -102,6 +108,7 @@ class DefinitionHooks(PatternHooks):
         if frame.part.kind is Kind.LAZY:
             uses = frozenset((Use.LAZY if use < Use.LAZY else use, name) for use, name in uses)
         sides = [each.value.type for each in expressions.arguments(frame)]
+        sides += [each for base, each in state.program.subclasses if base in sides]
         own = library.union(library.instance(each) for each in sides if each is not NONE)
         return popped(state, Value(own), uses)
 

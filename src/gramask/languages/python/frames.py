@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from gramask.languages.python.state import Frame, Part, State, Use, Value
+from gramask.languages.python.state import Frame, Part, State, Use, Value, check_depth
 
 UNKNOWN = Value()
 Uses = frozenset[tuple[Use, str]]
@@ -42,6 +42,7 @@ def operand_read(frame: Frame, is_compound: bool) -> Frame:
 
 
 def pushed(state: State, part: Part) -> State:
+    check_depth(state.frame)
     outer = operand_read(state.frame, state.frame.is_compound)
     return state.with_frame(Frame(None, False, frozenset(), part, outer))
 

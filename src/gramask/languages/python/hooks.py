@@ -6,9 +6,12 @@ from functools import lru_cache
 from importlib import resources
 from typing import Any
 
-from gramask import scope
+from gramask import limits, scope
+from gramask._util import compile_budget
+from gramask._util.bytewise import END, TOKENS
 from gramask._util.text import as_text
 from gramask.errors import GrammarError
+from gramask.grammar import Grammar
 from gramask.languages.python.imports import ImportHooks
 from gramask.languages.python.library import Library
 from gramask.languages.python.state import (
@@ -21,10 +24,13 @@ from gramask.languages.python.state import (
     State,
     state_of,
 )
-from gramask.runtime.bytewise import byte_matcher
+from gramask.runtime.engine import Engine
+from gramask.runtime.matcher import Matcher
 from gramask.scope import Environment, Language
+from gramask.syntax.source import depth_guarded
+from gramask.vocabulary import Vocabulary
 
-_END_OF_CONTEXT = "\n\0"
+_END_OF_CONTEXT = b"\n\0"
 
 
 class PythonHooks(ImportHooks):
@@ -56,13 +62,22 @@ def starting_state(
     if source is None:
         return state
     source = as_text(source, "the context")
+    limits.check_source(source, "the context")
     reader = language(hooks).grammar(state.with_program(is_context=True), root="context")
-    matcher, data = byte_matcher(reader), (source + _END_OF_CONTEXT).encode()
-    legal = matcher.validate(data)
-    if legal < len(data) or "\0" in source:
-        offset = min(len(data[:legal].decode(errors="ignore")), len(source))
-        raise GrammarError("the context is not a Python module", source=source, offset=offset)
-    for byte in data:
-        matcher.accept(byte)
+    matcher = _after(reader, source)
     state = state_of(matcher.environment).with_program(is_context=False)
     return state.with_scope(owed=NO_NAMES, awaited=NO_NAMES, postponed=NO_NAMES, captured=NO_NAMES)
+
+
+@depth_guarded
+def _after(reader: Grammar, source: str) -> Matcher:
+    """In an engine of its own, so that no cache spares the hooks a part of their cost."""
+    data = source.encode()
+    compile_budget.spend(len(data), "shorten the context")
+    engine = Engine(Vocabulary(TOKENS, eos_ids=[END]), limits=limits.current())
+    matcher = engine.matcher(reader)
+    for at, byte in enumerate(data + _END_OF_CONTEXT):
+        if not matcher.accept(byte) or (byte == 0 and at < len(data)):
+            offset = len(data[:at].decode(errors="ignore"))
+            raise GrammarError("the context is not a Python module", source=source, offset=offset)
+    return matcher

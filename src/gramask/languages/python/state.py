@@ -7,6 +7,8 @@ from enum import IntEnum, auto
 from functools import wraps
 from typing import Any, NamedTuple, TypeVar
 
+from gramask._util import compile_budget
+from gramask.errors import LimitError
 from gramask.languages.python.library import Library
 from gramask.scope import AnyName, Environment, table
 from gramask.scope.types import ANY, Type
@@ -14,6 +16,7 @@ from gramask.scope.types import ANY, Type
 _H = TypeVar("_H")
 NOTE = "python"
 _NAME = "python name"
+_MAX_DEPTH = 250
 NONE = Type("None", is_open=True, key="None")  # a variable that holds it is waiting for a value
 ANY_NAME = AnyName()
 NO_NAMES: frozenset[str] = frozenset()
@@ -215,6 +218,7 @@ class Program(NamedTuple):
     is_preamble: bool = True  # there is only a docstring and future statements
     stored: frozenset[str] = NO_NAMES  # attributes that were set on, or tested in, some object
     patched: frozenset[tuple[Type, str]] = frozenset()  # the same, for modules
+    subclasses: frozenset[tuple[Type, Type]] = frozenset()  # its own classes, after each ancestor
     defined: frozenset[str] = NO_NAMES  # the names of its own classes and functions
     probes: frozenset[str] = NO_NAMES  # variables that hold a test of the platform
 
@@ -250,6 +254,16 @@ class State(NamedTuple):
 
 NEW_STATEMENT = Frame(None, False, frozenset(), Part(Kind.STATEMENT), None)
 _Link = TypeVar("_Link", Frame, Block, Scope)
+
+
+def check_depth(link: _Link | None) -> None:
+    """States are compared and hashed by recursion. Python's own bound on brackets is 200."""
+    depth = 0
+    while link:
+        link, depth = link.outer, depth + 1
+    if depth > _MAX_DEPTH:
+        message = f"the Python text is nested more than {_MAX_DEPTH} deep; flatten it"
+        raise LimitError(message, limit="nesting")
 
 
 def outwards(link: _Link | None) -> Iterator[_Link]:
@@ -291,12 +305,29 @@ def state_of(env: Environment) -> State:
     return name.state
 
 
+def _cost(state: State) -> int:
+    """Of an update, which may copy any of these collections and hashes the tuples."""
+    scope, program = state.scope, state.program
+    size = sum(map(len, (scope.read, scope.looped, scope.owed, scope.awaited, scope.postponed)))
+    size += sum(map(len, (scope.narrowed, scope.attributes, program.stored, program.defined)))
+    size += len(program.subclasses) + len(program.probes) + len(program.patched)
+    size += sum(20 for each in outwards(scope) for _ in (each, *outwards(each.block)))
+    for frame in outwards(state.frame):
+        part, header = frame.part, frame.part.header
+        size += len(frame.uses) + len(part.targets) + len(part.bound) + len(header.type_parameters)
+        tuples = part.arguments, part.assigned, header.parameters, header.decorators
+        size += 20 + 10 * sum(map(len, tuples))
+    return 10 + size // 10
+
+
 def update(method: Callable[..., State]) -> Callable[..., Environment]:
     """Makes a hook for `@do` of a method from state to state, which may take the text too."""
 
     @wraps(method)
     def hook(self: object, env: Environment, *text: str) -> Environment:
         old = state_of(env)
+        if old.program.is_context:
+            compile_budget.spend(_cost(old), "shorten the context")
         new = method(self, old, *text)
         if new is old:
             return env
