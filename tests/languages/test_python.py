@@ -316,10 +316,10 @@ def undefined(text):
     ],
 )
 def test_a_budget_pays_what_is_owed(prefix):
-    matcher, text = byte_matcher(grammar(), max_tokens=300), prefix.encode()
+    matcher, text = byte_matcher(grammar(), max_tokens=len(prefix) + 200), prefix.encode()
     assert all(map(matcher.accept, text))
     while not matcher.is_complete:
-        text += bytes([next(byte for byte in [*b" a", *range(128)] if matcher.accept(byte))])
+        text += bytes([next(byte for byte in [*b" \n=0)]", *range(128)] if matcher.accept(byte))])
     assert grammar().accepts(text.decode())
     compile(text, "", "exec")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from gramask.grammar import Grammar
-from gramask.languages.python.hooks import PythonHooks, language, starting_state
+from gramask.languages.python.hooks import PythonHooks, grammar_from, starting_state
 from gramask.languages.python.library import Library
 
 __all__ = ["grammar"]
@@ -22,4 +22,4 @@ def grammar(
     is ever run. With `open_names`, only the syntax is checked.
     """
     state = starting_state(_HOOKS, Library(modules), context, is_limited=modules is not None)
-    return language(_HOOKS).grammar(state, policy="open" if open_names else None)
+    return grammar_from(_HOOKS, state, open_names=open_names)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from importlib import resources
 from typing import Any
 
@@ -47,10 +46,18 @@ class PythonHooks(ImportHooks):
         return env.note(NOTE, context)
 
 
-@lru_cache(8)
-def language(hooks: PythonHooks) -> Language:
+@compile_budget.built_once
+def _language(hooks: PythonHooks) -> Language:
     text = resources.files(__package__).joinpath("python.lang").read_text(encoding="utf-8")
     return scope.language(text + hooks.rules.read_text(encoding="utf-8"), hooks=hooks)
+
+
+@compile_budget.free
+def grammar_from(
+    hooks: PythonHooks, state: State, root: str = "root", open_names: bool = False
+) -> Grammar:
+    """The rules are compiled once, whatever the state, so no request pays for that."""
+    return _language(hooks).grammar(state, root=root, policy="open" if open_names else None)
 
 
 def starting_state(
@@ -63,7 +70,7 @@ def starting_state(
         return state
     source = as_text(source, "the context")
     limits.check_source(source, "the context")
-    reader = language(hooks).grammar(state.with_program(is_context=True), root="context")
+    reader = grammar_from(hooks, state.with_program(is_context=True), "context")
     matcher = _after(reader, source)
     state = state_of(matcher.environment).with_program(is_context=False)
     return state.with_scope(owed=NO_NAMES, awaited=NO_NAMES, postponed=NO_NAMES, captured=NO_NAMES)

@@ -7,7 +7,7 @@ from typing import Any
 
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
-from gramask.languages.python.hooks import language, starting_state
+from gramask.languages.python.hooks import grammar_from, starting_state
 from gramask.languages.python.library.finder import is_name
 from gramask.languages.python.library.values import ANY_CALL, signature
 from gramask.languages.python.state import Binding, Sort, State
@@ -42,7 +42,7 @@ def grammar(
     state = starting_state(_HOOKS, names, source, is_limited=modules is not None)
     for symbol in _given(context) if source is None else ():
         state = _declared(state, symbol)
-    return language(_HOOKS).grammar(state, root="kernels", policy="open" if open_names else None)
+    return grammar_from(_HOOKS, state, "kernels", open_names)
 
 
 def _given(context: Any) -> list[Symbol]:
