@@ -89,6 +89,21 @@ def test_an_error_has_its_line_and_column(marked, message):
     assert (caught.value.line, caught.value.column) == (len(before) + 1, len(before[-1]) + 1)
 
 
+def test_a_forward_reference_may_have_fewer_spellings_than_its_declaration():
+    rules = 'root ::= ("go " (@forward(l, names=/[a-z]+/) | /[A-Z]+/) ";" | @declare(l) ":")*'
+    grammar = gm.scope.language(f"%gramask 1\n{rules}").grammar()
+    assert grammar.accepts("go OUT;go end;end:") and not grammar.accepts("go end;End:")
+
+
+def test_forward_references_in_many_recursive_rules_compile():
+    rules = "".join(
+        f'r{n} ::= "" | "," @forward(l) r{(n + 1) % 60} | " " @declare(l) r{(n + 7) % 60}\n'
+        for n in range(60)
+    )
+    grammar = gm.scope.language(f'%gramask 1\nroot ::= (r0 ";")*\n{rules}').grammar()
+    assert grammar.accepts(",a,b; b a;") and not grammar.accepts(",a,b; b;")
+
+
 def test_a_damaged_file_raises_nothing_but_grammar_errors():
     rng, refused = random.Random(0), 0
     for _ in range(300):

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import TypeAlias
 
 from gramask.scope import tree
@@ -29,7 +29,10 @@ _SETTLES: Fact = -1
 
 
 class Preconditions:
-    def __init__(self, rules: Rules, view: View) -> None:
+    def __init__(self, rules: Rules, view: View, counts: int = -1) -> None:
+        """`counts` bounds, as a mask, how many forward references may wait after a rule."""
+        self._counts = counts
+        self._bounded = cache(partial(Preconditions, rules, view))
         self._rules, self._view, self._logic = rules, view, view.logic
         self._solved: dict[_Goal, Condition] = {}
         self._dependents: dict[_Goal, dict[_Goal, None]] = defaultdict(dict)
@@ -134,6 +137,9 @@ class Preconditions:
                 # The loosest first: it soon makes the others redundant.
                 clause = max(left, key=lambda c: (-len(c), sum(m.bit_count() for _, m in c)))
                 done.add(clause)
+                after = logic.either([after, *self._surely_resolved(part.item, clause, deferred)])
+                if clause not in after:
+                    continue
                 more = self._before(part.item, frozenset([clause]), deferred)
                 after = logic.either(
                     [after, more, *self._resolved_by_loop(part.item, clause, more)]
@@ -150,6 +156,19 @@ class Preconditions:
             if after == last:
                 break
         return after
+
+    def _surely_resolved(
+        self, body: Expression, clause: Clause, deferred: bool
+    ) -> Iterator[Condition]:
+        """`_resolved_by_loop`, as far as rounds with few forward references show it.
+
+        That spares solving each recursive rule of the body once for every count.
+        """
+        masks = [mask for fact, mask in clause if fact in self._view.unresolved.values()]
+        if masks and self._counts == -1 and max(masks) < 4 and tree.calls(body):
+            bounded = self._bounded((2 << max(masks).bit_length()) - 1)
+            more = bounded.before(body, frozenset([clause]), deferred)
+            yield from self._resolved_by_loop(body, clause, more)
 
     def _resolved_by_loop(
         self, body: Expression, clause: Clause, more: Condition
@@ -171,7 +190,10 @@ class Preconditions:
             return self._forward(part, clause)
         changing, others = self.split(part, clause, deferred)
         if isinstance(part, Name):
-            inner = self._solution((part.text, changing, deferred))
+            waiting = self._view.unresolved.values()
+            atoms = ((x, mask & self._counts if x in waiting else mask) for x, mask in changing)
+            goals = [changing] if self._counts == -1 else self._logic.every(atoms)
+            inner = self._logic.either([self._solution((part.text, x, deferred)) for x in goals])
         else:
             assert isinstance(part, Wrapped)
             inner = self._before(part.item, frozenset([changing]), False)

@@ -23,7 +23,7 @@ from gramask.errors import GrammarError
 from gramask.scope.compiler.conditions import Condition, Fact, Logic
 from gramask.scope.compiler.kinds import Kinds, union
 from gramask.scope.environment import Environment, seed_of
-from gramask.scope.spelling import NameSpelling, overlap
+from gramask.scope.spelling import NameSpelling, overlap, without
 from gramask.scope.strictness import Fallbacks
 from gramask.scope.tree import Declaration, Forward, Hooked, Leaf, Reference, Update
 from gramask.syntax.expression import Expression
@@ -157,7 +157,8 @@ class View:
                 raise self.error("these names could run out; let the pattern repeat with +", part)
             compile_budget.spend(len(others) // 2)
             for other in others:
-                if other.sort == part.sort and other.names != part.names:
+                is_own = isinstance(other, Declaration) and other.sort == part.sort
+                if is_own and not without(names_of(part), names_of(other)).is_nothing:
                     message = f"{part.sort!r} is used before it is declared, so spell it one way"
                     raise self.error(message, other)
                 scarce = not self.is_inexhaustible(names_of(other))
