@@ -20,38 +20,38 @@ _CPP_WORDS = set(
 )
 
 
-def _hidden(text: str) -> str:
+def hidden(text: str) -> str:
     """The text with comments and the insides of strings blanked out."""
     return re.sub(_SKIPPED, lambda m: ('"' if m[0][0] == '"' else " ") * len(m[0]), text)
 
 
-def _closer(hidden: str, at: int) -> int:
+def _closer(code: str, at: int) -> int:
     depth = 0
-    for match in re.compile(r"[{}]").finditer(hidden, at):
+    for match in re.compile(r"[{}]").finditer(code, at):
         depth += 1 if match[0] == "{" else -1
         if depth == 0:
             return match.start()
-    return len(hidden)
+    return len(code)
 
 
-def _spans(hidden: str, at: int, limit: int) -> Iterator[Span]:
+def _spans(code: str, at: int, limit: int) -> Iterator[Span]:
     """Statements end at a semicolon or after a block that no `else` follows."""
     start, depth, inner = None, 0, []
     while at < limit:
-        character, ends = hidden[at], False
+        character, ends = code[at], False
         if start is None and not character.isspace():
             start = at
         depth += (character in "([") - (character in ")]")
         if character == "{":
-            end = _closer(hidden, at)
-            if depth == 0 and re.search(r"[;}]\s*$|^\s*$", hidden[at + 1 : end]):
-                inner += _spans(hidden, at + 1, end)
-                ends = not re.match(r"\s*;", hidden[end + 1 :])
+            end = _closer(code, at)
+            if depth == 0 and re.search(r"[;}]\s*$|^\s*$", code[at + 1 : end]):
+                inner += _spans(code, at + 1, end)
+                ends = not re.match(r"\s*;", code[end + 1 :])
             at = end
         if (ends or (character == ";" and not depth)) and not re.match(
-            r"\s*else\b", hidden[at + 1 :]
+            r"\s*else\b", code[at + 1 :]
         ):
-            yield from (Span(start, at + 1, _declared(hidden[start : at + 1])), *inner)
+            yield from (Span(start, at + 1, _declared(code[start : at + 1])), *inner)
             start, inner = None, []
         at += 1
 
@@ -73,13 +73,13 @@ def p4(tutorials: Path, p4c: Path) -> Surface:
     programs = {}
     for path in paths:
         source = path.read_text(encoding="utf-8").encode("ascii", "replace").decode()
-        hidden = _hidden(source)
-        if re.search(r'#\s*include\s*"', hidden):
+        code = hidden(source)
+        if re.search(r'#\s*include\s*"', code):
             continue
-        for match in re.finditer(r"^control \w+\s*\([^;{]*\{", hidden, re.MULTILINE):
-            start, end = match.start(), _closer(hidden, match.end() - 1) + 1
+        for match in re.finditer(r"^control \w+\s*\([^;{]*\{", code, re.MULTILINE):
+            start, end = match.start(), _closer(code, match.end() - 1) + 1
             text = re.sub(r"[ \t]+\n", "\n", source[start:end])
-            if hidden.count(";", start, end) >= 2 and "#" not in _hidden(text):
+            if code.count(";", start, end) >= 2 and "#" not in hidden(text):
                 programs.setdefault("".join(text.split()), _control(source[:start], text))
     return Surface([program for program in programs.values() if program], sort="value")
 
@@ -102,7 +102,7 @@ def _control(before: str, text: str) -> Program | None:
         for x in found
         if text.startswith(x.name, at := x.start - len(before))
     ]
-    return Program(text, list(_spans(_hidden(text), 0, len(text))), uses, environment)
+    return Program(text, list(_spans(hidden(text), 0, len(text))), uses, environment)
 
 
 def _entry(thing: Any, depth: int) -> dict[str, Any]:
@@ -125,40 +125,38 @@ def ascendc(folder: Path) -> Surface:
     programs, names = {}, {}
     for path in paths:
         source = path.read_text(encoding="utf-8").encode("ascii", "replace").decode()
-        hidden = _hidden(source)
+        code = hidden(source)
         header = (
             r"(?:template\s*<[^;{}]*?>\s*)?[^\n;{}]*(?:CATLASS_DEVICE|__aicore__)[^;{}#]*\)\s*\{"
         )
-        for match in re.finditer(header, hidden):
-            body = source[match.end() : _closer(hidden, match.end() - 1)]
+        for match in re.finditer(header, code):
+            body = source[match.end() : _closer(code, match.end() - 1)]
             text = textwrap.dedent(body).strip()
-            if ";" in text and "#" not in _hidden(text):
+            if ";" in text and "#" not in hidden(text):
                 parameters = re.findall(r"(?<=[\w>&*])[\s&*]+(\w+)\s*(?=[,)=>])", match[0])
                 programs.setdefault(text, _body(text, parameters, names))
     return Surface(list(programs.values()), list(names))
 
 
 def _body(text: str, parameters: list[str], names: dict[str, None]) -> Program:
-    hidden = _hidden(text)
-    spans = list(_spans(hidden, 0, len(text)))
+    code = hidden(text)
+    spans = list(_spans(code, 0, len(text)))
     local = {name for span in spans for name in span.declares}
     uses = []
-    for match in re.finditer(
-        r"(?<![\w.])(?<!->)(\.?)([A-Za-z_]\w*(?:::\w+)*)|(\.|->)(\w+)", hidden
-    ):
+    for match in re.finditer(r"(?<![\w.])(?<!->)(\.?)([A-Za-z_]\w*(?:::\w+)*)|(\.|->)(\w+)", code):
         if match[4] or match[1]:
             name = match[4] or match[2]
-            if name.isidentifier() and not hidden[match.start() - 1].isdigit():
+            if name.isidentifier() and not code[match.start() - 1].isdigit():
                 names[f".{name}"] = None
                 uses.append(Use(name, match.end() - len(name), "member"))
             continue
         path = match[2].split("::")
         if path[0] in local:
-            before = hidden[: match.start()].rstrip(" \n*&")
+            before = code[: match.start()].rstrip(" \n*&")
             is_declaration = re.search(r"[\w>]$", before) and not re.search(
                 r"(return|else| >)$", before
             )
-            if is_declaration and re.match(r"\s*[=;({[]", hidden[match.end() :]):
+            if is_declaration and re.match(r"\s*[=;({[]", code[match.end() :]):
                 continue
         elif path[0] in _CPP_WORDS:
             continue

@@ -1,4 +1,4 @@
-"""Induces five languages from at most 50 examples each, and scores them on the others."""
+"""Induces real languages from at most 50 examples each, and scores them on the others."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.induced import braces, kernels, lines
+from benchmarks.induced import braces, files, kernels, lines
 from benchmarks.induced.scoring import Surface, score
 from benchmarks.report import table
 from gramask.induce import Example, induce
@@ -21,6 +21,11 @@ SURFACES = {
     "tilelang": lambda folder: kernels.tilelang(folder / "tilelang"),
     "p4": lambda folder: braces.p4(folder / "tutorials", folder / "p4c"),
     "ascendc": lambda folder: braces.ascendc(folder / "tilelang-ascend"),
+    "dockerfile": lambda folder: files.dockerfile(folder / "dockerfiles"),
+    "protobuf": lambda folder: files.protobuf(folder / "api-common-protos"),
+    "kernel-classes": lambda folder: files.kernel_classes(folder / "LLM4AscendC"),
+    "glsl": lambda folder: files.glsl(folder / "gl-transitions"),
+    "solidity": lambda folder: files.solidity(folder / "solidity-by-example.github.io"),
 }
 
 
@@ -34,11 +39,16 @@ def induction(
     unseen: Annotated[int, typer.Option(min=1, help="Programs to score in a split.")] = 100,
     keep: Annotated[Path | None, typer.Option(help="A folder for languages and misses.")] = None,
 ) -> None:
-    """Induce ffmpeg, git, tilelang, p4 and ascendc, and score them on unseen programs.
+    """Induce languages, and score them on unseen programs.
+
+    They are ffmpeg, git, tilelang, p4, ascendc, dockerfile, protobuf, kernel-classes, glsl and
+    solidity.
 
     Clone into one folder: amiaopensource/ffmprovisr and tldr-pages/tldr (CC BY 4.0),
     tile-ai/tilelang and tile-ai/tilelang-ascend (MIT), p4lang/tutorials and p4lang/p4c
-    (Apache-2.0). git and ffmpeg must be installed with their manuals.
+    (Apache-2.0), jessfraz/dockerfiles, googleapis/api-common-protos, CenZhihan/LLM4AscendC,
+    gl-transitions/gl-transitions and solidity-by-example/solidity-by-example.github.io.
+    git and ffmpeg must be installed with their manuals.
     """
     rows = []
     for name in surfaces.split(","):
@@ -60,6 +70,7 @@ def induction(
                 "unseen statements": _share(total["accepted"], total["statements"]),
                 "ghosts blocked": f"{total['blocked']:,} of {total['ghosts']:,}",
                 "whole programs": _share(total["whole"], total["programs"]),
+                "as reported": _share(total["held out and accepted"], total["held out"]),
                 "slowest induction": f"{max(times):.1f} s",
             }
         )
@@ -68,7 +79,7 @@ def induction(
 
 def _split(surface: Surface, seed: int, unseen: int, keep: Path | None) -> tuple[Counter, float]:
     programs = Random(seed).sample(surface.programs, len(surface.programs))
-    count = min(50, 3 * len(programs) // 4)
+    count = min(surface.examples, 3 * len(programs) // 4)
     examples = [Example(each.text, environment=each.environment) for each in programs[:count]]
     start = time.perf_counter()
     result = induce(examples, names=surface.names)
@@ -79,7 +90,12 @@ def _split(surface: Surface, seed: int, unseen: int, keep: Path | None) -> tuple
         keep.with_suffix(".lang").write_text(result.text, encoding="utf-8")
         notes = [str(result.report), "", *scored.misses, "", *scored.leaks]
         keep.with_suffix(".txt").write_text("\n".join(notes) + "\n", encoding="utf-8")
-    return scored.counts + Counter(examples=count, covered=len(result.report.covered)), seconds
+    report = result.report
+    counts = Counter(examples=count, covered=len(report.covered))
+    counts.update(
+        {"held out and accepted": report.accepted.part, "held out": report.accepted.whole}
+    )
+    return scored.counts + counts, seconds
 
 
 def _share(part: int, whole: int) -> str:

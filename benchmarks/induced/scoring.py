@@ -44,6 +44,8 @@ class Surface:
     names: list[str] = field(default_factory=list)
     filler: str = ""  # stands in for a rejected statement
     sort: str = "value"  # of the names that a rejected statement declared
+    examples: int = 50  # to induce from, if there are enough
+    share_of_uses: float = 1  # that are tried with ghosts
 
 
 @dataclass
@@ -75,7 +77,7 @@ def score(language: gm.scope.Language, surface: Surface, programs: Sequence[Prog
                 break
             result.misses.append(place(text, legal))
             culprit = _culprit(program, cuts, origins[legal])
-            if culprit is None:
+            if culprit is None or len(program.spans) == 1:
                 cuts = [Span(0, len(program.text))]
                 break
             pieces = [culprit] if surface.filler else _shell(culprit, program.spans)
@@ -89,7 +91,8 @@ def score(language: gm.scope.Language, surface: Surface, programs: Sequence[Prog
         matcher, done = engine.matcher(grammar), 0
         known = {*re.findall(r"\w+", program.text), *_words(program.environment), *given}
         for use in sorted(program.uses, key=lambda use: use.start):
-            if any(_holds(cut, use.start) for cut in cuts):
+            is_skipped = surface.share_of_uses < 1 and rng.random() > surface.share_of_uses
+            if is_skipped or any(_holds(cut, use.start) for cut in cuts):
                 continue
             at = moved[use.start]
             for byte in text[done:at].encode():

@@ -47,7 +47,8 @@ def test_an_input_is_refused_as_an_output(tmp_path, monkeypatch, capsys, command
 
 
 def test_a_language_in_the_folder_of_its_examples_can_be_written_again(tmp_path):
-    (tmp_path / "a").write_text("tool add\n")
+    for name in "ab":
+        (tmp_path / name).write_text(f"tool {name}\nuse {name}\n")
     output = tmp_path / "my.lang"
     output.touch(0o600)
     for _ in range(2):

@@ -11,7 +11,7 @@ MOVES += ["arm d\nmove d left fast\nwait 3\n"]
 
 
 def statuses(result):
-    return {x.name: x.status for x in result.report.fragments if x.status != "kept"}
+    return {x.name: x.status for x in result.report.fragments if x.reason}
 
 
 def python(code):
@@ -22,7 +22,7 @@ def test_a_bad_example_splits_only_the_fragment_at_fault():
     bad = "arm z\nmove z right slowly\n"
     assert accepts(induce(MOVES).language.grammar(), bad)
     result = induce(MOVES, bad=[bad])
-    assert statuses(result) == {"move-statement": "split"} and result.report.passed
+    assert statuses(result) == {"move-statement": "split"} and not result.report.uncovered
     assert not accepts(result.language.grammar(), bad)
     assert accepts(result.language.grammar(), "arm z\nmove z left slowly\nwait 77\n")
     assert "it accepted bad example 1" in result.text
@@ -48,12 +48,14 @@ def test_an_example_with_unpaired_brackets_is_reported_and_the_others_are_used()
     assert report.uncovered["odd.txt"].startswith("line 1, column 5: '(' is not closed")
 
 
-@pytest.mark.parametrize("source", ["sys.stdin", "open(sys.argv[1])"])
-def test_the_judge_tightens_what_it_refuses(source):
-    command = python(f"sys.exit('too slow' if 'right slowly' in {source}.read() else 0)")
-    result = induce(MOVES, judge=Judge(command + ["{}"] * ("argv" in source), samples=25))
+def test_the_judge_tightens_what_it_refuses():
+    command = python("sys.exit('fast only' * ('right s' in open(sys.argv[1]).read()) or 0)")
+    result = induce(
+        [*MOVES[:3], *(x.replace("arm", "arm z\narm") for x in MOVES[:3])],
+        judge=Judge([*command, "{}"], 12),
+    )
     assert statuses(result) == {"move-statement": "split"} and result.report.passed
-    assert "the judge said: too slow" in str(result.report)
+    assert "the judge said: fast only" in str(result.report)
 
 
 def test_what_the_judge_refuses_in_vain_is_reported():
@@ -71,7 +73,8 @@ def test_what_the_judge_refuses_in_vain_is_reported():
         (["a", " \n"], {}, "example 2 is empty"),
         ([b"a"], {}, "example 1 must be a string"),
         (["a\0b"], {}, r"column 2: U\+0000 is not text"),
-        (["(" * 500], {}, "nested more than"),
+        (["(" * 500 + ")" * 500], {}, "nested more than"),
+        (MOVES, {"min_blocked": 90}, "between 0 and 1"),
         (MOVES, {"names": "abc"}, "names must be a list"),
         (MOVES, {"modules": ["no_such_module"]}, "cannot import the module 'no_such_module'"),
         (MOVES, {"bad": MOVES[:1]}, "is the same as example 1"),
@@ -83,3 +86,27 @@ def test_what_the_judge_refuses_in_vain_is_reported():
 def test_bad_input_is_named(examples, options, message):
     with pytest.raises(gm.UsageError, match=message):
         induce(examples, **options)
+
+
+def test_the_report_leads_with_held_out_figures_and_names_what_stayed_loose():
+    report = induce(
+        [*MOVES[:3], "arm d\nmove d left fast\nmove home right slowly\n", MOVES[0]]
+    ).report
+    assert len(report.covered) == 5
+    # The copy counts once, and no other example makes `home` known.
+    assert (report.accepted, list(report.missed)) == ((3, 4), ["example 4"])
+    assert str(report).startswith("accepted:  3 of 4 (75%) of held-out examples\nblocked:   2 of 2")
+    assert "loose:     move" in str(report)
+
+
+@pytest.mark.parametrize(
+    ("examples", "need"),
+    [
+        (MOVES[:1], "at least two different examples"),
+        (["red fish\n", "blue bird\n"], "a name to check"),
+        (["tool a --one", "tool a --two", "tool a --three"], "50% of held-out examples accepted"),
+    ],
+)
+def test_a_language_that_takes_nothing_new_or_checks_nothing_does_not_pass(examples, need):
+    report = induce(examples).report
+    assert not report.passed and need in report.needs[0]

@@ -41,6 +41,10 @@ def induce(
         list[str] | None,
         typer.Option(metavar="[ALIAS=]NAME", help="A Python module to import for its names."),
     ] = None,
+    syntax: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A Lark or GBNF grammar; only its scoping is induced."),
+    ] = None,
     bad: Annotated[
         list[Path] | None,
         typer.Option(metavar="PATH", help="A file or folder of texts that must be rejected."),
@@ -58,6 +62,12 @@ def induce(
         list[str] | None,
         typer.Option(metavar="MARKER", help="What begins a comment, if the guess is wrong."),
     ] = None,
+    min_accepted: Annotated[
+        float, typer.Option(min=0, max=1, help="The share of held-out examples to accept.")
+    ] = 0.5,
+    min_blocked: Annotated[
+        float, typer.Option(min=0, max=1, help="The share of their ghosts to block.")
+    ] = 0.7,
     force: Annotated[bool, typer.Option("--force", help="Replace a file that differs.")] = False,
 ) -> None:
     """Write a scoped language that accepts texts like the examples, and no ghost."""
@@ -72,6 +82,7 @@ def induce(
         *(("the examples", path) for path in [*examples, *files]),
         *(("--bad", path) for path in [*(bad or ()), *bad_files]),
         *(("--names", path) for path in names or ()),
+        ("--syntax", syntax),
         *(("--judge", path) for path in _files_in_command(judge or "")),
     ]
     refuse_overwriting("--output", output, inputs, is_earlier_output=_is_language(output))
@@ -82,22 +93,31 @@ def induce(
             good,
             names=[line for path in names or () for line in read_text(path).splitlines()],
             modules=module or (),
+            syntax=None if syntax is None else read_text(syntax),
             bad=_examples(bad_files, lines),
             judge=None
             if judge is None
             else inductor.Judge(judge, samples, timeout, files[0].suffix),
             comments=comment,
+            min_accepted=min_accepted,
+            min_blocked=min_blocked,
             progress=progress,
         )
-    print(result.report)
-    if not result.report.covered:
+    print(report := result.report)
+    if not report.covered:
         say("error", f"the language accepts none of the examples, so {output} is not written")
+        raise typer.Exit(FAILED)
+    if report.needs:
+        advice = "give what it needs, or lower --min-accepted or --min-blocked"
+        say("error", f"the language is not good enough, so {output} is not written; {advice}")
         raise typer.Exit(FAILED)
     refuse_overwriting("--output", output, map(_source_of, module or ()))
     _write(output, result.text.encode(), force)
-    if not result.report.passed:
+    if report.passed and report.accepted.part and report.blocked.part:
+        print(f"ok: wrote {output}")
+    else:
         say("warning", "not everything passed the gate; see the report above")
-    print(f"ok: wrote {output}")
+        print(f"wrote {output}")
 
 
 def _files(paths: list[Path], output: Path) -> Iterator[Path]:

@@ -1,19 +1,32 @@
-"""From examples to a language that has passed the gate."""
+"""From examples to a language, with a report on how it fares on texts that it has not seen."""
 
 from __future__ import annotations
 
-import textwrap
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from gramask.errors import UsageError
-from gramask.induce.corpus import Corpus
-from gramask.induce.emit.report import Induction, Report
-from gramask.induce.emit.writer import write
+from gramask.induce.bind.binding import Binding
+from gramask.induce.bind.listed import read_listed
+from gramask.induce.drafts.drafter import Learner
+from gramask.induce.drafts.given import GivenDrafter, GivenSyntax
+from gramask.induce.drafts.statements import StatementDrafter
 from gramask.induce.examples import Example, read_examples
-from gramask.induce.parse.tree import Statement, tokens
-from gramask.induce.validate.gate import Gate, Progress
+from gramask.induce.validate.gate import Gate
+from gramask.induce.validate.held_out import Progress, cross_validate
 from gramask.induce.validate.judge import Judge
+from gramask.induce.validate.report import (
+    MIN_ACCEPTED,
+    MIN_BLOCKED,
+    Fragment,
+    Induction,
+    Report,
+    needs_of,
+)
 from gramask.scope import language
+
+_MAX_UNCHECKED = 8
 
 
 def induce(
@@ -21,58 +34,90 @@ def induce(
     *,
     names: Iterable[str] = (),
     modules: Iterable[str] = (),
+    syntax: str | None = None,
     bad: Iterable[str | Example] = (),
     judge: Judge | str | Sequence[str] | None = None,
     comments: Sequence[str] | None = None,
+    min_accepted: float = MIN_ACCEPTED,
+    min_blocked: float = MIN_BLOCKED,
     progress: Progress | None = None,
 ) -> Induction:
-    """A scoped language that accepts texts like the examples, and no ghost.
+    """A scoped language that accepts texts like the examples, and no ghost where it can tell.
 
     Each of `names` is a name from outside the examples, after its owners: "T.copy", or
     "git commit --amend". Each of `modules` is imported for its names; "T=tilelang.language" gives
-    the name that the examples call it by. `bad` texts must be rejected. `comments` are the markers
-    of line comments, if the guess is wrong. `progress(stage, done, total)` is called as it works.
+    the name that the examples call it by. With `syntax`, the text of a Lark or GBNF grammar, only
+    the scoping is induced. `bad` texts must be rejected. `comments` are the markers of line
+    comments, if the guess is wrong. The report does not pass if a smaller share than `min_accepted`
+    of held-out examples is accepted, or than `min_blocked` of their ghosts blocked.
+    `progress(stage, done, total)` is called as it works.
     """
     for what, value in (("names", names), ("modules", modules), ("comments", comments)):
         if isinstance(value, str | bytes):
             raise UsageError(f"{what} must be a list of strings, not one string")
     if comments is not None and not all(marker.strip() for marker in comments):
         raise UsageError("a comment marker must not be blank")
+    if comments is not None and syntax is not None:
+        raise UsageError("a syntax says what its comments are; give no comment marker with it")
+    if not all(isinstance(x, int | float) and 0 <= x <= 1 for x in (min_accepted, min_blocked)):
+        raise UsageError("the shares to accept and to block must be between 0 and 1")
     good, negatives = read_examples(examples, "example"), read_examples(bad, "bad example")
     if not good:
-        raise UsageError("there are no examples; give at least one, and better ten")
+        raise UsageError("there are no examples; give at least two, and better 25")
     if judge is not None and not isinstance(judge, Judge):
         judge = Judge(judge)
     progress = progress or (lambda stage, done, total: None)
     progress("reading the examples", 0, None)
-    corpus = Corpus(good, names, modules, comments)
-    progress("generalising", 0, None)
-    gate = Gate(corpus, progress)
-    report = gate.run(negatives, judge)
-    report.sorts = sorted({token.sort for token in corpus.scoping.declared_at})
-    report.unlisted = corpus.added
-    report.undeclared = corpus.undeclared()
-    text = write(corpus, gate.trial.draft.rules, _remarks(gate, report))
+    listed = read_listed(names, modules, [example.text for example in good])
+    learn: Learner = partial(StatementDrafter, listed=listed, comments=comments)
+    if syntax is not None:
+        learn = partial(GivenDrafter, listed=listed, given=GivenSyntax(syntax))
+    drafter = learn(good)
+    binding, gate = drafter.binding, Gate(good, drafter, progress)
+    report = Report(len(good), bad=len(negatives), unlisted=drafter.unlisted)
+    gate.block(negatives)
+    if judge is not None:
+        gate.consult(judge, report)
+    for done, example in enumerate(good):
+        progress("checking the examples", done, len(good))
+        if (fault := gate.trial.fault(example)) is None:
+            report.covered.append(example.name)
+        else:
+            report.uncovered[example.name] = drafter.unreadable.get(example.name, fault)
+    tried = cross_validate(good, learn, drafter, gate.trial.raised, report, progress)
+    report.needs = needs_of(report, bool(binding.roles.references), min_accepted, min_blocked)
+    report.fragments = [
+        Fragment(
+            name, drafter.sizes[name], level.name.lower(), gate.reasons.get(name, ""), tried[name]
+        )
+        for name, level in gate.trial.levels.items()
+        if drafter.sizes[name] or not level or name in gate.reasons
+    ]
+    report.sorts = binding.declared_sorts()
+    report.undeclared = sorted(set().union(*binding.roles.fixed.values()))
+    report.unchecked = _unchecked(binding)
+    text = drafter.write(gate.trial.levels, _remarks(report))
     return Induction(text, language(text), report)
 
 
-def _remarks(gate: Gate, report: Report) -> dict[str, list[str]]:
-    remarks = {"": [f"Induced from {report.examples} examples; it accepts {len(report.covered)}."]}
+def _unchecked(binding: Binding) -> list[str]:
+    """The commonest of the open places at which references stand, with what is around them."""
+    counts: Counter[str] = Counter()
+    for word in binding.roles.references:
+        if binding.roles.at(word.place) == "open":
+            before, after = (word.place.get(side) or "" for side in ("before", "after"))
+            name = {"upper": "NAME", "capital": "Name"}.get(str(word.place["shape"]), "name")
+            counts[f"`{f'{before} {name} {after}'.strip()}`"] += 1
+    return [place for place, _ in counts.most_common(_MAX_UNCHECKED)]
+
+
+def _remarks(report: Report) -> dict[str, list[str]]:
+    remarks = {x.name: [f"It is {x.status}: {x.reason}"] for x in report.fragments if x.reason}
+    remarks[""] = [
+        f"Induced from {report.examples} examples. When each was held out, {report.accepted} were "
+        f"accepted, and {report.blocked} of their ghosts were blocked.",
+        *(f"{x.name} is dropped: {x.reason}" for x in report.fragments if x.status == "dropped"),
+    ]
     if report.refused:
         remarks[""].append(f"The judge refused {len(report.refused)} of {report.samples} samples.")
-    firsts = {each.name: each.statements[0] for each in gate.drafter.clusters}
-    for fragment in report.fragments:
-        if fragment.status == "dropped" or fragment.name not in firsts:
-            remarks[""].append(f"{fragment.name} is {fragment.status}: {fragment.reason}")
-            continue
-        sample = _excerpt(gate.corpus, firsts[fragment.name])
-        remarks[fragment.name] = [f"{fragment.statements} like: {sample}"]
-        if fragment.reason:
-            remarks[fragment.name].append(f"It is {fragment.status}: {fragment.reason}")
     return remarks
-
-
-def _excerpt(corpus: Corpus, statement: Statement) -> str:
-    first, *_ = found = list(tokens(statement.items))
-    text = corpus.examples[first.example].text[first.start : found[-1].end]
-    return textwrap.shorten(text, 80, placeholder=" ...")

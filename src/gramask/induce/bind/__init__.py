@@ -1,1 +1,1 @@
-"""Finds which words declare a name, and which refer to one."""
+"""Learns which words declare and refer, and their scopes and sorts."""

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from importlib import import_module
 from types import ModuleType
@@ -11,9 +13,9 @@ from typing import Any
 
 from gramask.errors import UsageError
 
-OWNER = "owner"  # the sort of a listed name that has members, or whose siblings mostly do
-LISTED = "listed"
-OPTION = "option"
+LISTED = "listed"  # the sort of these names
+
+_OPTION = re.compile(r"(?<= )--?[A-Za-z][\w-]*")
 
 
 @dataclass(eq=False)
@@ -21,39 +23,35 @@ class Listed:
     """A tree of names. Its root has no name."""
 
     members: dict[str, Listed] = field(default_factory=dict)
-    sort: str = LISTED
     keys: set[str] = field(default_factory=set)  # at the root: the names of keyword arguments
     attributes: set[str] = field(default_factory=set)  # at the root: members of any value
 
-    def add(self, path: Iterable[str]) -> None:
-        node = self
+    def add(self, path: Iterable[str]) -> bool:
+        """Whether that is a new name."""
+        node, is_new = self, False
         for name in path:
             if name.endswith("=") and len(name) > 1:
                 self.keys.add(name[:-1])
-                return
-            node = node.member(name)
+                return False
+            is_new = name not in node.members
+            node = node.members.setdefault(name, Listed())
+        return is_new
 
-    def member(self, name: str, sort: str = LISTED) -> Listed:
-        if name not in self.members:
-            self.members[name] = Listed(sort=OPTION if name.startswith("-") else sort)
-        return self.members[name]
+    def has_dashes(self) -> bool:
+        return any("-" in name or node.has_dashes() for name, node in self.members.items())
 
-    def assign_sorts(self) -> None:
-        words = [node for node in self.members.values() if node.sort != OPTION]
-        mostly_owners = 2 * sum(bool(node.members) for node in words) >= len(words)
-        for node in words:
-            node.sort = OWNER if node.members or mostly_owners else LISTED
-            node.assign_sorts()
+    def depth(self) -> int:
+        return 1 + max((node.depth() for node in self.members.values()), default=0)
 
     def seed(self) -> dict[str, Any]:
         return {
-            name: {"sort": node.sort, "members": node.seed()} if node.members else node.sort
+            name: {"sort": LISTED, "members": node.seed()} if node.members else LISTED
             for name, node in sorted(self.members.items())
         }
 
 
-def read_listed(names: Iterable[str], modules: Iterable[str], words: Collection[str]) -> Listed:
-    """`words` are those of the examples, which show whether a module goes by its name."""
+def read_listed(names: Iterable[str], modules: Iterable[str], texts: Sequence[str]) -> Listed:
+    """The examples' `texts` show whether a module goes by its name."""
     root = Listed()
     for line in names:
         if not isinstance(line, str):
@@ -66,10 +64,31 @@ def read_listed(names: Iterable[str], modules: Iterable[str], words: Collection[
     for spec in modules:
         alias, _, path = spec.rpartition("=")
         name = alias or path.rpartition(".")[2]
+        is_named = alias or any(re.search(rf"\b{re.escape(name)}\b", text) for text in texts)
         for member in _paths(_imported(path)):
-            root.add([name, *member] if alias or name in words else member)
-    root.assign_sorts()
+            root.add([name, *member] if is_named else member)
     return root
+
+
+def with_commands(listed: Listed, texts: Sequence[str]) -> tuple[Listed, list[str]]:
+    """The list with the commands and options of any command lines, and those that are new."""
+    lines = [re.sub(r"""'[^']*'|"[^"]*\"""", "0", text.strip()) for text in texts]
+    is_shell = all(re.fullmatch(r"[A-Za-z][\w-]*(?: .*)?", line) for line in lines)
+    if not is_shell or 4 * sum(bool(_OPTION.search(line)) for line in lines) < len(lines):
+        return listed, []
+    listed, added = deepcopy(listed), []
+    seconds: dict[str, list[str]] = {}
+    for command, second, *_ in (f"{line} -".split() for line in lines):
+        seconds.setdefault(command, []).append(second)
+    for line in lines:
+        command, second, *_ = f"{line} -".split()
+        words = [x for x in seconds[command] if re.fullmatch(r"[a-z][\w-]*", x)]
+        recur = len(words) >= 0.8 * len(seconds[command]) and len(set(words)) < len(words)
+        is_listed = second in listed.members.get(command, Listed()).members
+        owner = [command, second] if second in words and (recur or is_listed) else [command]
+        paths = [owner[:1], owner, *([*owner, option] for option in _OPTION.findall(line))]
+        added += [" ".join(path) for path in paths if listed.add(path)]
+    return listed, added
 
 
 def _parts(word: str) -> list[str]:

@@ -1,1 +1,1 @@
-"""Writes the language and its report."""
+"""Writes the rules of a `.lang` file."""

@@ -1,1 +1,1 @@
-"""Reads examples into tokens, statements and blocks."""
+"""Reads the examples: by their tokens and brackets alone, or with a grammar that is given."""

@@ -1,1 +1,1 @@
-"""Tests a draft of the language, and tightens it."""
+"""Tests drafts with the real engine, and reports on them."""

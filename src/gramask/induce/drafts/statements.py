@@ -1,0 +1,156 @@
+"""Learns the syntax as well as the scoping: tight rules for some statements, and a loose one."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from gramask.induce.bind.binding import Binding
+from gramask.induce.bind.decisions import Test
+from gramask.induce.bind.listed import Listed, with_commands
+from gramask.induce.bind.resolving import Outside
+from gramask.induce.bind.words import Word, WordReader, possible_keywords
+from gramask.induce.drafts.kinds import OTHER, Kinds, heads_of
+from gramask.induce.emit import loose
+from gramask.induce.emit.file import Names, Rules, either
+from gramask.induce.emit.loose import Layout, LooseRule, tested_texts
+from gramask.induce.emit.tight import SECTION, Level, TightRules, Use
+from gramask.induce.emit.tokens import Tokens
+from gramask.induce.examples import Example
+from gramask.induce.parse.lexicon import guess_lexicon
+from gramask.induce.parse.statements import DIRECTIVE, Statement, UnreadableError, read_statements
+from gramask.scope import Environment
+
+# Each of these features copies the loose rule. They are given up in turn while it is too large.
+_COSTLY = (("has_block", "before_owner", "owner_kind"), ("head", "owner", "earlier"))
+_MAX_RULES = 300
+
+
+class StatementDrafter:
+    def __init__(
+        self, examples: Sequence[Example], listed: Listed, comments: Sequence[str] | None
+    ) -> None:
+        self.examples = examples
+        texts = [example.text for example in examples]
+        listed, self.unlisted = with_commands(listed, texts)
+        self.lexicon = guess_lexicon(texts, comments, listed.has_dashes())
+        self.unreadable: dict[str, str] = {}
+        self.texts = list(map(self._read, examples))
+        environments = [example.environment for example in examples]
+        outside = Outside(listed, Environment(listed.seed()), environments)
+        names = {name for each in (outside.seed, *environments) for name in each}
+        self.keywords = possible_keywords(self.texts, names)
+        words = [
+            word
+            for at, statements in enumerate(self.texts)
+            for word in WordReader(at, self.lexicon, self.keywords).read(statements)
+        ]
+        self._learn(words, outside)
+        for features in _COSTLY:
+            if self.write(self.levels, {}).count("::=") <= _MAX_RULES:
+                break
+            for word in words:
+                word.place |= dict.fromkeys(features)
+            self._learn(words, outside)
+
+    def fragment_of(self, word: Word) -> str:
+        statement = word.statements[-1]
+        assert isinstance(statement, Statement)
+        return self.kinds.of[statement]
+
+    def _read(self, example: Example) -> list[Statement]:
+        try:
+            return read_statements(example.text, self.lexicon)
+        except UnreadableError as error:
+            self.unreadable[example.name] = str(error)
+            return []
+
+    def _learn(self, words: Sequence[Word], outside: Outside) -> None:
+        self.binding = Binding(words, outside)
+        # Only a tight rule can see what makes a name, as that comes two tokens after it.
+        for by_maker in (True, False) if any(word.maker for word in words) else (False,):
+            self.binding.sort_by(partial(_sort_tests, by_maker=by_maker))
+            tight = TightRules(self._tokens(Rules(), set(), set()), self.keywords)
+            self.kinds = Kinds(self.texts, self.binding, self.keywords, tight.is_confirmed)
+            if self.kinds.levels[OTHER] != Level.LOOSE:
+                break
+        self.levels = self.kinds.levels
+        self.sizes = {kind: len(each) for kind, each in self.kinds.uses.items()}
+        self._written: dict[tuple[Level, ...], str] = {}
+
+    def _tokens(self, rules: Rules, keywords: set[str], heads: set[str]) -> Tokens:
+        return Tokens(self.lexicon, Names(self.binding, rules, self.lexicon.word, keywords, heads))
+
+    def write(self, levels: Mapping[str, Level], remarks: Mapping[str, Sequence[str]]) -> str:
+        if remarks:
+            return self._text(levels, remarks)
+        if (key := tuple(levels.values())) not in self._written:
+            self._written[key] = self._text(levels, {})
+        return self._written[key]
+
+    def _text(self, levels: Mapping[str, Level], remarks: Mapping[str, Sequence[str]]) -> str:
+        loose_kinds = {kind for kind, level in levels.items() if level == Level.LOOSE}
+        barred = heads_of({*levels, *self.kinds.followers} - loose_kinds)
+        only = None if OTHER in loose_kinds else heads_of(loose_kinds)
+        tested = tested_texts(self.binding) & self.keywords if loose_kinds else set()
+        rules = Rules(["root", "statement", "statements"])
+        tokens = self._tokens(rules, tested | (only or set()), barred)
+        in_loose = {x.text for x in self.binding.words if self.fragment_of(x) in loose_kinds}
+        tokens.names.forget_fixed({word.text for word in self.binding.words} - in_loose)
+        rules.add(SECTION, "root", [self._root(tokens)])
+        rules.add(SECTION, "statement", [])  # which keeps its place
+        tight, options = TightRules(tokens, self.keywords), []
+        for kind, level in levels.items():
+            if Level.LOOSE < level < Level.DROPPED and (uses := self.kinds.uses[kind]):
+                remark = [f"{len(uses)} like: {self._excerpt(uses[0])}", *remarks.get(kind, ())]
+                body = tight.rule(uses, level)
+                options.append(rules.add(SECTION, rules.new_name(kind), body, " ".join(remark)))
+        has_semicolons = self.lexicon.layout == "semicolons"
+        rule = LooseRule(tokens, self._layout(), barred, only) if loose_kinds else None
+        options += rule.write(";" * has_semicolons) if rule else []
+        rules.add(SECTION, "statement", options + ['";"'] * has_semicolons or [r"/[^\s\S]/"])
+        if has_semicolons:
+            gap, last = tokens.gap(True), ""
+            if rule and not all(statement.is_ended for statement in self.kinds.of):
+                last = f" ({either(rule.write(''))} {gap}?)?"
+            rules.add(SECTION, "statements", [f"{gap}? (statement {gap}?)*{last}"])
+        directives = ["%indent any"] * (self.lexicon.layout == "indentation")
+        order = [SECTION, Names.SECTION, loose.SECTION, Tokens.SECTION]
+        return tokens.names.file(remarks.get("", ()), directives, order)
+
+    def _root(self, tokens: Tokens) -> str:
+        lexicon, gap = self.lexicon, tokens.gap(True)
+        ending = f" /{lexicon.line_comment}/?" if lexicon.comments else ""
+        # A loop at the end can always declare the names that wait, which is quick to prove.
+        must_loop = "forward" in self.binding.roles.held.answers()
+        if lexicon.layout == "semicolons":
+            if must_loop or all(row[-1].is_ended for row in self.texts if row):
+                return f"{gap}? (statement {gap}?)+{ending}"
+            return f"statements{ending}"
+        if not must_loop and not any("\n" in example.text for example in self.examples):
+            return "statement"
+        start = tokens.line_end() if lexicon.layout == "indentation" else gap
+        return f"{start}? statement ({tokens.newline()} statement)* {gap}?{ending}"
+
+    def _layout(self) -> Layout:
+        rows, layout = [statement.items for statement in self.kinds.of], self.lexicon.layout
+        has_directives = layout == "semicolons" and any(row[0].text == DIRECTIVE for row in rows)
+        lines = rows if layout == "indentation" else []
+        marks = {(row[-2].kind, row[-2].text) for row in lines if row[-1].kind == "block"}
+        kind, mark = min(marks, default=("", ""))
+        is_sure = len(marks) == 1 and kind == "mark" and all(row[-1].text != mark for row in lines)
+        return Layout(has_directives, mark if is_sure else None)
+
+    def _excerpt(self, use: Use) -> str:
+        start = use.chain[0].items[0].start
+        line = self.examples[use.example].text[start:].partition("\n")[0]
+        return textwrap.shorten(line, 70, placeholder=" ...")
+
+
+def _sort_tests(word: Word, by_maker: bool) -> tuple[Test, ...]:
+    """A sort is named by the keyword that begins the declaration, or by the call that makes it."""
+    place = word.place
+    if place["before_kind"] == "word" and place["before"] and place["before"] == place["head"]:
+        return Test("head", place["head"]), Test("earlier_kind", "edge"), Test("bracket", "")
+    return (Test("maker", word.maker),) if by_maker and word.maker else ()

@@ -1,1 +1,0 @@
-"""Turns the statements of the examples into rules."""
