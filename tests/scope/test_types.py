@@ -178,3 +178,14 @@ def test_a_member_may_have_a_pattern_of_its_own():
 def test_a_path_that_cannot_be_followed_is_refused(rules, members, message):
     with pytest.raises(gm.GrammarError, match=message):
         language(rules).grammar({"p": {"members": members}})
+
+
+def test_a_keyword_in_a_rule_is_a_step_of_the_path_that_calls_it():
+    calls = language("""
+    root ::= @path(@ref() @call("(" @path(key "." @member) ")"))
+    key  ::= @keyword "="
+    """)
+    seed = {"f": {"parameters": {"a": "T"}}, "T": {"members": ["x"]}}
+    check(calls.grammar(seed), "f(a=.x)", "f(a=.¦y)")
+    with pytest.raises(gm.GrammarError, match="parameters of 'f' must be names"):
+        calls.grammar({"f": {"parameters": 5}})

@@ -24,6 +24,7 @@ from gramask.scope.hooks import Hooks, checked_hooks, overrides
 from gramask.scope.namespaces import Namespaces
 from gramask.scope.nodes import seeded
 from gramask.scope.parts import Item, expression_of
+from gramask.scope.seeded_types import require_parameters
 from gramask.scope.spelling import IDENTIFIER, NameSpelling, Quote, pattern
 from gramask.scope.strictness import Fallbacks, read_policy
 from gramask.scope.tree import Declaration, Forward, Reference, Rules
@@ -139,6 +140,8 @@ class Language:
             members += each.members.symbols()
             if not self._spelling.spellable([each.name]):
                 raise GrammarError(f"the member {each.name!r} does not match %names; widen that")
+        for each in [*seed.symbols(), *members]:
+            require_parameters(each)
         if not grammar.node.names_tokens:
             matcher = byte_matcher(grammar)
             if not (matcher.is_complete or next_bytes(matcher)):

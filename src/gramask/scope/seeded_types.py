@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from gramask.errors import GrammarError
 from gramask.scope.environment import Seed, Symbol
 from gramask.scope.types import PLAIN, Signature, Type, with_type
 
@@ -26,6 +27,13 @@ def type_of(symbol: Symbol, seed: Seed) -> Type:
             return _described(symbol, seed)
         symbol = _named(symbol.type, seed) or symbol
     return PLAIN
+
+
+def require_parameters(symbol: Symbol) -> None:
+    given = symbol.get("parameters") or ()
+    names = given if isinstance(given, Mapping) else _listed(given)
+    if not all(isinstance(name, str) and name for name in names):
+        raise GrammarError(f"the parameters of {symbol.name!r} must be names, not {given!r}")
 
 
 def _named(name: Any, seed: Seed) -> Symbol | None:

@@ -14,7 +14,7 @@ from gramask.scope.spelling import NameSpelling
 from gramask.scope.tree import EMPTY, Forward, Guard, Offer, Reference, Rules, Step, Update, Wrapped
 from gramask.syntax.expression import Choice, Expression, Name, Repeat, Sequence
 
-_NAMES = Reference | Forward | Step
+_NAMES = Reference | Forward
 _STEPS = ("element", "call", "type")
 # After these the current type is what it was, or follows from that alone.
 _CLOSED = ("path", "define", "element", "call")
@@ -34,9 +34,7 @@ def expand_types(rules: Rules, spelling: NameSpelling) -> Rules:
 
 
 def _is_step(part: Expression) -> bool:
-    if isinstance(part, Step):
-        return part.form != "keyword"
-    return isinstance(part, Wrapped) and part.form in _STEPS
+    return isinstance(part, Step) or (isinstance(part, Wrapped) and part.form in _STEPS)
 
 
 def _changes_type(part: Expression) -> bool:
@@ -82,10 +80,10 @@ class _Expander:
 
     def outside(self, part: Expression) -> Expression:
         """A part that no path's automaton covers. A step there is a path of one step."""
+        if isinstance(part, Step) and part.form == "keyword":
+            return self.keyword(False)
         if _is_step(part):
             return self.path(part, False)
-        if isinstance(part, Step):
-            return self.keyword(False)
         if isinstance(part, Wrapped) and part.form == "path":
             return self.path(part.item, True)
         part = tree.with_children(part, [self.outside(item) for item in tree.children(part)])
