@@ -158,3 +158,9 @@ def test_graphql_takes_its_schema_from_the_context(run):
         "check --language graphql --context s.graphql bad", {"bad": "{ size(uint: 1) }"}
     )
     assert code == 1 and "did you mean 'unit'" in output
+
+
+def test_a_fault_in_an_included_file_is_shown_there(run):
+    files = {"h.p4": "\nheader e_t { nope b; }", "m.p4": '#include "h.p4"\nconst bit a = 1;\n'}
+    code, output = run("check --language p4 m.p4", files)
+    assert code == 1 and "h.p4 has an unknown name" in output and "line 2" in output

@@ -60,7 +60,8 @@ def check(
     undefined = None
     if (unchecked := constraint.with_open_names()) is not None:
         undefined = find_undefined_name(grammar, unchecked, furthest, constraint.is_command_line)
-    say("error", f"{name_of(file)}: {undefined or furthest}")
+    included = constraint.fault_in_included_file(furthest.text, furthest.offset)
+    say("error", str(included or f"{name_of(file)}: {undefined or furthest}"))
     unordered = constraint.in_any_order()
     if unordered is not None and not all(find_mismatch(unordered, m.text) for m in mismatches):
         say("note", "only the order of its keys is at fault; --any-order allows that")

@@ -194,16 +194,33 @@ class Constraint:
         context = self.context if self.context_file is None else read(self.context_file)
         modules = None if self.modules is None else module_names(self.modules)
         options = _given({"dialect": self.dialect, "modules": modules})
-        if self.language is not None and (find := self._plugin.find_includes):
-            options["includes"] = {}
-            for path, text in [(self.context_file, context), self.checked or (None, "")]:
-                if path is not None and path != STDIN and isinstance(text, str):
-                    options["includes"] |= find(path.expanduser(), text)
+        if self.language is not None and self._plugin.find_includes:
+            options["includes"] = self._includes(context)
 
         def make(open_names: bool = self.open_names) -> gm.Grammar:
             return self._plugin.grammar(context, open_names=open_names, **options)
 
         return name, make
+
+    def _includes(self, context: Any) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for path, text in [(self.context_file, context), self.checked or (None, "")]:
+            if (find := self._plugin.find_includes) and path and path != STDIN:
+                found |= find(path.expanduser(), text) if isinstance(text, str) else {}
+        return found
+
+    def fault_in_included_file(self, text: str, offset: int) -> gm.GrammarError | None:
+        """A mask only withholds a faulty file. As a context, the line that includes it says why."""
+        if self.language is None or not self._plugin.find_includes:
+            return None
+        context = self._plugin.read_context(self.context_file) if self.context_file else ""
+        includes, text = self._includes(context), text[:offset] + text[offset:].partition("\n")[0]
+        try:
+            if any(Path(name).name in text.rpartition("\n")[2] for name in includes):
+                self._plugin.grammar(f"{context}\n{text}", open_names=False, includes=includes)
+        except gm.GrammarError as error:
+            return error
+        return None
 
     @property
     def context_file(self) -> Path | None:
