@@ -254,6 +254,9 @@ def test_a_star_import_of_unknown_names_leaves_tilelang_known():
     grammar = tilelang.grammar("from own_project import *\n")
     assert accepts(grammar, body("T.clear(unknown)"))
     assert not accepts(grammar, body("T.wipe(unknown)"))
+    grammar = tilelang.grammar("from tilelang.autotuner import *\n")
+    assert accepts(grammar, body("return autotune"))
+    assert not accepts(grammar, body("return unknown"))
 
 
 def test_the_environment_shows_buffers_and_shapes():

@@ -69,7 +69,7 @@ class TileLangLibrary(Library):
     def star_names(self, module: str) -> frozenset[str] | None:
         found = self.module(module)
         if isinstance(found, _Listed):
-            return None if found.is_open() else frozenset(found.names())
+            return frozenset(found.names()) or None
         return super().star_names(module)
 
     def builtins(self) -> Type:
