@@ -252,3 +252,9 @@ def test_a_name_that_all_examples_choose_alike_is_found_by_its_keywords():
     )
     examples = [*lines, *(" ".join(names(rng, count)) + "\n" for count in range(1, 13))]
     check(examples, ["pull x as new\ncopy y source=new z\n"], ["copy y source=ghost z\n"])
+
+
+def test_a_name_is_not_hidden_from_the_rest_of_the_statement_that_needs_it():
+    rng = random.Random(0)
+    lines = ("let {0} = with {1} as {1}\nshow {0}\n".format(*names(rng, 2)) for _ in "1234")
+    check(list(lines), ["let a = with b as b\nshow a\n"], ["let a = with b as c\n"])

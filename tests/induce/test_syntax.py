@@ -9,7 +9,7 @@ LARK = r"""
 start: item+
 item: "fn" NAME "(" separated{NAME, ","}? ")" block | statement
 block: "{" statement* "}"
-statement: "let" NAME "=" sum ";" | "show" sum ";" | block | "label" NAME ";"
+statement: "pub"? "let" NAME "=" sum ";" | "show" sum ";" | block | "label" NAME ";"
 ?sum: sum "+" term | term
 term: NAME | INT | NAME "(" separated{sum, ","}? ")" | STRING
 separated{x, comma}: x (comma x)*
@@ -45,6 +45,7 @@ def test_a_lark_grammar_gets_its_declarations_references_and_scopes():
         "fn f(x) { show x; } show x;",
         "{ let a = 1; } show a;",
         "leta = 1;",
+        "publet a = 1;",
         "// let a = 1;\nshow a;",
         'show "a" "b";',
         "show 1 +;",

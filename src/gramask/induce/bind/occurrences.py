@@ -80,7 +80,7 @@ def keyword_pairs(first: dict[Word, Meaning]) -> Iterator[tuple[_Anchor, list[_A
         anchored[_anchor(word)].append(word)
     for anchor, uses in anchored.items():
         sources = [source for word in uses if (source := first[word].source)]
-        origins = [x for x in dict.fromkeys(map(_anchor, sources)) if len(x) == 1]
+        origins: list[_Anchor] = [x for x in dict.fromkeys(map(_anchor, sources)) if len(x) == 1]
         named = [word for origin in origins for word in anchored[origin]]
         # A setting such as `key=word` is seldom like this by chance, so two examples will do.
         is_common = len({word.example for word in uses}) + len(anchor) > 3

@@ -142,6 +142,7 @@ class _Learner:
             words, {False: zeros, True: gains}, self.prices[0] / (1 + self.outside.is_given)
         )
         is_held = is_use & _flags(refers.at(word.place) for word in words)
+        is_held |= _flags(self.first[word].is_outside for word in words)
         sources = {self.first[word].source for word in compress(words, is_held)}
         is_needed = is_first & _flags(word in sources for word in words)
         # A name that is never used says little against its place, and one seen before says more.

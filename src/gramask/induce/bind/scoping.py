@@ -183,15 +183,16 @@ def learn_deferral(roles: Roles) -> Decisions[bool]:
     found = Decisions(
         False, tuple(((*top, Test(x, "edge")), True) for x in ("before_kind", "earlier_kind"))
     )
-    deferred = [(word, source) for word, source in _uses(roles) if found.at(source.place)]
-    firsts = {
-        (x.example, x.text): x for x in reversed(roles.meanings) if roles.meanings[x].declares
-    }
+    declarations = [word for word, meaning in roles.meanings.items() if meaning.declares]
+    firsts = {(word.example, word.text): word for word in reversed(declarations)}
+    # All that such a statement declares is hidden with it.
+    hiding = {word.statements[-1:] for word in declarations if found.at(word.place)}
+    hidden = [(word, source) for word, source in _uses(roles) if source.statements[-1:] in hiding]
     is_needed = any(
         source.statements[-1] in word.statements and firsts[word.example, word.text] is source
-        for word, source in deferred
+        for word, source in hidden
     )
-    return found if deferred and not is_needed else Decisions(False)
+    return found if hidden and not is_needed else Decisions(False)
 
 
 def learn_holding(words: Sequence[Word], roles: Roles) -> Decisions[bool]:

@@ -37,7 +37,8 @@ class Sites:
             is_last = node.kind != "sequence" or at + 1 == len(items)
             self._visit(item, place, left, after if is_last else _symbol(items[at + 1]))
             if node.kind == "sequence" and not is_last:
-                left = left[1], _symbol(item)
+                is_modifier = left[1] == EDGE and item.kind == "repeat" and item.counts[0] == 0
+                left = left if is_modifier else (left[1], _symbol(item))
                 self._mark_region(item, items[-1], at)
 
     def _mark_region(self, item: Node, last: Node, at: int) -> None:

@@ -48,7 +48,7 @@ class GivenDrafter:
         self.unlisted: list[str] = []
         self.levels: dict[str, Level] = {}
         self.sizes: dict[str, int] = {}
-        self.empty_gaps: set[Node] = set()
+        self.empty_gaps: set[Node] = set()  # those at which two parts of an example touch
         words: list[Word] = []
         for at, example in enumerate(examples):
             if isinstance(parse := given.parse(example.text), UnreadableError):
@@ -57,8 +57,10 @@ class GivenDrafter:
             words += self.sites.words(parse, example.text, at)
             pending = [parse]
             for own in pending:  # which grows
-                pending += own.children()
-            self.empty_gaps |= {x.node for x in pending if x.start == x.end}
+                pending += (row := own.children())
+                for before, gap, after in zip(row, row[1:], row[2:], strict=False):
+                    if before.start < gap.start == gap.end < after.end:
+                        self.empty_gaps.add(gap.node)
         environments = [example.environment for example in examples]
         self.binding = Binding(words, Outside(listed, Environment(listed.seed()), environments))
         self.binding.sort_by(_sort_tests)
