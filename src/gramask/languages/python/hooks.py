@@ -8,7 +8,7 @@ from typing import Any
 from gramask import limits, scope
 from gramask._util import compile_budget
 from gramask._util.bytewise import END, TOKENS
-from gramask._util.text import as_text
+from gramask._util.text import as_text, has_surrogate
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.languages.python.imports import ImportHooks
@@ -68,8 +68,14 @@ def starting_state(
     state = State(NEW_STATEMENT, Scope(Kind.MODULE), program)
     if source is None:
         return state
+    if not isinstance(source, str | bytes):
+        raise GrammarError(f"the context must be Python source, not {type(source).__name__}")
     source = as_text(source, "the context")
     limits.check_source(source, "the context")
+    if found := has_surrogate(source):
+        raise GrammarError(
+            "the context has a lone surrogate", source=source[: found.start()], offset=found.start()
+        )
     reader = grammar_from(hooks, state.with_program(is_context=True), "context")
     matcher = _after(reader, source)
     state = state_of(matcher.environment).with_program(is_context=False)

@@ -306,7 +306,7 @@ def state_of(env: Environment) -> State:
 
 
 def _cost(state: State) -> int:
-    """Of an update, which may copy any of these collections and hashes the tuples."""
+    """Of an update, which may copy any of these collections or paths, and hashes the tuples."""
     scope, program = state.scope, state.program
     size = sum(map(len, (scope.read, scope.looped, scope.owed, scope.awaited, scope.postponed)))
     size += sum(map(len, (scope.narrowed, scope.attributes, program.stored, program.defined)))
@@ -317,6 +317,7 @@ def _cost(state: State) -> int:
         size += len(frame.uses) + len(part.targets) + len(part.bound) + len(header.type_parameters)
         tuples = part.arguments, part.assigned, header.parameters, header.decorators
         size += 20 + 10 * sum(map(len, tuples))
+        size += len(part.subject.path) + (len(frame.value.path) if frame.value else 0)
     return 10 + size // 10
 
 
