@@ -6,7 +6,6 @@ name. So a broken package fails only those who ask for its language.
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -59,10 +58,8 @@ def plugin_of(language: gm.scope.Language) -> LanguagePlugin:
 
 
 def module_names(listed: str) -> tuple[str, ...]:
-    """From names with commas between them. "stdlib" stands for the whole standard library."""
-    names = [name for name in map(str.strip, listed.split(",")) if name]
-    standard = sorted(sys.stdlib_module_names) if "stdlib" in names else []
-    return (*standard, *(name for name in names if name != "stdlib"))
+    """From names with commas between them."""
+    return tuple(name for name in map(str.strip, listed.split(",")) if name)
 
 
 def language_names() -> list[str]:

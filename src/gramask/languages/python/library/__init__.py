@@ -145,10 +145,12 @@ def _latest(path: tuple[Path, ...], listed: frozenset[str] | None) -> list[Modul
 
 
 def checked_names(modules: Iterable[str]) -> frozenset[str]:
+    """With "stdlib" replaced by the modules of the standard library."""
     if isinstance(modules, str | bytes) or not isinstance(modules, Iterable):
         raise GrammarError(f"modules must be a list of names, such as ['json'], not {modules!r}")
     names = list(modules)
     for name in names:
         if not isinstance(name, str) or not all(map(str.isidentifier, name.split("."))):
             raise GrammarError(f"a module's name looks like 'os.path', not {name!r}")
-    return frozenset(names)
+    standard = sys.stdlib_module_names if "stdlib" in names else ()
+    return frozenset(names).difference(["stdlib"]).union(standard)
