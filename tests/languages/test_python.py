@@ -257,6 +257,15 @@ def test_nothing_is_blocked_on_a_guess(text):
     check(text)
 
 
+def test_an_alias_in_typing_stands_for_its_class():
+    check("import typing as t\ndef f(a: t.List[int], b: t.Callable[[], int]): b.x, a.pop, a.p^ush")
+
+
+def test_an_attribute_with_a_computed_name_may_be_any():
+    check("class A: 0\ndef fill(o, k): setattr(o, k, 1)\nx = A().size, ''.s^ize")
+    check("import os, json\nfor k in 'z': setattr(os, k, 1)\nx = os.z, json.^z")
+
+
 def test_a_doubt_must_be_borne_out():
     check("x = 1\ny = [x.upper() for a in 'ab'^]")
     check("x = 1\ny = list(x.upper()^)")
@@ -280,6 +289,15 @@ def test_a_context_is_bounded():
         python.grammar("x = 1\n" * 1_000_000)
     with gm.Limits(grammar_size=300_000), pytest.raises(gm.LimitError, match="shorten the context"):
         python.grammar("f(" + "a," * 2000 + ")")
+    with gm.Limits(grammar_size=300_000), pytest.raises(gm.LimitError, match="shorten the context"):
+        python.grammar("a" + ".member" * 2000)
+
+
+def test_a_context_is_text(tmp_path):
+    with pytest.raises(gm.GrammarError, match="must be Python source, not"):
+        python.grammar(tmp_path)
+    with pytest.raises(gm.GrammarError, match=r"line 2.*lone surrogate"):
+        python.grammar("x = 1\ny = '\ud800'")
 
 
 def test_modules():
@@ -287,6 +305,7 @@ def test_modules():
     check("import json.decoder, os.path\nx = os.path.sep, os.^system", limited)
     check("try: import ^sys", limited)
     check("from ^. import a", limited)
+    check("import os, json, num^py", python.grammar(modules=["stdlib"]))
     check("x = 1\nfrom^ json import loads", python.grammar(modules=[]))
 
 

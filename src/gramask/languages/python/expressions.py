@@ -10,6 +10,7 @@ from gramask.languages.python import frames, scopes
 from gramask.languages.python.frames import UNKNOWN, item, popped, pushed
 from gramask.languages.python.library import Library
 from gramask.languages.python.library.modules import Module
+from gramask.languages.python.library.values import Form
 from gramask.languages.python.state import (
     ANY_NAME,
     NO_NAMES,
@@ -45,6 +46,7 @@ _TELLING = PLATFORM_TESTS | DYNAMIC
 # Functions after which their first argument may have other members than its type shows.
 _NARROWS = re.compile(r"_*(is|assert_?[iI]s).*|type|callable|vars|setattr")
 _NAMES_ATTRIBUTE = ("hasattr", "getattr", "setattr")
+_COMPUTED = "*"  # among the stored attributes, one whose name the text does not show
 _SECOND_IS_NAME = re.compile(r""".*?,\s*["'](\w+)["']\s*(,.*)?""", re.DOTALL)
 _TAKE_NO_GENERATOR = ("print", "len", "str", "repr", "int", "float", "range", "isinstance")
 _SEALED = frozenset(
@@ -151,7 +153,7 @@ class ExpressionHooks(Hooks):
                 pass
             elif name in owner.type.names():
                 own = scopes.type_of_member(owner.type, name)
-            elif not owner.type.is_open():
+            elif not owner.type.is_open() and _COMPUTED not in _added(program, owner.type):
                 uses |= {(Use.DOUBTED, owner.root)}
         value = Value(own, path, owner.root, frozenset([path or f".{name}"]), owner.type)
         return state.with_frame(Frame(value, frame.is_compound, uses, frame.part, frame.outer))
@@ -263,8 +265,10 @@ class ExpressionHooks(Hooks):
         frame, value = state.frame, UNKNOWN
         if any(each.part.kind in (Kind.ANNOTATION, Kind.LAZY) for each in outwards(frame)):
             generic = frame.part.subject.type
-            is_optional = generic.name == "typing.Optional"
-            value = Value(frames.whole(frame).type if is_optional else generic.element() or ANY)
+            if generic.name == "typing.Optional":
+                value = Value(frames.whole(frame).type)
+            else:
+                value = Value(generic if isinstance(generic, Form) else generic.element() or ANY)
         return popped(state, value, _uses(frame))
 
     @update
@@ -458,9 +462,8 @@ def _added(program: Program, owner: Type) -> frozenset[str]:
 
 def _members(state: State) -> Collection[str] | AnyName:
     owner = (state.frame.value or UNKNOWN).type
-    if owner.is_open():
+    if owner.is_open() or _COMPUTED in (added := _added(state.program, owner)):
         return ANY_NAME
-    added = _added(state.program, owner)
     return added.union(owner.names()) if added else owner.names()
 
 
@@ -497,6 +500,8 @@ def _after_test(state: State, call: Call) -> State:
     function, first = call.callee.path.rpartition(".")[2], call.arguments[0].value
     if function in _NAMES_ATTRIBUTE and (match := _SECOND_IS_NAME.fullmatch(call.text)):
         return with_attribute(state, first.type, match[1])
+    if function == "setattr" and first.path not in ("self", "cls"):  # those open their own class
+        return with_attribute(state, first.type, _COMPUTED)
     return (
         narrowed(state, first) if first.type is not ANY and _NARROWS.fullmatch(function) else state
     )
