@@ -273,3 +273,13 @@ def test_a_budget_judges_a_token_that_runs_into_a_distinct_key():
     matcher = gm.Engine(vocabulary).matcher(grammar, max_tokens=40)
     assert all(map(matcher.accept, b'{"a":1,'))
     assert not matcher.accept(STOP + 1)
+
+
+@pytest.mark.parametrize("count", [3, 120])
+def test_a_token_crosses_a_long_run_of_effects(count):
+    counting = scope.effect(lambda env: (env or 0) + 1)
+    tail = "b" | scope.slot(lambda env: "c" if env == count else "d")
+    grammar = "a" + gm.repeat(counting, count, count) + tail
+    tokens = [b"a", b"ab", b"ac", b"ad", b"<eos>"]
+    matcher = gm.Engine(gm.Vocabulary(tokens, eos_ids=[4])).matcher(grammar)
+    assert allowed(matcher, len(tokens)) == [0, 1, 2]

@@ -139,7 +139,7 @@ def test_what_python_does_not_compile(text):
         "from math import *\n-pi, -tau^s",
         "from . import *\nanything",
         "try: text = unicode\nexcept NameError: text = str",
-        "try: ghost\nexcept: pass^",
+        "try: ghost\nexcept^: pass",
         "try: text = unicode\nexcept OSError: text = str^",
         # Functions
         "def f(): return g(later)\ndef g(a): return f\nlater = 1",
@@ -152,6 +152,7 @@ def test_what_python_does_not_compile(text):
         "def f():\n global a\n a = 1\ndef g(): return a\nprint(a)",
         "def f():\n def g():\n  nonlocal a\n  a += 1\n a = 1",
         "def f():\n def g():\n  nonlocal a\n^a = 1",
+        "def f():\n def g():\n  nonlocal a\n  a = 1\n g()\n print(a)\n a = 2",
         "n = 0\ndef f(): n +^= 1",
         "n = 0\ndef f(): n = n ^+ 1",
         "n = 0\ndef f():\n print(n)\n n =^ 1",

@@ -138,6 +138,11 @@ class BlockHooks(StatementHooks):
         is_new = own is None or own.sort is Sort.UNBOUND
         return self.bind(state, caught, scopes.UNKNOWN).with_block(caught=caught if is_new else "")
 
+    @guard
+    def may_catch_all(self, state: State) -> bool:
+        """No handler can follow this one, and it excuses no unknown name."""
+        return not _needs_handler(_caught(_after_body(state), True, False).scope)
+
     @update
     def catch_all(self, state: State) -> State:
         return _caught(_after_body(state), True, False).with_block(is_guarded=True)

@@ -166,7 +166,7 @@ def after_uses(state: State, uses: Iterable[tuple[Use, str]]) -> Scope:
     """The scope once a statement has read these names."""
     scope, given = state.scope, state.frame.part.header.type_parameters
     for use, name in uses:
-        if use > Use.LAZY or name in given:
+        if use > Use.LAZY or name in given or name in scope.captured:
             continue
         sees_class = use is Use.READ or use is Use.LAZY
         own = scope.names.get(name)
