@@ -258,3 +258,10 @@ def test_a_name_is_not_hidden_from_the_rest_of_the_statement_that_needs_it():
     rng = random.Random(0)
     lines = ("let {0} = with {1} as {1}\nshow {0}\n".format(*names(rng, 2)) for _ in "1234")
     check(list(lines), ["let a = with b as b\nshow a\n"], ["let a = with b as c\n"])
+
+
+def test_a_function_may_be_called_in_any_expression():
+    rng = random.Random(0)
+    text = "fun {0};\nvar {1} = {0}(1);\nvar {2} = 2;\nshow {1};\nshow {2} + {1};\n"
+    examples = [text.format(*names(rng, 3)) for _ in "123"]
+    check(examples, ["fun f;\nshow f(f(1), 2) + 3;"], ["fun f;\nshow g(1);", "show 1 +;"])

@@ -127,11 +127,20 @@ class TightRules:
                 rules.new_name("term"),
             )
             rules.add(SECTION, value, [f'{term} (" " {operator} " " {term})*'])
-            rules.add(SECTION, term, [*key[1:], f'"(" {value} ")"'])
+            rules.add(SECTION, term, [*key[1:], f'"(" {value} ")"', *self._calls(value)])
         for shape, own in zip(shapes, spans, strict=True):
             for start, end in reversed(own):
                 shape[start:end] = [_Atom(shape[start].gap, _VALUE, self._expressions[key])]
         return shapes
+
+    def _calls(self, value: str) -> list[str]:
+        """A name that is called in any statement may be called in any expression."""
+        called = (
+            x for x in self.binding.roles.references if x.place["after_spacing"] == ("(", False)
+        )
+        atoms = (self._word(word, "", Level.KEPT, True) for word in called)
+        names = sorted({atom.value for atom in atoms if atom.slot == _VALUE})
+        return [f'{either(names)} "(" ({value} (", " {value})*)? ")"'] if names else []
 
     def _atoms(self, use: Use, level: Level) -> Iterator[_Atom]:
         tokens = self.tokens
@@ -157,7 +166,7 @@ class TightRules:
         for at, item in enumerate(items):
             gap = self._gap(item.gap, breaks_lines)
             if item.kind == "word":
-                is_called = at + 1 < len(items) and items[at + 1].text == "("
+                is_called = any(x.text == "(" and not x.gap for x in items[at + 1 : at + 2])
                 yield self._word(self.binding.word_at[example, item.start], gap, level, is_called)
             elif item.kind == "block":
                 yield _exact(gap, tokens.block(scopes.has(("block", head))))
@@ -217,11 +226,16 @@ def _exact(gap: str, value: str) -> _Atom:
 
 
 def _expressions(atoms: list[_Atom]) -> Iterator[tuple[int, int]]:
-    """The start and end of each run of values, in parentheses or with spaced operators between."""
+    """The start and end of each run of values and calls, with parentheses and spaced operators."""
 
     def end_of(at: int) -> int | None:
         slot = atoms[at].slot if at < len(atoms) and not atoms[at].form else None
         end = at + 1 if slot == _VALUE else None
+        if end and end < len(atoms) and atoms[end][:2] == ("", '"("'):  # a call
+            last = end_of(end + 1) or end + 1
+            while atoms[last].slot == _COMMA and (further := end_of(last + 1)):
+                last = further
+            end = last + 1 if atoms[last].slot == '")"' else end
         if slot == '"("' and (inner := end_of(at + 1)) and atoms[inner].slot == '")"':
             end = None if atoms[at + 1].gap or atoms[inner].gap else inner + 1
         if (
