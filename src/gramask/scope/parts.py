@@ -19,6 +19,7 @@ from gramask.scope import nodes, tree
 from gramask.scope.environment import Environment, Sorts, frozen, sort_names
 from gramask.scope.spelling import pattern
 from gramask.scope.tree import Held, Hook, Static
+from gramask.syntax import expression
 from gramask.syntax.expression import Expression, Name
 from gramask.syntax.source import count_fault
 
@@ -84,7 +85,7 @@ Item: TypeAlias = Part | Grammar | str
 
 MARGIN = Part(tree.Margin())
 NAME = Part(tree.NewName())
-NEWLINE = Part(tree.sequence([Static(_core.literal("\n")), MARGIN.expression]))
+NEWLINE = Part(expression.Sequence((Static(_core.literal("\n")), MARGIN.expression)))
 
 
 def expression_of(item: Item) -> Expression:
