@@ -264,4 +264,4 @@ def test_a_function_may_be_called_in_any_expression():
     rng = random.Random(0)
     text = "fun {0};\nvar {1} = {0}(1);\nvar {2} = 2;\nshow {1};\nshow {2} + {1};\n"
     examples = [text.format(*names(rng, 3)) for _ in "123"]
-    check(examples, ["fun f;\nshow f(f(1), 2) + 3;"], ["fun f;\nshow g(1);", "show 1 +;"])
+    check(examples, ["fun f ;\nshow f(f(1), 2) + 3;"], ["fun f;\nshow g(1);", "show 1 +;"])

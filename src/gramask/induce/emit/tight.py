@@ -156,7 +156,7 @@ class TightRules:
             if is_directive:
                 yield _exact("", tokens.line_end())
             elif has_semicolons and items[-1].kind != "block":
-                yield _exact("", '";"')
+                yield _exact("", f'{tokens.gap(True)}? ";"')
 
     def _row(
         self, example: int, items: list[Item], breaks_lines: bool, level: Level, is_top: bool
