@@ -97,11 +97,18 @@ def _seed(_env, _text):
 
 
 def _like(policy):
+    """A narrow one lets the engine settle tokens without asking the slot."""
+    if policy is _run:
+        return _lower(("rep", ("class", "ab"), 1, None))
     return _core.EMPTY if policy is _is_even else _core.ANY_TEXT
 
 
 def _declare(env, text):
     return (*(env or ()), text)[-2:]
+
+
+def _declare_a(env, _text):
+    return _declare(env, "a")
 
 
 def _forget(env, _text):
@@ -116,12 +123,17 @@ def _is_even(env):
     return ("alt", (("text", ""),) * (len("".join(env or ())) % 2 == 0))
 
 
+def _run(env):
+    return ("text", ("a", "ab", "bba")[len("".join(env or ())) % 3])
+
+
 def _redeclared(env):
     return ("update", ("alt", (("text", "ab"), _names(env))), _declare)
 
 
 def random_expression(rng, depth=4):
-    kinds = ["text", "class", "slot"] + ["seq", "seq", "alt", "rep", "call", "update"] * 2 * depth
+    kinds = ["text", "class", "slot", "effect"]
+    kinds += ["seq", "seq", "alt", "rep", "call", "update"] * 2 * depth
     kind = rng.choice(kinds + ["seed"] * depth)
 
     def part():
@@ -132,7 +144,7 @@ def random_expression(rng, depth=4):
     if kind == "class":
         return kind, "".join(rng.sample(LETTERS, rng.randint(1, 3)))
     if kind == "slot":
-        policy = rng.choice([_names, _names, _is_even, _redeclared])
+        policy = rng.choice([_names, _names, _is_even, _redeclared, _run])
         return kind, policy
     if kind == "rep":
         low = rng.randint(0, 1)
@@ -140,6 +152,8 @@ def random_expression(rng, depth=4):
         return kind, body, low, rng.choice([None, None, low + 2])
     if kind == "seed":
         return kind, part()
+    if kind == "effect":
+        return "update", ("text", ""), rng.choice([_declare_a, _forget])
     if kind == "update":
         return kind, part(), rng.choice([_declare, _declare, _forget])
     if kind == "call":
