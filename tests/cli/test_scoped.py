@@ -105,6 +105,13 @@ def test_python_takes_a_context_and_a_list_of_modules(run):
     assert "the module 'cvs' is not installed" in run(f"{line} cvs")[1]
 
 
+def test_a_name_that_is_barred_only_later_is_told_from_a_fault_of_syntax(run):
+    line = "check --language python text"
+    for text in ("print(nope=1)", "def f(): return pi"):
+        assert "note: the syntax is right" in run(line, {"text": text})[1]
+    assert "note:" not in run(line, {"text": "print(1 1)"})[1]
+
+
 def test_a_template_takes_text_lists_and_counts(run):
     files = {"t": CITE, "a.yaml": "source: [x, '007']\nn: 2", "text": "[x][007]", "two": "[3][a=b]"}
     assert run("check --template t", files) == (0, "ok: the template takes source, n\n")

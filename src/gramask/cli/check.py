@@ -62,6 +62,9 @@ def check(
         undefined = find_undefined_name(grammar, unchecked, furthest, constraint.is_command_line)
     included = constraint.fault_in_included_file(furthest.text, furthest.offset)
     say("error", str(included or f"{name_of(file)}: {undefined or furthest}"))
+    is_unexplained = not (included or undefined or constraint.is_command_line)
+    if is_unexplained and unchecked is not None and unchecked.accepts(furthest.text):
+        say("note", "the syntax is right; a name up to this place is unknown or out of scope")
     unordered = constraint.in_any_order()
     if unordered is not None and not all(find_mismatch(unordered, m.text) for m in mismatches):
         say("note", "only the order of its keys is at fault; --any-order allows that")

@@ -54,8 +54,10 @@ def find_undefined_name(
     other = find_mismatch(unchecked, text)
     if start == end or (other is not None and other.offset < min(end + 1, len(text))):
         return None
-    name = text[start:end]
-    names = [] if is_key else _names(byte_matcher(grammar, text[:start]), letters, name)
+    name, matcher = text[start:end], byte_matcher(grammar, text[:start])
+    if text.endswith("=", 0, start) and next_bytes(matcher) == list(b"="):
+        return None  # only `==` could go on, so the fault is in what stands before
+    names = [] if is_key else _names(matcher, letters, name)
     return UndefinedName(text, start, name, names)
 
 
