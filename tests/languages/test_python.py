@@ -288,10 +288,21 @@ def test_a_context_is_bounded():
         python.grammar("(" * 300)
     with pytest.raises(gm.LimitError, match="grammar_size"):
         python.grammar("x = 1\n" * 1_000_000)
+
+
+@pytest.mark.parametrize(
+    ("language", "context"),
+    [
+        (python, "f(" + "a," * 2000 + ")"),
+        (python, "a" + ".member" * 2000),
+        (python, "if 1:\n" + "".join(f" a{i}=1\n" for i in range(1500))),
+        (gm.languages.tilelang, "".join(f"a{i}=1\n" for i in range(800))),
+    ],
+    ids=["arguments", "members", "block", "tilelang"],
+)
+def test_a_context_pays_for_what_each_step_copies(language, context):
     with gm.Limits(grammar_size=300_000), pytest.raises(gm.LimitError, match="shorten the context"):
-        python.grammar("f(" + "a," * 2000 + ")")
-    with gm.Limits(grammar_size=300_000), pytest.raises(gm.LimitError, match="shorten the context"):
-        python.grammar("a" + ".member" * 2000)
+        language.grammar(context)
 
 
 def test_a_context_is_text(tmp_path):

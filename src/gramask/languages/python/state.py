@@ -311,7 +311,8 @@ def _cost(state: State) -> int:
     size = sum(map(len, (scope.read, scope.looped, scope.owed, scope.awaited, scope.postponed)))
     size += sum(map(len, (scope.narrowed, scope.attributes, program.stored, program.defined)))
     size += len(program.subclasses) + len(program.probes) + len(program.patched)
-    size += sum(20 for each in outwards(scope) for _ in (each, *outwards(each.block)))
+    for each in outwards(scope):
+        size += 20 + sum(20 + len(block.bound) for block in outwards(each.block))
     for frame in outwards(state.frame):
         part, header = frame.part, frame.part.header
         size += len(frame.uses) + len(part.targets) + len(part.bound) + len(header.type_parameters)

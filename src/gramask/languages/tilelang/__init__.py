@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from gramask._util import compile_budget
 from gramask.errors import GrammarError
 from gramask.grammar import Grammar
 from gramask.languages.python.hooks import grammar_from, starting_state
@@ -41,6 +42,7 @@ def grammar(
     names = TileLangLibrary(library, modules, source or "")
     state = starting_state(_HOOKS, names, source, is_limited=modules is not None)
     for symbol in _given(context) if source is None else ():
+        compile_budget.spend(50, "shorten the context")
         state = _declared(state, symbol)
     return grammar_from(_HOOKS, state, "kernels", open_names)
 

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from importlib import resources
 from typing import Any, NamedTuple
 
+from gramask._util import compile_budget
 from gramask._util.tenancy import memoised
 from gramask.languages.python import expressions, frames, scopes
 from gramask.languages.python.hooks import PythonHooks
@@ -269,7 +270,12 @@ def _symbol(name: str, buffer: Buffer) -> Symbol:
 
 def _showing_buffers(env: Environment) -> Environment:
     """With the buffers in scope as its symbols, for `matcher.environment`."""
-    old, new = env.noted("buffers", frozenset()), _buffers(_seen(state_of(env)))
+    seen = _seen(state := state_of(env))
+    if state.program.is_context:
+        kinds = (binding.type for names in seen for _, binding in names)
+        cost = sum(20 if isinstance(each, Buffer) else 1 for each in kinds)
+        compile_budget.spend(cost, "shorten the context")
+    old, new = env.noted("buffers", frozenset()), _buffers(seen)
     if old is new or old == new:
         return env
     if not old <= new:
