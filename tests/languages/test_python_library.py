@@ -311,3 +311,12 @@ def test_threads_get_the_same_answers(path):
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(lambda text: allows(library, text), texts * 4))
     assert answers == [False, True, False, True] * 4
+
+
+@pytest.mark.parametrize(("count", "is_read"), [(100, True), (101, False)])
+def test_a_module_of_very_many_star_imports_is_open(tmp_path, count, is_read):
+    for number in range(count):
+        (tmp_path / f"part{number}.py").write_text(f"name{number} = 1")
+    (tmp_path / "whole.py").write_text("".join(f"from part{n} import *\n" for n in range(count)))
+    whole = Library(path=[tmp_path]).module("whole")
+    assert ("name7" in whole.names(), whole.is_open()) == (is_read, not is_read)

@@ -25,6 +25,7 @@ from gramask.languages.python.library.syntax import (
     writes_namespace,
 )
 
+_MAX_STARS = 100  # in one module, since to list its names is to read each of them
 _PARSING = threading.Lock()  # the filters of `warnings` belong to the process
 # A program may be written for another platform, but it runs on this version of Python.
 _PLATFORMS = [
@@ -78,6 +79,8 @@ class Block:
         # Whether it may put submodules where no listing of folders finds them.
         self.makes_modules = any(word in text for word in (b"sys.modules[", b"__path__ ="))
         self._read(node.body, True)
+        if len(self.stars) > _MAX_STARS:  # they count as one import of an unknown module
+            self.stars = [(self.stars[-1][0], Import("", "*"))]
         for statement in statements(node.body) if b"global " in text else ():
             for name in statement.names if isinstance(statement, ast.Global) else ():
                 self.bindings.setdefault(name, []).append(Binding(0, None))
