@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from gramask.languages.python import expressions, frames, scopes
-from gramask.languages.python.expressions import DYNAMIC, PLATFORM_TESTS, ExpressionHooks
+from gramask.languages.python.comprehensions import ComprehensionHooks
 from gramask.languages.python.frames import UNKNOWN
+from gramask.languages.python.members import DYNAMIC, PLATFORM_TESTS, with_attribute
 from gramask.languages.python.state import (
     NEW_STATEMENT,
     NO_NAMES,
@@ -26,7 +27,7 @@ _SETS_ANY = DYNAMIC | {"setattr", "vars", "locals"}
 _NO_YIELD = (Kind.COMPREHENSION, Kind.ANNOTATION, Kind.LAZY)
 
 
-class StatementHooks(ExpressionHooks):
+class StatementHooks(ComprehensionHooks):
     def finished(self, state: State) -> State:
         """After a statement or a header: what it read is looked up, and then its targets bound."""
         frame = state.frame
@@ -248,7 +249,7 @@ def _stored(state: State, path: str, owner: Type) -> State:
         return state._replace(scope=scope)
     if start.isidentifier():
         owner = scopes.value_of(state, start).type
-    return expressions.with_attribute(state, owner, name)
+    return with_attribute(state, owner, name)
 
 
 def _with_stored(scope: Scope, name: str) -> Scope | None:
