@@ -25,6 +25,7 @@ MODULES = {
     "p4": "scoped.p4",
     "python": "scoped.python",
     "ghosts": "scoped.ghosts",
+    "python-ghosts": "scoped.python_ghosts",
     "induction": "induced.induction",
     "servers": "serving.servers",
     "server-latency": "serving.server_latency",
