@@ -97,7 +97,7 @@ def _outcome(connection: sqlite3.Connection, result: gm.Result, gold: str) -> st
 
 def spider(
     corpora: Corpora,
-    count: Annotated[int, typer.Option(help="Questions, drawn at random.")] = 150,
+    count: Annotated[int, typer.Option(help="Questions, drawn at random.")] = 200,
     model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct",
     dtype: str = "bfloat16",
     tuning: Annotated[bool, typer.Option(help="Ask the questions that are for tuning.")] = False,
