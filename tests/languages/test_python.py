@@ -238,7 +238,7 @@ def test_imports_members_and_keywords(marked):
         "def f(a: int):\n if isinstance(a, str): return a.upper()",
         "def f(a: int):\n match a:\n  case str(): return a.upper()",
         "import os\nif hasattr(os, 'zq'): os.zq()",
-        "import json\njson.zq = 1\nx = json.zq",
+        "import json\njson.dumps = print\nsetattr(json, 'zq', 1)\nx = json.zq",
         "class A: pass\na = A()\nb = a.zq = 1\nsetattr(a, 'qz', 1)\nx = a.zq, a.qz",
         "class A: pass\nclass B(A): pass\nclass C(B): n = 1\ndef f(a: A): return a.n",
         "class A:\n def f(self): return self.later",
@@ -398,3 +398,8 @@ def test_a_walk_ends_in_a_program_with_no_undefined_name(seed):
 @cache
 def walker():
     return Walker(grammar(), [PROGRAM])
+
+
+def test_a_ghost_member_that_begins_a_statement_is_barred_at_once():
+    check("import json\njson.^parse('1')")
+    check("from pathlib import Path\nroot = Path()\nroot.^zap()")

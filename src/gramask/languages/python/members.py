@@ -71,14 +71,12 @@ class MemberHooks(ExpressionHooks):
 
     @offer
     def settable(self, state: State) -> Collection[str] | AnyName:
-        """In `x = library.name` the name is taken to be read, though another `=` could follow."""
+        """Only the text's own objects take new attributes.
+
+        On a library's, any ghost that begins a statement would pass for one, and trap the model.
+        """
         owner = (state.frame.value or UNKNOWN).type
-        if owner is ANY:
-            return ANY_NAME
-        *_, statement = outwards(state.frame)
-        earlier = statement.part.assigned
-        is_target = not earlier or "." in earlier[-1][0] or owner.name in state.program.defined
-        return ANY_NAME if is_target and not _is_sealed(state.program, owner) else _members(state)
+        return ANY_NAME if owner is ANY or owner.name in state.program.defined else _members(state)
 
 
 def narrowed(state: State, value: Value) -> State:
