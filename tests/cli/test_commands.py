@@ -191,3 +191,10 @@ def test_check_fails_on_a_misspelt_keyword(run):
     code, _, errors = run("check", "--schema", '{"type": "string", "maxLenght": 2}')
     assert code == 1
     assert "maxLength" in errors
+
+
+def test_a_context_from_standard_input_is_read_once(run, tmp_path):
+    (file := tmp_path / "m.p4").write_text("const bit b = zz;\n")
+    arguments = "check", "--language", "p4", "--context", "-", file
+    code, _, err = run(*arguments, stdin="const bit a = 1;")
+    assert code == 1 and "'zz' does not exist" in err

@@ -184,27 +184,33 @@ class Constraint:
         return name, partial(gm.json_schema, self._file.text, **options)
 
     def _scoped_maker(self) -> tuple[str, Callable[..., gm.Grammar]]:
-        read: Callable[[Path], Any]
         if self.language is None:  # the file is compiled later, where an error gets its name
-            name, read = name_of(self._file.path), read_data
+            name = name_of(self._file.path)
         else:
-            name, read = f"--language {self.language}", self._plugin.read_context
+            name = f"--language {self.language}"
             if self.context is None and self._plugin.required_context:
                 raise typer.BadParameter(f"{name} needs --context: {self._plugin.required_context}")
-        context = self.context if self.context_file is None else read(self.context_file)
+        context = self._context
         modules = None if self.modules is None else module_names(self.modules)
         options = _given({"dialect": self.dialect, "modules": modules})
         if self.language is not None and self._plugin.find_includes:
-            options["includes"] = self._includes(context)
+            options["includes"] = self._includes
 
         def make(open_names: bool = self.open_names) -> gm.Grammar:
             return self._plugin.grammar(context, open_names=open_names, **options)
 
         return name, make
 
-    def _includes(self, context: Any) -> dict[str, str]:
+    @cached_property
+    def _context(self) -> Any:
+        """Read once, since it may be standard input."""
+        read = read_data if self.language is None else self._plugin.read_context
+        return self.context if self.context_file is None else read(self.context_file)
+
+    @cached_property
+    def _includes(self) -> dict[str, str]:
         found: dict[str, str] = {}
-        for path, text in [(self.context_file, context), self.checked or (None, "")]:
+        for path, text in [(self.context_file, self._context), self.checked or (None, "")]:
             if (find := self._plugin.find_includes) and path and path != STDIN:
                 found |= find(path.expanduser(), text) if isinstance(text, str) else {}
         return found
@@ -213,8 +219,8 @@ class Constraint:
         """A mask only withholds a faulty file. As a context, the line that includes it says why."""
         if self.language is None or not self._plugin.find_includes:
             return None
-        context = self._plugin.read_context(self.context_file) if self.context_file else ""
-        includes, text = self._includes(context), text[:offset] + text[offset:].partition("\n")[0]
+        context, includes = self._context or "", self._includes
+        text = text[:offset] + text[offset:].partition("\n")[0]
         try:
             if any(Path(name).name in text.rpartition("\n")[2] for name in includes):
                 self._plugin.grammar(f"{context}\n{text}", open_names=False, includes=includes)
