@@ -31,9 +31,14 @@ def dedented(margins: Margins) -> Margins:
     return margins[:-1]
 
 
+def last_chosen(margins: Margins) -> str:
+    """The margin of the innermost block that has one."""
+    return next((margin for margin in reversed(margins) if margin is not None), "")
+
+
 def allowed_margin(margins: Margins) -> Node:
     """The texts that may begin a line of the innermost block."""
-    known = next((margin for margin in reversed(margins) if margin is not None), "")
+    known = last_chosen(margins)
     if margins and margins[-1] is None:
         return _core.sequence([known, _core.repeat(_BLANK, 1)])
     return _core.literal(known)

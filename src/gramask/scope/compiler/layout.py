@@ -34,7 +34,7 @@ def margin(level: str | None) -> Node:
 
 def current_margin(env: Environment) -> str:
     """With `%indent any`, the white space before the last line of the innermost block."""
-    return next((each for each in reversed(_margins(env)) if each is not None), "")
+    return indentation.last_chosen(_margins(env))
 
 
 def most_lines(rules: Rules, start: Expression) -> int:
