@@ -22,8 +22,9 @@ from gramask._util.tenancy import memoised
 from gramask.errors import GrammarError
 from gramask.languages.python.library import Library, checked_names
 from gramask.languages.python.library.finder import is_name
+from gramask.languages.python.library.lazy import lazy
 from gramask.languages.python.library.modules import Module
-from gramask.languages.python.library.values import ANY_CALL, Value, attribute_of, lazy, signature
+from gramask.languages.python.library.values import ANY_CALL, Value, attribute_of, signature
 from gramask.scope.types import ANY, Signature, Type
 
 Source: TypeAlias = ModuleType | os.PathLike[str] | str | Iterable[str] | None

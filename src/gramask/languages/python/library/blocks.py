@@ -15,6 +15,7 @@ import typeshed_client
 
 from gramask._util.tenancy import memoised
 from gramask.languages.python.library.finder import is_name
+from gramask.languages.python.library.lazy import on_new_stack
 from gramask.languages.python.library.syntax import (
     FunctionDef,
     captures,
@@ -56,11 +57,18 @@ class Binding(NamedTuple):
 def read_module(file: Path, stamp: Hashable) -> Block | None:
     """None for a file that this Python cannot read. `stamp` tells its versions apart."""
     try:
+        return _parsed(file)
+    except RecursionError:
+        return on_new_stack(lambda: _parsed(file), None)
+
+
+def _parsed(file: Path) -> Block | None:
+    try:
         text = file.read_bytes()
         with _PARSING, warnings.catch_warnings():
             warnings.simplefilter("ignore")
             return Block(ast.parse(text), text)
-    except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
+    except (OSError, SyntaxError, ValueError, MemoryError):
         return None
 
 

@@ -6,13 +6,13 @@ import abc
 import builtins
 from collections.abc import Collection, Iterable, Mapping
 
+from gramask.languages.python.library.lazy import lazy
 from gramask.languages.python.library.values import (
     ANY_CALL,
     Form,
     Function,
     Value,
     attribute_of,
-    lazy,
     options_of,
     result_of,
     signature,
@@ -245,6 +245,7 @@ class Instance(Value):
             or any(each.has_dynamic_instances() for each in of.lineage())
         )
 
+    @lazy(ANY_CALL)
     def signature(self) -> Signature | None:
         if self.of.inherits(_TYPE) or not (call := self.attribute("__call__")):
             return ANY_CALL if self.is_open() else None

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Collection, Iterable
-from functools import cached_property
 from typing import Protocol
 
 from gramask.languages.python.library import decorators
 from gramask.languages.python.library.blocks import Binding, Block, Import
 from gramask.languages.python.library.classes import Class, Instance, instance_of
 from gramask.languages.python.library.finder import is_name
+from gramask.languages.python.library.lazy import lazy
 from gramask.languages.python.library.syntax import (
     FunctionDef,
     has_no_init,
@@ -25,7 +25,6 @@ from gramask.languages.python.library.values import (
     Form,
     Function,
     attribute_of,
-    lazy,
     options_of,
     result_of,
     union,
@@ -240,11 +239,16 @@ class DefinedClass(Class):
         super().__init__(f"{outer.name}.{node.name}", outer, node)
         self._outer, self._node = outer, node
 
-    @cached_property
+    @property
     def scope(self) -> Scope:
-        outer = self._outer
-        source = next((each.scope for each in self.implementations()), None)
-        return Scope(self.name, Block(self._node), outer.imports, outer.is_stub, source, outer)
+        # Python 3.11's `cached_property` holds a lock, and `lazy` may go on in another thread.
+        known: dict[str, Scope] = vars(self)
+        if "_scope" not in known:
+            outer, block = self._outer, Block(self._node)
+            source = next((each.scope for each in self.implementations()), None)
+            scope = Scope(self.name, block, outer.imports, outer.is_stub, source, outer)
+            known.setdefault("_scope", scope)
+        return known["_scope"]
 
     @lazy((ANY,))
     def bases(self) -> tuple[Type, ...]:

@@ -12,10 +12,9 @@ from pathlib import Path
 from gramask.languages.python.library.blocks import Binding, Import, read_module
 from gramask.languages.python.library.definitions import UNKNOWN, Scope
 from gramask.languages.python.library.finder import Finder, Location
-from gramask.languages.python.library.syntax import (
-    last_name,
-)
-from gramask.languages.python.library.values import ANY_CALL, Value, lazy, union
+from gramask.languages.python.library.lazy import lazy
+from gramask.languages.python.library.syntax import last_name
+from gramask.languages.python.library.values import ANY_CALL, Value, union
 from gramask.scope.environment import Symbol
 from gramask.scope.types import ANY, Signature, Type
 
@@ -136,16 +135,33 @@ class Module(Value):
 
     @lazy(frozenset())
     def exported(self) -> frozenset[str]:
+        """It follows the star imports itself, as they may form a cycle."""
+        own, origins, is_computed = self._exports()
+        names = set(own)
+        pending = [(origin, is_computed) for origin in origins]
+        reached = set(pending)
+        for module, keeps_private in pending:
+            own, origins, is_computed = module._exports()
+            names.update(own - _OF_MODULES if keeps_private else _public(own))
+            further = {(origin, keeps_private and is_computed) for origin in origins} - reached
+            reached |= further
+            pending += further
+        return frozenset(names)
+
+    @lazy((frozenset(), (), False))
+    def _exports(self) -> tuple[frozenset[str], tuple[Module, ...], bool]:
+        """Its own, the modules whose exports it passes on, and whether `__all__` is computed."""
         stub, source = self._stub(), self._source()
         block = scope.block if (scope := stub or source) else None
         listed = frozenset().union(*(s.block.listed or () for s in (stub, source) if s))
         if block and block.listed is not None and block.is_listed_in_full:
-            return listed
+            return listed, (), False
         # A computed `__all__` may hold any of the module's names.
         is_computed = bool(block and block.listed is not None and not stub)
         is_whole = not stub or not source or source.block.listed is None
-        names = self._names() - _OF_MODULES if is_whole else self._stub_names()
-        return listed.union(name for name in names if is_computed or name[0] != "_")
+        names = self._own_names() - _OF_MODULES if is_whole else self._stub_names()
+        origins = self._starred(stub, source if is_whole else None)
+        return listed.union(names if is_computed else _public(names)), origins, is_computed
 
     def imported(self, origin: Import) -> Type:
         module = self._origin(origin)
@@ -188,17 +204,20 @@ class Module(Value):
 
     @lazy(frozenset())
     def _names(self) -> frozenset[str]:
+        origins = self._starred(self._stub(), self._source())
+        return self._own_names().union(*(module.exported() for module in origins))
+
+    def _own_names(self) -> frozenset[str]:
         names = _OF_MODULES | self._modules.finder.submodules(self.name) | self._stub_names()
         if source := self._source():
             names = names.union(source.block.bindings, source.block.listed or ())
-            names |= self._starred_names(source)
         return names.union(_BEYOND_TYPESHED.get(self.name, ()))
 
     def _stub_names(self) -> frozenset[str]:
         if not (stub := self._stub()):
             return frozenset()
         own = (name for name in stub.block.bindings if self._is_in_stub(name, True))
-        return self._starred_names(stub).union(own, stub.block.listed or ())
+        return frozenset(own).union(stub.block.listed or ())
 
     def _is_in_stub(self, name: str, must_be_real: bool) -> bool:
         """A stub also binds names for its own use, which another stub may import."""
@@ -212,9 +231,9 @@ class Module(Value):
         source = self._source()
         return not must_be_real and not (source and name in source.block.bindings)
 
-    def _starred_names(self, scope: Scope) -> frozenset[str]:
-        modules = filter(None, (self._origin(origin) for _, origin in scope.block.stars))
-        return frozenset().union(*(module.exported() for module in modules))
+    def _starred(self, *scopes: Scope | None) -> tuple[Module, ...]:
+        stars = (origin for scope in scopes if scope for _, origin in scope.block.stars)
+        return tuple(filter(None, map(self._origin, stars)))
 
     @lazy(True)
     def _is_dynamic(self) -> bool:
@@ -224,6 +243,10 @@ class Module(Value):
             return bool(location.is_compiled or location.source or location.stub)
         origins = (self._origin(origin) for _, origin in scope.block.stars)
         return scope.block.is_dynamic or any(not o or o.star_names() is None for o in origins)
+
+
+def _public(names: frozenset[str]) -> list[str]:
+    return [name for name in names if name[:1] != "_"]
 
 
 def _is_real(name: str, binding: Binding) -> bool:

@@ -4,48 +4,16 @@ from __future__ import annotations
 
 import types
 from collections.abc import Callable, Collection, Hashable, Iterable
-from contextvars import ContextVar
-from functools import wraps
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
+from gramask.languages.python.library.lazy import lazy
 from gramask.scope.environment import Symbol
 from gramask.scope.types import ANY, Signature, Type
 
-_F = TypeVar("_F", bound=Callable[..., Any])
-_MAX_DEPTH = 60  # of answers that wait for one another, which keeps within Python's stack
-_under_way: ContextVar[frozenset[Hashable]] = ContextVar("under_way", default=frozenset())
 _OF_FUNCTIONS = frozenset(
     [*dir(types.FunctionType), *dir(types.MethodType), *dir(types.BuiltinFunctionType)]
 ) | {"__wrapped__", "__objclass__", "__isabstractmethod__"}
 ANY_CALL = Signature((), ANY, True)
-
-
-def lazy(unknown: Any) -> Callable[[_F], _F]:
-    """Remembers a method's answers. One that depends on itself, as in an import cycle, is unknown.
-
-    It takes no lock: threads that race compute equal answers, and the first is kept.
-    """
-
-    def decorate(method: Any) -> Any:
-        @wraps(method)
-        def answer(self: Any, *arguments: Hashable) -> Any:
-            answers, question = self.__dict__.setdefault("_answers", {}), (method, *arguments)
-            if question in answers:
-                return answers[question]
-            waiting = _under_way.get()
-            if (id(self), question) in waiting or len(waiting) >= _MAX_DEPTH:
-                return unknown
-            token = _under_way.set(waiting | {(id(self), question)})
-            try:
-                return answers.setdefault(question, method(self, *arguments))
-            except RecursionError:  # in a generated expression of great depth
-                return unknown
-            finally:
-                _under_way.reset(token)
-
-        return answer
-
-    return decorate
 
 
 class Value(Type):
