@@ -38,6 +38,7 @@ from gramask.tools.styles import (
     Elements,
     NestedElements,
     Style,
+    cohere_label,
     in_attribute,
     in_cohere_attribute,
 )
@@ -312,7 +313,7 @@ class _Cohere(_Xml):
         return sequence([marker(f"<{COHERE_TAG}"), value])
 
     def typed(self, kind: str, node: Node) -> Node:
-        label = {"string": "raw", "object": "dict", "array": "list"}.get(kind, "json")
+        label = cohere_label(kind)
         if label == "json":
             node = sequence([self.space, node, self.space])
         return sequence([marker(f' type="{label}">'), call(sequence([node, marker(self.closer)]))])

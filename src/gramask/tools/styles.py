@@ -111,6 +111,11 @@ def in_cohere_attribute(key: str) -> str:
     return in_attribute(key).replace("<", "&lt;").replace(">", "&gt;")
 
 
+def cohere_label(kind: str) -> str:
+    """The `type` attribute of an element whose value has this JSON type."""
+    return {"string": "raw", "object": "dict", "array": "list"}.get(kind, "json")
+
+
 def find_style(style: str | Style) -> Style:
     return STYLES[style] if isinstance(style, str) else style
 

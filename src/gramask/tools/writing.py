@@ -14,13 +14,13 @@ from gramask.tools.styles import (
     Elements,
     NestedElements,
     Style,
+    cohere_label,
     find_style,
     in_attribute,
     in_cohere_attribute,
 )
 
 _KINDS = {str: "string", bool: "boolean", dict: "object", list: "array", type(None): "null"}
-_COHERE_LABELS = {"string": "raw", "object": "dict", "array": "list"}
 
 
 def write_calls(form: Markup, calls: Sequence[tuple[str, Mapping[str, Any]]]) -> str:
@@ -94,6 +94,6 @@ def _cohere(value: Any) -> str:
     elements = []
     for key, each in _children(value):
         name = "" if key is None else f' name="{in_cohere_attribute(key)}"'
-        label = _COHERE_LABELS.get(_kind(each), "json")
+        label = cohere_label(_kind(each))
         elements.append(f'<{COHERE_TAG}{name} type="{label}">{_cohere(each)}</{COHERE_TAG}>')
     return "".join(elements)

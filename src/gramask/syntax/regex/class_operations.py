@@ -14,11 +14,10 @@ from dataclasses import dataclass
 from gramask import limits
 from gramask._util import compile_budget
 from gramask.syntax.regex.charsets import Ranges, intersect, negate, union
-from gramask.syntax.regex.escapes import ESCAPE, POSIX_CLASS, Fault, read_class
+from gramask.syntax.regex.escapes import CLASS_ITEM, Fault, read_class
 
 OPERATOR = re.compile(r"&&|--|~~")
 
-_MEMBER = re.compile(f"{ESCAPE}|{POSIX_CLASS}|.", re.VERBOSE | re.DOTALL)
 _SET = re.compile(r"\[|\\[dDwWsSpP]")
 _OPERATIONS: dict[str, Callable[[Ranges, Ranges], Ranges]] = {
     "&&": intersect,
@@ -57,7 +56,7 @@ class _Reader:
         text = self.text
         result = _Class(text.startswith("[^", start), [[]], [])
         first = at = start + 1 + result.negated
-        while depth < limits.current().nesting and (member := _MEMBER.match(text, at)):
+        while depth < limits.current().nesting and (member := CLASS_ITEM.match(text, at)):
             compile_budget.spend(2)
             parts, operator = result.operands[-1], OPERATOR.match(text, at)
             if member[0] == "]" and at > first:

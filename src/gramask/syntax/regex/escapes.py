@@ -17,7 +17,7 @@ ESCAPE = r"""\\(?:
 )"""
 POSIX_CLASS = r"\[:\^?[a-z]+:\]"
 
-_CLASS_ITEM = re.compile(f"{ESCAPE}|{POSIX_CLASS}|.", re.VERBOSE | re.DOTALL)
+CLASS_ITEM = re.compile(f"{ESCAPE}|{POSIX_CLASS}|.", re.VERBOSE | re.DOTALL)
 _CONTROLS = {"a": 7, "b": 8, "t": 9, "n": 10, "v": 11, "f": 12, "r": 13}
 _INCOMPLETE = {
     "x": "two hex digits",
@@ -72,7 +72,7 @@ def read_class(token: str, flags: str) -> Ranges:
     """The set of a whole `[...]`. A dash next to a set such as `\\w` is a plain dash."""
     compile_budget.spend(2 * len(token))
     negated = token[1] == "^"
-    matches = list(_CLASS_ITEM.finditer(token, 1 + negated, len(token) - 1))
+    matches = list(CLASS_ITEM.finditer(token, 1 + negated, len(token) - 1))
     values = [_class_item(match, flags) for match in matches]
     spelled: list[tuple[int, int]] = []
     sets: list[tuple[int, int]] = []
