@@ -238,6 +238,15 @@ def test_a_rule_varies_with_the_variables_in_its_name():
         language('%vary S tight loose\nroot ::= sum-tight\nsum-S ::= term-S\nterm-tight ::= "a"')
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_rule_for_one_value_replaces_the_varied_one(order):
+    rules = ['say-S ::= "any"', 'say-b ::= "own"'][::order]
+    grammar = language("\n".join(["%vary S a b", "root ::= say-a say-b", *rules])).grammar()
+    assert grammar.accepts("anyown") and not grammar.accepts("anyany")
+    with pytest.raises(gm.GrammarError, match=r"'say-[ab]' is already defined"):
+        language("\n".join(["%vary S a b", "root ::= say-a", *rules, rules[0]]))
+
+
 def test_a_register_may_hold_either_name_of_two_namespaces():
     either = language('%namespace t\nroot ::= @ref(s | t, hold=h) "." @ref(of=h)')
     seed = {"a": [{"sort": "s", "members": ["x"]}, {"sort": "t", "members": ["y"]}]}

@@ -141,7 +141,10 @@ class _LanguageParser(Parser):
         self.offsets[key] = self.offset
 
     def rule(self) -> None:
-        """A rule with variables in its name is read once for each choice of their values."""
+        """A rule with variables in its name is read once for each choice of their values.
+
+        One that is written out for a choice takes the place of that reading.
+        """
         head, offset = self.token.removesuffix("::=").rstrip(), self.offset
         if "[" in head:
             raise self.error("rule options are not available in a scoped language; remove them")
@@ -151,9 +154,11 @@ class _LanguageParser(Parser):
                 self.chosen = dict(zip(varied, values, strict=True))
                 self.seek(offset)
             self.name_of_rule = name = self.with_values(head)
-            self.once(name, f"rule {name!r}")
+            self.once(f"varied {name}" if varied else name, f"rule {name!r}")
             self.take()
-            self.bodies[name] = self.simplified(self.choice())
+            body = self.simplified(self.choice())
+            if not varied or name not in self.offsets:
+                self.bodies[name] = body
         self.chosen = {}
 
     def with_values(self, name: str) -> str:
