@@ -14,6 +14,10 @@ from benchmarks.induced.scoring import Program, Span, Surface, Use
 
 _ASCENDC_EXAMPLES = "CANN_skills/teams/ascendc-kernel-dev-team/asc-devkit/examples"
 _NOT_TYPES = {"return", "else", "new", "delete", "emit", "revert", "is", "using", "define", "case"}
+# These can end a declaration that has no name, such as `precision highp float;`.
+_RESERVED = {"float", "int", "const", "constexpr", "ether", "memory", "calldata", "storage"}
+_RESERVED |= {"payable", "virtual", "override", "view", "pure", "returns"}
+_RESERVED |= {"public", "private", "external", "internal"}
 _DECLARATION = r"(?:\b(\w+)|\w>+|\])(?:\s+|[*&]+\s+|\s+[*&]+)([A-Za-z_]\w*)\s*(?=[=;,)({[])"
 
 
@@ -76,9 +80,8 @@ def _variables(text: str) -> list[re.Match[str]]:
         ).match(code, at):
             listed = re.compile(r",\s*(\w+)").finditer(code, *more.span(1))
             places |= {x.start(1): x[1] for x in listed}
-    found = _among(
-        r"(?:(?<=this->)|(?<![\w.])(?<!->)(?<!::))([A-Za-z_]\w*)", code, set(places.values())
-    )
+    names = set(places.values()) - _RESERVED
+    found = _among(r"(?:(?<=this->)|(?<![\w.])(?<!->)(?<!::))([A-Za-z_]\w*)", code, names)
     return [match for match in found if match.start(1) not in places]
 
 
@@ -95,6 +98,32 @@ def kernel_classes(folder: Path) -> Surface:
 
 def glsl(folder: Path) -> Surface:
     return _surface(_texts(folder, "*.glsl"), _variables)
+
+
+def _declared(declaration: str, use: str) -> Callable[[str], list[re.Match[str]]]:
+    """A reader from two patterns. The last group of the first holds the names that it declares."""
+
+    def uses(text: str) -> list[re.Match[str]]:
+        code, names = hidden(text), {}
+        for match in re.finditer(declaration, code):
+            words = re.compile(r"\w+").finditer(code, *match.span(match.lastindex or 0))
+            names |= {word.start(): word[0] for word in words}
+        return [x for x in _among(use, code, set(names.values())) if x.start(1) not in names]
+
+    return uses
+
+
+def circom(folder: Path) -> Surface:
+    """Signals, variables, components, templates, functions and parameters."""
+    keywords = r"\b(?:signal(?: input| output)?|var|component) (\w+)"
+    reader = _declared(rf"{keywords}|\b(?:template|function) (\w+\s*\([^)]*)", r"(?<![\w.])(\w+)")
+    return _surface(_texts(folder, "*.circom"), reader)
+
+
+def prisma(folder: Path) -> Surface:
+    """Models and enums, as the types of fields."""
+    reader = _declared(r"(?m)^(?:model|enum) (\w+)", r"(?m)^ +\w+ +(\w+)")
+    return _surface(_texts(folder, "*.prisma"), reader)
 
 
 def solidity(folder: Path) -> Surface:

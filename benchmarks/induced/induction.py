@@ -26,6 +26,8 @@ SURFACES = {
     "kernel-classes": lambda folder: files.kernel_classes(folder / "LLM4AscendC"),
     "glsl": lambda folder: files.glsl(folder / "gl-transitions"),
     "solidity": lambda folder: files.solidity(folder / "solidity-by-example.github.io"),
+    "circom": lambda folder: files.circom(folder / "circomlib"),
+    "prisma": lambda folder: files.prisma(folder / "prisma-examples"),
 }
 
 
@@ -41,13 +43,14 @@ def induction(
 ) -> None:
     """Induce languages, and score them on unseen programs.
 
-    They are ffmpeg, git, tilelang, p4, ascendc, dockerfile, protobuf, kernel-classes, glsl and
-    solidity.
+    They are ffmpeg, git, tilelang, p4, ascendc, dockerfile, protobuf, kernel-classes, glsl,
+    solidity, circom and prisma.
 
     Clone into one folder: amiaopensource/ffmprovisr and tldr-pages/tldr (CC BY 4.0),
     tile-ai/tilelang and tile-ai/tilelang-ascend (MIT), p4lang/tutorials and p4lang/p4c
     (Apache-2.0), jessfraz/dockerfiles, googleapis/api-common-protos, CenZhihan/LLM4AscendC,
-    gl-transitions/gl-transitions and solidity-by-example/solidity-by-example.github.io.
+    gl-transitions/gl-transitions, solidity-by-example/solidity-by-example.github.io,
+    iden3/circomlib and prisma/prisma-examples.
     git and ffmpeg must be installed with their manuals.
     """
     rows = []
