@@ -89,13 +89,11 @@ def test_bad_input_is_named(examples, options, message):
 
 
 def test_the_report_leads_with_held_out_figures_and_names_what_stayed_loose():
-    report = induce(
-        [*MOVES[:3], "arm d\nmove d left fast\nmove home right slowly\n", MOVES[0]]
-    ).report
+    report = induce([*MOVES[:3], "arm d\nmove d left fast\nmove home left fast\n", MOVES[0]]).report
     assert len(report.covered) == 5
     # The copy counts once, and no other example makes `home` known.
     assert (report.accepted, list(report.missed)) == ((3, 4), ["example 4"])
-    assert str(report).startswith("accepted:  3 of 4 (75%) of held-out examples\nblocked:   2 of 2")
+    assert str(report).startswith("accepted:  3 of 4 (75%) of held-out examples\nblocked:   3 of 3")
     assert "loose:     move" in str(report)
 
 

@@ -6,36 +6,15 @@ import runpy
 from pathlib import Path
 
 import pytest
+from induce.drafting import check, draft
 from support import ENGINE, accepts, sample
 
-import gramask as gm
 from gramask.induce import Example
-from gramask.induce.bind.listed import read_listed
-from gramask.induce.drafts.statements import StatementDrafter
-from gramask.induce.examples import read_examples
 from gramask.induce.validate.judge import draw
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 GREENHOUSE = [path.read_text() for path in sorted((EXAMPLES / "greenhouse").iterdir())]
 SEEDS = int(os.environ.get("GRAMASK_TEST_SEEDS", "20"))
-
-
-def check(examples, good, bad, environment=None, **options):
-    result = draft(examples, **options)
-    grammar = result.grammar(environment)
-    assert [text for text in good if not accepts(grammar, text)] == []
-    assert [text for text in bad if accepts(grammar, text)] == []
-    return result
-
-
-def draft(examples, names=(), modules=()):
-    """The language that `induce` gives, without the time that its cross-validation takes."""
-    examples = read_examples(examples, "example")
-    listed = read_listed(names, modules, [example.text for example in examples])
-    drafter = StatementDrafter(examples, listed, None)
-    result = gm.scope.language(drafter.write(drafter.levels, {}))
-    assert all(result.grammar(x.environment).accepts(x.text) for x in examples)
-    return result
 
 
 def test_sorts_scopes_options_and_nesting():
@@ -133,12 +112,39 @@ def test_command_lines_with_a_list_and_without():
     check(lines, ["tool undo --all x"], bad, names=names)
 
 
-def test_unspaced_settings():
+def test_unspaced_settings_and_labels():
     check(
-        ["blur=size=3:mode=fast,flip", "cut=left=-1:w/2;flip", "flip;blur=size=w*2,cut=top"],
-        ["cut=left=9,tint=hue=red,blur"],
-        ["ghost=1", "blur=hue=3", "flip,ghost"],
+        ["blur=size=3:mode=fast,flip", "[0]cut=1:w/2[a];[a]flip", "flip[x];[x]blur=size=w*2[y]"],
+        ["cut=left=9[p];[p]tint=hue=red,blur[q]"],
+        ["ghost=1", "blur=hue=3", "flip,ghost", "[a]flip"],
         names=["blur size", "blur mode", "flip", "cut left", "tint hue"],
+    )
+
+
+def test_a_spaced_cast_in_brackets_does_not_let_two_names_run_together():
+    check(
+        [f"var {x};\nuse((int) {x}, {x});\nuse({x});\n" for x in "abc"],
+        ["var p;\nuse((int) p, p);\n"],
+        ["var p;\nuse(pp);\n", "var p;\nuse((int) pp, p);\n"],
+    )
+
+
+def test_a_rare_middle_branch_is_accepted_and_its_names_are_held():
+    chain = "if {0} > 1:\n  say {0}\n{1}else:\n  say {0}\n"
+    middle = "elif {0} > 2:\n  say {0}\n"
+    check(
+        [f"use {x}\n" + chain.format(x, middle.format(x) * (x == "a")) for x in "abc"],
+        ["use z\n" + chain.format("z", middle.format("z"))],
+        ["use z\n" + chain.format("z", "elif y > 2:\n  say z\n")],
+    )
+
+
+def test_sorts_that_share_a_name_get_a_namespace_each():
+    text = "pin {0}\nled {1}\nled {0}\npin {2}\nread {0}\nread {2}\nblink {1}\nblink {0}\n"
+    check(
+        [text.format(*x) for x in ("abc", "def", "ghi", "jkl")],
+        ["pin x\nled x\nread x\nblink x\n", "led x\npin x\nblink x\nread x\n"],
+        ["led x\nread x\n", "pin x\nblink x\n"],
     )
 
 
@@ -192,76 +198,3 @@ def test_varied_expressions_are_pooled_across_statements():
 def test_the_examples_text_stays_text(word):
     result = draft([f"say {word}!\n", f"say {word}!\nsay {word}!\n"])
     assert not accepts(result.grammar(), "say other!\n")
-
-
-def names(rng, count):
-    return ["".join(rng.sample("bcdfghjklmnpqrstvwxz", 4)) for _ in range(count)]
-
-
-def test_a_statement_of_an_unseen_shape_parses_and_its_references_are_held():
-    rng = random.Random(0)
-
-    def program():
-        a, b, c, f, member, *outside = names(rng, 8)
-        terms = [a, b, f"-{a}", f"max({a}, {b})", f"{b}.{member}", f"{a}[{b}]", "2"]
-        terms += [name.upper() for name in outside]
-        x, y, z = (" * ".join(rng.sample(terms, rng.randint(1, 3))) for _ in "xyz")
-        one, two = rng.choices(["int", "T*", "char"], k=2)
-        body = f"{two} {c} = {x};\n  {a} += {c} + {y};\n  return {z};"
-        return f"// a b\n{one} {a} = 1;\nvoid {f}({two} {b}) {{\n  {body}\n}}\n{a} = {f}({a});"
-
-    head = "int n = 1;\n"
-    good = ["(n ? [n, 'x'] : {n}) %= NEW; /* it's */ n.any--;", "n\n=\nn\n;"]
-    bad = ["(n ? [ghost] : n);", "return ghost;", "n = nn;", "n = (n;", "// int m;\nn = m;"]
-    bad += ["void g(int p) { }\nn = p;", "n = ghost == 1;"]
-    check([program() for _ in range(12)], [head + x for x in good], [head + x for x in bad])
-
-
-def test_names_after_a_sigil_are_held_in_strings_too_and_other_words_are_free():
-    rng = random.Random(0)
-
-    def script():
-        a, b, first, *words = names(rng, 7)
-        words = rng.sample([*words, f"${a}", f"x/${{{b}}}", f'"at ${b}"', "\\\n -y"], 7)
-        return f"# a b\nSET {a} 1\nSET {b} on\n{first.upper()} {' '.join(words)}\n"
-
-    good = ['SET v 1\nDO new-tool --flag "a/${v}.b $v" $v/c # $ghost\nNEVER seen\n']
-    bad = ["DO $ghost", 'SET v 1\nDO "$vv"', 'DO "${ghost}"', "NEVER seen $ghost"]
-    check([script() for _ in range(12)], good, bad)
-
-
-def test_the_spelling_of_a_name_tells_outside_ones_from_those_declared_later():
-    rng = random.Random(0)
-
-    def schema():
-        own = [name.title() for name in names(rng, 3)]
-        fields = (
-            [f" {rng.choice(own + names(rng, 2))} {x};\n" for x in names(rng, 3)] for _ in own
-        )
-        return "".join(f"record {x} {{\n{''.join(next(fields))}}}\n" for x in own)
-
-    good = ["record Aa { Bb x; float y; }\nrecord Bb { }"]
-    check([schema() for _ in range(12)], good, ["record Aa { Bb x; }", "record Aa { Bb Bb; }"])
-
-
-def test_a_name_that_all_examples_choose_alike_is_found_by_its_keywords():
-    rng = random.Random(0)
-    lines = (
-        f"pull {a} as base\ncopy {b} source=base {c}\n"
-        for a, b, c in (names(rng, 3) for _ in "123")
-    )
-    examples = [*lines, *(" ".join(names(rng, count)) + "\n" for count in range(1, 13))]
-    check(examples, ["pull x as new\ncopy y source=new z\n"], ["copy y source=ghost z\n"])
-
-
-def test_a_name_is_not_hidden_from_the_rest_of_the_statement_that_needs_it():
-    rng = random.Random(0)
-    lines = ("let {0} = with {1} as {1}\nshow {0}\n".format(*names(rng, 2)) for _ in "1234")
-    check(list(lines), ["let a = with b as b\nshow a\n"], ["let a = with b as c\n"])
-
-
-def test_a_function_may_be_called_in_any_expression():
-    rng = random.Random(0)
-    text = "fun {0};\nvar {1} = {0}(1);\nvar {2} = 2;\nshow {1};\nshow {2} + {1};\n"
-    examples = [text.format(*names(rng, 3)) for _ in "123"]
-    check(examples, ["fun f ;\nshow f(f(1), 2) + 3;"], ["fun f;\nshow g(1);", "show 1 +;"])

@@ -9,21 +9,13 @@ from functools import partial
 from gramask.errors import UsageError
 from gramask.induce.bind.binding import Binding
 from gramask.induce.bind.listed import read_listed
-from gramask.induce.drafts.drafter import Learner
 from gramask.induce.drafts.given import GivenDrafter, GivenSyntax
 from gramask.induce.drafts.statements import StatementDrafter
 from gramask.induce.examples import Example, read_examples
 from gramask.induce.validate.gate import Gate
-from gramask.induce.validate.held_out import Progress, cross_validate
+from gramask.induce.validate.held_out import Learner, Progress, cross_validate
 from gramask.induce.validate.judge import Judge
-from gramask.induce.validate.report import (
-    MIN_ACCEPTED,
-    MIN_BLOCKED,
-    Fragment,
-    Induction,
-    Report,
-    needs_of,
-)
+from gramask.induce.validate.report import Fragment, Induction, Report, needs_of
 from gramask.scope import language
 
 _MAX_UNCHECKED = 8
@@ -38,8 +30,8 @@ def induce(
     bad: Iterable[str | Example] = (),
     judge: Judge | str | Sequence[str] | None = None,
     comments: Sequence[str] | None = None,
-    min_accepted: float = MIN_ACCEPTED,
-    min_blocked: float = MIN_BLOCKED,
+    min_accepted: float = 0.5,
+    min_blocked: float = 0.7,
     progress: Progress | None = None,
 ) -> Induction:
     """A scoped language that accepts texts like the examples, and no ghost where it can tell.
@@ -86,13 +78,10 @@ def induce(
             report.uncovered[example.name] = drafter.unreadable.get(example.name, fault)
     tried = cross_validate(good, learn, drafter, gate.trial.raised, report, progress)
     report.needs = needs_of(report, bool(binding.roles.references), min_accepted, min_blocked)
-    report.fragments = [
-        Fragment(
-            name, drafter.sizes[name], level.name.lower(), gate.reasons.get(name, ""), tried[name]
-        )
-        for name, level in gate.trial.levels.items()
-        if drafter.sizes[name] or not level or name in gate.reasons
-    ]
+    for name, level in gate.trial.levels.items():
+        size, reason = drafter.sizes[name], gate.reasons.get(name, "")
+        if size or reason or not level:
+            report.fragments.append(Fragment(name, size, level.name.lower(), reason, tried[name]))
     report.sorts = binding.declared_sorts()
     report.undeclared = sorted(set().union(*binding.roles.fixed.values()))
     report.unchecked = _unchecked(binding)
@@ -104,7 +93,7 @@ def _unchecked(binding: Binding) -> list[str]:
     """The commonest of the open places at which references stand, with what is around them."""
     counts: Counter[str] = Counter()
     for word in binding.roles.references:
-        if binding.roles.at(word.place) == "open":
+        if binding.roles.of[word] == "open":
             before, after = (word.place.get(side) or "" for side in ("before", "after"))
             name = {"upper": "NAME", "capital": "Name"}.get(str(word.place["shape"]), "name")
             counts[f"`{f'{before} {name} {after}'.strip()}`"] += 1

@@ -6,14 +6,15 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gramask.induce.bind.decisions import Decisions, Test
+from gramask.induce.bind.positions import POSITIONS
 from gramask.induce.bind.resolving import Outside, register_of
-from gramask.induce.bind.roles import learn_roles
+from gramask.induce.bind.roles import PlaceRoles, learn_roles
 from gramask.induce.bind.scoping import learn_deferral, learn_holding, learn_scopes, learn_sorts
-from gramask.induce.bind.words import Word
+from gramask.induce.bind.words import EDGE, TEXT_FEATURES, Word, group_features
 
 
 class Role(NamedTuple):
-    kind: str  # "open", "declare", or one of `resolving.HELD`
+    kind: str  # see `PlaceRoles.at`
     sorts: tuple[str, ...] = ()  # the one that is declared, or those referred to if not all are
     is_deferred: bool = False
     register: str = ""  # which holds the name that members belong to
@@ -21,52 +22,51 @@ class Role(NamedTuple):
 
 
 class _Parts(NamedTuple):
-    declares: Decisions[bool]
-    held: Decisions[str]
     declared: Decisions[str]
     referred: Decisions[tuple[str, ...]]
     defers: Decisions[bool]
     holds: Decisions[bool]
     register: Decisions[str]
+    position: Decisions[str]  # as if in a group; it only names the rules
 
 
 class Policy:
     """The role of each place. Equal policies that stem from one are the same object."""
 
-    def __init__(self, parts: _Parts, family: dict[_Parts, Policy]) -> None:
-        self._parts, self._family = parts, family
-        self._features = {test.feature for test in self.tests()}
+    def __init__(self, roles: PlaceRoles, parts: _Parts, family: dict[Hashable, Policy]) -> None:
+        self._roles, self._parts, self._family = roles, parts, family
+        self.tests = [test for each in (*roles, *parts) for test in each.tests()]
+        self._features = {test.feature for test in self.tests}
         self._given: dict[Hashable, Policy] = {}
-        family[parts] = self
+        family[roles, parts] = self
 
     def given(self, known: Mapping[str, Hashable]) -> Policy:
         """What is left to decide once some features are known."""
         key = tuple(item for item in known.items() if item[0] in self._features)
         if key not in self._given:
-            left: list[Decisions[Any]] = [each.given(known) for each in self._parts]
-            parts = _Parts(*left)
-            self._given[key] = self._family.get(parts) or Policy(parts, self._family)
+            left: list[Any] = [x.given(known).simplified() for x in (*self._roles, *self._parts)]
+            own = PlaceRoles(*left[: len(self._roles)]), _Parts(*left[len(self._roles) :])
+            self._given[key] = self._family.get(own) or Policy(*own, self._family)
         return self._given[key]
 
     def at(self, place: Mapping[str, Hashable]) -> Role:
-        own = self._parts
+        own, kind = self._parts, self._roles.at(place)
         register = own.register.at(place)
-        if own.declares.at(place):
-            return Role("declare", (own.declared.at(place),), own.defers.at(place), register)
-        kind = own.held.at(place)
+        if kind == "declare":
+            return Role(kind, (own.declared.at(place),), own.defers.at(place), register)
         if kind in ("open", "key"):
             return Role(kind, register=register)
         sorts = () if kind == "member" else own.referred.at(place)
         return Role(kind, sorts, False, register, own.holds.at(place))
 
-    def tests(self) -> list[Test]:
-        return [test for each in self._parts for test in each.tests()]
+    def position(self, place: Mapping[str, Hashable]) -> str:
+        return self._parts.position.at(place)
 
 
 class Binding:
-    def __init__(self, words: Sequence[Word], outside: Outside) -> None:
+    def __init__(self, words: Sequence[Word], outside: Outside, has_syntax: bool = False) -> None:
         self.words, self.outside = words, outside
-        self.roles = learn_roles(words, outside)
+        self.roles = learn_roles(words, outside, has_syntax)
         self.word_at = {(word.example, word.start): word for word in words}
         self.meanings = self.roles.meanings
         self.scopes = learn_scopes(words, outside, self.roles)
@@ -79,21 +79,22 @@ class Binding:
     def sort_by(self, tests_of: Callable[[Word], tuple[Test, ...]]) -> None:
         """Learns the sorts, which completes the policy."""
         self.sorts = learn_sorts(self.words, self.outside, self.roles, self.scopes, tests_of)
-        in_index = (Test("bracket", "["),), register_of("[")
-        register = Decisions(register_of(""), (in_index,)) if self.has_members else Decisions("")
-        parts = _Parts(
-            self.roles.declares,
-            self.roles.held,
-            self.sorts.declared,
-            self.sorts.referred,
-            self._defers,
-            self._holds,
-            register,
-        )
-        self.policy = Policy(parts, {})
+        has_index = any(word.place["bracket"] == "[" for word in self.words)
+        in_index = (((Test("bracket", "["),), register_of("[")),) * has_index
+        register = Decisions(register_of(""), in_index) if self.has_members else Decisions("")
+        position = POSITIONS.given(group_features("(", EDGE, EDGE, False))
+        parts = _Parts(*self.sorts[:2], self._defers, self._holds, register, position)
+        self.policy = Policy(self.roles.places, parts, {})
 
     def role_of(self, word: Word) -> Role:
-        return self.policy.at(word.place | {"maker": word.maker})
+        role = self.policy.at(word.wider_place)
+        return Role("open", register=role.register) if self.roles.of[word] == "open" else role
+
+    def tested_texts(self) -> set[str]:
+        """The keywords and marks that some role or scope depends on."""
+        found = {key[1] for key in self.scopes.listed if isinstance(key, tuple)}
+        found |= {test.value for test in self.policy.tests if test.feature in TEXT_FEATURES}
+        return {text for text in found if isinstance(text, str)}
 
     def declared_sorts(self) -> list[str]:
         return sorted({self.sorts.of(x) for x in self.words if self.meanings[x].declares})

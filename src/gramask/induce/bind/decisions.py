@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from heapq import nsmallest
+from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -14,23 +15,11 @@ from gramask.induce.bind.words import TEXT_FEATURES, Word
 
 T = TypeVar("T", bound=Hashable)
 Floats = NDArray[np.float32]
-_Rule = tuple[tuple[int, ...], int]  # the numbers of its tests and of its answer
 
 _MAX_RULES, _MAX_TESTS, _BEAM = 24, 4, 4
 # A test far from the word costs more, as it holds in fewer places and makes the grammar larger.
-_PRICES = {
-    "shape": 0.7,
-    "before_spacing": 1.1,
-    "is_accessed": 1.1,
-    "after_spacing": 1.2,
-    "earlier": 1.4,
-    "earlier_kind": 1.3,
-    "owner": 1.5,
-    "owner_kind": 1.6,
-    "before_owner": 1.8,
-    "head": 1.6,
-    "has_block": 2.5,
-}
+_PRICES = {"shape": 0.7, "adjoins": 0.9, "is_accessed": 0.9, "earlier": 1.4, "is_suffix": 1.5}
+_PRICES |= dict.fromkeys(("owner", "before_owner", "head"), 2.5)
 
 
 class Test(NamedTuple):
@@ -69,6 +58,15 @@ class Decisions(Generic[T]):
             rules.pop()
         return Decisions(default, tuple(rules))
 
+    def simplified(self) -> Decisions[T]:
+        """Without the rules whose places would get the same answer from the later ones."""
+        kept: list[tuple[tuple[Test, ...], T]] = [((), self.default)]
+        for tests, answer in reversed(self.rules):
+            known = {x.feature: x.value for x in tests if x.is_equal}
+            if set(Decisions(self.default, tuple(kept)).given(known).answers()) != {answer}:
+                kept.insert(0, (tests, answer))
+        return Decisions(self.default, tuple(kept)).given({})
+
     def tests(self) -> list[Test]:
         return [test for tests, _ in self.rules for test in tests]
 
@@ -81,11 +79,11 @@ def learn(
     gains: Mapping[T, NDArray[np.floating[Any]]],
     price: float,
     ignored: Sequence[str] = (),
-    only_adds: bool = False,
+    narrows: bool = False,
 ) -> Decisions[T]:
     """`gains` has each answer's worth for each word, the default's first. A test costs `price`.
 
-    If it `only_adds`, no rule gives the default, so the rules can be put before any others.
+    If it `narrows`, a rule also tests any keyword that stands shortly before all of its words.
     """
     answers = list(gains)
     table = np.stack(list(gains.values()), 1)
@@ -102,117 +100,55 @@ def learn(
     passes = np.zeros((len(places), len(columns)), np.float32)
     for column, each in enumerate(columns.values()):
         passes[each, column] = 1
+    passes = np.concatenate([passes, 1 - passes], 1)
     tests = [Test(*key, is_equal) for is_equal in (True, False) for key in columns]
     prices = np.array([price * _price(test) for test in tests], np.float32)
+    is_narrowing = [narrows and x in ("before", "earlier") and _is_word(y) for x, y in columns]
 
-    # Broad rules with exceptions suit some languages, and several narrow ones suit others.
-    value = partial(_value, passes, prices, worth)
-    grown = (
-        _grown(passes, prices, worth, price, cautions, only_adds) for cautions in ([8, 1], [1])
-    )
-    rules = max((_pruned(each, value) for each in grown), key=value)
-    listed = tuple((tuple(tests[at] for at in chosen), answers[x]) for chosen, x in rules)
-    return Decisions(answers[0], listed).given({})
-
-
-def _covered(passes: Floats, chosen: Sequence[int]) -> NDArray[np.bool_]:
-    """Test `i` is column `i`, and the same number of tests after those are their negations."""
-    count, covered = passes.shape[1], np.ones(len(passes), bool)
-    for at in chosen:
-        covered &= passes[:, at % count] == (at < count)
-    return covered
-
-
-def _grown(
-    passes: Floats,
-    prices: Floats,
-    worth: Floats,
-    price: float,
-    cautions: list[int],
-    only_adds: bool,
-) -> list[_Rule]:
-    """Puts the rule that gains most before the others, for as long as one gains enough.
-
-    It does so once for each of the `cautions`, by which a rule's losses are multiplied.
-    """
-    rules: list[_Rule] = []
+    # The rule that gains most goes before the others, for as long as one gains enough.
+    rules: list[tuple[tuple[Test, ...], T]] = []
     current = worth[:, 0].copy()
-    while passes.size and cautions and len(rules) < _MAX_RULES:
-        changes = (each - current for each in worth.T)
-        options = [_best_rule(passes, prices, np.minimum(x, cautions[0] * x)) for x in changes]
-        answer = max(range(only_adds, len(options)), key=lambda at: options[at][0])
+    while passes.size and len(rules) < _MAX_RULES:
+        options = [_best_rule(passes, prices, each - current) for each in worth.T]
+        answer = max(range(len(options)), key=lambda at: options[at][0])
         gain, chosen = options[answer]
         if gain <= price / 2:
-            cautions = cautions[1:]
-            continue
-        covered = _covered(passes, chosen)
+            break
+        covered = passes[:, list(chosen)].all(1)
+        agreed = np.flatnonzero(passes[covered, : len(columns)].all(0))
+        chosen += tuple(x for x in agreed if answer and is_narrowing[x])
         current[covered] = worth[covered, answer]
-        rules.insert(0, (chosen, answer))
-    return rules
+        rules.insert(0, (tuple(tests[at] for at in dict.fromkeys(chosen)), answers[answer]))
+    return Decisions(answers[0], tuple(rules)).simplified()
 
 
-def _value(passes: Floats, prices: Floats, worth: Floats, rules: list[_Rule]) -> float:
-    answers = np.zeros(len(worth), np.intp)
-    for chosen, answer in reversed(rules):
-        answers[_covered(passes, chosen)] = answer
-    own = [prices[list(chosen)] for chosen, _ in rules if chosen]
-    cost = sum(2 * each.sum() - each.max() for each in own)
-    return round(float(worth[np.arange(len(worth)), answers].sum() - cost), 3)
-
-
-def _pruned(rules: list[_Rule], value: Callable[[list[_Rule]], float]) -> list[_Rule]:
-    """Without the rules and tests that later rules have made not worth their price."""
-    while True:
-        options = [rules]
-        for at, (chosen, answer) in enumerate(rules):
-            shorter = [[(tuple(x for x in chosen if x != test), answer)] for test in chosen]
-            options += [[*rules[:at], *each, *rules[at + 1 :]] for each in ([], *shorter)]
-        if (best := max(options, key=value)) is rules:
-            return rules
-        rules = best
+def _is_word(value: Hashable) -> bool:
+    return str(value).isidentifier()
 
 
 def _price(test: Test) -> float:
     """A test for a keyword costs more too, and so does a negated one."""
-    is_word = isinstance(test.value, str) and test.value.isidentifier()
-    is_word &= test.feature in TEXT_FEATURES
-    return (
-        _PRICES.get(test.feature, 1)
-        + (0.5 if test.feature in ("before", "head") else 2) * is_word
-        + 0.2 * (not test.is_equal)
-    )
-
-
-def _total(prices: Floats, chosen: tuple[int, ...]) -> Floats:
-    """Of a rule with each further test. All but the dearest count twice, as many fit by chance."""
-    own = prices[list(chosen)]
-    total: Floats = 2 * (prices + own.sum()) - np.maximum(prices, own.max(initial=0))
-    return total
+    is_word = test.feature in TEXT_FEATURES and _is_word(test.value)
+    extra = (0.5 if test.feature in ("before", "head") else 2) * is_word + 0.6 * (not test.is_equal)
+    return _PRICES.get(test.feature, 1) + extra
 
 
 def _best_rule(passes: Floats, prices: Floats, gains: Floats) -> tuple[float, tuple[int, ...]]:
     """A beam search. It gives the gain less the price, and the tests."""
-    if gains.clip(0).sum() <= prices.min():
-        return float(gains.sum()), ()
-    split = np.stack([np.maximum(gains, 0), np.maximum(-gains, 0)])
     best: tuple[float, tuple[int, ...]] = round(float(gains.sum()), 3), ()
-    beam: list[tuple[tuple[int, ...], Floats]] = [((), split)]
+    beam = {best[1]: np.stack([np.maximum(gains, 0), np.maximum(-gains, 0)])}
     for _ in range(_MAX_TESTS):
-        following: dict[tuple[int, ...], tuple[Floats, int, float]] = {}
-        for chosen, own in beam:
-            inside = own @ passes
-            good, bad = np.concatenate([inside, own.sum(1, keepdims=True) - inside], 1)
-            net = np.round(good - _total(prices, chosen), 3)
-            at = int(np.round(net - bad, 3).argmax())
-            best = max(
-                best, (round(float(net[at] - bad[at]), 3), (*chosen, at)), key=lambda x: x[0]
-            )
+        following: dict[tuple[int, ...], tuple[float, Floats]] = {}
+        for chosen, own in beam.items():
+            (good, bad), paid = own @ passes, prices[list(chosen)]
+            # All tests but the dearest count twice, as many fit by chance.
+            net = good - 2 * (prices + paid.sum()) + np.maximum(prices, paid.max(initial=0))
+            at = int((value := np.round(net - bad, 3)).argmax())
+            best = max(best, (float(value[at]), (*chosen, at)), key=itemgetter(0))
             # Later tests can only shed losses, so a good start is one that keeps the gains.
-            promise = np.round(np.where(net > best[0], good**2 / (good + bad + 1e-6), 0), 3)
-            promise[bad > own[1].sum() - 1e-3] = 0
-            for at in map(int, np.argsort(-promise, kind="stable")[:_BEAM]):
-                if promise[at] > 0:
-                    following[tuple(sorted((*chosen, at)))] = own, at, promise[at]
-        ranked = sorted(following.items(), key=lambda item: -item[1][2])[:_BEAM]
-        beam = [(key, own * _covered(passes, [at])) for key, (own, at, _) in ranked]
+            is_useful = (net > best[0]) & (bad < own[1].sum() - 1e-3)
+            promise = np.round(is_useful * good**2 / (good + bad + 1e-6), 3)
+            for at in filter(promise.__getitem__, np.argsort(-promise, kind="stable")[:_BEAM]):
+                following[tuple(sorted((*chosen, at)))] = -promise[at], own * passes[:, at]
+        beam = {x: own for x, (_, own) in nsmallest(_BEAM, following.items(), lambda x: x[1][0])}
     return best

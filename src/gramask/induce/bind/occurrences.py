@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
-from gramask.induce.bind.decisions import Test
 from gramask.induce.bind.resolving import Meaning, Outside, is_within, resolve
 from gramask.induce.bind.words import Word
-
-_Anchor = tuple[Test, ...]
 
 
 def site_of(word: Word) -> Hashable:
     """A coarse place, by which two occurrences of a word are alike or not."""
-    return tuple(map(word.place.get, ("site", "before", "before_kind", "after", "after_kind")))
+    features = "site", "before", "before_kind", "after", "after_kind", "is_suffix"
+    return tuple(map(word.place.get, features))
 
 
 def spread_of(words: Sequence[Word]) -> Counter[str]:
@@ -60,44 +58,13 @@ def _labels_of_jumps(words: Sequence[Word], examples: int) -> dict[Word, Word]:
         if spread[word.text] <= max(1, 0.7 * examples):
             sites[site_of(word)].setdefault((word.example, word.text), []).append(word)
     moved: dict[Word, Word] = {}
-    for labels in sites.values():
+    # Of two such sites, the one in fewer blocks has the last word.
+    for labels in sorted(sites.values(), key=lambda x: -len(next(iter(x.values()))[0].regions)):
         if len({example for example, _ in labels}) < 2 or any(x[1:] for x in labels.values()):
             continue
+        rare = {key for key in labels if spread[key[1]] <= max(1, examples / 4)}
         for jumps in sites.values():
-            is_unlike = len(jumps) < len(labels) or any(x[1:] for x in jumps.values())
+            is_unlike = bool(rare - jumps.keys()) or any(x[1:] for x in jumps.values())
             if len(jumps) > 2 and is_unlike and jumps.keys() <= labels.keys():
                 moved |= {word: labels[key][0] for key, each in jumps.items() for word in each}
     return moved
-
-
-def keyword_pairs(first: dict[Word, Meaning]) -> Iterator[tuple[_Anchor, list[_Anchor]]]:
-    """Each place after a keyword whose every word first stood after another keyword, with those.
-
-    This finds a declaration even if all the examples choose the same name for it.
-    """
-    anchored: dict[_Anchor, list[Word]] = defaultdict(list)
-    for word in first:
-        anchored[_anchor(word)].append(word)
-    for anchor, uses in anchored.items():
-        sources = [source for word in uses if (source := first[word].source)]
-        origins: list[_Anchor] = [x for x in dict.fromkeys(map(_anchor, sources)) if len(x) == 1]
-        named = [word for origin in origins for word in anchored[origin]]
-        # A setting such as `key=word` is seldom like this by chance, so two examples will do.
-        is_common = len({word.example for word in uses}) + len(anchor) > 3
-        is_sure = len(sources) == len(uses) and all(first[word].declares for word in named)
-        if (
-            anchor
-            and is_common
-            and is_sure
-            and 2 * len({*sources} & {*named}) > len({*sources, *named})
-        ):
-            yield anchor, origins
-
-
-def _anchor(word: Word) -> _Anchor:
-    """The keyword before a word, or before its `=`."""
-    place, before = word.place, Test("before", word.place.get("before"))
-    if before.value and place["before_kind"] == "word":
-        return (before,)
-    is_anchored = before.value == "=" and place["earlier_kind"] == "word" and place.get("earlier")
-    return (Test("earlier", place["earlier"]), before) if is_anchored else ()

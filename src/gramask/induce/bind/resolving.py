@@ -10,10 +10,7 @@ from gramask.induce.bind.listed import Listed
 from gramask.induce.bind.words import ACCESSORS, Region, Word
 from gramask.scope import Environment
 
-# A place is "open" if it takes any word, and "declare" if it also remembers it. The others are
-# held: "ref" takes a visible name, "forward" also one that is declared later, "member" one of the
-# last name's members, and "key" the name of a keyword argument.
-HELD = ("ref", "forward", "member", "key")
+OWNED = ("member", "key")  # the roles whose names are not looked up in a scope
 
 _NO_MEMBERS = Environment()
 
@@ -83,7 +80,7 @@ def resolve(
             if symbol := symbol or outside.seed.get(word.text):
                 meaning.is_outside, members = True, symbol.members
         member = held.get(register, _NO_MEMBERS).get(word.text)
-        if member and (is_attached(word) or not meaning.is_visible):
+        if member and (word.place["is_attached"] or not meaning.is_visible):
             meaning.is_member, members = True, member.members
         is_new = not meaning.is_visible and not meaning.is_member
         meaning.declares = is_new if declaring is None else word in declaring
@@ -102,15 +99,12 @@ def resolve(
     return meanings
 
 
-def is_attached(word: Word) -> bool:
-    """Whether it clings to a mark before it, as a member does."""
-    return word.place.get("before_kind") == "mark" and not word.place["has_gap"]
-
-
 def fits(role: str, word: Word, meaning: Meaning, outside: Outside) -> bool:
     """Whether a held place takes the word without its being a fixed one."""
     if role == "member":
-        return meaning.is_member or (word.text in outside.listed.attributes and is_attached(word))
+        is_shared = word.text in outside.listed.attributes and bool(word.place["is_attached"])
+        return meaning.is_member or is_shared
     if role == "key":
-        return word.text in outside.listed.keys and word.place.get("after") == "="
+        is_argument = word.place.get("after") == "=" and word.place["bracket"] != ""
+        return is_argument and word.text in outside.listed.keys
     return meaning.is_visible or (role == "forward" and meaning.is_forward)

@@ -1,219 +1,195 @@
 """Learns the role of each place. Every place starts open, and is held to Γ where that pays.
 
-1. Suppose that each word declares itself where it first stands. The places whose words have nearly
-   always stood somewhere before are likely to refer.
-2. The places that introduced those words are the ones that declare.
-3. To hold a place to those declarations blocks its ghosts. It loses each example that has a word
-   there which no other example would have made known. Both are counted.
-4. Held words that are still unexplained point to rarer forms of declaration. The rest are fixed.
-
-Rare words are the evidence in the first two steps, since a common one may be a keyword.
+To hold a place blocks the ghosts of its references. It loses each new text that has a word there
+which is neither declared nor known from the examples. Both are counted, in examples.
 """
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gramask.induce.bind.decisions import Decisions, Test, learn
-from gramask.induce.bind.occurrences import first_meanings, keyword_pairs, site_of, spread_of
-from gramask.induce.bind.resolving import HELD, Meaning, Outside, fits, resolve
-from gramask.induce.bind.words import TEXT_FEATURES, Place, Word
+from gramask.induce.bind.decisions import Decisions, learn
+from gramask.induce.bind.evidence import Evidence, Flags, Weights, flags, shares
+from gramask.induce.bind.occurrences import site_of
+from gramask.induce.bind.positions import ANYWHERE, MAY_DECLARE, POSITIONS, WITH_BRACKETS
+from gramask.induce.bind.resolving import OWNED, Meaning, Outside, fits, resolve
+from gramask.induce.bind.words import QUOTE, SHAPES, TEXT_FEATURES, Word
 
-# To hold a hundredth of the references is worth losing this many hundredths of the examples. It is
-# more if the user has said which names come from outside.
-_WORTH, _WORTH_IF_GIVEN = 3.0, 100.0
-_MAX_WORTH = 0.4  # of one reference, in examples; a few words may resolve by chance
-_FORWARD_DISCOUNT = 0.95  # a forward reference bars a ghost only at the end of the text
-_MIN_USES_PER_FIRST = 2.5  # at a place that refers, among its rare words
-# What a test must gain in each step. The unit is a rare word in the first two, then an example.
-_PRICES = 2.0, 0.5, 0.6, 0.3
+# To hold a hundredth of the references is worth losing this many hundredths of the examples.
+_WORTH = 5.0
+_MAX_WORTH = 2.0  # of one name in one example; a few words may resolve by chance
+_PRICE, _FORWARD_PRICE = 0.4, 3.0  # of a test
+_NOWHERE = Decisions(False)
+
+
+class PlaceRoles(NamedTuple):
+    is_held: Decisions[bool]
+    kind: Decisions[str]  # where it is held: "ref", "member" or "key"
+    declares: Decisions[bool]  # where it is not
+    is_forward: Decisions[bool]  # where it is a "ref"
+
+    def at(self, place: Mapping[str, Hashable]) -> str:
+        """An "open" place takes any word, and a "declare" one also remembers it.
+
+        The others are held. "ref" takes a visible name, "forward" also one that is declared later,
+        "member" one of the last name's members, and "key" the name of a keyword argument.
+        """
+        if self.is_held.at(place):
+            role = self.kind.at(place)
+            return "forward" if role == "ref" and self.is_forward.at(place) else role
+        # A declaration takes every shape of word, or a name would have two readings.
+        others = (self.is_held.at({**place, "shape": shape}) for shape in SHAPES)
+        return "declare" if self.declares.at(place) and not any(others) else "open"
 
 
 @dataclass
 class Roles:
-    declares: Decisions[bool]
-    held: Decisions[str]
+    places: PlaceRoles
+    of: dict[Word, str]
     meanings: dict[Word, Meaning]  # as if there were no scopes
     fixed: dict[str, set[str]]  # the undeclared words that each kind of held place allows
     references: list[Word]  # held or not
 
-    def at(self, place: Place) -> str:
-        return "declare" if self.declares.at(place) else self.held.at(place)
+    @property
+    def has_forward(self) -> bool:
+        return any(self.places.is_forward.answers())
 
 
-def learn_roles(words: Sequence[Word], outside: Outside) -> Roles:
-    learner = _Learner(words, outside)
-    declares = learner.declaring_places()
-    variables = learner.forget_variables(declares)
-    if any(test.value in variables for test in declares.tests()):
-        declares = learner.declaring_places()
-    if outside.is_given:
-        declares = _before_seen_marks(declares, words)
-    meanings, others = learner.resolved(declares)
-    held = learner.held_places(others, meanings, others)
-    # Only the words of held places become fixed ones, so count again with just those.
-    held = learner.held_places(others, meanings, [x for x in others if held.at(x.place) != "open"])
-    for use, origins in keyword_pairs(learner.first):
-        own = [word for word in words if Decisions(False, ((use, True),)).at(word.place)]
-        if all(held.at(word.place) == "open" and not meanings[word].declares for word in own):
-            declares = Decisions(declares.default, (*((x, True) for x in origins), *declares.rules))
-            held = Decisions(held.default, ((use, "ref"), *held.rules))
-    meanings, _ = learner.resolved(declares)
-    declares = learner.more_declaring_places(Roles(declares, held, meanings, {}, []), variables)
-    meanings, others = learner.resolved(declares)
-    roles = Roles(declares, held, meanings, {"ref": set(), "member": set(), "key": set()}, [])
-    at_open_places = []
-    for word in others:
-        if (role := held.at(word.place)) == "open":
-            at_open_places.append(word)
-        elif fits(role, word, meanings[word], outside):
-            roles.references.append(word)
-        else:
-            roles.fixed["ref" if role == "forward" else role].add(word.text)
-    roles.fixed["ref"] |= _like_fixed(others, roles) - variables
-    # A name that is held somewhere is a real one, so its other uses are references too.
-    used = {meanings[word].source for word in roles.references} - {None}
-    roles.references += [word for word in at_open_places if meanings[word].source in used]
-    return roles
+def learn_roles(words: Sequence[Word], outside: Outside, has_syntax: bool) -> Roles:
+    learner = _Learner(words, outside, has_syntax)
+    evidence = learner.evidence
+    meanings, is_unfit = evidence.first, np.zeros(len(words), bool)
+    # Which words the held places take is certain only once the declarations are.
+    for _ in range(2):
+        held, kinds = learner.held_places(meanings, is_unfit)
+        is_held = flags(held.at(word.place) for word in words)
+        declares, is_likely = learner.declaring_places(is_held)
+        places = PlaceRoles(held, kinds, declares, _NOWHERE)
+        declaring = {x for x in compress(words, is_likely) if places.at(x.place) == "declare"}
+        meanings = resolve(words, outside, declaring, lambda region: False)
+        is_early = is_held & evidence.is_early & flags(meanings[x].is_forward for x in words)
+        places = places._replace(is_forward=learner.forward_places(is_held, is_early))
+        of = {word: "declare" if word in declaring else "open" for word in words}
+        of |= {word: places.at(word.place) for word in compress(words, is_held)}
+        is_unfit = is_held & ~flags(fits(of[x], x, meanings[x], outside) for x in words)
 
-
-def _before_seen_marks(declares: Decisions[bool], words: Sequence[Word]) -> Decisions[bool]:
-    """No word declares before a mark that no declaration of the examples stands before."""
-    places = (word.place for word in words if declares.at(word.place))
-    marks = sorted({str(x["after"]) for x in places if x.get("after_kind") == "mark"})
-    tests = Test("after_kind", "mark"), *(Test("after", mark, False) for mark in marks)
-    return Decisions(declares.default, ((tests, False), *declares.rules)).given({})
-
-
-def _like_fixed(words: Sequence[Word], roles: Roles) -> set[str]:
-    """The undeclared words of each site at which several fixed ones stand."""
-    sites: dict[Hashable, set[str]] = defaultdict(set)
-    for word in words:
-        meaning = roles.meanings[word]
-        if meaning.source is None and not meaning.is_outside and not meaning.is_member:
-            sites[site_of(word), word.place["shape"]].add(word.text)
-    fixed = roles.fixed["ref"]
-    return {x for each in sites.values() if 1 < len(each & fixed) >= len(each) / 4 for x in each}
-
-
-def _shares(keys: Sequence[Hashable]) -> NDArray[np.float64]:
-    """One for each distinct key, spread over its occurrences."""
-    counts = Counter(keys)
-    return np.array([1 / counts[key] for key in keys])
-
-
-def _flags(values: Iterable[object]) -> NDArray[np.bool_]:
-    return np.array([bool(value) for value in values], bool)
+    fixed = {kind: set[str]() for kind in ("ref", *OWNED)}
+    for word in compress(words, is_unfit):
+        fixed[kinds.at(word.place)].add(word.text)
+    is_reference = np.where(is_held, ~is_unfit, evidence.refers > 0.5)
+    return Roles(places, of, meanings, fixed, list(compress(words, is_reference)))
 
 
 class _Learner:
-    def __init__(self, words: Sequence[Word], outside: Outside) -> None:
+    def __init__(self, words: Sequence[Word], outside: Outside, has_syntax: bool) -> None:
         self.words, self.outside = words, outside
-        self.first, self.spread = first_meanings(words, outside), spread_of(words)
-        self.is_first = _flags(self.first[word].declares for word in words)
-        self.examples = len(outside.environments)
-        # Of all the references together, in examples.
-        self.worth = self.examples * (_WORTH_IF_GIVEN if outside.is_given else _WORTH)
-        # Few examples must do with less evidence.
-        self.prices = [price * min(1, self.examples / 25) for price in _PRICES]
+        # A syntax has no unforeseen places, and the words of a command line have no positions.
+        self.classes = WITH_BRACKETS if outside.is_given else POSITIONS
+        self.classes = ANYWHERE if has_syntax or outside.listed.has_dashes() else self.classes
+        self.positions = [self.classes.at(word.place) for word in words]
+        self.evidence = Evidence(words, outside, self.positions)
+        self.is_exact = has_syntax or outside.is_given
+        variables = {word.text for word in compress(words, self.evidence.is_variable)}
+        for word in words:  # a variable is no keyword, so no place may depend on it
+            word.place |= {x: None for x in TEXT_FEATURES if word.place.get(x) in variables}
 
-    def resolved(self, declares: Decisions[bool]) -> tuple[dict[Word, Meaning], list[Word]]:
-        """The meanings under these declarations, and the words that do not declare."""
-        declaring = {word for word in self.words if declares.at(word.place)}
-        meanings = resolve(self.words, self.outside, declaring, lambda region: False)
-        return meanings, [word for word in self.words if word not in declaring]
-
-    def is_reference(self, word: Word, meaning: Meaning) -> bool:
-        return any(fits(role, word, meaning, self.outside) for role in HELD)
-
-    def declaring_places(self) -> Decisions[bool]:
-        words, is_first, zeros = self.words, self.is_first, np.zeros(len(self.words))
-        is_use = _flags(self.is_reference(word, self.first[word]) for word in words)
-        weight = _shares([(x.example, x.text, site_of(x), self.first[x].declares) for x in words])
-        weight *= np.array([self.spread[word.text] ** -0.8 for word in words])
-        gains = weight * (is_use - _MIN_USES_PER_FIRST * is_first)
-        refers = learn(
-            words, {False: zeros, True: gains}, self.prices[0] / (1 + self.outside.is_given)
-        )
-        is_held = is_use & _flags(refers.at(word.place) for word in words)
-        is_held |= _flags(self.first[word].is_outside for word in words)
-        sources = {self.first[word].source for word in compress(words, is_held)}
-        is_needed = is_first & _flags(word in sources for word in words)
-        # A name that is never used says little against its place, and one seen before says more.
-        gains = weight * np.where(is_needed, 1, np.where(is_first, -0.03, -0.3))
-        gains -= ~is_needed * 0.5 * self.examples / max(len(words), 1)
-        gains -= is_held * self.worth / 3 / max(is_held.sum(), 1)
-        return learn(words, {False: zeros, True: gains}, self.prices[1], ["shape"])
-
-    def forget_variables(self, declares: Decisions[bool]) -> set[str]:
-        """A word that is mostly declared and used is no keyword, so no place may depend on it."""
-        meanings, others = self.resolved(declares)
-        used = spread_of([word for word in others if meanings[word].source])
-        variables = {text for text, count in used.items() if 2 * count >= self.spread[text]}
-        for word in self.words:
-            word.place |= {key: None for key in TEXT_FEATURES if word.place.get(key) in variables}
-        return variables
+    def each_position(
+        self,
+        gains: Weights,
+        usually: Collection[str],
+        price: float,
+        shapeless: Collection[str] = (),
+        narrows: bool = False,
+    ) -> Decisions[bool]:
+        """`gains` are those of a yes, which is `usually` the answer in some positions."""
+        own, both = np.array(self.positions), {False: np.zeros(len(gains)), True: gains}
+        found, price = {}, price * self.evidence.scale
+        for position in set(self.classes.answers()):
+            chosen, first = own == position, position in usually
+            ignored = ["shape"] * (position in shapeless)
+            ignored += ["is_suffix", "is_second"] * (not self.is_exact)
+            table = {answer: both[answer][chosen] for answer in (first, not first)}
+            words = list(compress(self.words, chosen))
+            found[position] = learn(words, table, price, ignored, narrows)
+        rules = [
+            ((*tests, *more), answer)
+            for tests, position in (*self.classes.rules, ((), self.classes.default))
+            for more, answer in (*found[position].rules, ((), found[position].default))
+        ]
+        return Decisions(False, tuple(rules)).given({}).simplified()
 
     def held_places(
-        self, words: Sequence[Word], meanings: dict[Word, Meaning], evidence: Iterable[Word]
-    ) -> Decisions[str]:
-        """The undeclared words of the `evidence` count as known in the other examples."""
-        taken = {k: _flags(fits(k, x, meanings[x], self.outside) for x in words) for k in HELD}
-        fixing: dict[str, set[int]] = defaultdict(set)
-        for word in evidence:
-            if not self.is_reference(word, meanings[word]):
-                fixing[word.text].add(word.example)
-        is_known = _flags(fixing[word.text] - {word.example} for word in words)
-        is_reference = np.logical_or.reduce(list(taken.values()))
-        # A word that is mostly undeclared resolves by chance, which is no evidence.
-        worth = is_reference * np.array(
-            [1 - len(fixing[x.text]) / self.spread[x.text] for x in words]
-        )
-        worth *= self.worth / max(worth.sum(), 1)
-        worth = np.minimum(worth, 1 if self.outside.is_given else _MAX_WORTH)
-        # Where a word is only just known, the next one may well not be.
-        risk = np.array([0.5 / self.spread[word.text] ** 2 for word in words])
-        gains = {"open": np.zeros(len(words))}
-        for role in filter(lambda role: taken[role].any(), HELD):
-            is_fixed = is_known & ~taken[role] & (~is_reference | (role in ("ref", "forward")))
-            is_lost = ~taken[role] & ~is_fixed
-            # An example is lost once, however many of its words are at fault.
-            pairs = list(zip(words, is_lost, strict=True))
-            share = _shares(
-                [(x.example, None if lost else x.text, site_of(x)) for x, lost in pairs]
-            )
-            share = np.minimum(share, _shares([(x.example, x.text, lost) for x, lost in pairs]))
-            discount = _FORWARD_DISCOUNT if role == "forward" else 1
-            gains[role] = worth * taken[role] * discount - share * (is_lost + is_fixed * risk)
-        return learn(words, gains, self.prices[2])
+        self, meanings: Mapping[Word, Meaning], is_unfit: Flags
+    ) -> tuple[Decisions[bool], Decisions[str]]:
+        """Which places are held, and what the words of each must be if it is."""
+        words, evidence, outside = self.words, self.evidence, self.outside
+        taken = {k: flags(fits(k, x, meanings[x], outside) for x in words) for k in ("ref", *OWNED)}
+        is_use = flags(not meanings[word].declares for word in words)
+        uses = {role: 1.0 * fit * is_use for role, fit in taken.items()}
+        kinds = learn(words, uses, _PRICE * evidence.scale)
+        is_possible = ~is_unfit & ~taken["member"] & (evidence.is_repeated | evidence.is_early)
+        taken["ref"] |= is_possible
+        fit = flags(taken[kinds.at(word.place)][at] for at, word in enumerate(words))
+        gains = self.worth() * fit - self.risk(fit)
+        gains[flags(word.place["bracket"] == QUOTE for word in words)] = -1
+        # Where the user has said which names there are, open no more than the examples need.
+        usually = self.classes.answers() if outside.is_given else ()
+        return self.each_position(gains, usually, _PRICE, MAY_DECLARE, not usually), kinds
 
-    def more_declaring_places(self, roles: Roles, variables: set[str]) -> Decisions[bool]:
-        words, own = self.words, [roles.at(word.place) for word in self.words]
-        is_held, is_other = (
-            _flags(x in ("ref", "forward") for x in own),
-            _flags(x != "declare" for x in own),
-        )
-        pairs = zip(words, own, strict=True)
-        is_use = is_held & _flags(
-            fits(role, x, roles.meanings[x], self.outside) for x, role in pairs
-        )
-        gains = is_use * -max(0.1, 2 * self.worth / max(is_use.sum(), 1))
-        gains -= is_other * (10 / max(len(words), 1) + 0.05 * ~self.is_first)
-        numbers = {word: at for at, word in enumerate(words)}
-        for word in compress(words, is_held & ~is_use):
-            is_name = self.spread[word.text] <= max(1, self.examples / 8) or word.text in variables
-            source = self.first[word].source
-            if (
-                is_name
-                and source
-                and (source.start < word.start or own[numbers[word]] == "forward")
-            ):
-                gains[numbers[source]] = 1
-        more = learn(words, {False: np.zeros(len(words)), True: gains}, _PRICES[3], ["shape"], True)
-        return Decisions(roles.declares.default, (*more.rules, *roles.declares.rules))
+    def worth(self) -> Weights:
+        """Of holding each word. It is most if the user has said which names come from outside."""
+        refers, examples = self.evidence.refers, len(self.outside.environments)
+        if self.outside.is_given:
+            return refers
+        worth: Weights = refers * min(1, examples * _WORTH / max(refers.sum(), 1))
+        worth = np.minimum(worth, _MAX_WORTH * shares((x.example, x.text) for x in self.words))
+        # One word alone, however common, says little about a place.
+        most = max(1.5, float(worth.sum()) / 20)
+        worth *= most / np.maximum(most, self.evidence.sum_of_text(worth))
+        return worth
+
+    def risk(self, fit: Flags) -> Weights:
+        """How many examples each word stands for losing, if held where only the `fit` ones pass.
+
+        A word of one example would be lost without that example. One of a few examples is known,
+        but the next of its kind may not be. A variable must not become a fixed word.
+        """
+        evidence = self.evidence
+        as_variable = evidence.is_variable * np.maximum(evidence.declares, 0.3)
+        risk: Weights = ~fit * np.maximum(evidence.spread**-2, as_variable)
+        risk += fit * evidence.is_first * 0.3 * evidence.declares**2  # it declares a name again
+        # An example is lost once, however many of its words at a site are at fault.
+        faults = zip(self.words, self.positions, risk > 0.5, strict=True)
+        keys = ((x.example, site_of(x) if is_lost else x.text, at) for x, at, is_lost in faults)
+        return risk * shares(keys)
+
+    def declaring_places(self, is_held: Flags) -> tuple[Decisions[bool], Flags]:
+        """With the words that may be relied on to declare there, as a keyword may not.
+
+        To remember a word is looser than to forget it, so only many unused ones count against it.
+        """
+        evidence = self.evidence
+        is_name = ~is_held & (evidence.is_variable | (evidence.spread <= 2))
+        needed = evidence.most_of_name(is_held * np.maximum(evidence.refers, 0.1))
+        needed *= is_name & evidence.is_first
+        sites = set(map(site_of, compress(self.words, needed)))
+        is_name &= flags(site_of(word) in sites for word in self.words)
+        cost = 0.01 * evidence.is_first * (1 - evidence.declares) ** 4
+        cost = 2 * cost + 0.2 * ~evidence.is_first if self.is_exact else cost / evidence.spread
+        gains = ~is_held * np.where(needed, needed, -cost / evidence.scale)
+        usually = MAY_DECLARE if needed.any() and not self.is_exact else ()
+        found = self.each_position(gains, usually, _PRICE, self.classes.answers())
+        return found, is_name | (evidence.declares > 0.1) | self.is_exact
+
+    def forward_places(self, is_held: Flags, is_early: Flags) -> Decisions[bool]:
+        """If some names precede their declarations, they may wherever the examples leave doubt."""
+        if len({x.example for x in compress(self.words, is_early)}) < 2 * self.evidence.scale:
+            return _NOWHERE
+        pairs = zip(self.words, self.positions, is_held, strict=True)
+        gains = np.where(is_early, 5, is_held * -0.1 * shares((x.example, *y) for x, *y in pairs))
+        return self.each_position(gains, self.classes.answers(), _FORWARD_PRICE)

@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
 from math import log2
+from typing import NamedTuple
 
 import numpy as np
 
 from gramask.induce.bind.decisions import Decisions, Test, learn
 from gramask.induce.bind.resolving import Meaning, Outside, fits, register_of, resolve
 from gramask.induce.bind.roles import Roles
-from gramask.induce.bind.words import Region, Word
+from gramask.induce.bind.words import Word
 
 NAME = "name"  # the sort of a name that nothing tells from others
 _MAX_SORTS = 12
 
 
-@dataclass(frozen=True)
-class Scopes:
+class Scopes(NamedTuple):
     """Which regions are scopes, by their keys. A block that is not listed follows the default."""
 
     listed: Mapping[Hashable, bool]
@@ -29,34 +28,28 @@ class Scopes:
         return self.listed.get(key, self.blocks and isinstance(key, tuple) and key[0] == "block")
 
 
-@dataclass(frozen=True)
-class Sorts:
+class Sorts(NamedTuple):
     declared: Decisions[str]
     referred: Decisions[tuple[str, ...]]  # no sorts stand for all
     forward: str  # the one sort of all names that are used before their declaration
     are_fresh: bool = False  # whether a scope declares each name once
+    are_apart: bool = False  # whether each sort has a namespace of its own
 
     def of(self, word: Word) -> str:
-        return self.declared.at(word.place | {"maker": word.maker})
+        return self.declared.at(word.wider_place)
 
 
 def _uses(roles: Roles) -> list[tuple[Word, Word]]:
     """The held words that refer to a declaration, each with it."""
     found = ((word, roles.meanings[word].source) for word in roles.references)
-    return [
-        (x, source) for x, source in found if source and roles.at(x.place) in ("ref", "forward")
-    ]
+    return [(x, source) for x, source in found if source and roles.of[x] in ("ref", "forward")]
 
 
 def _resolved(
     words: Sequence[Word], outside: Outside, roles: Roles, has: Callable[[Hashable], bool]
 ) -> dict[Word, Meaning]:
     declaring = {word for word, meaning in roles.meanings.items() if meaning.declares}
-
-    def is_scope(region: Region) -> bool:
-        return has(region.key) and (region.opener is None or region.opener in declaring)
-
-    return resolve(words, outside, declaring, is_scope)
+    return resolve(words, outside, declaring, lambda region: has(region.key))
 
 
 def learn_scopes(words: Sequence[Word], outside: Outside, roles: Roles) -> Scopes:
@@ -74,12 +67,12 @@ def learn_scopes(words: Sequence[Word], outside: Outside, roles: Roles) -> Scope
 
     while True:
         meanings = _resolved(words, outside, roles, has)
-        blamed = {
-            next(x.key for x in reversed(source.regions) if _ends(x, word, leaky, meanings))
+        ended = (
+            [x.key for x in source.regions if has(x.key) and x not in word.regions]
             for word, source in uses
-            if not fits(roles.at(word.place), word, meanings[word], outside)
-            if any(_ends(x, word, leaky, meanings) for x in source.regions)
-        }
+            if not fits(roles.of[word], word, meanings[word], outside)
+        )
+        blamed = {keys[-1] for keys in ended if keys}
         if not blamed:
             break
         leaky |= blamed
@@ -92,12 +85,6 @@ def learn_scopes(words: Sequence[Word], outside: Outside, roles: Roles) -> Scope
     listed |= dict.fromkeys(leaky, False)
     default = Scopes({}, blocks)
     return Scopes({key: x for key, x in listed.items() if x != default.has(key)}, blocks)
-
-
-def _ends(region: Region, word: Word, leaky: set[Hashable], meanings: dict[Word, Meaning]) -> bool:
-    """Whether the region is a scope as yet, and the word stands outside it."""
-    is_scope = region.opener is None or meanings[region.opener].declares
-    return is_scope and region.key not in leaky and region not in word.regions
 
 
 def learn_sorts(
@@ -114,7 +101,7 @@ def learn_sorts(
     names = {tests: str(tests[0].value) for tests in used if tests}
     if not names or len(names) > _MAX_SORTS or used[()] > 0.3 * len(uses):
         return Sorts(Decisions(NAME), Decisions(()), NAME)
-    early = {tests_of(source) for word, source in uses if roles.at(word.place) == "forward"}
+    early = {tests_of(source) for word, source in uses if roles.of[word] == "forward"}
     forward = "-or-".join(sorted({names[x] for x in early})) if early and () not in early else NAME
     names |= {tests: forward for tests in early if tests}
     declarations = [word for word in words if meanings[word].declares]
@@ -122,16 +109,19 @@ def learn_sorts(
         [only] = set(names.values())
         return Sorts(Decisions(only), Decisions(()), only)
     sorts = Sorts(Decisions(NAME, tuple(names.items())), Decisions(()), forward)
-    referred = _referred_sorts(uses, {word: sorts.of(word) for word in declarations}, outside)
+    sort_of = {word: sorts.of(word) for word in declarations}
+    referred = _referred_sorts(uses, sort_of, outside, scopes)
     if referred == sorts.referred:
         return Sorts(Decisions(NAME), referred, NAME)
     are_fresh = not any(meanings[word].is_visible for word in declarations)
     are_fresh &= not any(word.text in roles.fixed["ref"] for word in declarations)
-    return Sorts(sorts.declared, referred, forward, are_fresh)
+    named = {(word.example, word.text, sort) for word, sort in sort_of.items()}
+    are_apart = len({name[:2] for name in named}) < len(named)
+    return Sorts(sorts.declared, referred, forward, are_fresh, are_apart)
 
 
 def _referred_sorts(
-    uses: Sequence[tuple[Word, Word]], sort_of: Mapping[Word, str], outside: Outside
+    uses: Sequence[tuple[Word, Word]], sort_of: Mapping[Word, str], outside: Outside, scopes: Scopes
 ) -> Decisions[tuple[str, ...]]:
     """To restrict a place is worth the bits that it saves in choosing each name there."""
     words = [word for word, _ in uses]
@@ -148,10 +138,19 @@ def _referred_sorts(
         )
         for word, source in uses
     ]
+
+    def possible_sorts(word: Word, source: Word) -> set[str]:
+        """A word that was declared with several sorts may mean any of them."""
+        hidden = (x for x in declared[word.example] if x.text == word.text and x.start < word.start)
+        seen = (x for x in hidden if all(r in word.regions for r in x.regions if scopes.has(r.key)))
+        return {sort_of[x] for x in (source, *seen)}
+
+    meant = [possible_sorts(*use) for use in uses]
     reached: dict[Hashable, set[str]] = defaultdict(set)
-    for word, source in uses:
+    for word, own in zip(words, meant, strict=True):
         for features in ((), ("head",), ("head", "before", "owner"), ("site",)):
-            reached[features, tuple(map(word.place.get, features))].add(sort_of[source])
+            if len(own) == 1:
+                reached[features, tuple(map(word.place.get, features))] |= own
     repeats = Counter((word.example, source, word.place.get("head")) for word, source in uses)
     gains = {tuple[str, ...](): np.zeros(len(uses))}
     for sorts in sorted({tuple(sorted(each)) for each in reached.values()}):
@@ -159,34 +158,25 @@ def _referred_sorts(
             [
                 log2(own.total() / sum(own[sort] for sort in sorts))
                 / repeats[x.example, source, x.place.get("head")]
-                if sort_of[source] in sorts
+                if possible & set(sorts)
                 else -1e6
-                for (x, source), own in zip(uses, rivals, strict=True)
+                for (x, source), own, possible in zip(uses, rivals, meant, strict=True)
             ]
         )
     price = min(3.0, len(outside.environments) / 8)
-    nearby = [
-        "shape",
-        "has_gap",
-        "adjoins",
-        "is_accessed",
-        "before_spacing",
-        "after_spacing",
-        "has_block",
-    ]
-    return learn(words, gains, price, [*nearby, "earlier_kind", "after", "after_kind"])
+    telling = {"head", "before", "earlier", "owner", "bracket", "site", "rule", "through"}
+    return learn(words, gains, price, list(words[0].place.keys() - telling))
 
 
 def learn_deferral(roles: Roles) -> Decisions[bool]:
     """Whether the `a` of `a = ...` or `let a = ...` is hidden until its statement ends."""
     top = Test("after", "="), Test("bracket", "")
-    found = Decisions(
-        False, tuple(((*top, Test(x, "edge")), True) for x in ("before_kind", "earlier_kind"))
-    )
+    starts = [Test("before_kind", "edge")], [Test("is_second", True), Test("is_tight", True)]
+    found = Decisions(False, tuple(((*top, *start), True) for start in starts))
     declarations = [word for word, meaning in roles.meanings.items() if meaning.declares]
     firsts = {(word.example, word.text): word for word in reversed(declarations)}
     # All that such a statement declares is hidden with it.
-    hiding = {word.statements[-1:] for word in declarations if found.at(word.place)}
+    hiding = {word.statements[-1:] for word in declarations if found.at(word.wider_place)}
     hidden = [(word, source) for word, source in _uses(roles) if source.statements[-1:] in hiding]
     is_needed = any(
         source.statements[-1] in word.statements and firsts[word.example, word.text] is source
@@ -198,18 +188,18 @@ def learn_deferral(roles: Roles) -> Decisions[bool]:
 def learn_holding(words: Sequence[Word], roles: Roles) -> Decisions[bool]:
     """Which names are held for their members: all, but such as an option between two others."""
     gains, waiting = np.zeros(len(words)), defaultdict[Hashable, list[int]](list)
-    references = {word for word in roles.references if roles.at(word.place) != "open"}
+    references = {word for word in roles.references if roles.of[word] != "open"}
     for at, word in enumerate(words):
         meaning, passed = roles.meanings[word], waiting[register_of(word.place.get("bracket"))]
         if word not in references:
             continue
-        if meaning.is_member and roles.at(word.place) == "member":
+        if meaning.is_member and roles.of[word] == "member":
             gains[passed] = 1
             passed.clear()
         if meaning.has_members:
             gains[at] = -3
             passed.clear()
-        elif roles.at(word.place) == "member":
+        elif roles.of[word] == "member":
             passed.append(at)
         else:
             passed.clear()

@@ -24,12 +24,13 @@ class Sites:
             site = f"name {1 + sum(x['rule'] == place['rule'] for x in self.places.values())}"
             self.places[node] = place | {
                 "site": f"{site} of {place['rule']}",
-                "earlier_kind": left[0].kind,
+                "is_second": left[0].kind == "edge" and left[1].kind == "word",
                 "before": left[1].text,
                 "before_kind": left[1].kind,
-                "has_gap": left[1].kind != "mark",
+                "is_attached": left[1].kind == "mark",
                 "after": after.text,
                 "bracket": "",
+                "is_tight": True,
             }
         place = place | {"through": place["through"] or node.text} if node.kind == "copy" else place
         items = [item for item in node.items if item.kind != "gap"]

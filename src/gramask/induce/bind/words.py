@@ -17,18 +17,17 @@ from gramask.induce.parse.statements import Item, Statement
 
 Place: TypeAlias = dict[str, Hashable]
 
-# How a word is spelled, as a pattern to put before that of words. Names from outside often differ
-# in this from those that a text declares.
+# How a word is spelled, by a pattern for its start. Names from outside often differ in this from
+# those that a text declares. The first that matches counts.
 SHAPES = {
-    "upper": "(?=[A-Z][^a-z]*$)",
-    "capital": "(?=[A-Z].*[a-z])",
-    "option": "(?=-+[A-Za-z])",
-    "underscore": "(?=_)",
-    "lower": "(?![A-Z_]|-+[A-Za-z])",
+    "upper": "[A-Z][^a-z]*$",
+    "capital": "[A-Z].*[a-z]",
+    "option": "-+[A-Za-z]",
+    "underscore": "_",
+    "lower": "",
 }
 
-
-# The features whose value is a token's text.
+# The features whose value is a token's text. `earlier` is the token before the one `before`.
 TEXT_FEATURES = ("head", "before", "after", "earlier", "owner", "before_owner")
 
 
@@ -39,7 +38,9 @@ class Symbol(NamedTuple):
     text: str | None = None
 
 
-SEPARATORS, ACCESSORS = (",", ";", ":", "="), (".", "::", "->")
+SEPARATORS, ACCESSORS = (",", ";", ":", "=", ":="), (".", "::", "->")
+OPERANDS = ("word", "number", "string")
+QUOTE = '"'
 EDGE = Symbol("edge")  # the start or end of a statement or group
 
 
@@ -49,7 +50,6 @@ class Region:
 
     key: Hashable
     has_block: bool = True
-    opener: Word | None = None  # if given, it is a scope only where this word declares
 
 
 @dataclass(eq=False)
@@ -61,21 +61,48 @@ class Word:
     regions: tuple[Region, ...]  # from the outermost in
     statements: tuple[Hashable, ...] = ()  # those that it stands in, likewise
     sigil: tuple[str, str] | None = None  # in a string: the quote, and what stands before the word
+    opens: Region | None = None  # that begins with the parenthesis after it
     maker: str | None = None  # the keyword `f` in `word = f(...)`
+
+    @property
+    def wider_place(self) -> Place:
+        """With what only a tight rule can see."""
+        return self.place | {"maker": self.maker, "is_tight": True}
 
 
 def shape_of(text: str) -> str:
     return next(shape for shape, pattern in SHAPES.items() if re.match(pattern, text))
 
 
-def frame_features(head: str | None, has_block: bool) -> Place:
-    """What is the same throughout a statement."""
-    return {"head": head, "has_block": has_block}
+def mark_symbol(text: str, lexicon: Lexicon) -> Symbol:
+    if re.fullmatch(lexicon.assignment, text):
+        return Symbol("mark", "=")
+    is_operator = text not in (*SEPARATORS, *ACCESSORS) and re.fullmatch(lexicon.operator, text)
+    return Symbol("operator" if is_operator else "mark", text)
 
 
-def group_features(bracket: str, owner: Symbol, before_owner: Symbol) -> Place:
-    """What is the same throughout a group. Its owner is the token before it."""
-    return {"bracket": bracket, "before_owner": before_owner.text} | _features("owner", owner)
+def features(name: str, symbol: Symbol) -> Place:
+    """Of the token `before` or `after` a word."""
+    return {name: symbol.text, f"{name}_kind": symbol.kind}
+
+
+def group_features(bracket: str, owner: Symbol, before_owner: Symbol, is_header: bool) -> Place:
+    """A group's owner is the token before it. A header is the group of `a b(...)`.
+
+    A suffix follows an operand, as do both groups of `a[i][j]`.
+    """
+    return {
+        "bracket": bracket,
+        "owner": owner.text,
+        "before_owner": before_owner.text,
+        "is_header": is_header and bracket == "(",
+        "is_suffix": (before_owner if owner.kind == "group" else owner).kind in OPERANDS,
+    }
+
+
+def top_features(head: str | None) -> Place:
+    """Of a statement outside its groups. Its head is its first token, which they know too."""
+    return group_features("", EDGE, EDGE, False) | {"head": head}
 
 
 def start_of_group(bracket: str, owner: Symbol) -> Symbol:
@@ -83,36 +110,31 @@ def start_of_group(bracket: str, owner: Symbol) -> Symbol:
     return owner if (owner.text, bracket) == ("$", "{") else EDGE
 
 
-def earlier_features(earlier: Symbol) -> Place:
-    """Of the token before the one before."""
-    return _features("earlier", earlier)
-
-
 def before_features(before: Symbol, is_spaced: bool, has_gap: bool) -> Place:
-    """The spacing of a mark tells `a * b` from `a *b`. In `a b` and `a* b`, `b` adjoins `a`."""
-    spacing = (before.text, is_spaced, has_gap) if before.kind == "mark" and before.text else None
-    is_suffix = before.kind == "mark" and before.text not in SEPARATORS and not is_spaced
-    adjoins = has_gap and (is_suffix or before.kind in ("word", "group"))
-    found: Place = {"before_spacing": spacing, "has_gap": has_gap, "adjoins": adjoins}
-    found["is_accessed"] = before.text in ACCESSORS and not has_gap
-    return found | _features("before", before)
+    """In `a b` and `a* b`, `b` adjoins `a`. In `a *b` it is prefixed, and in `a * b` neither."""
+    is_operator = before.kind == "operator"
+    follows_operand = before.kind in (*OPERANDS, "group")
+    follows_operand |= is_operator and not is_spaced
+    clings = before.kind == "mark" and not has_gap and before.text not in SEPARATORS
+    return features("before", before) | {
+        "adjoins": has_gap and follows_operand,
+        "is_prefixed": is_operator and is_spaced and not has_gap,
+        "is_accessed": clings and before.text in ACCESSORS,
+        "has_sigil": clings and before.text not in ACCESSORS,
+        "is_attached": before.kind in ("mark", "operator") and not has_gap,
+    }
 
 
-def after_features(after: Symbol, is_spaced: bool) -> Place:
-    spacing = (after.text, is_spaced) if after.kind != "word" and after.text else None
-    return _features("after", after) | {"after_spacing": spacing}
+def string_features(sigil: str) -> Place:
+    """The place of a name in a string, which is like that of one after the same sigil outside.
 
-
-def sigil_features(sigil: str) -> Place:
-    """The place of a name in a string, which is like that of one after the same sigil outside."""
-    mark, bracket = Symbol("mark", sigil[0]), sigil[1:]
-    place = frame_features(None, False) | earlier_features(EDGE) | after_features(EDGE, False)
-    place |= group_features(bracket, mark if bracket else EDGE, EDGE)
-    return place | before_features(start_of_group(bracket or "{", mark), False, False)
-
-
-def _features(name: str, symbol: Symbol) -> Place:
-    return {name: symbol.text, f"{name}_kind": symbol.kind}
+    Without a sigil, the name is the whole string.
+    """
+    mark, bracket = Symbol("mark", sigil[0]) if sigil else EDGE, sigil[1:] if sigil else QUOTE
+    place = group_features(bracket, mark if bracket else EDGE, EDGE, False)
+    place |= {"head": None, "earlier": None}
+    place |= before_features(start_of_group(bracket or "{", mark), False, False)
+    return place | features("after", EDGE) | {"is_second": False}
 
 
 def possible_keywords(texts: Sequence[list[Statement]], names: Collection[str]) -> set[str]:
@@ -132,20 +154,18 @@ class WordReader:
     """Lists the words of one example."""
 
     def __init__(self, example: int, lexicon: Lexicon, keywords: Collection[str]) -> None:
-        self.example, self.keywords = example, keywords
+        self.example, self.lexicon, self.keywords = example, lexicon, keywords
         self.words: list[Word] = []
-        self._assignment = re.compile(lexicon.assignment)
         sigils = "|".join(map(re.escape, SIGILS))
-        self._in_string = re.compile(rf"\\.|({sigils})({lexicon.word})")
+        self._in_string = re.compile(rf'\\.|({sigils}|(?<=^")(?={lexicon.word}"$))({lexicon.word})')
 
     def symbol(self, item: Item) -> Symbol:
-        is_plain = item.kind in ("number", "string")
-        is_plain |= item.kind == "word" and item.text not in self.keywords
         if item.kind == "block" and not item.text:
             return EDGE
-        if item.kind == "mark" and self._assignment.fullmatch(item.text):
-            return Symbol("mark", "=")
-        return Symbol(item.kind, None if is_plain else item.text)
+        if item.kind == "mark":
+            return mark_symbol(item.text, self.lexicon)
+        has_text = item.kind in ("group", "block") or item.text in self.keywords
+        return Symbol(item.kind, item.text if has_text else None)
 
     def read(
         self,
@@ -155,10 +175,8 @@ class WordReader:
     ) -> list[Word]:
         for statement in statements:
             items = statement.items
-            has_block = any(item.kind == "block" for item in items)
             head = self.symbol(items[0]).text if items[0].kind in ("word", "mark") else None
-            frame = frame_features(head, has_block) | group_features("", EDGE, EDGE)
-            self._row(items, frame, regions, (*outer, statement))
+            self._row(items, top_features(head), regions, (*outer, statement))
         return self.words
 
     def _row(
@@ -174,11 +192,11 @@ class WordReader:
         for at, item in enumerate(items):
             symbol = self.symbol(item)
             if item.kind == "word":
-                following = items[at + 1] if at + 1 < len(items) else None
-                after = self.symbol(following) if following else EDGE
-                place = frame | {"shape": shape_of(item.text)} | earlier_features(earlier)
+                after = self.symbol(items[at + 1]) if at + 1 < len(items) else EDGE
+                place = frame | {"shape": shape_of(item.text), "earlier": earlier.text}
                 place |= before_features(before, is_spaced, bool(item.gap) and at > 0)
-                place |= after_features(after, bool(following and following.gap))
+                place |= features("after", after)
+                place["is_second"] = is_top and at == 1 and before.kind == "word"
                 if is_top and at == 0:
                     place["head"] = None
                 word = Word(item.text, self.example, item.start, place, regions, statements)
@@ -186,18 +204,22 @@ class WordReader:
                     word.maker = self.symbol(items[2]).text
                 self.words.append(word)
             elif item.kind == "string":
-                for match in filter(lambda match: match[1], self._in_string.finditer(item.text)):
+                for match in filter(lambda match: match[2], self._in_string.finditer(item.text)):
                     sigil, start = (item.text[0], match[1]), item.start + match.start(2)
-                    place = sigil_features(match[1]) | {"shape": shape_of(match[2])}
+                    place = string_features(match[1]) | {"shape": shape_of(match[2])}
                     word = Word(match[2], self.example, start, place, regions, statements, sigil)
                     self.words.append(word)
             elif item.kind == "block":
                 region = Region(("block", frame["head"] if is_top else None))
                 self.read(item.statements, (*regions, region), statements)
             elif item.kind == "group":
-                if is_top and item.text == "(" and before.kind == "word":
-                    regions += (self._parameters(frame, at),)
-                inner = frame | group_features(item.text, before, earlier)
+                is_header = before.kind == "word" and bool(self.words[-1].place["adjoins"])
+                if item.text == "(" and before.kind == "word":
+                    regions += self._parameters(
+                        frame["head"] if is_top and at == 1 else None, items
+                    )
+                inner = group_features(item.text, before, earlier, is_header)
+                inner["head"] = frame["head"] if is_top else None
                 self._row(item.items, inner, regions, statements, start_of_group(item.text, before))
             if item.kind in ("group", "block"):
                 symbol = Symbol("group", CLOSERS.get(item.text))
@@ -205,9 +227,8 @@ class WordReader:
             earlier = earlier if before.kind == symbol.kind == "group" else before
             before, is_spaced = symbol, bool(item.gap) and at > 0
 
-    def _parameters(self, frame: Place, at: int) -> Region:
-        """From a parenthesis after a keyword or a declared name, to the end of the statement."""
-        has_block = bool(frame["has_block"])
-        if at == 1 and frame["head"]:
-            return Region(("parameters", frame["head"]), has_block)
-        return Region(("parameters", None), has_block, self.words[-1])
+    def _parameters(self, head: Hashable, items: list[Item]) -> tuple[Region, ...]:
+        """From the parenthesis of `keyword(` or `a b(` to the end of its statement or group."""
+        region = Region(("parameters", head), any(item.kind == "block" for item in items))
+        self.words[-1].opens = region if head or self.words[-1].place["adjoins"] else None
+        return (region,) if self.words[-1].opens else ()

@@ -18,11 +18,11 @@ from gramask.induce.emit.tight import Level
 from gramask.induce.examples import Example
 from gramask.induce.parse.earley import Parse, Parser
 from gramask.induce.parse.given import Node, counts_text, matches, read_syntax
+from gramask.induce.parse.lexicon import LINE_COMMENTS
 from gramask.induce.parse.statements import UnreadableError
 from gramask.scope import Environment
 
 _SECTION, _COPIES = "The given syntax.", "Its terminals, and small rules once for each role."
-_COMMENT_PROBES = [f"{marker} a" for marker in ("//", "#", "--", ";", "%")]
 
 
 class GivenSyntax:
@@ -62,7 +62,8 @@ class GivenDrafter:
                     if before.start < gap.start == gap.end < after.end:
                         self.empty_gaps.add(gap.node)
         environments = [example.environment for example in examples]
-        self.binding = Binding(words, Outside(listed, Environment(listed.seed()), environments))
+        outside = Outside(listed, Environment(listed.seed()), environments)
+        self.binding = Binding(words, outside, has_syntax=True)
         self.binding.sort_by(_sort_tests)
 
     def fragment_of(self, word: Word) -> None:
@@ -89,11 +90,7 @@ class _Writer:
         self.seen = {word.place["site"] for word in self.binding.words}
         self.edges = _edges(self.syntax.rules)
         ignored = self.syntax.ignored
-        self.comments = [
-            x
-            for x in ignored
-            if any(matches(x, y) and not matches(x, y + "\n") for y in _COMMENT_PROBES)
-        ]
+        self.comments = list(filter(_is_line_comment, ignored))
         self.ignores_lines = any(matches(pattern, "\n") for pattern in ignored)
 
     def text(self, remarks: Sequence[str]) -> str:
@@ -148,36 +145,22 @@ class _Writer:
 
     def sequence(self, items: Sequence[Node]) -> str:
         """An optional part takes its gap along, so that no gap is needed where it is absent."""
-        text = ""
-        for at, item in reversed(list(enumerate(items))):
-            if item.kind == "gap":
-                continue
+        text, regions = "", self.drafter.sites.regions
+        for at, item in reversed([x for x in enumerate(items) if x[1].kind != "gap"]):
             before = [x for x in items[:at] if x.kind != "gap"]
-            leads = all(map(_is_optional, before))
-            has_next = at + 2 < len(items) and items[at + 1].kind == "gap"
-            gap = (
-                ""
-                if leads or items[at - 1].kind != "gap"
-                else self.between(items[at - 1], before, item)
-            )
-            part = self.part(
-                _required(item) if _is_optional(item) and (gap or (leads and has_next)) else item
-            )
-            if _is_optional(item) and leads and has_next:
-                part = f"({part} {self.between(items[at + 1], [item], items[at + 2])})?"
+            leads, gap, part = all(map(_is_optional, before)), "", ""
+            if not leads and items[at - 1].kind == "gap":
+                gap = self.between(items[at - 1], before, item)
+            if _is_optional(item) and leads and at + 2 < len(items) and items[at + 1].kind == "gap":
+                after = self.between(items[at + 1], [item], items[at + 2])
+                part = f"({self.part(_required(item))} {after})?"
             elif _is_optional(item) and gap:
-                part, gap = f"({gap} {part})?", ""
-            text = f"{part} {text}".strip()
-            if item in (regions := self.drafter.sites.regions) and self.binding.scopes.has(
-                regions[item][0]
-            ):
+                part, gap = f"({gap} {self.part(_required(item))})?", ""
+            text = f"{part or self.part(item)} {text}".strip()
+            if item in regions and self.binding.scopes.has(regions[item][0]):
                 text = f"@scope({text})"
             site = item.items[0] if item.kind == "copy" else item
-            if (
-                site.kind == "name"
-                and self.roles(site)["lower"].is_deferred
-                and at + 1 < len(items)
-            ):
+            if site.kind == "name" and self.roles(site)["lower"].is_deferred and items[at + 1 :]:
                 text = f"@defer({text})"
             text = f"{gap} {text}".strip()
         return text
@@ -196,11 +179,15 @@ class _Writer:
             alike = [x for x in self.drafter.sites.places.values() if x["site"] in self.seen]
             alike = [x for x in alike if place["through"] and x["through"] == place["through"]]
             if not alike or any(policy.at(x).kind == "declare" for x in alike):
-                return dict.fromkeys(
-                    SHAPES, Role("declare", (NAME,), register=policy.at(place).register)
-                )
+                role = Role("declare", (NAME,), register=policy.at(place).register)
+                return dict.fromkeys(SHAPES, role)
             place = alike[0]
         return {shape: policy.at(place | {"shape": shape}) for shape in SHAPES if shape != "option"}
+
+
+def _is_line_comment(pattern: str) -> bool:
+    probes = (f"{marker} a" for marker in LINE_COMMENTS)
+    return any(matches(pattern, x) and not matches(pattern, x + "\n") for x in probes)
 
 
 def _is_optional(node: Node) -> bool:
@@ -208,11 +195,8 @@ def _is_optional(node: Node) -> bool:
 
 
 def _required(node: Node) -> Node:
-    return (
-        node.items[0]
-        if node.counts[1] == 1
-        else Node("repeat", "", node.items, (1, node.counts[1]))
-    )
+    most = node.counts[1]
+    return node.items[0] if most == 1 else Node("repeat", "", node.items, (1, most))
 
 
 def _regex(pattern: str) -> str:

@@ -12,9 +12,7 @@ from gramask.induce.parse.statements import Statement, every_row
 
 _SUFFIX = "-statement"
 OTHER = f"other{_SUFFIX}"  # the kind of a statement that begins with no keyword
-# Where new kinds of statement keep coming, so do new shapes. A tight kind must be in this many
-# examples there.
-_ENOUGH_IF_OPEN = 10
+_MANY = 10  # examples, which are enough to tell whether a language has few shapes of statement
 
 
 def heads_of(kinds: Iterable[str]) -> set[str]:
@@ -33,21 +31,22 @@ class Kinds:
         self.of = self._by_first_word(binding, keywords)
         self.followers = self._followers()
 
-        def confirmed(uses: dict[str, list[Use]], enough: float) -> set[str]:
-            common = (x for x in uses if _spread(uses[x]) >= min(enough, len(texts)))
+        def confirmed(uses: dict[str, list[Use]]) -> set[str]:
+            common = (x for x in uses if _spread(uses[x]) >= min(2, len(texts)))
             return {kind for kind in common if is_confirmed(uses[kind])}
 
-        for enough in (2, _ENOUGH_IF_OPEN):
-            self.uses = self._sorted(confirmed(self._sorted(set(self.of.values())), enough))
-            kept = confirmed(self.uses, enough)
-            # No new kind is expected only if none is seen just once, and most are tight.
-            is_closed = all(_spread(each) > 1 for each in self.uses.values())
-            is_closed &= 2 * len(kept) >= len(self.uses) and (
-                OTHER in kept or OTHER not in self.uses
-            )
-            if is_closed or len(texts) < _ENOUGH_IF_OPEN:
-                break
+        chained = confirmed(self._sorted(set(self.of.values()))) if self.followers else set()
+        self.uses = self._sorted(chained)
+        kept = confirmed(self.uses)
+        # No new kind is expected only if none is seen just once, and most are tight.
+        is_closed = all(_spread(each) > 1 for each in self.uses.values())
+        is_closed &= 2 * len(kept) >= len(self.uses) and (OTHER in kept or OTHER not in self.uses)
         kept = kept | {OTHER} if is_closed else kept - {OTHER}
+        # Where most statements keep taking new shapes, the others will too.
+        tight = sum(len(use.chain) for kind in kept for use in self.uses.get(kind, ()))
+        self.is_all_loose = len(texts) >= _MANY and 2 * tight < len(self.of)
+        if self.is_all_loose:
+            self.uses, kept = self._sorted(set()), set()
         self.uses.setdefault(OTHER, [])
         self.levels = {x: Level.KEPT if x in kept else Level.LOOSE for x in sorted(self.uses)}
 

@@ -13,8 +13,9 @@ from gramask.induce.bind.resolving import Outside
 from gramask.induce.bind.words import Word, WordReader, possible_keywords
 from gramask.induce.drafts.kinds import OTHER, Kinds, heads_of
 from gramask.induce.emit import loose
-from gramask.induce.emit.file import Names, Rules, either
-from gramask.induce.emit.loose import Layout, LooseRule, tested_texts
+from gramask.induce.emit.file import FRAME, NOTHING, Names, Rules, either, literal
+from gramask.induce.emit.frames import Layout
+from gramask.induce.emit.loose import LooseRule
 from gramask.induce.emit.tight import SECTION, Level, TightRules, Use
 from gramask.induce.emit.tokens import Tokens
 from gramask.induce.examples import Example
@@ -22,9 +23,10 @@ from gramask.induce.parse.lexicon import guess_lexicon
 from gramask.induce.parse.statements import DIRECTIVE, Statement, UnreadableError, read_statements
 from gramask.scope import Environment
 
-# Each of these features copies the loose rule. They are given up in turn while it is too large.
-_COSTLY = (("has_block", "before_owner", "owner_kind"), ("head", "owner", "earlier"))
-_MAX_RULES = 300
+# Each of these features multiplies the loose rule. They are given up in turn while it would come
+# near the limit on compiling, in which forward references count double.
+_COSTLY = (("before_owner", "is_suffix"), ("head",), ("owner", "earlier", "is_second"))
+_MAX_SIZE = 700
 
 
 class StatementDrafter:
@@ -48,7 +50,8 @@ class StatementDrafter:
         ]
         self._learn(words, outside)
         for features in _COSTLY:
-            if self.write(self.levels, {}).count("::=") <= _MAX_RULES:
+            self.write(self.levels, {})
+            if self._size * (1 + self.binding.roles.has_forward) <= _MAX_SIZE:
                 break
             for word in words:
                 word.place |= dict.fromkeys(features)
@@ -73,16 +76,20 @@ class StatementDrafter:
             self.binding.sort_by(partial(_sort_tests, by_maker=by_maker))
             tight = TightRules(self._tokens(Rules(), set(), set()), self.keywords)
             self.kinds = Kinds(self.texts, self.binding, self.keywords, tight.is_confirmed)
-            if self.kinds.levels[OTHER] != Level.LOOSE:
+            if self.kinds.is_all_loose:
+                self.binding.sort_by(partial(_sort_tests, by_maker=False))
+            if self.kinds.is_all_loose or self.kinds.levels[OTHER] != Level.LOOSE:
                 break
         self.levels = self.kinds.levels
         self.sizes = {kind: len(each) for kind, each in self.kinds.uses.items()}
+        self._size = 0  # of the loose rule, once it is written
         self._written: dict[tuple[Level, ...], str] = {}
 
     def _tokens(self, rules: Rules, keywords: set[str], heads: set[str]) -> Tokens:
         return Tokens(self.lexicon, Names(self.binding, rules, self.lexicon.word, keywords, heads))
 
     def write(self, levels: Mapping[str, Level], remarks: Mapping[str, Sequence[str]]) -> str:
+        """`remarks` are comments on fragments, and under "" on the whole."""
         if remarks:
             return self._text(levels, remarks)
         if (key := tuple(levels.values())) not in self._written:
@@ -93,13 +100,14 @@ class StatementDrafter:
         loose_kinds = {kind for kind, level in levels.items() if level == Level.LOOSE}
         barred = heads_of({*levels, *self.kinds.followers} - loose_kinds)
         only = None if OTHER in loose_kinds else heads_of(loose_kinds)
-        tested = tested_texts(self.binding) & self.keywords if loose_kinds else set()
+        tested = self.binding.tested_texts() & self.keywords if loose_kinds else set()
         rules = Rules(["root", "statement", "statements"])
         tokens = self._tokens(rules, tested | (only or set()), barred)
         in_loose = {x.text for x in self.binding.words if self.fragment_of(x) in loose_kinds}
+        tokens.names.is_all_loose = self.kinds.is_all_loose
         tokens.names.forget_fixed({word.text for word in self.binding.words} - in_loose)
-        rules.add(SECTION, "root", [self._root(tokens)])
-        rules.add(SECTION, "statement", [])  # which keeps its place
+        for name in ("root", "statement"):  # which keeps their places
+            rules.add(SECTION, name, [])
         tight, options = TightRules(tokens, self.keywords), []
         for kind, level in levels.items():
             if Level.LOOSE < level < Level.DROPPED and (uses := self.kinds.uses[kind]):
@@ -107,40 +115,51 @@ class StatementDrafter:
                 body = tight.rule(uses, level)
                 options.append(rules.add(SECTION, rules.new_name(kind), body, " ".join(remark)))
         has_semicolons = self.lexicon.layout == "semicolons"
-        rule = LooseRule(tokens, self._layout(), barred, only) if loose_kinds else None
-        options += rule.write(";" * has_semicolons) if rule else []
-        rules.add(SECTION, "statement", options + ['";"'] * has_semicolons or [r"/[^\s\S]/"])
-        if has_semicolons:
-            gap, last = tokens.gap(True), ""
-            if rule and not all(statement.is_ended for statement in self.kinds.of):
-                last = f" ({either(rule.write(''))} {gap}?)?"
-            rules.add(SECTION, "statements", [f"{gap}? (statement {gap}?)*{last}"])
+        gap = tokens.gap(True)
         directives = ["%indent any"] * (self.lexicon.layout == "indentation")
-        order = [SECTION, Names.SECTION, loose.SECTION, Tokens.SECTION]
+        last = ""
+        if loose_kinds:
+            rule = LooseRule(tokens, self._layout(gap, barred, only))
+            ended, *unended = rule.write()
+            options.append(ended)
+            last = "".join(f" ({name} {gap}?)?" for name in unended)
+            directives.append(f"%vary {FRAME} {' '.join(rule.frames.names.values())}")
+            self._size = len(rule.frames.names) * rules.count_varied()
+        rules.add(SECTION, "statement", options + ['";"'] * has_semicolons or [NOTHING])
+        rules.add(SECTION, "root", [self._root(tokens, last)])
+        if has_semicolons:
+            rules.add(SECTION, "statements", [f"{gap}? ((statement {gap}?)+{last})?"])
+        order = [SECTION, loose.POSITIONS, Names.SECTION, loose.SECTION, Tokens.SECTION]
         return tokens.names.file(remarks.get("", ()), directives, order)
 
-    def _root(self, tokens: Tokens) -> str:
+    def _root(self, tokens: Tokens, last: str) -> str:
         lexicon, gap = self.lexicon, tokens.gap(True)
         ending = f" /{lexicon.line_comment}/?" if lexicon.comments else ""
-        # A loop at the end can always declare the names that wait, which is quick to prove.
-        must_loop = "forward" in self.binding.roles.held.answers()
         if lexicon.layout == "semicolons":
-            if must_loop or all(row[-1].is_ended for row in self.texts if row):
-                return f"{gap}? (statement {gap}?)+{ending}"
-            return f"statements{ending}"
+            # A loop at the end can always declare the names that wait, which is quick to prove. So
+            # where some may wait, only what the examples have follows the last semicolon.
+            tails = [row[-1].items for row in self.texts if row and not row[-1].is_ended]
+            if self.binding.roles.has_forward:
+                plain = (x for x in tails if all(y.kind not in ("group", "block") for y in x))
+                seen = [f" {gap}? ".join(literal(item.text) for item in x) for x in plain]
+                last = f" ({either(sorted(seen))} {gap}?)?" if seen else ""
+            return f"{gap}? (statement {gap}?){'*' if tails else '+'}{last * bool(tails)}{ending}"
+        must_loop = self.binding.roles.has_forward  # only a loop can declare every name that waits
         if not must_loop and not any("\n" in example.text for example in self.examples):
             return "statement"
         start = tokens.line_end() if lexicon.layout == "indentation" else gap
         return f"{start}? statement ({tokens.newline()} statement)* {gap}?{ending}"
 
-    def _layout(self) -> Layout:
+    def _layout(self, gap: str, barred: set[str], only: set[str] | None) -> Layout:
         rows, layout = [statement.items for statement in self.kinds.of], self.lexicon.layout
         has_directives = layout == "semicolons" and any(row[0].text == DIRECTIVE for row in rows)
         lines = rows if layout == "indentation" else []
         marks = {(row[-2].kind, row[-2].text) for row in lines if row[-1].kind == "block"}
         kind, mark = min(marks, default=("", ""))
         is_sure = len(marks) == 1 and kind == "mark" and all(row[-1].text != mark for row in lines)
-        return Layout(has_directives, mark if is_sure else None)
+        ends = [f'{gap}? ";"'] * (layout == "semicolons")
+        ends += ['""'] * (not ends or not all(x.is_ended for x in self.kinds.of))
+        return Layout(ends, has_directives, mark if is_sure else None, barred, only)
 
     def _excerpt(self, use: Use) -> str:
         start = use.chain[0].items[0].start
@@ -152,5 +171,5 @@ def _sort_tests(word: Word, by_maker: bool) -> tuple[Test, ...]:
     """A sort is named by the keyword that begins the declaration, or by the call that makes it."""
     place = word.place
     if place["before_kind"] == "word" and place["before"] and place["before"] == place["head"]:
-        return Test("head", place["head"]), Test("earlier_kind", "edge"), Test("bracket", "")
+        return (Test("before", place["before"]),)
     return (Test("maker", word.maker),) if by_maker and word.maker else ()

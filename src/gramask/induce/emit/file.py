@@ -7,14 +7,19 @@ import re
 import textwrap
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
+from itertools import chain, count
 
 from gramask.induce.bind.binding import Binding, Role
 from gramask.induce.bind.listed import LISTED
+from gramask.induce.bind.scoping import NAME
 from gramask.induce.bind.words import SHAPES
 from gramask.induce.parse.lexicon import escaped
 
 FIXED = "fixed"  # the sort of the words that the examples use and never declare
+FRAME = "FRAME"  # the variable in the names of the loose rule's parts
+NOTHING = r"/[^\s\S]/"
 _WIDTH = 100
+_ROLE_NAMES = {"open": "word", "declare": "new-name", "ref": "name", "forward": "forward-name"}
 
 
 def literal(text: str) -> str:
@@ -45,10 +50,9 @@ class Rules:
         self._shared: dict[tuple[str, ...], str] = {}
 
     def new_name(self, wish: str) -> str:
-        wish = re.sub(r"[^A-Za-z0-9_]+", "-", wish).strip("-") or "rule"
-        name = next(
-            x for n in range(1, 9999) if (x := f"{wish}-{n}" if n > 1 else wish) not in self.taken
-        )
+        wish = re.sub(r"[^A-Za-z0-9_]+", "-", wish.replace(FRAME, "frame")).strip("-") or "rule"
+        names = chain([wish], (f"{wish}-{number}" for number in count(2)))
+        name = next(x for x in names if x not in self.taken)
         self.taken.add(name)
         return name
 
@@ -63,33 +67,38 @@ class Rules:
             self._shared[tuple(options)] = self.add(section, self.new_name(wish), options)
         return self._shared[tuple(options)]
 
-    def text(self, order: Sequence[str], notes: Mapping[str, Sequence[str]]) -> str:
+    def count_varied(self) -> int:
+        return sum(name.endswith(FRAME) for each in self._sections.values() for name in each)
+
+    def text(self, order: Sequence[str]) -> str:
         parts = []
         for section in filter(self._sections.__contains__, order):
-            parts.append("\n" + "\n".join(map(comment, [section, *notes.get(section, ())])))
+            parts.append("\n" + comment(section))
             for name, (options, remark) in self._sections[section].items():
                 line = f"{name} ::= {' | '.join(options)}"
                 if len(line) > _WIDTH and len(options) > 1:
-                    line = f"{name} ::=\n    " + "\n  | ".join(_rows(options))
+                    are_words = all(re.fullmatch(r'"[\w-]+"', x) for x in options)
+                    rows = _filled(options, " | " if are_words else " " * _WIDTH, "\n  | ")
+                    line = f"{name} ::=\n    {rows}"
                 parts += [comment(remark), line] if remark else [line]
         return "\n".join(parts) + "\n"
 
 
-def _rows(options: Sequence[str]) -> list[str]:
-    """An alternative to a row, but words share theirs."""
+def _filled(parts: Iterable[str], separator: str, indent: str) -> str:
+    """As many of the parts to a row as fit."""
     rows: list[str] = []
-    for option in options:
-        if rows and re.fullmatch(r'"[\w-]+"', option) and len(rows[-1] + option) < _WIDTH - 7:
-            rows[-1] += f" | {option}"
+    for part in parts:
+        if rows and len(indent + rows[-1] + separator + part) < _WIDTH:
+            rows[-1] += separator + part
         else:
-            rows.append(option)
-    return rows
+            rows.append(part)
+    return indent.join(rows)
 
 
 class Names:
     """Writes what reads a word in each role."""
 
-    SECTION = "Names. To open or to hold a kind of place, edit its rule below. A word's role is:"
+    SECTION = "What reads a word in each role."
 
     def __init__(
         self,
@@ -102,6 +111,7 @@ class Names:
         """No role reads one of the `keywords`. `heads` are reserved too, but only at a start."""
         self.binding, self.rules, self.pattern = binding, rules, pattern
         self._default = pattern
+        self.is_all_loose = False  # if so, a name of an unseen kind may stand for any other
         self.keywords, self.heads = set(keywords), set(heads) - set(keywords)
         self._fixed = binding.roles.fixed["ref"] - self.keywords
         # No form can declare a reserved word, so one that some example declares always exists.
@@ -118,26 +128,25 @@ class Names:
         """For a place whose names have a narrower pattern than others."""
         narrower = copy(self)
         # Each declaration must be able to take any name that waits for one.
-        if "forward" not in self.binding.roles.held.answers():
+        if not self.binding.roles.has_forward:
             narrower.pattern = pattern
         return narrower
 
     def file(self, remarks: Sequence[str], directives: Sequence[str], order: Sequence[str]) -> str:
         lines = ["%gramask 1", *map(comment, remarks), f"%names /{self.pattern}/", *directives]
+        apart = self.binding.declared_sorts() if self.binding.sorts.are_apart else []
+        lines += [f"%namespace {_sort(sort)}" for sort in apart[1:]]
         reserved = " ".join(map(literal, sorted(self.keywords | self.heads)))
         lines += [f"%reserved {row}" for row in textwrap.wrap(reserved, 90, break_on_hyphens=False)]
-        text = (
-            "\n".join(lines)
-            + "\n"
-            + self.rules.text(order, {self.SECTION: _described(self.binding)})
-        )
+        text = "\n".join(lines) + "\n" + self.rules.text(order)
         fixed = dict.fromkeys(sorted(self._fixed), FIXED)
         for remark, seed in (
             ("The words that the examples use and never declare. Add any that they lack.", fixed),
             ("The names from outside.", self.binding.outside.listed.seed()),
         ):
             entries = (json.dumps({k: v}, ensure_ascii=False)[1:-1] for k, v in seed.items())
-            text += f"\n{comment(remark)}\n%seed {{\n{_filled(entries)}\n}}\n" * bool(seed)
+            rows = _filled(entries, ", ", ",\n  ")
+            text += f"\n{comment(remark)}\n%seed {{\n  {rows}\n}}\n" * bool(seed)
         return text
 
     def of_shapes(self, roles: Mapping[str, Role], is_first: bool = False) -> str:
@@ -149,7 +158,7 @@ class Names:
         kinds = sorted({role.kind for role in roles.values()})
         if len(options) == 1 and "@" not in options[0]:
             return options[0]
-        wish = "-or-".join({"open": "word", "declare": "new-name"}.get(x, x) for x in kinds)
+        wish = "-or-".join(_ROLE_NAMES.get(kind, f"{kind}-name") for kind in kinds)
         return self.rules.shared(self.SECTION, wish, list(dict.fromkeys(options)))
 
     def options(self, role: Role, shapes: Sequence[str] = (), is_first: bool = False) -> list[str]:
@@ -168,10 +177,14 @@ class Names:
             words = sorted((known | binding.roles.fixed[role.kind]) - self.keywords)
             wish = "any-member" if role.kind == "member" else "keyword-argument"
             found = [self.form(role)] if role.kind == "member" and role.register else []
-            return found + (
-                [self.rules.shared(self.SECTION, wish, list(map(literal, words)))] if words else []
-            )
-        sorts = role.sorts and (*role.sorts, *[FIXED] * bool(self._fixed))
+            if words:
+                found.append(self.rules.shared(self.SECTION, wish, list(map(literal, words))))
+            return found
+        sorts = role.sorts and (
+            *role.sorts,
+            *[NAME] * self.is_all_loose,
+            *[FIXED] * bool(self._fixed),
+        )
         found = [self.form(role._replace(kind="ref", sorts=sorts))]
         if role.kind == "forward" and (not sorts or binding.sorts.forward in sorts):
             names = f", names=/{_shaped(shapes, self.pattern)}/" if shapes else ""
@@ -180,7 +193,9 @@ class Names:
 
     def word(self, shapes: Sequence[str] = (), is_first: bool = False) -> str:
         barred = self.keywords | (self.heads if is_first else set())
-        wish = "-".join([*["first"] * (barred != self.keywords), *shapes, "word"])
+        others = [x for x in SHAPES if x not in (*shapes, "option")]
+        spelling = ["not", *others] if 0 < len(others) < len(shapes) else shapes
+        wish = "-".join([*["first"] * (barred != self.keywords), *spelling, "word"])
         pattern = other_than(barred, _shaped(shapes, self.pattern))
         return self.rules.shared(self.SECTION, wish, [f"/{pattern}/"])
 
@@ -203,33 +218,11 @@ class Names:
         return f"@{form}({', '.join(arguments)})"
 
 
-def _described(binding: Binding) -> list[str]:
-    """A line for each decision. The first that fits a place holds."""
-    declares, held = binding.roles.declares, binding.roles.held
-    rules = [(tests, "declare" if x else "no declaration") for tests, x in declares.rules]
-    lines = [
-        f"- {role}, if "
-        + " and ".join(
-            f"{x.feature} is {'not ' * (not x.is_equal)}{json.dumps(x.value)}" for x in tests
-        )
-        for tests, role in (*rules, *held.rules)
-    ]
-    return [*lines, f"- {'declare' if declares.default else held.default}, otherwise"]
-
-
 def _shaped(shapes: Sequence[str], pattern: str) -> str:
-    return f"(?:{'|'.join(SHAPES[x] for x in shapes)})(?:{pattern})" if shapes else pattern
+    if "lower" in shapes:
+        return f"(?!{'|'.join(SHAPES[x] for x in SHAPES if x not in shapes)}){pattern}"
+    return f"(?={'|'.join(SHAPES[x] for x in shapes)}){pattern}" if shapes else pattern
 
 
 def _sort(name: str) -> str:
     return name if re.fullmatch(r"[A-Za-z_][\w-]*", name) else literal(name)
-
-
-def _filled(entries: Iterable[str]) -> str:
-    rows: list[str] = []
-    for entry in entries:
-        if rows and len(rows[-1] + entry) < _WIDTH - 3:
-            rows[-1] += f", {entry}"
-        else:
-            rows.append(f"  {entry}")
-    return ",\n".join(rows)

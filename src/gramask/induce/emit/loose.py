@@ -9,302 +9,192 @@ one parse, and a ghost at a held place finds no other way through.
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import NamedTuple, TypeAlias
+from functools import cache, partial
+from itertools import product
 
 from gramask.induce.bind import words
-from gramask.induce.bind.binding import Binding, Policy, Role
+from gramask.induce.bind.binding import Policy, Role
 from gramask.induce.bind.words import EDGE, SHAPES, Symbol
 from gramask.induce.emit.automaton import Edge, write_automaton
-from gramask.induce.emit.file import literal, other_than
-from gramask.induce.emit.tokens import Tokens
-from gramask.induce.parse.lexicon import CLOSERS, Lexicon
-from gramask.induce.parse.statements import DIRECTIVE
+from gramask.induce.emit.file import FRAME, literal
+from gramask.induce.emit.frames import BRACKETS, Frame, Frames, Layout, name_of
+from gramask.induce.emit.tokens import WORD, Tokens
+from gramask.induce.parse.lexicon import CLOSERS
 
+POSITIONS = (
+    "What a word may be in each position of a loose statement. To open or hold a position, edit "
+    f"its rule. A {FRAME} is the top of a statement or the inside of some brackets."
+)
+_TWO_BACK = "earlier", "before_owner"
 SECTION = (
     "The loose rule, for statements of any other shape. Each of its rules reads one token and "
-    "names what comes next, so that the tokens around a word decide whether it is held."
+    "names what comes next, so that the tokens around a word decide its position."
 )
-_WORD, _OPERATOR = Symbol("word"), Symbol("operator")
-
-_Next: TypeAlias = tuple[Symbol, bool]  # a token, and whether white space precedes it
-# What the last token but one still decides: in its frame, and in a group that opens next.
-_Memory: TypeAlias = tuple[Policy, Policy]
-
-
-class Layout(NamedTuple):
-    """What every example keeps to."""
-
-    has_directives: bool
-    block_mark: str | None  # what ends just those lines that an indented block follows
-
-
-@dataclass(frozen=True)
-class _Frame:
-    """The top level of a statement, or the inside of a group."""
-
-    base: Policy  # as it stands in the statement
-    policy: Policy
-    bracket: str = ""
-    end: str = ""  # the terminator
-    breaks_lines: bool = True
-    has_block: bool | None = None  # if that has been guessed
-    block_is_scope: bool = False
-    name: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
 class _State:
-    frame: _Frame
+    before: Symbol
+    earlier: Symbol  # the token before that, if any role depends on it
     policies: tuple[Policy, ...]  # for a word without a gap before it, and with one
-    onward: tuple[_Memory, _Memory]  # for the state after the next token, or after a group
-    owned: Policy  # for the inside of a group
-    sigil: Symbol  # what the inside of braces would follow
-    last: str  # "edge", "word" or "operator", if the next token must mind that
-    may_end: bool
-    may_indent: bool
+    is_start: bool = False
+    is_header: bool = False  # whether a parenthesis next opens one
     opens_scope: bool = False
-    promised: frozenset[_Next] | None = None
+    promised: frozenset[Symbol] | None = None
+    end: str | None = None  # at the start of a statement, its terminator
     name: str = field(default="", compare=False)
 
 
-def tested_texts(binding: Binding) -> set[str]:
-    """The keywords and marks that some role or scope depends on."""
-    found = {key[1] for key in binding.scopes.listed if isinstance(key, tuple)}
-    for feature, value, _ in binding.policy.tests():
-        if isinstance(value, tuple):
-            found.add(value[0])
-        elif feature in words.TEXT_FEATURES:
-            found.add(value)
-        elif feature == "adjoins":
-            found.update(words.SEPARATORS)
-        elif feature == "is_accessed":
-            found.update(words.ACCESSORS)
-    return {text for text in found if isinstance(text, str)}
-
-
 class LooseRule:
-    def __init__(
-        self, tokens: Tokens, layout: Layout, barred: set[str], only: set[str] | None
-    ) -> None:
-        """It begins with no `barred` word, and with `only` those words if any are given."""
-        self._barred, self._only = barred, only
+    def __init__(self, tokens: Tokens, layout: Layout) -> None:
         self.tokens, self.names, self.layout = tokens, tokens.names, layout
-        self.lexicon: Lexicon = tokens.lexicon
-        self.binding = tokens.names.binding
-        self.is_semicolons = self.lexicon.layout == "semicolons"
-        self.symbols = dict(self._symbols())
-        self.following = [(EDGE, False), *((x, gap) for x in self.symbols for gap in (False, True))]
-        texts = (symbol.text for symbol in self.symbols if symbol.text)
-        self.operators = {text for text in texts if re.fullmatch(self.lexicon.operator, text)}
-        self.shapes = [x for x in SHAPES if x != "option" or self.lexicon.has_dashes]
-        self.state, self.memory = cache(self._state), cache(self._memory)
-        self.roles = cache(self._roles)
+        self.lexicon, self.scopes = tokens.lexicon, tokens.names.binding.scopes
+        self.symbols = dict(tokens.symbols(layout.block_mark))
+        self.frames = Frames(tokens, layout, list(self.symbols))
+        self.policy, self.part = self.frames.policy, partial(self.frames.part, SECTION)
+        self.remembered = {x.value for x in self.policy.tests if x.feature in _TWO_BACK}
+        self.tells_suffixes = any(test.feature == "is_suffix" for test in self.policy.tests)
+        self.state, self.cells = cache(self._state), cache(self._cells)
 
-    def write(self, end: str) -> list[str]:
-        """The names of the rules for a statement with this terminator."""
-        is_guessed = any(test.feature == "has_block" for test in self.binding.policy.tests())
-        starts = [
-            self._start(self._statement(None, has_block, end), EDGE)
-            for has_block in ((False, True) if is_guessed else (None,))
-        ]
-        rules = self.names.rules
-        return list(write_automaton(starts, self._edges, lambda x: x.name, rules, SECTION).values())
+    def write(self) -> list[str]:
+        """The name of the rule for a statement with each of the layout's terminators."""
+        rules, ends = self.names.rules, self.layout.ends
+        starts = {self._start(EDGE, end): rules.new_name("loose-statement") for end in ends}
+        befores = dict.fromkeys(words.start_of_group("{", x) for x in (EDGE, *self.symbols))
+        self.starts = {before: rules.new_name("start") for before in befores}
+        starts |= {self._start(x): f"{name}-{FRAME}" for x, name in self.starts.items()}
+        for name, options in write_automaton(starts, self._edges, lambda x: x.name, rules).items():
+            rules.add(SECTION, name, options)
+        return list(starts.values())[: len(ends)]
 
-    def _symbols(self) -> Iterator[tuple[Symbol, str]]:
-        """Each kind of token, with what reads it."""
-        lexicon, tokens = self.lexicon, self.tokens
-        texts = tested_texts(self.binding) | {self.layout.block_mark or ""}
-        texts |= {";"} if self.is_semicolons else set()
-        texts |= (
-            {DIRECTIVE} if self.layout.has_directives or DIRECTIVE in lexicon.comments else set()
-        )
-        pattern = f"{lexicon.operator}|{lexicon.single_mark}"
-        marks = sorted(text for text in texts if re.fullmatch(pattern, text))
-        yield _WORD, ""
-        yield from ((Symbol("word", text), literal(text)) for text in sorted(self.names.keywords))
-        yield Symbol("number"), tokens.number()
-        if lexicon.quotes:
-            yield Symbol("string"), tokens.string()
-        for text in marks:
-            rule = tokens.pattern("equals", lexicon.assignment) if text == "=" else literal(text)
-            yield Symbol("mark", text), rule
-        runs = [text for text in marks if re.fullmatch(lexicon.operator, text)]
-        operator = f"(?!{lexicon.assignment}$)" * ("=" in marks) + lexicon.operator
-        yield _OPERATOR, tokens.pattern("operator", other_than(runs, operator))
-        singles = {*marks, *(x for x in lexicon.comments if len(x) == 1)} - {*runs}
-        yield Symbol("mark"), tokens.pattern("mark", other_than(singles, lexicon.single_mark))
-        yield from ((Symbol("group", opener), "") for opener in lexicon.openers)
-        if "{" in lexicon.openers and lexicon.layout in ("semicolons", "braces"):
-            yield Symbol("block", "{"), ""
+    def _start(self, before: Symbol, end: str | None = None) -> _State:
+        state = self.state(before, False, EDGE, False)
+        return replace(state, is_start=True, end=end, name="at-start")
 
-    def _statement(self, head: str | None, has_block: bool | None, end: str) -> _Frame:
-        base = self.binding.policy.given(
-            {"maker": None} | words.frame_features(head, bool(has_block))
-        )
-        policy = base.given(words.group_features("", EDGE, EDGE))
-        is_directive = self.layout.has_directives and head == DIRECTIVE
-        return _Frame(
-            base,
-            policy,
-            end=self.tokens.line_end() if is_directive else end,
-            breaks_lines=self.is_semicolons and not is_directive,
-            has_block=has_block,
-            block_is_scope=self.binding.scopes.has(("block", head)),
-            name="-".join(
-                filter(
-                    None,
-                    [
-                        "directive" if is_directive else head and _name(head),
-                        "header" if has_block else "",
-                    ],
-                )
-            ),
-        )
-
-    def _memory(self, frame: _Frame, earlier: Symbol) -> _Memory:
-        left = frame.policy.given(words.earlier_features(earlier))
-        return left, frame.base.given({"before_owner": earlier.text})
-
-    def _start(self, frame: _Frame, before: Symbol) -> _State:
-        state = self.state(frame, before, False, self.memory(frame, EDGE))
-        name = f"{frame.name}-start" if frame.bracket else f"loose-{frame.name or 'statement'}"
-        return replace(state, last="edge", may_end=False, may_indent=False, name=name)
-
-    def _state(self, frame: _Frame, before: Symbol, is_spaced: bool, memory: _Memory) -> _State:
-        """The state after a token. `memory` is of the token before that."""
-        last = self._run_of(before)
-        before, (left, owned) = _as_seen(before), memory
-        owner = words.group_features("", before, EDGE)
-        owned = owned.given({key: owner[key] for key in ("owner", "owner_kind")})
-        is_top, mark = not frame.bracket, self.layout.block_mark
-        indents = is_top and self.lexicon.layout == "indentation"
-        needs_block = frame.has_block or (indents and mark is not None and before.text == mark)
-        onward = self.memory(frame, before)
-        return _State(
-            frame,
-            tuple(
-                left.given(words.before_features(before, is_spaced, gap)) for gap in (False, True)
-            ),
-            (onward, memory if before.kind == "group" else onward),
-            owned,
-            words.start_of_group("{", before),
-            last,
-            not needs_block,
-            indents and frame.has_block is not False and mark in (None, before.text),
-            name=f"{frame.name}-after-{_name(before.text or before.kind)}",
-        )
+    def _state(self, before: Symbol, is_spaced: bool, earlier: Symbol, is_first: bool) -> _State:
+        """The state after two tokens."""
+        policy = self.policy.given({"earlier": earlier.text, "is_second": is_first})
+        own = (policy.given(words.before_features(before, is_spaced, x)) for x in (False, True))
+        name = before.text if before.text and before.kind != "group" else before.kind
+        return _State(before, earlier, tuple(own), name=f"after-{name_of(name)}")
 
     def _edges(self, state: _State) -> Iterator[Edge[_State]]:
-        frame = state.frame
-        if state.promised is None or (EDGE, False) in state.promised:
-            if state.may_end:
-                yield Edge("", f'{self.tokens.gap(True)}? ";"' if frame.end == ";" else frame.end)
-            if state.may_indent:
-                yield Edge("", self.tokens.block(frame.block_is_scope))
-        for symbol, has_gap in self.following[1:]:
-            is_promised = state.promised is None or (symbol, has_gap) in state.promised
-            if is_promised and self._may_follow(state, symbol, has_gap):
-                gap = self.tokens.gap(frame.breaks_lines) if has_gap else ""
-                yield from (x._replace(gap=gap) for x in self._reading(state, symbol, has_gap))
+        # `///` is a comment, and not a slash before one.
+        kind, text = state.before
+        is_cut = kind == "operator" and text is not None
+        is_cut &= (text or "")[-1:] in self.lexicon.comment_starts
+        gap = self.part("gap", lambda frame: self.tokens.gap(frame.breaks_lines, is_cut))
+        if not state.is_start and not is_cut and EDGE in (state.promised or [EDGE]):
+            is_marked = text is not None and text == self.layout.block_mark
+            yield Edge(self.part("block-or-" * is_marked + "end", partial(self._end, is_marked)))
+        for symbol, has_gap in product(self.symbols, (False, True)):
+            if not self._may_follow(state, symbol, has_gap):
+                continue
+            for edge in filter(lambda x: x.token, self._reading(state, symbol, has_gap)):
+                if state.end is not None:  # the first token is read at the top, and is the head
+                    head = symbol.text if symbol.kind not in ("group", "block") else None
+                    top, own = (self.frames.top(x, state.end) for x in (None, head))
+                    edge = edge._replace(token=edge.token.replace(FRAME, top), frame=own)
+                yield edge._replace(gap=gap * has_gap)
+
+    def _end(self, is_marked: bool, frame: Frame) -> str:
+        is_possible = is_marked or self.layout.block_mark is None
+        if frame.is_top and self.lexicon.layout == "indentation" and is_possible:
+            return self.tokens.block(frame.block_is_scope) + "?" * (not is_marked)
+        return frame.end
 
     def _may_follow(self, state: _State, symbol: Symbol, has_gap: bool) -> bool:
-        frame, is_start = state.frame, state.last == "edge"
-        is_barred = symbol.text in self._barred
-        is_barred |= self._only is not None and symbol.text not in self._only
-        if is_start and (has_gap or (is_barred and not frame.bracket)):
+        if state.end is not None and not self.layout.may_begin(symbol.text):
             return False
-        if symbol.text in self.lexicon.comments and (has_gap or is_start):
+        if symbol.text in self.lexicon.comments and (has_gap or state.is_start):
             return False
-        if not has_gap and state.last and state.last == self._run_of(symbol):
-            return False
-        if self.is_semicolons and frame.bracket == "{" and symbol.text in ("{", ";"):
-            return symbol.kind == "group"  # with the others, such braces would be a block
-        if self.is_semicolons and symbol.text == ";":
-            return bool(frame.bracket) or not frame.breaks_lines
-        return symbol.kind != "block" or bool(frame.bracket) or frame.has_block is not False
+        if state.is_start:
+            return not has_gap
+        is_joined = not has_gap and self._run_of(state.before) == (self._run_of(symbol) or None)
+        return not is_joined and symbol in (state.promised or [symbol])
 
     def _run_of(self, symbol: Symbol) -> str:
         """Two tokens of the same run need a gap between them, or they would be one."""
-        if symbol == _OPERATOR or symbol.text in self.operators:
+        if symbol.kind == "operator" or re.fullmatch(self.lexicon.operator, symbol.text or ""):
             return "operator"
         return "word" if symbol.kind in ("word", "number") else ""
 
     def _reading(self, state: _State, symbol: Symbol, has_gap: bool) -> Iterator[Edge[_State]]:
-        frame, (memory, group_memory) = state.frame, state.onward
-        is_first = state.last == "edge" and not frame.bracket
-        if is_first and symbol.kind in ("word", "mark") and symbol.text:
-            frame = self._statement(symbol.text, frame.has_block, frame.end)
-            memory = self.memory(frame, EDGE)
-        if symbol.kind == "group":
-            closer = Symbol("group", CLOSERS[symbol.text or ""])
-            yield self._group(
-                state, symbol.text or "", self.state(frame, closer, has_gap, group_memory)
-            )
-        elif symbol.kind == "block":
-            is_scope = (
-                self.binding.scopes.has(("block", None)) if frame.bracket else frame.block_is_scope
-            )
-            ends = self.is_semicolons and not frame.bracket and frame.breaks_lines
-            after = self.state(
-                replace(frame, has_block=None), Symbol("group", "}"), has_gap, group_memory
-            )
-            yield Edge("", self.tokens.block(is_scope), None if ends else after)
-        elif symbol == _WORD:
-            yield from self._words(state, has_gap, is_first)
+        before = state.before if state.before.text in self.remembered else EDGE
+        if symbol.kind in ("group", "block"):
+            if before == EDGE and self.tells_suffixes and state.before.kind in words.OPERANDS:
+                before = WORD
+            earlier = state.earlier if state.before.kind == "group" else before
+            after = self.state(Symbol("group", CLOSERS[symbol.text or ""]), False, earlier, False)
+            yield from self._brackets(state, symbol, after)
+            return
+        is_first = state.end is not None and symbol.kind == "word"
+        after = self.state(symbol, has_gap and symbol.kind == "operator", before, is_first)
+        policy, head = state.policies[has_gap], symbol.text if is_first else None
+        if symbol.kind == "word":
+            is_header = policy.position({"after": "("}) == "function"
+            opens_scope = bool(head or is_header) and self.scopes.has(("parameters", head))
+            after = replace(after, is_header=is_header, opens_scope=opens_scope)
+        if symbol == WORD:
+            for rule, name, form, promised in self.cells(policy, is_first, state.name):
+                yield Edge(rule, replace(after, promised=promised, name=f"after-{name}"), form)
+        elif symbol.text == ";" and self.lexicon.layout == "semicolons":
+            rule = self.part("semicolon", lambda x: '";"' * (x.may_hold_blocks and not x.is_ended))
+            yield Edge(rule, after)
         else:
-            after = self.state(frame, symbol, has_gap, memory)
-            if is_first and self.binding.scopes.has(("parameters", symbol.text)) and symbol.text:
-                after = replace(after, opens_scope=True)
-            yield Edge("", self.symbols[symbol], after)
+            yield Edge(self.symbols[symbol], after)
 
-    def _group(self, state: _State, opener: str, after: _State) -> Edge[_State]:
-        base, name = state.frame.base, "inner"
-        inner = _Frame(base, state.owned.given({"bracket": opener}), opener, name=name)
-        start = self._start(inner, state.sigil if opener == "{" else EDGE)
-        gap = first_gap = self.tokens.gap(True)
-        if opener == "{" and self.lexicon.layout == "braces":
-            first_gap = self.tokens.gap(False)
-        is_optional = opener != "{" or not self.is_semicolons
-        inside = f"({{}} {gap}?)?" if is_optional else f"{{}} {gap}?"
-        token = f"{literal(opener)} {first_gap}? {inside} {literal(CLOSERS[opener])}"
-        return Edge("", token, after, start, "scope" if state.opens_scope and opener == "(" else "")
+    def _brackets(self, state: _State, symbol: Symbol, after: _State) -> Iterator[Edge[_State]]:
+        """A group or a block. Where semicolons end statements, a block does so too."""
+        opener, is_block = symbol.text or "", symbol.kind == "block"
+        may_end = is_block or (opener == "{" and self.lexicon.braces_end)
+        place = words.group_features(opener, state.before, state.earlier, state.is_header)
 
-    def _words(self, state: _State, has_gap: bool, is_first: bool) -> Iterator[Edge[_State]]:
-        after = self.state(state.frame, _WORD, has_gap, state.onward[0])
-        by_roles = self.roles(state.policies[has_gap])
-        for roles, promised in by_roles.items():
-            declares = roles[0].kind == "declare"
-            opens = (
-                declares
-                and not state.frame.bracket
-                and self.binding.scopes.has(("parameters", None))
-            )
-            target = replace(
-                after, opens_scope=opens, promised=promised if len(by_roles) > 1 else None
-            )
-            rule = self.names.of_shapes(dict(zip(self.shapes, roles, strict=True)), is_first)
-            yield Edge("", rule, target, form="defer" if roles[0].is_deferred else "")
+        def body(is_last: bool, frame: Frame) -> str:
+            if is_last != (may_end and frame.is_ended) or (may_end and not frame.may_hold_blocks):
+                return ""
+            if is_block:
+                return self.tokens.block(frame.block_is_scope)
+            inner = self.frames.inner(place | {"head": frame.head})
+            return self._group(inner, opener, words.start_of_group(opener, state.before))
 
-    def _roles(self, policy: Policy) -> dict[tuple[Role, ...], frozenset[_Next]]:
-        """The roles of a word's shapes, and the tokens after the word that lead to them."""
-        found: dict[tuple[Role, ...], set[_Next]] = {}
-        for symbol, has_gap in self.following:
-            place = words.after_features(_as_seen(symbol), has_gap)
-            roles = tuple(policy.at(place | {"shape": shape}) for shape in self.shapes)
-            found.setdefault(roles, set()).add((symbol, has_gap))
-        return {roles: frozenset(each) for roles, each in found.items()}
+        wish = "block" if is_block else BRACKETS[opener]
+        yield Edge(self.part(f"last-{wish}", partial(body, True)))
+        rule = self.part(f"inner-{wish}", partial(body, False))
+        yield Edge(rule, after, "scope" * (state.opens_scope and opener == "("))
 
+    def _group(self, frame: Frame, opener: str, before: Symbol) -> str:
+        name, gap = self.frames.names[frame], self.tokens.gap(True)
+        first_gap = self.tokens.gap(opener != "{" or self.lexicon.layout != "braces")
+        inside = f"{self.starts[before]}-{name} {gap}?"
+        inside = f"({inside})?" if frame.may_hold_blocks else inside
+        body = f"{literal(opener)} {first_gap}? {inside} {literal(CLOSERS[opener])}"
+        wish = re.sub(r"^in-|parens|brackets|braces", "", name)
+        return self.names.rules.shared(SECTION, f"{wish}-{BRACKETS[opener]}", [body])
 
-def _as_seen(symbol: Symbol) -> Symbol:
-    """Places do not tell operators from other marks."""
-    return Symbol("mark") if symbol == _OPERATOR else symbol
-
-
-def _name(text: str) -> str:
-    if re.match(r"\w", text):
-        return text
-    return "-".join(unicodedata.name(x, "mark").lower().removesuffix(" sign") for x in text)
+    def _cells(
+        self, policy: Policy, is_first: bool, state: str
+    ) -> list[tuple[str, str, str, frozenset[Symbol]]]:
+        """The rule, name and form of each position, and the next tokens that lead to it."""
+        shapes = [x for x in SHAPES if x != "option" or self.lexicon.has_dashes]
+        places = list(self.frames.places.values())
+        cells: dict[tuple[str, tuple[tuple[Role, ...], ...]], set[Symbol]] = {}
+        for symbol in (EDGE, *self.symbols):
+            own = policy.given(words.features("after", symbol))
+            framed = (own.given(places[0] if is_first else place) for place in places)
+            roles = tuple(tuple(each.at({"shape": x}) for x in shapes) for each in framed)
+            cells.setdefault((own.position({}), roles), set()).add(symbol)
+        found: list[tuple[str, str, str, frozenset[Symbol]]] = []
+        for (position, roles), promised in sorted(cells.items(), key=lambda x: -len(x[1])):
+            by_shape = (dict(zip(shapes, each, strict=True)) for each in roles)
+            names = [self.names.of_shapes(each, is_first) for each in by_shape]
+            wish = "first-" * is_first + position
+            if any(position == other[1] for other in found):
+                kind, text = min(promised, key=str)
+                wish += f"-before-{name_of(text or kind.replace('edge', 'end'))}"
+            rule = self.frames.varied(POSITIONS, [wish, f"{wish}-{state}"], names)
+            form = "defer" * (is_first and roles[0][0].is_deferred)
+            found.append((rule, position, form, frozenset(promised)))
+        return found

@@ -18,7 +18,7 @@ from gramask.induce.bind.words import Word
 from gramask.induce.emit.file import either, literal
 from gramask.induce.emit.tokens import Tokens
 from gramask.induce.parse.lexicon import CLOSERS
-from gramask.induce.parse.statements import DIRECTIVE, Item, Statement
+from gramask.induce.parse.statements import DIRECTIVE, Item, Statement, ends_statement
 
 
 class Level(IntEnum):
@@ -66,6 +66,8 @@ class TightRules:
         self._has_environments = any(self.binding.outside.environments)
 
     def is_confirmed(self, uses: Sequence[Use]) -> bool:
+        if not all(statement.is_ended for use in uses for statement in use.chain):
+            return False
         examples: dict[Hashable, set[int]] = defaultdict(set)
         paths: dict[Hashable, int] = {}
         for use, atoms in zip(uses, self._shapes(uses, Level.KEPT), strict=True):
@@ -122,10 +124,8 @@ class TightRules:
         key = operator, *sorted({*seen[_VALUE], self.tokens.integer()})
         if key not in self._expressions:
             rules = self.names.rules
-            value, term = (
-                self._expressions.setdefault(key, rules.new_name("value")),
-                rules.new_name("term"),
-            )
+            value = self._expressions[key] = rules.new_name("value")
+            term = rules.new_name("term")
             rules.add(SECTION, value, [f'{term} (" " {operator} " " {term})*'])
             rules.add(SECTION, term, [*key[1:], f'"(" {value} ")"', *self._calls(value)])
         for shape, own in zip(shapes, spans, strict=True):
@@ -135,9 +135,7 @@ class TightRules:
 
     def _calls(self, value: str) -> list[str]:
         """A name that is called in any statement may be called in any expression."""
-        called = (
-            x for x in self.binding.roles.references if x.place["after_spacing"] == ("(", False)
-        )
+        called = (x for x in self.binding.roles.references if x.place["after"] == "(")
         atoms = (self._word(word, "", Level.KEPT, True) for word in called)
         names = sorted({atom.value for atom in atoms if atom.slot == _VALUE})
         return [f'{either(names)} "(" ({value} (", " {value})*)? ")"'] if names else []
@@ -148,14 +146,13 @@ class TightRules:
             items = statement.items
             has_semicolons = tokens.lexicon.layout == "semicolons"
             is_directive = has_semicolons and items[0].text == DIRECTIVE
-            row = list(
-                self._row(use.example, items, has_semicolons and not is_directive, level, True)
-            )
+            breaks_lines = has_semicolons and not is_directive
+            row = list(self._row(use.example, items, breaks_lines, level, True))
             gap = "" if at == 0 else f"{tokens.gap(True)}?" if has_semicolons else tokens.newline()
             yield from (row[0]._replace(gap=gap), *row[1:])
             if is_directive:
                 yield _exact("", tokens.line_end())
-            elif has_semicolons and items[-1].kind != "block":
+            elif has_semicolons and not ends_statement(items[-1], tokens.lexicon):
                 yield _exact("", f'{tokens.gap(True)}? ";"')
 
     def _row(
@@ -172,10 +169,7 @@ class TightRules:
                 yield _exact(gap, tokens.block(scopes.has(("block", head))))
             elif item.kind == "group":
                 before = self.binding.word_at.get((example, items[at - 1].start)) if at else None
-                opens = is_top and item.text == "(" and before is not None
-                if opens and not (at == 1 and head):
-                    opens = self.binding.meanings[before].declares if before else False
-                opens &= scopes.has(("parameters", head if at == 1 else None))
+                opens = bool(before and before.opens and scopes.has(before.opens.key))
                 yield _exact(gap, literal(item.text))._replace(form="scope" * opens)
                 yield from self._row(example, item.items, True, level, False)
                 yield _exact(self._gap(item.inner_gap, True), literal(CLOSERS[item.text]))
@@ -194,31 +188,28 @@ class TightRules:
     def _word(self, word: Word, gap: str, level: Level, is_called: bool) -> _Atom:
         binding = self.binding
         role = binding.role_of(word)
+        is_reserved = word.text in self.names.keywords | self.names.heads
         if role.kind == "declare":
             form = self.names.form(role, binding.sorts.are_fresh)
-            if word.text in self.names.keywords | self.names.heads:
-                form = literal(word.text)
+            form = literal(word.text) if is_reserved else form
             return _Atom(gap, form, form, "defer" * role.is_deferred)
-        is_reserved = word.text in self.names.keywords | self.names.heads
-        if (
-            role.kind != "open"
-            and fits(role.kind, word, binding.meanings[word], binding.outside)
-            and not is_reserved
-        ):
+        is_held = role.kind != "open" and not is_reserved
+        if is_held and fits(role.kind, word, binding.meanings[word], binding.outside):
             if role.kind == "ref" and not self._has_environments:
                 value = self.names.form(role._replace(sorts=role.sorts or self._sorts))
             else:
                 value = either(self.names.options(role))
             return _Atom(gap, value if level >= Level.SPLIT else _VALUE, value)
-        is_free = role.kind == "open" and word.text not in self.keywords and not self._is_head(word)
-        if is_free and level < Level.SPLIT:
+        is_head = word.place["before_kind"] == "edge" and not word.place["bracket"]
+        if (
+            role.kind == "open"
+            and word.text not in self.keywords
+            and not is_head
+            and level < Level.SPLIT
+        ):
             return _Atom(gap, "word", self.names.word())
         is_exact = is_called or level >= Level.SPLIT
         return _Atom(gap, literal(word.text) if is_exact else "word", literal(word.text))
-
-    @staticmethod
-    def _is_head(word: Word) -> bool:
-        return word.place["before_kind"] == "edge" and not word.place["bracket"]
 
 
 def _exact(gap: str, value: str) -> _Atom:
@@ -238,11 +229,8 @@ def _expressions(atoms: list[_Atom]) -> Iterator[tuple[int, int]]:
             end = last + 1 if atoms[last].slot == '")"' else end
         if slot == '"("' and (inner := end_of(at + 1)) and atoms[inner].slot == '")"':
             end = None if atoms[at + 1].gap or atoms[inner].gap else inner + 1
-        if (
-            end
-            and [x.gap for x in atoms[end : end + 2]] == [_SPACE] * 2
-            and atoms[end].slot == _MARK
-        ):
+        is_spaced = end and [x.gap for x in atoms[end : end + 2]] == [_SPACE] * 2
+        if end and is_spaced and atoms[end].slot == _MARK:
             return end if atoms[end].value == '"="' else end_of(end + 1) or end
         return end
 

@@ -36,9 +36,8 @@ class Parser:
     def __init__(self, syntax: Syntax) -> None:
         self.syntax = syntax
         self._gap = regex.compile(f"(?:{'|'.join(syntax.ignored)})*")
-        self._root = Node(
-            "sequence", items=[Node("gap"), Node("rule", next(iter(syntax.rules))), Node("gap")]
-        )
+        start = Node("rule", next(iter(syntax.rules)))
+        self._root = Node("sequence", items=[Node("gap"), start, Node("gap")])
 
     def parse(self, text: str) -> Parse:
         try:
@@ -59,9 +58,7 @@ class Parser:
     def _end(self, node: Node, text: str, at: int, keywords: Collection[str]) -> int | None:
         if node.kind == "literal":
             end = at + len(node.text)
-            is_cut = node.text in keywords and (
-                text[end : end + 1].isalnum() or text.startswith("_", end)
-            )
+            is_cut = node.text in keywords and regex.match(r"\w", text[end : end + 1])
             return end if text.startswith(node.text, at) and not is_cut else None
         match = (self._gap if node.kind == "gap" else regex.compile(node.text)).match(text, at)
         return None if not match or (node.kind == "name" and match[0] in keywords) else match.end()
@@ -70,24 +67,16 @@ class Parser:
         sets: dict[int, dict[_Item, _Children]] = defaultdict(dict)
         waiting: dict[tuple[Node, int], list[tuple[_Item, _Children]]] = {}
         sets[0][self._root, tuple(self._root.items), 0] = None
-        at = 0
+        at, queue = 0, list[_Item]()
+
+        def add(item: _Item, children: _Children, end: int) -> None:
+            if item not in sets[end]:
+                sets[end][item] = children
+                queue.extend([item] * (end == at))
+
         while sets:
             at = min(sets)
-            items, empty = sets[at], dict[Node, Parse]()
-            queue = list(items)
-
-            def add(
-                item: _Item,
-                children: _Children,
-                end: int,
-                now: int = at,
-                queue: list[_Item] = queue,
-            ) -> None:
-                if item not in sets[end]:
-                    sets[end][item] = children
-                    if end == now:
-                        queue.append(item)
-
+            items, empty, queue[:] = sets[at], dict[Node, Parse](), sets[at]
             for item in queue:  # which grows
                 (node, rest, start), children = item, items[item]
                 if len(queue) > _MAX_ITEMS:

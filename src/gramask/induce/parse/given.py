@@ -126,36 +126,25 @@ class _Reader:
         inner = self.reached(name)
         if any(x in self.reached(x) for x in inner) or any(map(self.is_name, inner)):
             return False
-        is_plain = (
-            not self.is_lark
-            or lark.is_terminal(name)
-            or isinstance(self.bodies[name], lark.Pattern)
-        )
+        is_plain = not self.is_lark or lark.is_terminal(name)
+        is_plain |= isinstance(self.bodies[name], lark.Pattern)
         return is_plain and _spells_names(self.pattern(self.bodies[name]))
 
     def is_copied(self, name: str) -> bool:
-        inner = self.reached(name)
-        own = [
-            x
-            for x in (name, *inner)
-            if not self.is_name(x) and any(map(self.is_name, self.reached(x)))
-        ]
+        names = {x for x in (name, *self.reached(name)) if self.is_name(x)}
+        own = {x for x in (name, *self.reached(name)) if self.reached(x) & names} - names
         if name not in own or any(x in self.reached(x) for x in own):
             return False
         parts = (part for x in own for part in _parts(self.bodies[x]))
-        return (
-            sum(isinstance(x, Name) and (x.text in own or self.is_name(x.text)) for x in parts)
-            <= _MAX_COPIED
-        )
+        return sum(isinstance(x, Name) and x.text in own | names for x in parts) <= _MAX_COPIED
 
     def node(self, part: Expression, has_gaps: bool, bound: Mapping[str, Expression]) -> Node:
+        if isinstance(part, Name) and part.text in bound:
+            return self.node(bound[part.text], has_gaps, {})
         if isinstance(part, Name):
-            return (
-                self.node(bound[part.text], has_gaps, {}) if part.text in bound else self.call(part)
-            )
-        if isinstance(part, lark.Instance) and (name := part.template.text) not in self.reached(
-            name
-        ):
+            return self.call(part)
+        name = part.template.text if isinstance(part, lark.Instance) else ""
+        if isinstance(part, lark.Instance) and name not in self.reached(name):
             arguments = (bound.get(getattr(x, "text", ""), x) for x in part.arguments)
             inner = dict(zip(self.parameters[name], arguments, strict=True))
             return Node("copy", name, [self.node(self.bodies[name], has_gaps, inner)])
@@ -166,18 +155,13 @@ class _Reader:
             return Node("choice", items=[self.node(x, has_gaps, bound) for x in part.items])
         if isinstance(part, Sequence):
             items = [self.node(item, has_gaps, bound) for item in part.items]
-            return Node(
-                "sequence",
-                items=[x for item in items for x in [Node("gap")] * has_gaps + [item]][has_gaps:],
-            )
+            spaced = [x for item in items for x in [Node("gap")] * has_gaps + [item]]
+            return Node("sequence", items=spaced[has_gaps:])
         if isinstance(part, Repeat):
             counts, item = (part.at_least, part.at_most), self.node(part.item, has_gaps, bound)
             # With gaps, a second item is the gap between two rounds.
-            return Node(
-                "repeat",
-                items=[item, *[Node("gap")] * (has_gaps and counts[1] != 1)],
-                counts=counts,
-            )
+            gaps = [Node("gap")] * (has_gaps and counts[1] != 1)
+            return Node("repeat", items=[item, *gaps], counts=counts)
         pattern = self.pattern(part)
         return Node("name" if _spells_names(pattern) else "pattern", pattern)
 
@@ -191,11 +175,10 @@ class _Reader:
         if self.is_copied(name):
             return Node("copy", name, [self.node(body, self.has_gaps(name), {})])
         if self.is_lark and lark.is_terminal(name):
-            is_literal = isinstance(body, Words)
-            inner = (
-                self.node(body, False, {}) if is_literal else Node("pattern", self.pattern(body))
-            )
-            return inner if is_literal and not inner.items else Node("copy", name, [inner])
+            if not isinstance(body, Words):
+                return Node("copy", name, [Node("pattern", self.pattern(body))])
+            inner = self.node(body, False, {})
+            return Node("copy", name, [inner]) if inner.items else inner
         return Node("rule", name)
 
     def pattern(self, part: Expression) -> str:

@@ -16,8 +16,10 @@ CLOSERS = {"(": ")", "[": "]", "{": "}"}
 # What may stand before a name inside a string, the longest first.
 SIGILS = ("${", "#{", "$(", "$")
 
-_LINE_COMMENTS = ("//", "#", "--", ";", "%", "!")
+LINE_COMMENTS = ("//", "#", "--", ";", "%", "!")
 _BLOCK_COMMENTS = (("/*", "*/"), ("(*", "*)"), ("{-", "-}"), ("--[[", "]]"), ("<!--", "-->"))
+_SHELL_OPERATORS = ";&|<>$`"
+_GROUP_AT_END = re.compile(r"\{\s*[^\s{};][^{};]*\}[ \t]*(?:\n\s*\w|\s*\Z)")
 _MOST = 0.85  # of the examples: a convention that fewer keep is not one
 
 
@@ -37,6 +39,8 @@ class Lexicon:
     is_ascii: bool = True
     layout: str = "lines"  # or "semicolons", "braces" (lines, in braces) or "indentation"
     closes_in_line: bool = False  # whether a line may go on to close braces that it did not open
+    braces_end: bool = False  # whether any braces end a statement, as a block does
+    barred: str = ""  # characters that no mark has
 
     @cached_property
     def letter(self) -> str:
@@ -78,7 +82,18 @@ class Lexicon:
         characters = r"=<>!&|+*\/:%^~?." + r"\-" * (not self.has_dashes)
         openers = [*self.comments, *(opener for opener, _ in self.block_comments)]
         barred = "".join(f"(?!{escaped(x)})" for x in openers if re.match(f"[{characters}]", x))
-        return f"(?:{barred}[{characters}])+"
+        return f"(?:{barred}{self._unbarred}[{characters}])+"
+
+    @cached_property
+    def comment_starts(self) -> str:
+        """The characters that begin a comment and are operators by themselves."""
+        openers = [*self.comments, *(opener for opener, _ in self.block_comments)]
+        firsts = {x[0] for x in openers if x[1:] and re.fullmatch(self.operator, x[0])}
+        return "".join(sorted(firsts))
+
+    @cached_property
+    def _unbarred(self) -> str:
+        return f"(?![{self.barred}])" if self.barred else ""
 
     @cached_property
     def assignment(self) -> str:
@@ -90,7 +105,7 @@ class Lexicon:
         """Any other character that begins no token, or one that a backslash escapes."""
         taken = [*self.openers, *map(CLOSERS.__getitem__, self.openers), *self.quotes]
         others = escaped("".join(dict.fromkeys(text[0] for text in taken)))
-        return rf"[^ \t\n0-9{self.letter}=<>!&|+*\/:%^~?.\-\\{others}]|\\[^\n]"
+        return rf"{self._unbarred}[^ \t\n0-9{self.letter}=<>!&|+*\/:%^~?.\-\\{others}]|\\[^\n]"
 
     def string_character(self, quote: str) -> str:
         if len(quote) > 1:
@@ -123,17 +138,22 @@ def guess_lexicon(
     if comments is None:
         lexicon = _with_comments(lexicon, whole)
     lexicon = _with_quotes(lexicon, texts)
+    if has_dashes:  # a shell would do more than run such a command line
+        unused = "".join(x for x in _SHELL_OPERATORS if x not in whole)
+        quotes = tuple(quote for quote in lexicon.quotes if quote not in unused)
+        lexicon = replace(lexicon, quotes=quotes, barred=unused)
     codes = [lexicon.code(text) for text in texts]
     code = "\n".join(codes)
-    hyphens = len(re.findall("[a-z]-[a-z]", code))
-    has_dashes |= "$" not in code and hyphens > len(texts) + 5 * len(re.findall(r"\w - \w", code))
+    hyphens = len(re.findall("[a-z]{2}-[a-z]{2}", code))
+    has_dashes |= "$" not in code and hyphens > len(texts) + 2 * len(re.findall(r"\w - \w", code))
     openers = tuple(x for x in CLOSERS if _most([_pairs(each, x) for each in codes]))
     return replace(
         lexicon,
         openers=openers,
         has_dashes=has_dashes,
         is_ascii=not re.search("[\u00c0-\uffff]", code),
-        layout=_layout(codes, openers),
+        layout=(layout := _layout(codes, openers)),
+        braces_end=layout == "semicolons" and any(map(_GROUP_AT_END.search, codes)),
         closes_in_line=bool(re.search(r"(?m)^[ \t]*[^\s{}][^{\n]*\}|\}[ \t]*\}", code)),
     )
 
@@ -144,7 +164,7 @@ def _most(votes: Sequence[bool]) -> bool:
 
 def _with_comments(lexicon: Lexicon, text: str) -> Lexicon:
     """A marker begins comments if it mostly stands before a space, and starts a line or prose."""
-    for marker in _LINE_COMMENTS:
+    for marker in LINE_COMMENTS:
         code, mark = lexicon.code(text), escaped(marker)
         every = re.findall(rf"(?<!\S){mark}", code)
         alone = re.findall(rf"(?m)^[ \t]*{mark}{escaped(marker[-1])}*(?: |$)", code)
@@ -162,13 +182,16 @@ def _with_quotes(lexicon: Lexicon, texts: Sequence[str]) -> Lexicon:
     """A character is a quote unless the examples leave it unpaired."""
     long = [quote for quote in ('"""', "'''") if any(quote in text for text in texts)]
     for short in (['"', "'", "`"], ['"', "'"], ['"', "`"], ['"'], []):
+        options = []
         for long_strings in (False, True):
             found = replace(lexicon, quotes=(*long, *short), long_strings=long_strings)
-            unpaired = [any(quote in found.code(text) for quote in short) for text in texts]
+            unpaired = sum(any(quote in found.code(text) for quote in short) for text in texts)
             glued = sum(len(re.findall(r"\w0", found.code(re.sub(r"\d", "1", x)))) for x in texts)
-            is_apostrophe = "'" in short and glued > len(texts) and long_strings
-            if sum(unpaired) <= len(texts) // 20 and not is_apostrophe:
-                return found
+            if not ("'" in short and glued > len(texts) and long_strings):  # or an apostrophe
+                options.append((unpaired, found))
+        unpaired, found = min(options, key=lambda option: option[0])
+        if unpaired <= len(texts) // 20:
+            return found
     return replace(lexicon, quotes=())
 
 

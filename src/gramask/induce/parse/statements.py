@@ -41,7 +41,7 @@ class Statement:
 def read_statements(text: str, lexicon: Lexicon) -> list[Statement]:
     items = _nested(text, lexicon)
     if lexicon.layout == "semicolons":
-        return _by_semicolons(_with_blocks(items, lexicon))
+        return _by_semicolons(_with_blocks(items, lexicon), lexicon)
     lines = _by_lines(_with_blocks(items, lexicon))
     return _by_margins(text, lines) if lexicon.layout == "indentation" else lines
 
@@ -102,8 +102,8 @@ def _with_blocks(items: list[Item], lexicon: Lexicon) -> list[Item]:
         if item.kind != "group" or item.text != "{":
             continue
         if lexicon.layout == "semicolons":
-            if not inner or any(x.text == ";" or x.kind == "block" for x in inner):
-                item.kind, item.items, item.statements = "block", [], _by_semicolons(inner)
+            if not inner or any(x.text == ";" or ends_statement(x, lexicon) for x in inner):
+                item.kind, item.items, item.statements = "block", [], _by_semicolons(inner, lexicon)
         elif lexicon.layout == "braces" and (
             inner[0].starts_line if inner else "\n" in item.inner_gap
         ):
@@ -111,7 +111,12 @@ def _with_blocks(items: list[Item], lexicon: Lexicon) -> list[Item]:
     return items
 
 
-def _by_semicolons(items: list[Item]) -> list[Statement]:
+def ends_statement(item: Item, lexicon: Lexicon) -> bool:
+    """Where semicolons end the others."""
+    return item.kind == "block" or (item.text == "{" and lexicon.braces_end)
+
+
+def _by_semicolons(items: list[Item], lexicon: Lexicon) -> list[Statement]:
     found, open_items = [], list[Item]()
     for item in items:
         if open_items and open_items[0].text == DIRECTIVE and item.starts_line:
@@ -120,7 +125,7 @@ def _by_semicolons(items: list[Item]) -> list[Statement]:
         is_directive = bool(open_items) and open_items[0].text == DIRECTIVE
         if item.text != ";" or is_directive:
             open_items.append(item)
-        if open_items and not is_directive and (item.text == ";" or item.kind == "block"):
+        if open_items and not is_directive and (item.text == ";" or ends_statement(item, lexicon)):
             found.append(Statement(open_items))
             open_items = []
     if open_items:

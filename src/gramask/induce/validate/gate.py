@@ -7,7 +7,7 @@ from dataclasses import replace
 from random import Random
 
 from gramask.errors import UsageError
-from gramask.induce.drafts.drafter import Drafter
+from gramask.induce.drafts import Drafter
 from gramask.induce.emit.tight import Level
 from gramask.induce.examples import Example
 from gramask.induce.validate.held_out import Progress
@@ -29,18 +29,11 @@ class Gate:
             self.progress("blocking the bad examples", done, len(bad))
             if not self.trial.accepts(example):
                 continue
-            for good in self.examples:
-                if (good.text.strip(), good.environment) == (
-                    example.text.strip(),
-                    example.environment,
-                ):
-                    raise UsageError(
-                        f"{example.name} is given as bad, and is the same as {good.name}"
-                    )
+            own = example.text.strip(), example.environment
+            if same := [x.name for x in self.examples if (x.text.strip(), x.environment) == own]:
+                raise UsageError(f"{example.name} is given as bad, and is the same as {same[0]}")
             if not self._tighten(example, f"it accepted {example.name}", Level.DROPPED):
-                raise UsageError(
-                    f"no language of these examples blocks {example.name}; leave it out"
-                )
+                raise UsageError(f"no rule can block {example.name}; leave it out")
 
     def consult(self, judge: Judge, report: Report) -> None:
         examples = self.examples

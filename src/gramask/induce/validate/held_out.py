@@ -7,16 +7,17 @@ from collections.abc import Callable, Mapping, Sequence
 from random import Random
 from typing import TypeAlias
 
-from gramask.induce.drafts.drafter import Drafter, Learner
+from gramask.induce.drafts import Drafter
 from gramask.induce.emit.tight import Level
 from gramask.induce.examples import Example
 from gramask.induce.validate.report import Report, Share
 from gramask.induce.validate.trial import Trial
 
+Learner: TypeAlias = Callable[[Sequence[Example]], Drafter]
 Progress: TypeAlias = Callable[[str, int, int | None], object]
 
 _MAX_GHOSTS = 300
-_SMALL = 40_000  # characters; so few are quick enough to be split into more folds
+_SMALL = 150_000  # characters; so few are quick enough to be split into more folds
 
 
 def cross_validate(
@@ -32,9 +33,8 @@ def cross_validate(
     `drafter` has seen all the examples. It says which words are references, held or not.
     """
     # Copies of an example count once, or each would vouch for the other.
-    distinct = {
-        (x.text.strip(), x.environment): at for at, x in reversed(list(enumerate(examples)))
-    }
+    numbered = reversed(list(enumerate(examples)))
+    distinct = {(x.text.strip(), x.environment): at for at, x in numbered}
     order = Random(0).sample(sorted(distinct.values()), len(distinct))
     count = min(len(order), 10 if sum(len(examples[at].text) for at in order) < _SMALL else 5)
     references = [word for word in drafter.binding.roles.references if word.example in order]

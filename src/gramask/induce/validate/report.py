@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from gramask.scope import Language
 
-MIN_ACCEPTED, MIN_BLOCKED = 0.5, 0.7
 _MAX_NAMES, _MAX_MISSES = 30, 3
 
 
@@ -70,9 +69,8 @@ class Report:
             counts = ", ".join(f"{count} {status}" for status, count in sorted(statuses.items()))
             statements = sum(fragment.statements for fragment in self.fragments)
             lines.append(f"fragments: {counts}, from {statements} statements")
-        loose = sorted(
-            (x for x in self.fragments if x.status == "loose"), key=lambda x: -x.statements
-        )
+        by_size = sorted(self.fragments, key=lambda x: -x.statements)
+        loose = [x for x in by_size if x.status == "loose"]
         lines += _names("loose:    ", [x.name.removesuffix("-statement") for x in loose])
         lines.append(f"sorts:     {', '.join(self.sorts) or 'none; no example declares a name'}")
         if self.bad:
@@ -83,12 +81,8 @@ class Report:
         lines += _names("unlisted: ", self.unlisted)
         lines += [f"{x.status}: {x.name}: {x.reason}" for x in self.fragments if x.reason]
         lines += [f"not covered: {name}: {why}" for name, why in self.uncovered.items()]
-        missed = [
-            f"missed when held out: {x}: {why}"
-            for x, why in self.missed.items()
-            if x not in self.uncovered
-        ]
-        lines += missed[:_MAX_MISSES]
+        missed = [x for x in self.missed if x not in self.uncovered][:_MAX_MISSES]
+        lines += [f"missed when held out: {name}: {self.missed[name]}" for name in missed]
         for text, why in self.refused.items():
             shown = textwrap.indent(text.strip("\n")[:400], "    ")
             lines.append(f"refused by the judge, yet allowed: {why}\n{shown}")

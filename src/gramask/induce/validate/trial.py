@@ -8,7 +8,7 @@ from functools import cache
 from gramask._util.bytewise import END, follow
 from gramask.errors import GrammarError, LimitError, locate
 from gramask.induce.bind.words import Word
-from gramask.induce.drafts.drafter import Drafter
+from gramask.induce.drafts import Drafter
 from gramask.induce.emit.tight import Level
 from gramask.induce.examples import Example
 from gramask.runtime.bytewise import byte_matcher
