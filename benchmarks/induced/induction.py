@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import time
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from random import Random
 from typing import Annotated
 
 import typer
 
+import gramask as gm
 from benchmarks.induced import braces, files, kernels, lines
 from benchmarks.induced.scoring import Surface, score
 from benchmarks.report import table
+from benchmarks.scoped.judging import mask_times
 from gramask.induce import Example, induce
 
 SURFACES = {
@@ -39,6 +43,7 @@ def induction(
     seed: Annotated[int, typer.Option(help="Of the first split.")] = 0,
     splits: Annotated[int, typer.Option(min=1, help="Counts are summed over these.")] = 1,
     unseen: Annotated[int, typer.Option(min=1, help="Programs to score in a split.")] = 100,
+    timed: Annotated[int, typer.Option(help="Programs of a split whose masks are timed.")] = 0,
     keep: Annotated[Path | None, typer.Option(help="A folder for languages and misses.")] = None,
 ) -> None:
     """Induce languages, and score them on unseen programs.
@@ -61,9 +66,11 @@ def induction(
         if len(surface.programs) < 4:
             raise typer.BadParameter(f"{material} lacks the material for {name}")
         total: Counter[str] = Counter()
-        times = []
+        times, programs = [], []
         for each in range(seed, seed + splits):
-            counts, seconds = _split(surface, each, unseen, keep and keep / f"{name}-{each}")
+            folder = keep and keep / f"{name}-{each}"
+            counts, seconds, accepted = _split(surface, each, unseen, folder)
+            programs += islice(accepted, timed)
             total += counts
             times.append(seconds)
         rows.append(
@@ -77,10 +84,15 @@ def induction(
                 "slowest induction": f"{max(times):.1f} s",
             }
         )
+        if programs:
+            masks = mask_times(programs)
+            rows[-1] |= {"mask, mean": masks["mean"], "mask, p99": masks["p99"]}
     print(table(rows))
 
 
-def _split(surface: Surface, seed: int, unseen: int, keep: Path | None) -> tuple[Counter, float]:
+def _split(
+    surface: Surface, seed: int, unseen: int, keep: Path | None
+) -> tuple[Counter, float, Iterator[tuple[gm.Grammar, str]]]:
     programs = Random(seed).sample(surface.programs, len(surface.programs))
     count = min(surface.examples, 3 * len(programs) // 4)
     examples = [Example(each.text, environment=each.environment) for each in programs[:count]]
@@ -98,7 +110,8 @@ def _split(surface: Surface, seed: int, unseen: int, keep: Path | None) -> tuple
     counts.update(
         {"held out and accepted": report.accepted.part, "held out": report.accepted.whole}
     )
-    return scored.counts + counts, seconds
+    pairs = ((result.language.grammar(x.environment), x.text) for x in programs[count:])
+    return scored.counts + counts, seconds, (x for x in pairs if x[0].accepts(x[1]))
 
 
 def _share(part: int, whole: int) -> str:
