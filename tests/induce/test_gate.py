@@ -48,6 +48,11 @@ def test_an_example_with_unpaired_brackets_is_reported_and_the_others_are_used()
     assert report.uncovered["odd.txt"].startswith("line 1, column 5: '(' is not closed")
 
 
+def test_examples_of_one_name_are_counted_apart():
+    report = induce([Example(x, "a") for x in (*MOVES, *MOVES, "arm (", "arm (e")]).report
+    assert report.accepted == (4, 6) and sorted(report.missed) == ["a (10)", "a (9)"]
+
+
 def test_the_judge_tightens_what_it_refuses():
     command = python("sys.exit('fast only' * ('right s' in open(sys.argv[1]).read()) or 0)")
     result = induce(
@@ -76,6 +81,9 @@ def test_what_the_judge_refuses_in_vain_is_reported():
         (["(" * 500 + ")" * 500], {}, "nested more than"),
         (MOVES, {"min_blocked": 90}, "between 0 and 1"),
         (MOVES, {"names": "abc"}, "names must be a list"),
+        (MOVES, {"modules": [1]}, "modules must be a list of strings"),
+        (MOVES, {"comments": ["a\nb"]}, "marker must be printable"),
+        (MOVES, {"judge": 1}, "cannot read the judge's command"),
         (MOVES, {"modules": ["no_such_module"]}, "cannot import the module 'no_such_module'"),
         (MOVES, {"bad": MOVES[:1]}, "is the same as example 1"),
         (MOVES, {"judge": "/no/such/judge"}, "cannot run the judge"),

@@ -194,6 +194,23 @@ def test_varied_expressions_are_pooled_across_statements():
     )
 
 
+@pytest.mark.parametrize("end", ["", ";"])
+def test_an_example_may_be_all_comment(end):
+    examples = [f"bowl {x}{end}\nstir {x}{end}\n" for x in "abc"]
+    check([*examples, "# to do\n"], ["# later"], [f"stir a{end}"])
+
+
+def test_an_expression_keeps_marks_that_are_no_operators():
+    text = "let {0}\nshow {0} @ 1 {1} {0}\nshow {0}\n"
+    examples = [text.format(*x) for x in ("a+", "b+", "c*")]
+    check(examples, ["let z\nshow 2 - z @ z\n"], ["let z\nshow z @\n"])
+
+
+@pytest.mark.parametrize("part", [" + 1", " 1"])
+def test_a_statement_may_be_longer_than_pythons_stack_is_deep(part):
+    draft([f"let {x}\nshow {x}{part * 1100}\n" for x in "ab"])
+
+
 @pytest.mark.parametrize("word", ['"quoted\\"', "@ref(x)", "a/b#c", "größe"])
 def test_the_examples_text_stays_text(word):
     result = draft([f"say {word}!\n", f"say {word}!\nsay {word}!\n"])

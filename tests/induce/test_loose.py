@@ -74,6 +74,11 @@ def test_a_name_is_not_hidden_from_the_rest_of_the_statement_that_needs_it():
     check(list(lines), ["let a = with b as b\nshow a\n"], ["let a = with b as c\n"])
 
 
+def test_a_keyword_may_be_spelled_like_the_variable_of_the_loose_rule():
+    examples = ["let a\nFRAME a 1\n", "let b\nFRAME (b)\n", "let c\nFRAME c\nuse c\n"]
+    check([*examples, "let d\nuse d\n"], ["let z\nFRAME z\n"], ["let z\nuse y\n"])
+
+
 def test_a_function_may_be_called_in_any_expression():
     rng = random.Random(0)
     text = "fun {0};\nvar {1} = {0}(1);\nvar {2} = 2;\nshow {1};\nshow {2} + {1};\n"

@@ -29,13 +29,15 @@ class Example:
 
 
 def read_examples(given: Iterable[str | Example], what: str) -> list[Example]:
-    """Each with a name, an `Environment`, plain line ends and no margin common to all lines."""
+    """Each with its own name, an `Environment`, plain line ends and no common margin."""
     if isinstance(given, str | bytes | Example) or not isinstance(given, Iterable):
         raise UsageError(f"the {what}s must be a list of texts, not {type(given).__name__}")
-    found = []
+    found: dict[str, Example] = {}
     for number, each in enumerate(given, 1):
         example = each if isinstance(each, Example) else Example(each)
         name = example.name or f"{what} {number}"
+        while name in found:  # a report lists them by name
+            name += f" ({number})"
         if not isinstance(example.text, str):
             raise UsageError(f"{name} must be a string, not {type(example.text).__name__}")
         text = plain_line_ends(as_text(example.text, name))
@@ -51,5 +53,5 @@ def read_examples(given: Iterable[str | Example], what: str) -> list[Example]:
             environment = Environment.of(example.environment)
         except GrammarError as error:
             raise UsageError(f"the environment of {name}: {error}") from None
-        found.append(Example(textwrap.dedent(text), name, environment))
-    return found
+        found[name] = Example(textwrap.dedent(text), name, environment)
+    return list(found.values())

@@ -44,11 +44,10 @@ def induce(
     of held-out examples is accepted, or than `min_blocked` of their ghosts blocked.
     `progress(stage, done, total)` is called as it works.
     """
-    for what, value in (("names", names), ("modules", modules), ("comments", comments)):
-        if isinstance(value, str | bytes):
-            raise UsageError(f"{what} must be a list of strings, not one string")
-    if comments is not None and not all(marker.strip() for marker in comments):
-        raise UsageError("a comment marker must not be blank")
+    names, modules = _strings(names, "names"), _strings(modules, "modules")
+    comments = None if comments is None else _strings(comments, "comments")
+    if not all(marker.strip() and marker.isprintable() for marker in comments or ()):
+        raise UsageError("a comment marker must be printable, and not blank")
     if comments is not None and syntax is not None:
         raise UsageError("a syntax says what its comments are; give no comment marker with it")
     if not all(isinstance(x, int | float) and 0 <= x <= 1 for x in (min_accepted, min_blocked)):
@@ -87,6 +86,13 @@ def induce(
     report.unchecked = _unchecked(binding)
     text = drafter.write(gate.trial.levels, _remarks(report))
     return Induction(text, language(text), report)
+
+
+def _strings(given: Iterable[str], what: str) -> list[str]:
+    found = list(given) if isinstance(given, Iterable) else None
+    if found is None or isinstance(given, str) or not all(isinstance(x, str) for x in found):
+        raise UsageError(f"{what} must be a list of strings")
+    return found
 
 
 def _unchecked(binding: Binding) -> list[str]:

@@ -53,10 +53,7 @@ class Listed:
 def read_listed(names: Iterable[str], modules: Iterable[str], texts: Sequence[str]) -> Listed:
     """The examples' `texts` show whether a module goes by its name."""
     root = Listed()
-    for line in names:
-        if not isinstance(line, str):
-            raise UsageError(f"each of the names must be a string, not {type(line).__name__}")
-        line = line.strip()
+    for line in map(str.strip, names):
         if line.startswith(".") and line[1:].isidentifier():
             root.attributes.add(line[1:])
         elif not line.startswith("#"):

@@ -135,6 +135,7 @@ class StatementDrafter:
     def _root(self, tokens: Tokens, last: str) -> str:
         lexicon, gap = self.lexicon, tokens.gap(True)
         ending = f" /{lexicon.line_comment}/?" if lexicon.comments else ""
+        has_empty = self.texts.count([]) > len(self.unreadable)  # an example of comments alone
         if lexicon.layout == "semicolons":
             # A loop at the end can always declare the names that wait, which is quick to prove. So
             # where some may wait, only what the examples have follows the last semicolon.
@@ -143,12 +144,14 @@ class StatementDrafter:
                 plain = (x for x in tails if all(y.kind not in ("group", "block") for y in x))
                 seen = [f" {gap}? ".join(literal(item.text) for item in x) for x in plain]
                 last = f" ({either(sorted(seen))} {gap}?)?" if seen else ""
-            return f"{gap}? (statement {gap}?){'*' if tails else '+'}{last * bool(tails)}{ending}"
+            count = "*" if tails or has_empty else "+"
+            return f"{gap}? (statement {gap}?){count}{last * bool(tails)}{ending}"
         must_loop = self.binding.roles.has_forward  # only a loop can declare every name that waits
-        if not must_loop and not any("\n" in example.text for example in self.examples):
+        if not (must_loop or has_empty or any("\n" in x.text for x in self.examples)):
             return "statement"
         start = tokens.line_end() if lexicon.layout == "indentation" else gap
-        return f"{start}? statement ({tokens.newline()} statement)* {gap}?{ending}"
+        lines = f"{start}? statement ({tokens.newline()} statement)*"
+        return f"{f'({lines})?' if has_empty else lines} {gap}?{ending}"
 
     def _layout(self, gap: str, barred: set[str], only: set[str] | None) -> Layout:
         rows, layout = [statement.items for statement in self.kinds.of], self.lexicon.layout

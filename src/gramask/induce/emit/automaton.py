@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import combinations
 from typing import Generic, NamedTuple, TypeVar
 
-from gramask.induce.emit.file import FRAME, Rules, either
+from gramask.induce.emit.file import FRAME, Rules, either, in_frame
 
 S = TypeVar("S", bound=Hashable)
 
@@ -45,7 +45,7 @@ def write_automaton(
             return ""
         at = classes[edge.target]
         if len({(x.token, x.target) for x in edges[at]}) == 1:  # which needs no rule of its own
-            return _alternatives(edges[at], rest)[0].replace(FRAME, edge.frame).removeprefix('""')
+            return in_frame(_alternatives(edges[at], rest)[0], edge.frame).removeprefix('""')
         if at not in names:
             names[at] = rules.new_name(name_of(states[at]))
             pending.append(at)

@@ -37,6 +37,11 @@ def other_than(texts: Collection[str], pattern: str) -> str:
     return f"(?!(?:{'|'.join(map(escaped, sorted(texts)))})$)(?:{pattern})" if texts else pattern
 
 
+def in_frame(parts: str, frame: str) -> str:
+    """The parts with the frame for the variable, which ends a rule's name and never a literal."""
+    return re.sub(rf"{FRAME}(?=[ )?]|$)", frame, parts)
+
+
 def comment(text: str) -> str:
     return "\n".join(textwrap.wrap(text, _WIDTH, initial_indent="# ", subsequent_indent="# "))
 
@@ -180,11 +185,8 @@ class Names:
             if words:
                 found.append(self.rules.shared(self.SECTION, wish, list(map(literal, words))))
             return found
-        sorts = role.sorts and (
-            *role.sorts,
-            *[NAME] * self.is_all_loose,
-            *[FIXED] * bool(self._fixed),
-        )
+        more = (NAME,) * self.is_all_loose + (FIXED,) * bool(self._fixed)
+        sorts = role.sorts and role.sorts + more
         found = [self.form(role._replace(kind="ref", sorts=sorts))]
         if role.kind == "forward" and (not sorts or binding.sorts.forward in sorts):
             names = f", names=/{_shaped(shapes, self.pattern)}/" if shapes else ""

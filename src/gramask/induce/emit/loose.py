@@ -18,7 +18,7 @@ from gramask.induce.bind import words
 from gramask.induce.bind.binding import Policy, Role
 from gramask.induce.bind.words import EDGE, SHAPES, Symbol
 from gramask.induce.emit.automaton import Edge, write_automaton
-from gramask.induce.emit.file import FRAME, literal
+from gramask.induce.emit.file import FRAME, in_frame, literal
 from gramask.induce.emit.frames import BRACKETS, Frame, Frames, Layout, name_of
 from gramask.induce.emit.tokens import WORD, Tokens
 from gramask.induce.parse.lexicon import CLOSERS
@@ -96,7 +96,7 @@ class LooseRule:
                 if state.end is not None:  # the first token is read at the top, and is the head
                     head = symbol.text if symbol.kind not in ("group", "block") else None
                     top, own = (self.frames.top(x, state.end) for x in (None, head))
-                    edge = edge._replace(token=edge.token.replace(FRAME, top), frame=own)
+                    edge = edge._replace(token=in_frame(edge.token, top), frame=own)
                 yield edge._replace(gap=gap * has_gap)
 
     def _end(self, is_marked: bool, frame: Frame) -> str:

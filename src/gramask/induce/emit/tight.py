@@ -45,7 +45,7 @@ class _Atom(NamedTuple):
     form: str = ""  # such as "scope", which holds the atom and all that follows
 
 
-@dataclass
+@dataclass(eq=False)
 class _Node:
     values: dict[str, None] = field(default_factory=dict)
     loop: dict[str, None] = field(default_factory=dict)  # what may part it from one more like it
@@ -120,7 +120,9 @@ class TightRules:
             return shapes
         operator = either(sorted(seen[_MARK]))
         if min(map(len, seen[_MARK].values()), default=0) < 2:
-            operator = self.tokens.pattern("any-operator", self.tokens.lexicon.operator)
+            run = self.tokens.lexicon.operator
+            others = sorted(x for x in seen[_MARK] if not re.fullmatch(f'"{run}"', x))
+            operator = either([self.tokens.pattern("any-operator", run), *others])
         key = operator, *sorted({*seen[_VALUE], self.tokens.integer()})
         if key not in self._expressions:
             rules = self.names.rules
@@ -201,12 +203,8 @@ class TightRules:
                 value = either(self.names.options(role))
             return _Atom(gap, value if level >= Level.SPLIT else _VALUE, value)
         is_head = word.place["before_kind"] == "edge" and not word.place["bracket"]
-        if (
-            role.kind == "open"
-            and word.text not in self.keywords
-            and not is_head
-            and level < Level.SPLIT
-        ):
+        is_free = role.kind == "open" and word.text not in self.keywords and not is_head
+        if is_free and level < Level.SPLIT:
             return _Atom(gap, "word", self.names.word())
         is_exact = is_called or level >= Level.SPLIT
         return _Atom(gap, literal(word.text) if is_exact else "word", literal(word.text))
@@ -219,7 +217,7 @@ def _exact(gap: str, value: str) -> _Atom:
 def _expressions(atoms: list[_Atom]) -> Iterator[tuple[int, int]]:
     """The start and end of each run of values and calls, with parentheses and spaced operators."""
 
-    def end_of(at: int) -> int | None:
+    def end_of_term(at: int) -> int | None:
         slot = atoms[at].slot if at < len(atoms) and not atoms[at].form else None
         end = at + 1 if slot == _VALUE else None
         if end and end < len(atoms) and atoms[end][:2] == ("", '"("'):  # a call
@@ -229,9 +227,15 @@ def _expressions(atoms: list[_Atom]) -> Iterator[tuple[int, int]]:
             end = last + 1 if atoms[last].slot == '")"' else end
         if slot == '"("' and (inner := end_of(at + 1)) and atoms[inner].slot == '")"':
             end = None if atoms[at + 1].gap or atoms[inner].gap else inner + 1
-        is_spaced = end and [x.gap for x in atoms[end : end + 2]] == [_SPACE] * 2
-        if end and is_spaced and atoms[end].slot == _MARK:
-            return end if atoms[end].value == '"="' else end_of(end + 1) or end
+        return end
+
+    def end_of(at: int) -> int | None:
+        end = end_of_term(at)
+        while end and [x.gap for x in atoms[end : end + 2]] == [_SPACE] * 2:
+            is_operator = atoms[end].slot == _MARK and atoms[end].value != '"="'
+            if not is_operator or not (further := end_of_term(end + 1)):
+                break
+            end = further
         return end
 
     at = 1
@@ -255,26 +259,26 @@ def _folded(atoms: list[_Atom]) -> list[_Atom]:
     return found
 
 
-def _branches(node: _Node) -> list[str]:
-    found = []
-    for (gap, _, form), child in node.children.items():
-        value = either(child.values)
-        loop = f"({_joined([either(child.loop), value])})*" if child.loop else ""
-        rest = _branches(child)
-        tail = f"({' | '.join(rest)})?" if rest and child.ends else either(rest) if rest else ""
+def _branches(root: _Node) -> list[str]:
+    """From the leaves up, as the tree is as deep as a statement is long."""
+    steps = [(root, *step) for step in root.children.items()]
+    for _, _, node in steps:  # which grows
+        steps += [(node, *step) for step in node.children.items()]
+    found: dict[_Node, list[str]] = defaultdict(list)
+    for parent, (gap, _, form), node in reversed(steps):
+        value, rest = either(node.values), found.pop(node, [])
+        loop = f"({_joined([either(node.loop), value])})*" if node.loop else ""
+        tail = f"({' | '.join(rest)})?" if rest and node.ends else either(rest) if rest else ""
         whole = _joined([value, loop, tail])
-        found.append(_joined([gap, f"@{form}({whole})" if form else whole]))
-    return found
-
-
-_LITERAL = r'"(?:[^"\\]|\\.)*"'
+        found[parent].insert(0, _joined([gap, f"@{form}({whole})" if form else whole]))
+    return found[root]
 
 
 def _joined(parts: Sequence[str]) -> str:
     """A sequence, in which neighbouring literals are one."""
     text, ends_in_literal = "", False
     for part in filter(None, parts):
-        if ends_in_literal and re.match(rf"{_LITERAL}(?![?*+])", part):
+        if ends_in_literal and re.match(r'"(?:[^"\\]|\\.)*"(?![?*+])', part):
             text = text[:-1] + part[1:]
         else:
             text = f"{text} {part}".lstrip()

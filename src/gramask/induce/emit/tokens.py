@@ -27,7 +27,7 @@ class Tokens:
     def pattern(self, wish: str, pattern: str) -> str:
         return self.names.rules.shared(self.SECTION, wish, [f"/{pattern}/"])
 
-    def symbols(self, more: str | None) -> Iterator[tuple[Symbol, str]]:
+    def symbols(self, block_mark: str | None) -> Iterator[tuple[Symbol, str]]:
         """Each kind of token that the loose rule tells apart, with what reads it."""
         lexicon = self.lexicon
         yield WORD, ""
@@ -35,15 +35,10 @@ class Tokens:
         yield Symbol("number"), self.number()
         if lexicon.quotes:
             yield Symbol("string"), self.string()
-        texts = {
-            *self.names.binding.tested_texts(),
-            *words.SEPARATORS,
-            *words.ACCESSORS,
-            DIRECTIVE,
-            "$",
-        }
-        runs = {x for x in (*texts, more or "") if re.fullmatch(lexicon.operator, x)}
-        singles = {x for x in (*texts, more or "") if re.fullmatch(lexicon.single_mark, x)}
+        texts = {*words.SEPARATORS, *words.ACCESSORS, DIRECTIVE, "$", block_mark or ""}
+        texts |= self.names.binding.tested_texts()
+        runs = {x for x in texts if re.fullmatch(lexicon.operator, x)}
+        singles = {x for x in texts if re.fullmatch(lexicon.single_mark, x)}
         for text in sorted(runs | singles):
             rule = self.pattern("equals", lexicon.assignment) if text == "=" else literal(text)
             yield words.mark_symbol(text, lexicon), rule

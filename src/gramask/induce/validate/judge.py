@@ -42,9 +42,9 @@ class Judge:
     def arguments(self) -> list[str]:
         try:
             given = shlex.split(self.command) if isinstance(self.command, str) else self.command
-        except ValueError as error:
+            return list(map(str, given))
+        except (TypeError, ValueError) as error:
             raise UsageError(f"cannot read the judge's command: {error}") from None
-        return list(map(str, given))
 
     def objection(self, text: str) -> str | None:
         """Why the command refuses the text; None if it does not."""
