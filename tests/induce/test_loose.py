@@ -120,6 +120,19 @@ def test_a_comment_is_not_also_read_as_an_operator_and_a_shorter_comment(c_like)
     assert not grammar.accepts("int a = 1; a,/// b\n ghost(1) + ghost;")
 
 
+@pytest.mark.parametrize(("marker", "good"), [(";", "a;ghost"), ("#", "${#a} + ${a#a}")])
+def test_a_comment_marker_without_a_gap_before_it(marker, good):
+    rng = random.Random(0)
+
+    def program():
+        a, b = names(rng, 2)
+        x = " + ".join(rng.sample([a, b, "1", f"({a})", f"[{b}]", f"${{{a}}}"], 3))
+        return f"{marker} a b c\nint {a} = 1\nint {b} = 2\n{a} = {x}\n"
+
+    head = "int a = 1\na = "
+    check([program() for _ in range(12)], [head + good], [f"{head}a{marker}int b\na = b + 1"])
+
+
 def test_a_name_may_be_declared_in_quotes():
     rng = random.Random(0)
 

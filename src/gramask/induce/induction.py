@@ -75,7 +75,7 @@ def induce(
             report.covered.append(example.name)
         else:
             report.uncovered[example.name] = drafter.unreadable.get(example.name, fault)
-    tried = cross_validate(good, learn, drafter, gate.trial.raised, report, progress)
+    tried = cross_validate(good, learn, gate.trial, report, progress)
     report.needs = needs_of(report, bool(binding.roles.references), min_accepted, min_blocked)
     for name, level in gate.trial.levels.items():
         size, reason = drafter.sizes[name], gate.reasons.get(name, "")
@@ -96,10 +96,10 @@ def _strings(given: Iterable[str], what: str) -> list[str]:
 
 
 def _unchecked(binding: Binding) -> list[str]:
-    """The commonest of the open places at which references stand, with what is around them."""
+    """The commonest of the places whose references are not held, with what is around them."""
     counts: Counter[str] = Counter()
     for word in binding.roles.references:
-        if binding.roles.of[word] == "open":
+        if binding.roles.of[word] in ("open", "declare"):
             before, after = (word.place.get(side) or "" for side in ("before", "after"))
             name = {"upper": "NAME", "capital": "Name"}.get(str(word.place["shape"]), "name")
             counts[f"`{f'{before} {name} {after}'.strip()}`"] += 1

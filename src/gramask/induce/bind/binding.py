@@ -35,7 +35,7 @@ class Policy:
 
     def __init__(self, roles: PlaceRoles, parts: _Parts, family: dict[Hashable, Policy]) -> None:
         self._roles, self._parts, self._family = roles, parts, family
-        self.tests = [test for each in (*roles, *parts) for test in each.tests()]
+        self.tests = [x for each in (*roles, *parts) for tests, _ in each.rules for x in tests]
         self._features = {test.feature for test in self.tests}
         self._given: dict[Hashable, Policy] = {}
         family[roles, parts] = self
@@ -69,16 +69,16 @@ class Binding:
         self.roles = learn_roles(words, outside, has_syntax)
         self.word_at = {(word.example, word.start): word for word in words}
         self.meanings = self.roles.meanings
-        self.scopes = learn_scopes(words, outside, self.roles)
+        self.scopes = learn_scopes(self.roles)
         self._defers = learn_deferral(self.roles)
-        self._holds = learn_holding(words, self.roles)
+        self._holds = learn_holding(self.roles)
         self.has_members = self._holds != Decisions(False)
         # Whether a variable has the members of its type.
         self.is_typed = any(self.meanings[word].is_typed for word in self.roles.references)
 
     def sort_by(self, tests_of: Callable[[Word], tuple[Test, ...]]) -> None:
         """Learns the sorts, which completes the policy."""
-        self.sorts = learn_sorts(self.words, self.outside, self.roles, self.scopes, tests_of)
+        self.sorts = learn_sorts(self.roles, self.scopes, tests_of)
         has_index = any(word.place["bracket"] == "[" for word in self.words)
         in_index = (((Test("bracket", "["),), register_of("[")),) * has_index
         register = Decisions(register_of(""), in_index) if self.has_members else Decisions("")

@@ -67,9 +67,6 @@ class Decisions(Generic[T]):
                 kept.insert(0, (tests, answer))
         return Decisions(self.default, tuple(kept)).given({})
 
-    def tests(self) -> list[Test]:
-        return [test for tests, _ in self.rules for test in tests]
-
     def answers(self) -> list[T]:
         return [answer for _, answer in self.rules] + [self.default]
 

@@ -49,6 +49,8 @@ class PlaceRoles(NamedTuple):
 
 @dataclass
 class Roles:
+    words: Sequence[Word]
+    outside: Outside
     places: PlaceRoles
     of: dict[Word, str]
     meanings: dict[Word, Meaning]  # as if there were no scopes
@@ -82,7 +84,7 @@ def learn_roles(words: Sequence[Word], outside: Outside, has_syntax: bool) -> Ro
     for word in compress(words, is_unfit):
         fixed[kinds.at(word.place)].add(word.text)
     is_reference = np.where(is_held, ~is_unfit, evidence.refers > 0.5)
-    return Roles(places, of, meanings, fixed, list(compress(words, is_reference)))
+    return Roles(words, outside, places, of, meanings, fixed, list(compress(words, is_reference)))
 
 
 class _Learner:

@@ -45,14 +45,12 @@ def _uses(roles: Roles) -> list[tuple[Word, Word]]:
     return [(x, source) for x, source in found if source and roles.of[x] in ("ref", "forward")]
 
 
-def _resolved(
-    words: Sequence[Word], outside: Outside, roles: Roles, has: Callable[[Hashable], bool]
-) -> dict[Word, Meaning]:
+def _resolved(roles: Roles, has: Callable[[Hashable], bool]) -> dict[Word, Meaning]:
     declaring = {word for word, meaning in roles.meanings.items() if meaning.declares}
-    return resolve(words, outside, declaring, lambda region: has(region.key))
+    return resolve(roles.words, roles.outside, declaring, lambda region: has(region.key))
 
 
-def learn_scopes(words: Sequence[Word], outside: Outside, roles: Roles) -> Scopes:
+def learn_scopes(roles: Roles) -> Scopes:
     """A kind of region is a scope if names are used within it, and none is needed after it."""
     uses = [(x, source) for x, source in _uses(roles) if x.text not in roles.fixed["ref"]]
     seen: dict[Hashable, set[int]] = defaultdict(set)
@@ -66,17 +64,17 @@ def learn_scopes(words: Sequence[Word], outside: Outside, roles: Roles) -> Scope
         return key not in leaky
 
     while True:
-        meanings = _resolved(words, outside, roles, has)
+        meanings = _resolved(roles, has)
         ended = (
             [x.key for x in source.regions if has(x.key) and x not in word.regions]
             for word, source in uses
-            if not fits(roles.of[word], word, meanings[word], outside)
+            if not fits(roles.of[word], word, meanings[word], roles.outside)
         )
         blamed = {keys[-1] for keys in ended if keys}
         if not blamed:
             break
         leaky |= blamed
-    examples = len(outside.environments)
+    examples = len(roles.outside.environments)
     heads = [key for key in leaky if isinstance(key, tuple) and key[0] == "block"]
     blocks = len(heads) < 2 and ("block", None) not in leaky
     blocks &= any(isinstance(key, tuple) and key[0] == "block" for key in seen.keys() - leaky)
@@ -88,14 +86,10 @@ def learn_scopes(words: Sequence[Word], outside: Outside, roles: Roles) -> Scope
 
 
 def learn_sorts(
-    words: Sequence[Word],
-    outside: Outside,
-    roles: Roles,
-    scopes: Scopes,
-    tests_of: Callable[[Word], tuple[Test, ...]],
+    roles: Roles, scopes: Scopes, tests_of: Callable[[Word], tuple[Test, ...]]
 ) -> Sorts:
     """`tests_of` gives the tests that may tell a declaration's sort. The first value names it."""
-    meanings = _resolved(words, outside, roles, scopes.has)
+    meanings = _resolved(roles, scopes.has)
     uses = [(word, source) for word, _ in _uses(roles) if (source := meanings[word].source)]
     used = Counter(tests_of(source) for _, source in uses)
     names = {tests: str(tests[0].value) for tests in used if tests}
@@ -104,13 +98,13 @@ def learn_sorts(
     early = {tests_of(source) for word, source in uses if roles.of[word] == "forward"}
     forward = "-or-".join(sorted({names[x] for x in early})) if early and () not in early else NAME
     names |= {tests: forward for tests in early if tests}
-    declarations = [word for word in words if meanings[word].declares]
+    declarations = [word for word in roles.words if meanings[word].declares]
     if len(set(names.values())) == 1 and all(tests_of(word) in names for word in declarations):
         [only] = set(names.values())
         return Sorts(Decisions(only), Decisions(()), only)
     sorts = Sorts(Decisions(NAME, tuple(names.items())), Decisions(()), forward)
     sort_of = {word: sorts.of(word) for word in declarations}
-    referred = _referred_sorts(uses, sort_of, outside, scopes)
+    referred = _referred_sorts(uses, sort_of, roles.outside, scopes)
     if referred == sorts.referred:
         return Sorts(Decisions(NAME), referred, NAME)
     are_fresh = not any(meanings[word].is_visible for word in declarations)
@@ -185,8 +179,9 @@ def learn_deferral(roles: Roles) -> Decisions[bool]:
     return found if hidden and not is_needed else Decisions(False)
 
 
-def learn_holding(words: Sequence[Word], roles: Roles) -> Decisions[bool]:
+def learn_holding(roles: Roles) -> Decisions[bool]:
     """Which names are held for their members: all, but such as an option between two others."""
+    words = roles.words
     gains, waiting = np.zeros(len(words)), defaultdict[Hashable, list[int]](list)
     references = {word for word in roles.references if roles.of[word] != "open"}
     for at, word in enumerate(words):

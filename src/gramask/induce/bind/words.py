@@ -214,10 +214,11 @@ class WordReader:
                 self.read(item.statements, (*regions, region), statements)
             elif item.kind == "group":
                 is_header = before.kind == "word" and bool(self.words[-1].place["adjoins"])
-                if item.text == "(" and before.kind == "word":
-                    regions += self._parameters(
-                        frame["head"] if is_top and at == 1 else None, items
-                    )
+                head = frame["head"] if is_top and at == 1 else None
+                # From the parenthesis of `keyword(` or `a b(` to the end of its statement or group.
+                if item.text == "(" and before.kind == "word" and (head or is_header):
+                    region = Region(("parameters", head), any(x.kind == "block" for x in items))
+                    self.words[-1].opens, regions = region, (*regions, region)
                 inner = group_features(item.text, before, earlier, is_header)
                 inner["head"] = frame["head"] if is_top else None
                 self._row(item.items, inner, regions, statements, start_of_group(item.text, before))
@@ -226,9 +227,3 @@ class WordReader:
             # Groups in a row all remember the token before the first.
             earlier = earlier if before.kind == symbol.kind == "group" else before
             before, is_spaced = symbol, bool(item.gap) and at > 0
-
-    def _parameters(self, head: Hashable, items: list[Item]) -> tuple[Region, ...]:
-        """From the parenthesis of `keyword(` or `a b(` to the end of its statement or group."""
-        region = Region(("parameters", head), any(item.kind == "block" for item in items))
-        self.words[-1].opens = region if head or self.words[-1].place["adjoins"] else None
-        return (region,) if self.words[-1].opens else ()

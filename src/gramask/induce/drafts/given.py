@@ -86,7 +86,7 @@ class _Writer:
         self.renamed = {name: self.rules.new_name(name) for name in self.syntax.rules}
         patterns = list(dict.fromkeys(x.text for x in self.syntax.nodes() if x.kind == "name"))
         every = patterns[0] if len(patterns) == 1 else f"(?:{'|'.join(patterns)})"
-        self.names = Names(self.binding, self.rules, every, (), self.syntax.keywords())
+        self.names = Names(self.binding, self.rules, every, set(), self.syntax.keywords())
         self.seen = {word.place["site"] for word in self.binding.words}
         self.edges = _edges(self.syntax.rules)
         ignored = self.syntax.ignored

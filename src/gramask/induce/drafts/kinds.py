@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 
 from gramask.induce.bind.binding import Binding
-from gramask.induce.emit.tight import Level, Use
+from gramask.induce.emit.tight import Level, TightRules, Use
 from gramask.induce.parse.statements import Statement, every_row
 
 _SUFFIX = "-statement"
@@ -20,20 +20,14 @@ def heads_of(kinds: Iterable[str]) -> set[str]:
 
 
 class Kinds:
-    def __init__(
-        self,
-        texts: Sequence[list[Statement]],
-        binding: Binding,
-        keywords: Collection[str],
-        is_confirmed: Callable[[Sequence[Use]], bool],
-    ) -> None:
+    def __init__(self, texts: Sequence[list[Statement]], rules: TightRules) -> None:
         self._rows = [(at, row) for at, text in enumerate(texts) for row in every_row(text)]
-        self.of = self._by_first_word(binding, keywords)
+        self.of = self._by_first_word(rules.binding, rules.keywords)
         self.followers = self._followers()
 
         def confirmed(uses: dict[str, list[Use]]) -> set[str]:
             common = (x for x in uses if _spread(uses[x]) >= min(2, len(texts)))
-            return {kind for kind in common if is_confirmed(uses[kind])}
+            return {kind for kind in common if rules.is_confirmed(uses[kind])}
 
         chained = confirmed(self._sorted(set(self.of.values()))) if self.followers else set()
         self.uses = self._sorted(chained)

@@ -75,7 +75,7 @@ class StatementDrafter:
         for by_maker in (True, False) if any(word.maker for word in words) else (False,):
             self.binding.sort_by(partial(_sort_tests, by_maker=by_maker))
             tight = TightRules(self._tokens(Rules(), set(), set()), self.keywords)
-            self.kinds = Kinds(self.texts, self.binding, self.keywords, tight.is_confirmed)
+            self.kinds = Kinds(self.texts, tight)
             if self.kinds.is_all_loose:
                 self.binding.sort_by(partial(_sort_tests, by_maker=False))
             if self.kinds.is_all_loose or self.kinds.levels[OTHER] != Level.LOOSE:

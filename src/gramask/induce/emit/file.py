@@ -106,18 +106,13 @@ class Names:
     SECTION = "What reads a word in each role."
 
     def __init__(
-        self,
-        binding: Binding,
-        rules: Rules,
-        pattern: str,
-        keywords: Collection[str],
-        heads: Collection[str] = (),
+        self, binding: Binding, rules: Rules, pattern: str, keywords: set[str], heads: set[str]
     ) -> None:
         """No role reads one of the `keywords`. `heads` are reserved too, but only at a start."""
         self.binding, self.rules, self.pattern = binding, rules, pattern
         self._default = pattern
         self.is_all_loose = False  # if so, a name of an unseen kind may stand for any other
-        self.keywords, self.heads = set(keywords), set(heads) - set(keywords)
+        self.keywords, self.heads = keywords, heads - keywords
         self._fixed = binding.roles.fixed["ref"] - self.keywords
         # No form can declare a reserved word, so one that some example declares always exists.
         self._fixed |= self.heads & {x.text for x in binding.roles.references}

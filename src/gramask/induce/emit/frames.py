@@ -61,7 +61,7 @@ class Frames:
         self._varied: dict[tuple[str, ...], str] = {}
         texts = [symbol.text for symbol in symbols if symbol.text]
         for end, head in product(layout.ends, [None, *texts]):
-            self._add(self._top(head, end), top_features(head), [head] if head else [])
+            self._add(self.top(head, end), top_features(head), [head] if head else [])
         usual = [group_features(x, EDGE, EDGE, False) for x in openers]
         usual = [x | {"head": None} for x in (*usual, group_features("(", WORD, EDGE, True))]
         for place in (*usual, *({x: y.place[x] for x in usual[0]} for y in self.binding.words)):
@@ -75,7 +75,7 @@ class Frames:
             wish = "-".join(["in", *map(name_of, texts)]) if texts else "top"
             self.names[frame], self.places[frame] = self.rules.new_name(wish), place
 
-    def _top(self, head: str | None, end: str) -> Frame:
+    def top(self, head: str | None, end: str) -> Frame:
         is_directive = self.layout.has_directives and head == DIRECTIVE
         return Frame(
             self.policy.given(top_features(head)),
@@ -90,9 +90,6 @@ class Frames:
         is_braces = self.has_semicolons and place["bracket"] == "{"
         is_scope = self.binding.scopes.has(("block", None))
         return Frame(self.policy.given(place), is_scope, may_hold_blocks=not is_braces)
-
-    def top(self, head: str | None, end: str) -> str:
-        return self.names[self._top(head, end)]
 
     def inner(self, place: Place) -> Frame:
         """A group of a kind that no example has is read like the usual one."""

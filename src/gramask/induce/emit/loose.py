@@ -82,7 +82,7 @@ class LooseRule:
 
     def _edges(self, state: _State) -> Iterator[Edge[_State]]:
         # `///` is a comment, and not a slash before one.
-        kind, text = state.before
+        frames, (kind, text) = self.frames, state.before
         is_cut = kind == "operator" and text is not None
         is_cut &= (text or "")[-1:] in self.lexicon.comment_starts
         gap = self.part("gap", lambda frame: self.tokens.gap(frame.breaks_lines, is_cut))
@@ -95,7 +95,7 @@ class LooseRule:
             for edge in filter(lambda x: x.token, self._reading(state, symbol, has_gap)):
                 if state.end is not None:  # the first token is read at the top, and is the head
                     head = symbol.text if symbol.kind not in ("group", "block") else None
-                    top, own = (self.frames.top(x, state.end) for x in (None, head))
+                    top, own = (frames.names[frames.top(x, state.end)] for x in (None, head))
                     edge = edge._replace(token=in_frame(edge.token, top), frame=own)
                 yield edge._replace(gap=gap * has_gap)
 
@@ -108,8 +108,10 @@ class LooseRule:
     def _may_follow(self, state: _State, symbol: Symbol, has_gap: bool) -> bool:
         if state.end is not None and not self.layout.may_begin(symbol.text):
             return False
-        if symbol.text in self.lexicon.comments and (has_gap or state.is_start):
-            return False
+        if symbol.text in self.lexicon.comments:  # which is a mark only in `a#b` and `${#a}`
+            is_glued = not has_gap and state.before != EDGE
+            if symbol.text != "#" or not is_glued:
+                return False
         if state.is_start:
             return not has_gap
         is_joined = not has_gap and self._run_of(state.before) == (self._run_of(symbol) or None)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import regex
 
@@ -67,15 +67,13 @@ def read_syntax(text: str) -> Syntax:
         for rule in rules.values():
             if rule.options:
                 _refuse(source, rule.name)
-        return _Reader(source, {k: x.body for k, x in rules.items()}, {}, None).syntax("root")
+        return _Reader(source, rules, None).syntax("root")
     gm.lark(source)
     found = parse_lark(source, gm.json_schema)
     for each in found.by_name.values():
         if each.is_lexeme or each.is_parametric or each.max_tokens is not None:
             _refuse(source, each.name)
-    bodies = {name: each.body for name, each in found.by_name.items()}
-    templates = {name: each.parameters for name, each in found.by_name.items()}
-    return _Reader(source, bodies, templates, [x for x, _ in found.ignored]).syntax("start")
+    return _Reader(source, found.by_name, [x for x, _ in found.ignored]).syntax("start")
 
 
 def _refuse(source: str, part: Expression) -> NoReturn:
@@ -85,14 +83,11 @@ def _refuse(source: str, part: Expression) -> NoReturn:
 
 class _Reader:
     def __init__(
-        self,
-        source: str,
-        bodies: Mapping[str, Expression],
-        parameters: Mapping[str, tuple[str, ...]],
-        ignored: list[Expression] | None,
+        self, source: str, given: Mapping[str, Any], ignored: list[Expression] | None
     ) -> None:
         """Only Lark has `ignored` text, and terminals."""
-        self.source, self.bodies, self.parameters = source, bodies, parameters
+        self.source, self.given = source, given
+        self.bodies: dict[str, Expression] = {name: each.body for name, each in given.items()}
         self.is_lark, self.ignored = ignored is not None, ignored or []
         self.rules: dict[str, Node] = {}
         self.reached, self.is_name = cache(self._reached), cache(self._is_name)
@@ -146,7 +141,7 @@ class _Reader:
         name = part.template.text if isinstance(part, lark.Instance) else ""
         if isinstance(part, lark.Instance) and name not in self.reached(name):
             arguments = (bound.get(getattr(x, "text", ""), x) for x in part.arguments)
-            inner = dict(zip(self.parameters[name], arguments, strict=True))
+            inner = dict(zip(self.given[name].parameters, arguments, strict=True))
             return Node("copy", name, [self.node(self.bodies[name], has_gaps, inner)])
         if isinstance(part, Words):
             options = [Node("literal", text) for text in part.texts]

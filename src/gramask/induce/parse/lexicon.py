@@ -191,8 +191,8 @@ def _with_quotes(lexicon: Lexicon, texts: Sequence[str]) -> Lexicon:
                 options.append((unpaired, found))
         unpaired, found = min(options, key=lambda option: option[0])
         if unpaired <= len(texts) // 20:
-            return found
-    return replace(lexicon, quotes=())
+            break
+    return found
 
 
 def _pairs(code: str, opener: str) -> bool:

@@ -61,10 +61,9 @@ def every_row(statements: list[Statement]) -> Iterator[list[Statement]]:
 @cache
 def _scanner(lexicon: Lexicon) -> re.Pattern[str]:
     blank = "|".join(lexicon.blanks)
-    # A marker of one character begins no comment in the middle of a word, as in `a#b`.
-    glued = "|".join(re.escape(marker) for marker in lexicon.comments if marker == "#") or "(?!)"
+    unglued = r"(?!(?<=\S)#)" * ("#" in lexicon.comments)  # `a#b` has no comment
     return re.compile(
-        rf"(?P<gap>(?:{blank}|(?!(?<=\S)(?:{glued}))(?P<line>{lexicon.line_break}))*)"
+        rf"(?P<gap>(?:{blank}|{unglued}(?P<line>{lexicon.line_break}))*)"
         rf"(?:(?P<string>{'|'.join(map(lexicon.string, lexicon.quotes)) or '(?!)'})"
         rf"|(?P<word>{lexicon.word})|(?P<number>{lexicon.number})"
         rf"|(?P<mark>{lexicon.operator}|{lexicon.single_mark})|(?P<other>.)|\Z)"

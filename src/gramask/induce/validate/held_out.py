@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import TypeAlias
 
 from gramask.induce.drafts import Drafter
-from gramask.induce.emit.tight import Level
 from gramask.induce.examples import Example
 from gramask.induce.validate.report import Report, Share
 from gramask.induce.validate.trial import Trial
@@ -21,17 +20,13 @@ _SMALL = 150_000  # characters; so few are quick enough to be split into more fo
 
 
 def cross_validate(
-    examples: Sequence[Example],
-    learn: Learner,
-    drafter: Drafter,
-    raised: Mapping[str, Level],
-    report: Report,
-    progress: Progress,
+    examples: Sequence[Example], learn: Learner, final: Trial, report: Report, progress: Progress
 ) -> Counter[str | None]:
     """Fills in the report's held-out figures, and returns the ghosts tried in each fragment.
 
-    `drafter` has seen all the examples. It says which words are references, held or not.
+    The `final` draft has seen all the examples. It says which words are references, held or not.
     """
+    drafter, raised = final.drafter, final.raised
     # Copies of an example count once, or each would vouch for the other.
     numbered = reversed(list(enumerate(examples)))
     distinct = {(x.text.strip(), x.environment): at for at, x in numbered}

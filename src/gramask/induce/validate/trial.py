@@ -19,7 +19,7 @@ from gramask.scope import language
 class Trial:
     def __init__(self, drafter: Drafter, raised: Mapping[str, Level]) -> None:
         """`raised` has the fragments that must be tighter than the examples confirm."""
-        self.raised = dict(raised)
+        self.drafter, self.raised = drafter, dict(raised)
         self.levels = {x: max(own, raised.get(x, own)) for x, own in drafter.levels.items()}
         self._grammar = cache(language(drafter.write(self.levels, {})).grammar)
 
