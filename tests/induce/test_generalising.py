@@ -200,6 +200,11 @@ def test_an_example_may_be_all_comment(end):
     check([*examples, "# to do\n"], ["# later"], [f"stir a{end}"])
 
 
+@pytest.mark.parametrize("end", ["  ", " # at the top"])
+def test_an_example_of_one_line_may_end_in_blanks_or_a_comment(end):
+    check([f"move {x} up{end}" for x in "123"], ["move 4 up"], ["move 4 up\nmove 4 up"])
+
+
 def test_an_expression_keeps_marks_that_are_no_operators():
     text = "let {0}\nshow {0} @ 1 {1} {0}\nshow {0}\n"
     examples = [text.format(*x) for x in ("a+", "b+", "c*")]

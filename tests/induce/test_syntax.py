@@ -63,6 +63,14 @@ def test_a_gbnf_grammar_may_use_names_before_their_declarations():
     assert not grammar.accepts("goto x1\nstate x2\n")
 
 
+def test_lark_names_are_unicode_and_a_keyword_of_any_case_needs_its_gap():
+    syntax = 'start: ("let"i NAME | "show"i NAME)+\nNAME: /[^\\W\\d]\\w*/\n%ignore " "'
+    result = induce([f"let {x} show {x}" for x in ("a", "b", "größe")], syntax=syntax)
+    grammar = result.language.grammar()
+    assert result.report.passed and grammar.accepts("LET é show é")
+    assert not grammar.accepts("leta show a")
+
+
 @pytest.mark.parametrize(
     ("syntax", "error", "message"),
     [

@@ -53,5 +53,6 @@ def read_examples(given: Iterable[str | Example], what: str) -> list[Example]:
             environment = Environment.of(example.environment)
         except GrammarError as error:
             raise UsageError(f"the environment of {name}: {error}") from None
-        found[name] = Example(textwrap.dedent(text), name, environment)
+        text = textwrap.dedent(text) if "\n" in text else text.strip()
+        found[name] = Example(text, name, environment)
     return list(found.values())

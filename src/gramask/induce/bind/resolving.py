@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from gramask.induce.bind.listed import Listed
 from gramask.induce.bind.words import ACCESSORS, Region, Word
+from gramask.induce.examples import Example
 from gramask.scope import Environment
 
 OWNED = ("member", "key")  # the roles whose names are not looked up in a scope
@@ -15,17 +16,13 @@ OWNED = ("member", "key")  # the roles whose names are not looked up in a scope
 _NO_MEMBERS = Environment()
 
 
-@dataclass(frozen=True)
 class Outside:
     """The names that exist before the examples begin."""
 
-    listed: Listed
-    seed: Environment  # of the list
-    environments: Sequence[Environment]  # of each example
-
-    @property
-    def is_given(self) -> bool:
-        return any([self.seed, self.listed.keys, self.listed.attributes, *self.environments])
+    def __init__(self, listed: Listed, examples: Sequence[Example]) -> None:
+        self.listed, self.seed = listed, Environment(listed.seed())
+        self.environments: list[Environment] = [example.environment for example in examples]
+        self.is_given = any([self.seed, listed.keys, listed.attributes, *self.environments])
 
 
 @dataclass(eq=False)

@@ -193,8 +193,7 @@ def learn_holding(roles: Roles) -> Decisions[bool]:
             passed.clear()
         if meaning.has_members:
             gains[at] = -3
-            passed.clear()
-        elif roles.of[word] == "member":
+        if roles.of[word] == "member" and not meaning.has_members:
             passed.append(at)
         else:
             passed.clear()

@@ -20,7 +20,6 @@ from gramask.induce.parse.earley import Parse, Parser
 from gramask.induce.parse.given import Node, counts_text, matches, read_syntax
 from gramask.induce.parse.lexicon import LINE_COMMENTS
 from gramask.induce.parse.statements import UnreadableError
-from gramask.scope import Environment
 
 _SECTION, _COPIES = "The given syntax.", "Its terminals, and small rules once for each role."
 
@@ -61,9 +60,7 @@ class GivenDrafter:
                 for before, gap, after in zip(row, row[1:], row[2:], strict=False):
                     if before.start < gap.start == gap.end < after.end:
                         self.empty_gaps.add(gap.node)
-        environments = [example.environment for example in examples]
-        outside = Outside(listed, Environment(listed.seed()), environments)
-        self.binding = Binding(words, outside, has_syntax=True)
+        self.binding = Binding(words, Outside(listed, examples), has_syntax=True)
         self.binding.sort_by(_sort_tests)
 
     def fragment_of(self, word: Word) -> None:
@@ -221,7 +218,8 @@ def _of(node: Node, rules: Mapping[str, _Edges]) -> _Edges:
     if node.kind == "literal":
         return not node.text, bool(re.match(r"\w", node.text)), bool(re.search(r"\w\Z", node.text))
     if node.kind in ("name", "pattern"):
-        is_word = node.kind == "name" or matches(node.text, "1")
+        is_keyword = matches(r"(?:\(\?\w*:|[\w|)])+", node.text)  # such as `(?i:let)`
+        is_word = node.kind == "name" or is_keyword or matches(node.text, "1")
         return matches(node.text, ""), is_word, is_word
     inner = [_of(item, rules) for item in node.items if item.kind != "gap"]
     if node.kind != "sequence":

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from itertools import pairwise
 
 from gramask.induce.bind.binding import Binding
 from gramask.induce.emit.tight import Level, TightRules, Use
@@ -64,8 +63,7 @@ class Kinds:
         examples: dict[str, set[int]] = defaultdict(set)
         barred = {OTHER}
         for at, row in self._rows:
-            for before, statement in pairwise([None, *row]):
-                assert statement is not None
+            for before, statement in zip([None, *row], row, strict=False):
                 if before is None or before.items[-1].kind != "block":
                     barred.add(self.of[statement])
                 elif all(item.kind in ("mark", "block") for item in statement.items[1:]):

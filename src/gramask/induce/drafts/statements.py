@@ -21,7 +21,6 @@ from gramask.induce.emit.tokens import Tokens
 from gramask.induce.examples import Example
 from gramask.induce.parse.lexicon import guess_lexicon
 from gramask.induce.parse.statements import DIRECTIVE, Statement, UnreadableError, read_statements
-from gramask.scope import Environment
 
 # Each of these features multiplies the loose rule. They are given up in turn while it would come
 # near the limit on compiling, in which forward references count double.
@@ -39,9 +38,8 @@ class StatementDrafter:
         self.lexicon = guess_lexicon(texts, comments, listed.has_dashes())
         self.unreadable: dict[str, str] = {}
         self.texts = list(map(self._read, examples))
-        environments = [example.environment for example in examples]
-        outside = Outside(listed, Environment(listed.seed()), environments)
-        names = {name for each in (outside.seed, *environments) for name in each}
+        outside = Outside(listed, examples)
+        names = {name for each in (outside.seed, *outside.environments) for name in each}
         self.keywords = possible_keywords(self.texts, names)
         words = [
             word
@@ -83,17 +81,15 @@ class StatementDrafter:
         self.levels = self.kinds.levels
         self.sizes = {kind: len(each) for kind, each in self.kinds.uses.items()}
         self._size = 0  # of the loose rule, once it is written
-        self._written: dict[tuple[Level, ...], str] = {}
+        self._written: dict[tuple[object, ...], str] = {}
 
     def _tokens(self, rules: Rules, keywords: set[str], heads: set[str]) -> Tokens:
         return Tokens(self.lexicon, Names(self.binding, rules, self.lexicon.word, keywords, heads))
 
     def write(self, levels: Mapping[str, Level], remarks: Mapping[str, Sequence[str]]) -> str:
         """`remarks` are comments on fragments, and under "" on the whole."""
-        if remarks:
-            return self._text(levels, remarks)
-        if (key := tuple(levels.values())) not in self._written:
-            self._written[key] = self._text(levels, {})
+        if (key := (*levels.values(), *map(tuple, remarks.values()))) not in self._written:
+            self._written[key] = self._text(levels, remarks)
         return self._written[key]
 
     def _text(self, levels: Mapping[str, Level], remarks: Mapping[str, Sequence[str]]) -> str:
@@ -148,7 +144,7 @@ class StatementDrafter:
             return f"{gap}? (statement {gap}?){count}{last * bool(tails)}{ending}"
         must_loop = self.binding.roles.has_forward  # only a loop can declare every name that waits
         if not (must_loop or has_empty or any("\n" in x.text for x in self.examples)):
-            return "statement"
+            return f"statement {tokens.gap(False)}?{ending}" if ending else "statement"
         start = tokens.line_end() if lexicon.layout == "indentation" else gap
         lines = f"{start}? statement ({tokens.newline()} statement)*"
         return f"{f'({lines})?' if has_empty else lines} {gap}?{ending}"

@@ -83,13 +83,13 @@ class Rules:
                 line = f"{name} ::= {' | '.join(options)}"
                 if len(line) > _WIDTH and len(options) > 1:
                     are_words = all(re.fullmatch(r'"[\w-]+"', x) for x in options)
-                    rows = _filled(options, " | " if are_words else " " * _WIDTH, "\n  | ")
+                    rows = filled(options, " | " if are_words else " " * _WIDTH, "\n  | ")
                     line = f"{name} ::=\n    {rows}"
                 parts += [comment(remark), line] if remark else [line]
         return "\n".join(parts) + "\n"
 
 
-def _filled(parts: Iterable[str], separator: str, indent: str) -> str:
+def filled(parts: Iterable[str], separator: str, indent: str) -> str:
     """As many of the parts to a row as fit."""
     rows: list[str] = []
     for part in parts:
@@ -136,8 +136,8 @@ class Names:
         lines = ["%gramask 1", *map(comment, remarks), f"%names /{self.pattern}/", *directives]
         apart = self.binding.declared_sorts() if self.binding.sorts.are_apart else []
         lines += [f"%namespace {_sort(sort)}" for sort in apart[1:]]
-        reserved = " ".join(map(literal, sorted(self.keywords | self.heads)))
-        lines += [f"%reserved {row}" for row in textwrap.wrap(reserved, 90, break_on_hyphens=False)]
+        if reserved := sorted(self.keywords | self.heads):
+            lines.append("%reserved " + filled(map(literal, reserved), " ", "\n%reserved "))
         text = "\n".join(lines) + "\n" + self.rules.text(order)
         fixed = dict.fromkeys(sorted(self._fixed), FIXED)
         for remark, seed in (
@@ -145,7 +145,7 @@ class Names:
             ("The names from outside.", self.binding.outside.listed.seed()),
         ):
             entries = (json.dumps({k: v}, ensure_ascii=False)[1:-1] for k, v in seed.items())
-            rows = _filled(entries, ", ", ",\n  ")
+            rows = filled(entries, ", ", ",\n  ")
             text += f"\n{comment(remark)}\n%seed {{\n  {rows}\n}}\n" * bool(seed)
         return text
 

@@ -192,7 +192,8 @@ class _Reader:
         if isinstance(part, lark.Pattern):
             text = _plain(part.text) if part.is_literal else part.text
             text = re.sub(r"(\\.)|/|\n", lambda m: m[1] or _plain(m[0]), text)
-            return f"(?{part.flags}:{text})" if part.flags or "|" in text else text
+            flags = part.flags + "u" * bool(re.search(r"(?i)\\[wdb]", text))  # as Lark has them
+            return f"(?{flags}:{text})" if flags or "|" in text else text
         if isinstance(part, Closed) and (described := _core.describe(part.node))[0] == "chars":
             return _class(described[2][0])
         _refuse(self.source, part)

@@ -7,6 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from gramask.induce.emit.file import filled
 from gramask.scope import Language
 
 _MAX_NAMES, _MAX_MISSES = 30, 3
@@ -123,6 +124,5 @@ def needs_of(
 
 def _names(label: str, names: list[str]) -> list[str]:
     more = f" and {len(names) - _MAX_NAMES} more" * (len(names) > _MAX_NAMES)
-    text = f"{label} {', '.join(names[:_MAX_NAMES])}{more}"
-    rows = textwrap.wrap(text, 100, subsequent_indent=" " * 11, break_on_hyphens=False)
-    return rows if names else []
+    rows = filled(names[:_MAX_NAMES], ", ", ",\n" + " " * len(f"{label} "))
+    return [f"{label} {rows}{more}"] if names else []
