@@ -112,6 +112,11 @@ def test_command_lines_with_a_list_and_without():
     check(lines, ["tool undo --all x"], bad, names=names)
 
 
+def test_options_may_be_combined_though_no_example_has_two():
+    lines = ["git add --all a", "git add -p b", "git commit --amend", "git commit -m 'c d'"]
+    check(lines, ["git commit --amend -m 'x'"], ["git commit --amend -p"], names=["git commit"])
+
+
 def test_unspaced_settings_and_labels():
     check(
         ["blur=size=3:mode=fast,flip", "[0]cut=1:w/2[a];[a]flip", "flip[x];[x]blur=size=w*2[y]"],

@@ -180,7 +180,7 @@ def learn_deferral(roles: Roles) -> Decisions[bool]:
 
 
 def learn_holding(roles: Roles) -> Decisions[bool]:
-    """Which names are held for their members: all, but such as an option between two others."""
+    """Which names are held for their members: all, but for options and words like them."""
     words = roles.words
     gains, waiting = np.zeros(len(words)), defaultdict[Hashable, list[int]](list)
     references = {word for word in roles.references if roles.of[word] != "open"}
@@ -191,8 +191,7 @@ def learn_holding(roles: Roles) -> Decisions[bool]:
         if meaning.is_member and roles.of[word] == "member":
             gains[passed] = 1
             passed.clear()
-        if meaning.has_members:
-            gains[at] = -3
+        gains[at] = -3 if meaning.has_members else word.place["shape"] == "option"
         if roles.of[word] == "member" and not meaning.has_members:
             passed.append(at)
         else:
