@@ -40,7 +40,7 @@ def test_names_after_a_sigil_are_held_in_strings_too_and_other_words_are_free():
         return f"# a b\nSET {a} 1\nSET {b} on\n{first.upper()} {' '.join(words)}\n"
 
     good = ['SET v 1\nDO new-tool --flag "a/${v}.b $v" $v/c # $ghost\nNEVER seen\n']
-    bad = ["DO $ghost", 'SET v 1\nDO "$vv"', 'DO "${ghost}"', "NEVER seen $ghost"]
+    bad = ["DO $ghost", 'SET v 1\nDO "$vv"', 'DO "${ghost}"', "NEVER seen $ghost", "DO a#$ghost\n"]
     check([script() for _ in range(12)], good, bad)
 
 
@@ -154,3 +154,15 @@ def test_braces_without_semicolons_may_end_a_statement_and_the_text():
 
     good = ["enum Aa { Bb, On }\ntable Tt {\n  x: Aa;\n  y: Uu;\n}\nenum Uu { Off }"]
     check([schema() for _ in range(12)], good, ["table Tt { x: Aa; }\nenum Uu { Off }"])
+
+
+def test_words_that_recur_by_chance_in_free_text_are_no_references():
+    rng = random.Random(0)
+
+    def script():
+        a, *words = names(rng, 25)
+        path = rng.sample([words[0], *words[12:]], 13)
+        return f"SET {a} 1\nGET {' '.join(words[:12])}\nDO /{'/'.join(path)} ${a}\n"
+
+    report = gm.induce.induce([script() for _ in range(6)]).report
+    assert (report.accepted, report.blocked, report.unchecked) == ((6, 6), (6, 6), [])

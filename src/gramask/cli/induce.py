@@ -67,7 +67,7 @@ def induce(
     ] = 0.5,
     min_blocked: Annotated[
         float, typer.Option(min=0, max=1, help="The share of their ghosts to block.")
-    ] = 0.7,
+    ] = 0.6,
     force: Annotated[bool, typer.Option("--force", help="Replace a file that differs.")] = False,
 ) -> None:
     """Write a scoped language that accepts texts like the examples, and no ghost."""

@@ -31,7 +31,7 @@ def induce(
     judge: Judge | str | Sequence[str] | None = None,
     comments: Sequence[str] | None = None,
     min_accepted: float = 0.5,
-    min_blocked: float = 0.7,
+    min_blocked: float = 0.6,
     progress: Progress | None = None,
 ) -> Induction:
     """A scoped language that accepts texts like the examples, and no ghost where it can tell.
@@ -98,7 +98,7 @@ def _strings(given: Iterable[str], what: str) -> list[str]:
 def _unchecked(binding: Binding) -> list[str]:
     """The commonest of the places whose references are not held, with what is around them."""
     counts: Counter[str] = Counter()
-    for word in binding.roles.references:
+    for word in binding.roles.likely:
         if binding.roles.of[word] in ("open", "declare"):
             before, after = (word.place.get(side) or "" for side in ("before", "after"))
             name = {"upper": "NAME", "capital": "Name"}.get(str(word.place["shape"]), "name")

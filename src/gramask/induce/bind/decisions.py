@@ -100,7 +100,7 @@ def learn(
     passes = np.concatenate([passes, 1 - passes], 1)
     tests = [Test(*key, is_equal) for is_equal in (True, False) for key in columns]
     prices = np.array([price * _price(test) for test in tests], np.float32)
-    is_narrowing = [narrows and x in ("before", "earlier") and _is_word(y) for x, y in columns]
+    is_near = [x in ("before", "earlier") and str(y).isidentifier() for x, y in columns]
 
     # The rule that gains most goes before the others, for as long as one gains enough.
     rules: list[tuple[tuple[Test, ...], T]] = []
@@ -113,19 +113,15 @@ def learn(
             break
         covered = passes[:, list(chosen)].all(1)
         agreed = np.flatnonzero(passes[covered, : len(columns)].all(0))
-        chosen += tuple(x for x in agreed if answer and is_narrowing[x])
+        chosen += tuple(x for x in agreed if narrows and answer and is_near[x])
         current[covered] = worth[covered, answer]
         rules.insert(0, (tuple(tests[at] for at in dict.fromkeys(chosen)), answers[answer]))
     return Decisions(answers[0], tuple(rules)).simplified()
 
 
-def _is_word(value: Hashable) -> bool:
-    return str(value).isidentifier()
-
-
 def _price(test: Test) -> float:
     """A test for a keyword costs more too, and so does a negated one."""
-    is_word = test.feature in TEXT_FEATURES and _is_word(test.value)
+    is_word = test.feature in TEXT_FEATURES and str(test.value).isidentifier()
     extra = (0.5 if test.feature in ("before", "head") else 2) * is_word + 0.6 * (not test.is_equal)
     return _PRICES.get(test.feature, 1) + extra
 

@@ -14,11 +14,11 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gramask.induce.bind.occurrences import first_meanings, site_of, spread_of
 from gramask.induce.bind.resolving import OWNED, Outside, fits
-from gramask.induce.bind.words import Word
+from gramask.induce.bind.words import ACCESSORS, Word
 
 Weights = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -26,7 +26,7 @@ Flags = NDArray[np.bool_]
 # What the regression knows of a word, besides its position.
 _PREDICTORS = (
     (),
-    ("before", "before_kind"),
+    ("before", "before_kind", "site"),
     ("after", "after_kind"),
     ("before_kind", "after_kind", "bracket", "is_suffix"),
     ("before", "after", "site"),
@@ -81,15 +81,17 @@ class Evidence:
         weights = shares(zip(self._names, sites, self.is_first, strict=True))
         weights *= self.spread**-0.7 * (1 - ubiquity)
         use_rate = self.smoothed(is_use.astype(float), weights * (is_use | self.is_first))
-        best_rate = self.most_of_name(use_rate)
-        is_needed = self.is_first * _ramp(best_rate - 2 * use_rate, 0.15, 0.45)
+        is_needed = self.is_first * _ramp(self.most_of_name(use_rate) - 2 * use_rate, 0.15, 0.45)
         # A word that has its site to itself in most examples is a keyword.
         may_be_name = 1 - _ramp(ubiquity * shares(x for x, _ in sites) / shares(sites), 0.3, 0.6)
         self.declares = self.smoothed(is_needed, weights) * may_be_name
+        # In free text a word recurs by chance. There, few others after the same token do.
+        before, is_sure = self._groups[3], _ramp(self.declares, 0.2, 0.5)
+        is_name = is_sure * _ramp(self._rate(before, is_needed, self.is_first), 0.2, 0.35)
         # Where nearly all words are uses, a first occurrence declares, however seldom others do.
-        is_sure = is_needed * may_be_name * _ramp(best_rate, 0.7, 0.9)
-        is_sure = np.maximum(is_sure, _ramp(self.declares, 0.2, 0.5))
-        uses = self.most_of_name(is_sure * self.is_first) * (1 - is_sure)
+        is_used = is_needed * may_be_name * _ramp(self.most_of_name(use_rate), 0.7, 0.9)
+        is_sure = np.maximum(is_sure, is_used)
+        uses = self.most_of_name(np.maximum(is_name * self.is_first, is_used)) * (1 - is_sure)
 
         # A word that is a name in few of the examples that have it is one there by chance.
         self._texts = _numbered(word.text for word in words)
@@ -99,7 +101,18 @@ class Evidence:
         # The key of `size=size` is only named after its value.
         keys = (a.text == b.text and a.place["after"] in ("=", ":") for a, b in pairwise(words))
         uses[:-1] *= ~flags(keys) | flags(not word.place["bracket"] for word in words[:-1])
-        self.refers = np.maximum(_ramp(uses * rates, 0.15, 0.85), is_given * (1 - is_sure))
+        uses = _ramp(uses * rates, 0.15, 0.85)
+        # Nor is it a reference where hardly any other word after the same token is.
+        is_usual = _ramp(self._rate(before, weights * uses, weights), 0.05, 0.2)
+        self.is_likely = (uses * is_usual > 0.8) | (is_given & (is_sure < 0.5))
+        uses *= np.maximum(is_usual, np.bincount(before, weights)[before] < 3)
+        self.refers = np.maximum(uses, is_given * (1 - is_sure))
+        self.refers[
+            flags(first[x].has_members and x.place["after"] in ACCESSORS for x in words)
+        ] = 1
+
+    def _rate(self, group: NDArray[np.intp], part: ArrayLike, whole: ArrayLike) -> Weights:
+        return (np.bincount(group, part) / (np.bincount(group, whole) + 2 * self.scale))[group]
 
     def sum_of_text(self, values: Weights) -> Weights:
         """The sum over each word's occurrences in all examples."""

@@ -21,7 +21,7 @@ from gramask.induce.bind.resolving import OWNED, Meaning, Outside, fits, resolve
 from gramask.induce.bind.words import QUOTE, SHAPES, TEXT_FEATURES, Word
 
 # To hold a hundredth of the references is worth losing this many hundredths of the examples.
-_WORTH = 5.0
+_WORTH = 6.0
 _MAX_WORTH = 2.0  # of one name in one example; a few words may resolve by chance
 _PRICE, _FORWARD_PRICE = 0.4, 3.0  # of a test
 _NOWHERE = Decisions(False)
@@ -55,7 +55,8 @@ class Roles:
     of: dict[Word, str]
     meanings: dict[Word, Meaning]  # as if there were no scopes
     fixed: dict[str, set[str]]  # the undeclared words that each kind of held place allows
-    references: list[Word]  # held or not
+    references: list[Word]  # those that are held
+    likely: list[Word]  # the words that most likely refer, held or not
 
     @property
     def has_forward(self) -> bool:
@@ -83,8 +84,9 @@ def learn_roles(words: Sequence[Word], outside: Outside, has_syntax: bool) -> Ro
     fixed = {kind: set[str]() for kind in ("ref", *OWNED)}
     for word in compress(words, is_unfit):
         fixed[kinds.at(word.place)].add(word.text)
-    is_reference = np.where(is_held, ~is_unfit, evidence.refers > 0.5)
-    return Roles(words, outside, places, of, meanings, fixed, list(compress(words, is_reference)))
+    held_words = list(compress(words, is_held & ~is_unfit))
+    likely = list(compress(words, evidence.is_likely & ~is_unfit))
+    return Roles(words, outside, places, of, meanings, fixed, held_words, likely)
 
 
 class _Learner:

@@ -183,7 +183,7 @@ def learn_holding(roles: Roles) -> Decisions[bool]:
     """Which names are held for their members: all, but for options and words like them."""
     words = roles.words
     gains, waiting = np.zeros(len(words)), defaultdict[Hashable, list[int]](list)
-    references = {word for word in roles.references if roles.of[word] != "open"}
+    references = set(roles.references)
     for at, word in enumerate(words):
         meaning, passed = roles.meanings[word], waiting[register_of(word.place.get("bracket"))]
         if word not in references:

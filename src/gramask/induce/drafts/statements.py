@@ -122,7 +122,10 @@ class StatementDrafter:
             directives.append(f"%vary {FRAME} {' '.join(rule.frames.names.values())}")
             self._size = len(rule.frames.names) * rules.count_varied()
         rules.add(SECTION, "statement", options + ['";"'] * has_semicolons or [NOTHING])
-        rules.add(SECTION, "root", [self._root(tokens, last)])
+        # No gap begins with `#`, but a text may.
+        has_hash = "#" in self.lexicon.comments and any("\n" in x.text for x in self.examples)
+        first = f"/(?:{self.lexicon.line_break})+/? " * has_hash
+        rules.add(SECTION, "root", [first + self._root(tokens, last)])
         if has_semicolons:
             rules.add(SECTION, "statements", [f"{gap}? ((statement {gap}?)+{last})?"])
         order = [SECTION, loose.POSITIONS, Names.SECTION, loose.SECTION, Tokens.SECTION]

@@ -23,6 +23,7 @@ class Tokens:
     def __init__(self, lexicon: Lexicon, names: Names) -> None:
         self.lexicon, self.names = lexicon, names
         self._blank = "|".join(lexicon.blanks)
+        self._unglued = "(?!#)" * ("#" in lexicon.comments)  # `a#b` has no comment
 
     def pattern(self, wish: str, pattern: str) -> str:
         return self.names.rules.shared(self.SECTION, wish, [f"/{pattern}/"])
@@ -59,11 +60,12 @@ class Tokens:
         if breaks_lines:
             wish, pattern = "ws", f"{pattern}|{self.lexicon.line_break}"
         start = f"(?![{escaped(self.lexicon.comment_starts)}])" * bars_comment
-        return self.pattern(wish + "-first" * bars_comment, f"{start}(?:{pattern})+")
+        return self.pattern(wish + "-first" * bars_comment, f"{start}{self._unglued}(?:{pattern})+")
 
     def line_end(self) -> str:
         """With any empty lines after it."""
-        return self.pattern("line-end", f"(?:(?:{self._blank})*{self.lexicon.line_break})+")
+        line = f"(?:{self._blank})*{self.lexicon.line_break}"
+        return self.pattern("line-end", f"{self._unglued}(?:{line})+")
 
     def newline(self) -> str:
         """What parts two statements, with the margin of the second."""
@@ -86,9 +88,8 @@ class Tokens:
     def _quoted(self, quote: str) -> list[str]:
         """A string is plain text, unless it proved to declare a name or to hold references."""
         lexicon, roles = self.lexicon, self.names.binding.roles
-        used = [x for x in roles.references if roles.of[x] != "open"]
-        sigils = {x.sigil[1] for x in used if x.sigil and x.sigil[0] == quote}
-        if quote == QUOTE and any(word.place["before"] == "$" for word in used):
+        sigils = {x.sigil[1] for x in roles.references if x.sigil and x.sigil[0] == quote}
+        if quote == QUOTE and any(word.place["before"] == "$" for word in roles.references):
             sigils |= {"$", "${"}
         found, barred = [], ""
         if any(x.sigil == (quote, "") and role == "declare" for x, role in roles.of.items()):

@@ -32,7 +32,7 @@ def cross_validate(
     distinct = {(x.text.strip(), x.environment): at for at, x in numbered}
     order = Random(0).sample(sorted(distinct.values()), len(distinct))
     count = min(len(order), 10 if sum(len(examples[at].text) for at in order) < _SMALL else 5)
-    references = [word for word in drafter.binding.roles.references if word.example in order]
+    references = [word for word in drafter.binding.roles.likely if word.example in order]
     references = Random(0).sample(references, min(len(references), _MAX_GHOSTS))
     tried, blocked = Counter[str | None](), 0
     for fold in range(count if count > 1 else 0):
