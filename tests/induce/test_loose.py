@@ -161,7 +161,7 @@ def test_words_that_recur_by_chance_in_free_text_are_no_references():
 
     def script():
         a, *words = names(rng, 25)
-        path = rng.sample([words[0], *words[12:]], 13)
+        path = rng.sample([rng.choice(words[1:12]), *words[12:]], 13)
         return f"SET {a} 1\nGET {' '.join(words[:12])}\nDO /{'/'.join(path)} ${a}\n"
 
     report = gm.induce.induce([script() for _ in range(6)]).report
