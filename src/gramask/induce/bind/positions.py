@@ -47,9 +47,7 @@ POSITIONS = Decisions(
 _BRACKETED = (_where(bracket="[", is_suffix=True), "index"), (_where(bracket="["), "in-brackets")
 WITH_BRACKETS = Decisions(POSITIONS.default, POSITIONS.rules + _BRACKETED)
 
-# The others may well declare, unless the examples show that they do not.
-MAY_DECLARE = set(POSITIONS.answers()) - {
-    *("quoted", "member", "after-sigil", "leading", "called", "setting", "operand")
-}
+_USES = {"quoted", "member", "after-sigil", "leading", "called", "setting", "operand"}
+MAY_DECLARE = set(POSITIONS.answers()) - _USES  # unless the examples show that they do not
 
 ANYWHERE = Decisions("")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from math import log2
 from typing import NamedTuple
 
 import numpy as np
 
 from gramask.induce.bind.decisions import Decisions, Test, learn
+from gramask.induce.bind.evidence import flags, shares
 from gramask.induce.bind.resolving import Meaning, Outside, fits, register_of, resolve
 from gramask.induce.bind.roles import Roles
 from gramask.induce.bind.words import Word
@@ -145,18 +145,11 @@ def _referred_sorts(
         for features in ((), ("head",), ("head", "before", "owner"), ("site",)):
             if len(own) == 1:
                 reached[features, tuple(map(word.place.get, features))] |= own
-    repeats = Counter((word.example, source, word.place.get("head")) for word, source in uses)
+    once = shares((word.example, source, word.place.get("head")) for word, source in uses)
     gains = {tuple[str, ...](): np.zeros(len(uses))}
     for sorts in sorted({tuple(sorted(each)) for each in reached.values()}):
-        gains[sorts] = np.array(
-            [
-                log2(own.total() / sum(own[sort] for sort in sorts))
-                / repeats[x.example, source, x.place.get("head")]
-                if possible & set(sorts)
-                else -1e6
-                for (x, source), own, possible in zip(uses, rivals, meant, strict=True)
-            ]
-        )
+        bits = np.log2([own.total() / max(1, sum(own[x] for x in sorts)) for own in rivals])
+        gains[sorts] = np.where(flags(x.intersection(sorts) for x in meant), bits * once, -1e6)
     price = min(3.0, len(outside.environments) / 8)
     telling = {"head", "before", "earlier", "owner", "bracket", "site", "rule", "through"}
     return learn(words, gains, price, list(words[0].place.keys() - telling))
